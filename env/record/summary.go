@@ -1,0 +1,50 @@
+package record
+
+// Summary is the outcome of one episode.
+type Summary struct {
+	DurationS     float64 `parquet:"duration_s" json:"duration_s"`
+	Decisions     int64   `parquet:"decisions" json:"decisions"`
+	Objective     string  `parquet:"objective" json:"objective"`           // the name of what the rewards add up to
+	Reward        float64 `parquet:"reward" json:"reward"`                 // their sum
+	TrueLifetimes bool    `parquet:"true_lifetimes" json:"true_lifetimes"` // policies were shown the future
+
+	EnergyKWh           float64  `parquet:"energy_kwh" json:"energy_kwh"`
+	EnergyBoundKWh      float64  `parquet:"energy_bound_kwh" json:"energy_bound_kwh"` // all load served at the best watts for its CPU
+	CarbonKg            *float64 `parquet:"carbon_kg" json:"carbon_kg"`
+	Cost                *float64 `parquet:"cost" json:"cost"` // in the price series' currency
+	HostsOnMean         *float64 `parquet:"hosts_on_mean" json:"hosts_on_mean"`
+	Utilization         *float64 `parquet:"utilization" json:"utilization"`                   // CPU used, of the powered hosts' CPU
+	ReservedUtilization *float64 `parquet:"reserved_utilization" json:"reserved_utilization"` // CPU reserved, likewise
+
+	JobsArrived   int64 `parquet:"jobs_arrived" json:"jobs_arrived"`
+	JobsCompleted int64 `parquet:"jobs_completed" json:"jobs_completed"`
+	JobsRunning   int64 `parquet:"jobs_running" json:"jobs_running"`
+	JobsWaiting   int64 `parquet:"jobs_waiting" json:"jobs_waiting"`   // queued, booting or between sites
+	JobsRejected  int64 `parquet:"jobs_rejected" json:"jobs_rejected"` // the sum of the next three
+	JobsUnfit     int64 `parquet:"jobs_unfit" json:"jobs_unfit"`       // too large for every host they could reach
+	JobsRefused   int64 `parquet:"jobs_refused" json:"jobs_refused"`   // by the policy
+	JobsExpired   int64 `parquet:"jobs_expired" json:"jobs_expired"`   // past their maximum wait
+
+	WaitTotalS      float64  `parquet:"wait_total_s" json:"wait_total_s"`
+	WaitMeanS       *float64 `parquet:"wait_mean_s" json:"wait_mean_s"`             // over jobs that arrived
+	TurnaroundMeanS *float64 `parquet:"turnaround_mean_s" json:"turnaround_mean_s"` // over jobs that completed
+	DeadlinesMissed int64    `parquet:"deadlines_missed" json:"deadlines_missed"`
+	UtilityRate     *float64 `parquet:"utility_rate" json:"utility_rate"`
+	HopsMean        *float64 `parquet:"hops_mean" json:"hops_mean"`
+
+	Migrations         int64    `parquet:"migrations" json:"migrations"`
+	MigrationEnergyKWh float64  `parquet:"migration_energy_kwh" json:"migration_energy_kwh"` // included in energy_kwh
+	OverloadFraction   *float64 `parquet:"overload_fraction" json:"overload_fraction"`       // of powered host time
+	ShortfallFraction  *float64 `parquet:"shortfall_fraction" json:"shortfall_fraction"`     // of CPU demand, lost to overload
+	PDM                *float64 `parquet:"pdm" json:"pdm"`                                   // share of CPU demand lost to migration
+	SLAV               *float64 `parquet:"slav" json:"slav"`                                 // overload_fraction times pdm
+
+	HostFailures       int64    `parquet:"host_failures" json:"host_failures"`
+	Recoveries         int64    `parquet:"recoveries" json:"recoveries"` // crashed VMs that ran again
+	Restarts           int64    `parquet:"restarts" json:"restarts"`     // those that had to begin again
+	LostWorkS          float64  `parquet:"lost_work_s" json:"lost_work_s"`
+	RecoveryDelayMeanS *float64 `parquet:"recovery_delay_mean_s" json:"recovery_delay_mean_s"` // from a crash until the VM runs again
+	Snapshots          int64    `parquet:"snapshots" json:"snapshots"`
+	SnapshotCostS      float64  `parquet:"snapshot_cost_s" json:"snapshot_cost_s"`
+	ReplayedBytes      int64    `parquet:"replayed_bytes" json:"replayed_bytes"`
+}

@@ -1,0 +1,104 @@
+// Package workload describes the jobs that a grid is asked to run, and generates them.
+// Its subpackage trace reads them from files.
+package workload
+
+import (
+	"math"
+	"time"
+)
+
+// Forever is the duration of a job that never ends, such as a VM that a trace never deletes.
+const Forever time.Duration = math.MaxInt64
+
+// Core is one core in CPU units, unless the workload counts CPU in MIPS.
+const Core = 1000
+
+// Resources is an amount of CPU, memory and network.
+type Resources struct {
+	CPU     int64 // thousandths of a core, or MIPS where Workload.InMIPS is set
+	Memory  int64 // bytes
+	Network int64 // bits a second
+}
+
+// Plus returns r + o.
+func (r Resources) Plus(o Resources) Resources {
+	return Resources{r.CPU + o.CPU, r.Memory + o.Memory, r.Network + o.Network}
+}
+
+// Minus returns r - o.
+func (r Resources) Minus(o Resources) Resources {
+	return Resources{r.CPU - o.CPU, r.Memory - o.Memory, r.Network - o.Network}
+}
+
+// Covers reports whether r is at least o in every resource.
+func (r Resources) Covers(o Resources) bool {
+	return r.CPU >= o.CPU && r.Memory >= o.Memory && r.Network >= o.Network
+}
+
+// Min returns the lesser of r and o in each resource.
+func (r Resources) Min(o Resources) Resources {
+	return Resources{min(r.CPU, o.CPU), min(r.Memory, o.Memory), min(r.Network, o.Network)}
+}
+
+// Max returns the greater of r and o in each resource.
+func (r Resources) Max(o Resources) Resources {
+	return Resources{max(r.CPU, o.CPU), max(r.Memory, o.Memory), max(r.Network, o.Network)}
+}
+
+// Scale returns r times f, rounded to the nearest unit.
+func (r Resources) Scale(f float64) Resources {
+	by := func(v int64) int64 { return int64(math.Round(float64(v) * f)) }
+	return Resources{by(r.CPU), by(r.Memory), by(r.Network)}
+}
+
+// Job is a request to run one VM, or an application of several. It takes 64 bytes, so that traces
+// of many millions fit in memory: what most jobs lack is in Detail.
+type Job struct {
+	ID       int64 // the trace's id where that is a number, else the row
+	Arrival  time.Duration
+	Duration time.Duration // run time from its start, or Forever
+	Demand   Resources
+	Origin   int32   // the site where it is submitted
+	Utility  float32 // earned each second that it runs
+	Detail   *Detail // may be nil, and may be shared between jobs
+}
+
+// Detail holds the optional properties of a job.
+type Detail struct {
+	Type    int           // the class that learners group it by, from 0
+	MaxWait time.Duration // it expires unless placed less than this long after arrival; 0 is no limit
+	Slack   time.Duration // its deadline is arrival + duration + Slack; 0 is no deadline
+	MinMIPS int64         // it needs a core at least this fast
+	Work    float64       // million instructions; if set, the host's speed decides the duration
+	Usage   []Usage       // CPU in use over its life; without it, all of its demand
+	Resizes []Resize
+
+	Tags      []string // it runs only at sites that have all of these
+	Inputs    []string // data sets staged to its site before it queues
+	Output    int64    // bytes returned to its origin when it ends
+	Divisible bool     // a broker may split it into shares that run side by side
+
+	App *App // its components; Job.Demand is then their sum
+}
+
+// Usage sets the CPU that a job uses from After its start until the next Usage.
+type Usage struct {
+	After time.Duration
+	CPU   int64
+}
+
+// Resize changes a job's demand, After its start.
+type Resize struct {
+	After  time.Duration
+	Demand Resources
+}
+
+// Workload is a list of jobs in order of arrival, then id. Environments share it and never change it.
+type Workload struct {
+	Jobs   []Job
+	InMIPS bool          // CPU is counted in MIPS rather than in thousandths of a core
+	Batch  bool          // jobs are batch jobs, which may span hosts, rather than VMs
+	End    time.Duration // the last instant that the source covers; 0 if it does not say
+	Epoch  time.Time     // the date of time 0; zero if unknown
+	Sites  []string      // names of the origins, if the source has any
+}
