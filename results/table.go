@@ -1,0 +1,150 @@
+package results
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/joulegym/joulegym/internal/atomicfile"
+)
+
+// versionKey names the format version in a Parquet file's own metadata.
+const versionKey = "joulegym.format_version"
+
+func writerOptions() []parquet.WriterOption {
+	return []parquet.WriterOption{
+		parquet.Compression(&parquet.Snappy),
+		parquet.DefaultEncodingFor(parquet.Int32, &parquet.DeltaBinaryPacked),
+		parquet.DefaultEncodingFor(parquet.Int64, &parquet.DeltaBinaryPacked),
+		parquet.DefaultEncodingFor(parquet.Double, &parquet.ByteStreamSplit),
+		parquet.PageBufferSize(64 << 10),
+		parquet.MaxRowsPerRowGroup(128 << 10), // a row group waits in memory until it is full
+		parquet.KeyValueMetadata(versionKey, strconv.Itoa(FormatVersion)),
+	}
+}
+
+// TableWriter streams rows to a Parquet file, which appears only on Close. The columns are T's
+// fields, named by their parquet tags; a nil pointer is a null.
+type TableWriter[T any] struct {
+	file *atomicfile.File
+	rows *parquet.GenericWriter[T]
+}
+
+// NewTableWriter starts a table at path.
+func NewTableWriter[T any](path string) (*TableWriter[T], error) {
+	file, err := atomicfile.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return &TableWriter[T]{file, parquet.NewGenericWriter[T](file, writerOptions()...)}, nil
+}
+
+// Write appends rows, and keeps no reference to them. It is fastest with some hundreds at a time.
+func (w *TableWriter[T]) Write(rows ...T) error {
+	_, err := w.rows.Write(rows)
+	return err
+}
+
+// Close completes the file and gives it its name.
+func (w *TableWriter[T]) Close() error {
+	if err := w.rows.Close(); err != nil {
+		w.Abort()
+		return err
+	}
+	return w.file.Commit()
+}
+
+// Abort drops the file. After Close it does nothing, so it can be deferred.
+func (w *TableWriter[T]) Abort() { w.file.Abort() }
+
+// WriteTable writes rows as the Parquet file at path, whole or not at all.
+func WriteTable[T any](path string, rows []T) error {
+	w, err := NewTableWriter[T](path)
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if err := w.Write(rows...); err != nil {
+		return err
+	}
+	return w.Close()
+}
+
+// ReadTable reads the Parquet file at path. T may leave out columns, but not ask for one that is
+// missing, unless as a pointer.
+func ReadTable[T any](path string) ([]T, error) {
+	var all []T
+	err := scanTable(path, func(row T) { all = append(all, row) })
+	return all, err
+}
+
+// scanTable is ReadTable for tables that need not be in memory at once.
+func scanTable[T any](path string, each func(T)) error {
+	return readParquet(path, func(file *parquet.File) error {
+		for _, field := range parquet.SchemaOf(new(T)).Fields() {
+			if file.Root().Column(field.Name()) == nil && !field.Optional() {
+				return fmt.Errorf("no column %q", field.Name())
+			}
+		}
+		reader := parquet.NewGenericReader[T](file)
+		defer reader.Close()
+		rows := make([]T, min(1024, file.NumRows()+1))
+		for {
+			clear(rows) // or the reader would reuse what each has been given
+			n, err := reader.Read(rows)
+			for _, row := range rows[:n] {
+				each(row)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	})
+}
+
+// readParquet opens a table for read, which may end with io.EOF, and names the file in any error.
+func readParquet(path string, read func(*parquet.File) error) (err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	defer func() {
+		// The library panics on a column of another type than was asked for.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: %v", path, cause)
+		}
+	}()
+	file, err := parquet.OpenFile(f, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return fmt.Errorf("%s: not a whole Parquet file: %w", path, err)
+	}
+	stamp, _ := file.Lookup(versionKey)
+	version, _ := strconv.Atoi(stamp) // a table saved again from a notebook has none
+	if err := checkVersion(path, version); err != nil {
+		return err
+	}
+	if err := read(file); err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// CurvePoint is a row of learning.parquet: where training stood after one iteration.
+type CurvePoint struct {
+	Policy           string   `parquet:"policy" json:"policy"`
+	TrainSeed        int64    `parquet:"train_seed" json:"train_seed"`
+	Iteration        int64    `parquet:"iteration" json:"iteration"`
+	Steps            int64    `parquet:"steps" json:"steps"` // decisions so far
+	WallS            float64  `parquet:"wall_s" json:"wall_s"`
+	TrainReward      *float64 `parquet:"train_reward" json:"train_reward"`
+	ValidationReward *float64 `parquet:"validation_reward" json:"validation_reward"`
+}
