@@ -9,6 +9,9 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/joulegym/joulegym/internal/atomicfile"
 )
 
 // The files of a results folder.
@@ -29,9 +32,11 @@ var ErrNotEmpty = errors.New("is not empty")
 // Folder is a results folder in the making. All that is written waits in a hidden folder inside
 // it, so that earlier results stay whole until Finish.
 type Folder struct {
-	dir  string
-	lock *flock.Flock
-	made bool // dir did not exist before
+	*Logs
+	dir     string
+	resumed bool
+	lock    *flock.Flock
+	made    bool // dir did not exist before
 }
 
 // Create claims dir for this process. Unless overwrite is set, it must be new or empty; what a
@@ -39,6 +44,7 @@ type Folder struct {
 func Create(dir string, overwrite bool) (*Folder, error) {
 	_, err := os.Stat(dir)
 	f := &Folder{dir: dir, lock: flock.New(filepath.Join(dir, lockFile)), made: errors.Is(err, fs.ErrNotExist)}
+	f.Logs = newLogs(f.Path(""), false)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
@@ -59,6 +65,16 @@ func Create(dir string, overwrite bool) (*Folder, error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+// Resume claims dir, new or not, for work that may take several commands. Its logs are SharedLogs,
+// and Finish keeps all that are there. The caller sees to it that they belong together.
+func Resume(dir string) (*Folder, error) {
+	f, err := Create(dir, true)
+	if err == nil {
+		f.Logs, f.resumed = SharedLogs(dir), true
+	}
+	return f, err
 }
 
 func (f *Folder) claim() error {
@@ -90,10 +106,13 @@ func (f *Folder) Path(name string) string { return filepath.Join(f.dir, draftDir
 // and lets go of the folder. All logs must be closed. The manifest goes first and comes last, so a
 // folder that has one is whole.
 func (f *Folder) Finish(runs []Run, m Manifest) error {
-	if err := writeRuns(f.Path(RunsFile), runs); err != nil {
-		return err
+	var writers errgroup.Group
+	for _, s := range f.spools() {
+		writers.Go(func() error { return s.settle(runs) })
 	}
-	if err := writeManifest(f.Path(""), m); err != nil {
+	writers.Go(func() error { return writeRuns(f.Path(RunsFile), runs) })
+	writers.Go(func() error { return writeManifest(f.Path(""), m) })
+	if err := writers.Wait(); err != nil {
 		return err
 	}
 	if err := f.removeEarlier(); err != nil {
@@ -114,9 +133,13 @@ func (f *Folder) removeEarlier() error {
 	patterns := []string{ManifestFile, RunsFile, LearningFile, ReportFile,
 		ReportDir + "/figure-*.svg", ReportDir + "/figure-*.pdf",
 		ReportDir + "/table.csv", ReportDir + "/table.md", ReportDir + "/table.tex"}
-	folders := []string{stepsDir, timelineDir, hostTypesDir, jobsDir, sitesDir}
-	for _, table := range folders {
-		patterns = append(patterns, table+"/"+partPrefix+"*.parquet")
+	folders := []string{ReportDir}
+	for _, s := range f.spools() {
+		folders = append(folders, s.table)
+		patterns = append(patterns, s.table+"/"+atomicfile.Drafts)
+		if !f.resumed {
+			patterns = append(patterns, s.table+"/"+partPrefix+"*.parquet")
+		}
 	}
 	for _, pattern := range patterns {
 		names, _ := fs.Glob(os.DirFS(f.dir), pattern) // fails only on a bad pattern
@@ -126,7 +149,7 @@ func (f *Folder) removeEarlier() error {
 			}
 		}
 	}
-	for _, name := range append(folders, ReportDir) {
+	for _, name := range folders {
 		if entries, err := os.ReadDir(filepath.Join(f.dir, name)); err == nil && len(entries) == 0 {
 			_ = os.Remove(filepath.Join(f.dir, name))
 		}
@@ -159,6 +182,9 @@ func move(from, to string) error {
 func (f *Folder) Abort() {
 	if f.lock == nil {
 		return
+	}
+	for _, s := range f.spools() {
+		s.drop()
 	}
 	_ = os.RemoveAll(f.Path(""))
 	open := os.Remove(f.lock.Path()) != nil

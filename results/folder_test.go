@@ -100,7 +100,7 @@ func TestOverwriting(t *testing.T) {
 	if !slices.Contains(after, "notes.txt") || !slices.Contains(after, "timeline/mine.parquet") || slices.Contains(after, ReportFile) {
 		t.Errorf("overwriting left %v", after)
 	}
-	if _, err := os.Stat(filepath.Join(dir, stepsDir)); err == nil {
+	if _, err := os.Stat(filepath.Join(dir, StepsDir)); err == nil {
 		t.Error("the old steps are still there")
 	}
 }

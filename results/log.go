@@ -2,9 +2,11 @@ package results
 
 import (
 	"cmp"
-	"net/url"
-	"os"
-	"path/filepath"
+	"fmt"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/joulegym/joulegym/env/record"
 )
@@ -19,166 +21,172 @@ const (
 	All             // also steps and jobs
 )
 
+// The logged tables, each a folder of Parquet files.
 const (
-	stepsDir     = "steps"
-	timelineDir  = "timeline"
-	hostTypesDir = "host_types"
-	jobsDir      = "jobs"
-	sitesDir     = "sites"
-	partPrefix   = "part-"
+	StepsDir     = "steps"
+	TimelineDir  = "timeline"
+	HostTypesDir = "host_types"
+	JobsDir      = "jobs"
+	SitesDir     = "sites"
 )
 
-type stepRow struct {
-	RunID string `parquet:"run_id"`
-	record.Step
+// batchRows is how many rows wait to be encoded together. A run with fewer counts as short.
+const batchRows = 2048
+
+// logTable is what the streams of all runs into one table share.
+type logTable[T any] struct {
+	spool
+	batches sync.Pool // of *batch[T]
+	direct  bool      // every run gets a part of its own, in its final place
 }
 
-type hostTypeRow struct {
-	RunID string `parquet:"run_id"`
-	record.HostType
+type batch[T any] struct {
+	rows             [batchRows]T
+	values           [batchRows]parquet.Value
+	packed, squeezed []byte
 }
 
-type siteRow struct {
-	RunID string `parquet:"run_id"`
-	record.Site
+func newLogTable[T any](dir, table string, direct bool) *logTable[T] {
+	t := &logTable[T]{spool: spool{dir: dir, table: table, columns: columnsOf[T]()}, direct: direct}
+	t.batches.New = func() any { return new(batch[T]) }
+	return t
 }
 
-type sampleRow struct {
-	RunID       string   `parquet:"run_id"`
-	TimeS       float64  `parquet:"time_s"`
-	PowerW      float64  `parquet:"power_w"`
-	EnergyKWh   float64  `parquet:"energy_kwh"`
-	HostsOn     int32    `parquet:"hosts_on"`
-	Utilization *float64 `parquet:"utilization"`
-	JobsRunning int64    `parquet:"jobs_running"`
-	JobsWaiting int64    `parquet:"jobs_waiting"`
-	UtilityRate float64  `parquet:"utility_rate"`
-}
-
-type jobRow struct {
-	RunID      string   `parquet:"run_id"`
-	JobID      int64    `parquet:"job_id"`
-	Status     string   `parquet:"status"`
-	Reason     string   `parquet:"reason,optional"`
-	ArrivalS   float64  `parquet:"arrival_s"`
-	StartS     *float64 `parquet:"start_s"`
-	EndS       *float64 `parquet:"end_s"`
-	WaitS      float64  `parquet:"wait_s"`
-	Site       int32    `parquet:"site"`
-	Host       *int32   `parquet:"host"`
-	Cores      *float64 `parquet:"cores"`
-	MIPS       *float64 `parquet:"mips"`
-	MemoryGiB  float64  `parquet:"memory_gib"`
-	Hops       int32    `parquet:"hops"`
-	Migrations int32    `parquet:"migrations"`
-}
-
-func ptr[T any](m *record.Maybe[T]) *T {
-	if !m.Defined {
-		return nil
-	}
-	return &m.Value
-}
-
-type stream[T, R any] struct {
-	path  string
-	row   func(*T) R
-	batch []T
-	rows  []R
-	w     *TableWriter[R]
+// stream takes one run's rows into one table. The zero value drops them.
+type stream[T any] struct {
+	table *logTable[T]
+	runID string
+	batch *batch[T]
+	n     int
+	part  *partWriter
 	err   error
 }
 
-func newStream[T, R any](f *Folder, table, runID string, row func(*T) R) *stream[T, R] {
-	return &stream[T, R]{path: filepath.Join(f.Path(table), partPrefix+url.QueryEscape(runID)+".parquet"), row: row}
+func (t *logTable[T]) open(runID string) stream[T] {
+	return stream[T]{table: t, runID: runID, batch: t.batches.Get().(*batch[T])}
 }
 
-func (s *stream[T, R]) add(row T) {
-	if s == nil {
+func (s *stream[T]) add(row *T) {
+	if s.batch == nil {
 		return
 	}
-	if s.batch = append(s.batch, row); len(s.batch) == 1024 {
+	s.batch.rows[s.n] = *row
+	if s.n++; s.n == batchRows {
 		s.flush()
 	}
 }
 
-func (s *stream[T, R]) flush() {
-	if s.w == nil && s.err == nil {
-		if s.err = os.MkdirAll(filepath.Dir(s.path), 0o777); s.err == nil {
-			s.w, s.err = NewTableWriter[R](s.path)
-		}
-	}
-	s.rows = s.rows[:0]
-	for i := range s.batch {
-		s.rows = append(s.rows, s.row(&s.batch[i]))
+func (s *stream[T]) flush() {
+	if s.part == nil && s.err == nil {
+		s.part, s.err = newPartWriter(s.table.ownPart(s.runID), s.table.columns)
 	}
 	if s.err == nil {
-		s.err = s.w.Write(s.rows...)
+		s.err = s.part.write(s.runID, s.n, func(c *column, values []parquet.Value) {
+			gather(values, c, s.batch.rows[:s.n])
+		})
 	}
-	s.batch = s.batch[:0]
+	s.n = 0
 }
 
-func (s *stream[T, R]) close() error {
-	if s == nil {
+func (s *stream[T]) close() error {
+	if s.batch == nil {
 		return nil
 	}
+	defer s.abort()
+	if b := s.batch; s.part == nil && s.err == nil && !s.table.direct {
+		b.packed = b.packed[:0]
+		for _, c := range s.table.columns {
+			b.packed = c.pack(b.packed, gather(b.values[:], &c, b.rows[:s.n]))
+		}
+		b.squeezed = s2.Encode(b.squeezed[:cap(b.squeezed)], b.packed)
+		return s.table.add(s.runID, spooled{rows: int32(s.n)}, b.squeezed)
+	}
 	if s.flush(); s.err != nil {
-		s.abort()
 		return s.err
 	}
-	return s.w.Close()
+	if err := s.part.close(); err != nil || s.table.direct {
+		return err
+	}
+	return s.table.add(s.runID, spooled{ownPart: true}, nil)
 }
 
-func (s *stream[T, R]) abort() {
-	if s != nil && s.w != nil {
-		s.w.Abort()
+func (s *stream[T]) abort() {
+	if s.part != nil {
+		s.part.file.Abort()
+	}
+	if s.batch != nil {
+		s.table.batches.Put(s.batch)
+	}
+	*s = stream[T]{}
+}
+
+// Logs opens the logs of runs. It is safe for use by several goroutines.
+type Logs struct {
+	steps     *logTable[record.Step]
+	samples   *logTable[record.Sample]
+	hostTypes *logTable[record.HostType]
+	jobs      *logTable[record.Job]
+	sites     *logTable[record.Site]
+}
+
+// SharedLogs writes straight into the results folder at dir, a file for each run and table, which
+// outlasts a kill once the run's Log is closed. Any number of processes may do so at once, with
+// different runs; one of them then uses Resume to publish the table of runs.
+func SharedLogs(dir string) *Logs { return newLogs(dir, true) }
+
+func newLogs(dir string, direct bool) *Logs {
+	return &Logs{
+		newLogTable[record.Step](dir, StepsDir, direct),
+		newLogTable[record.Sample](dir, TimelineDir, direct),
+		newLogTable[record.HostType](dir, HostTypesDir, direct),
+		newLogTable[record.Job](dir, JobsDir, direct),
+		newLogTable[record.Site](dir, SitesDir, direct),
 	}
 }
 
-// Log streams one run's rows into the folder. It is a record.Log, for use by one goroutine; any
-// number may be open at once. Close reports any error in writing.
-type Log struct {
-	steps     *stream[record.Step, stepRow]
-	samples   *stream[record.Sample, sampleRow]
-	hostTypes *stream[record.HostType, hostTypeRow]
-	jobs      *stream[record.Job, jobRow]
-	sites     *stream[record.Site, siteRow]
+func (l *Logs) spools() []*spool {
+	return []*spool{&l.steps.spool, &l.samples.spool, &l.hostTypes.spool, &l.jobs.spool, &l.sites.spool}
 }
 
 // Log starts the log of a run.
-func (f *Folder) Log(id string, detail Detail) (*Log, error) {
-	l := new(Log)
+func (l *Logs) Log(runID string, detail Detail) (*Log, error) {
+	if len(partName(runID)) > 200 {
+		return nil, fmt.Errorf("run id %q is too long for a file name", runID)
+	}
+	log := new(Log)
 	if detail >= Timeline {
-		l.samples = newStream(f, timelineDir, id, func(s *record.Sample) sampleRow {
-			return sampleRow{id, s.TimeS, s.PowerW, s.EnergyKWh, s.HostsOn, ptr(&s.Utilization), s.JobsRunning, s.JobsWaiting, s.UtilityRate}
-		})
-		l.hostTypes = newStream(f, hostTypesDir, id, func(h *record.HostType) hostTypeRow { return hostTypeRow{id, *h} })
-		l.sites = newStream(f, sitesDir, id, func(s *record.Site) siteRow { return siteRow{id, *s} })
+		log.samples, log.hostTypes, log.sites = l.samples.open(runID), l.hostTypes.open(runID), l.sites.open(runID)
 	}
 	if detail >= All {
-		l.steps = newStream(f, stepsDir, id, func(s *record.Step) stepRow { return stepRow{id, *s} })
-		l.jobs = newStream(f, jobsDir, id, func(j *record.Job) jobRow {
-			return jobRow{id, j.JobID, j.Status, j.Reason, j.ArrivalS, ptr(&j.StartS), ptr(&j.EndS), j.WaitS, j.Site,
-				ptr(&j.Host), ptr(&j.Cores), ptr(&j.MIPS), j.MemoryGiB, j.Hops, j.Migrations}
-		})
+		log.steps, log.jobs = l.steps.open(runID), l.jobs.open(runID)
 	}
-	return l, nil
+	return log, nil
+}
+
+// Log streams one run's rows. It is a record.Log, for use by one goroutine. An error in writing
+// does not disturb the run; Close reports it.
+type Log struct {
+	steps     stream[record.Step]
+	samples   stream[record.Sample]
+	hostTypes stream[record.HostType]
+	jobs      stream[record.Job]
+	sites     stream[record.Site]
 }
 
 // Step logs a decision.
-func (l *Log) Step(s record.Step) { l.steps.add(s) }
+func (l *Log) Step(s record.Step) { l.steps.add(&s) }
 
 // Sample logs the state of the grid.
-func (l *Log) Sample(s record.Sample) { l.samples.add(s) }
+func (l *Log) Sample(s record.Sample) { l.samples.add(&s) }
 
 // HostType logs the state of one type of host.
-func (l *Log) HostType(h record.HostType) { l.hostTypes.add(h) }
+func (l *Log) HostType(h record.HostType) { l.hostTypes.add(&h) }
 
 // Job logs the fate of a job.
-func (l *Log) Job(j record.Job) { l.jobs.add(j) }
+func (l *Log) Job(j record.Job) { l.jobs.add(&j) }
 
 // Site logs a site's share of the episode.
-func (l *Log) Site(s record.Site) { l.sites.add(s) }
+func (l *Log) Site(s record.Site) { l.sites.add(&s) }
 
 // Close commits the run's rows.
 func (l *Log) Close() error {

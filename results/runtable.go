@@ -67,18 +67,6 @@ func sweptColumn(key string, runs []Run) runColumn {
 	return runColumn{settingColumn(key), cmp.Or(kind, reflect.String), get}
 }
 
-func (c runColumn) node() parquet.Node {
-	switch c.kind {
-	case reflect.String:
-		return parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
-	case reflect.Bool:
-		return parquet.Leaf(parquet.BooleanType)
-	case reflect.Float64:
-		return parquet.Leaf(parquet.DoubleType)
-	}
-	return parquet.Int(64)
-}
-
 func (c runColumn) value(v reflect.Value) parquet.Value {
 	switch {
 	case c.kind == reflect.String:
@@ -93,20 +81,11 @@ func (c runColumn) value(v reflect.Value) parquet.Value {
 	return parquet.Int64Value(v.Int())
 }
 
-// orderedGroup keeps its columns in order, where a parquet.Group sorts them by name.
-type orderedGroup struct {
-	parquet.Group
-	order []parquet.Field
-}
-
-func (g orderedGroup) Fields() []parquet.Field { return g.order }
-
 func writeRuns(path string, runs []Run) error {
 	columns := runColumns(runs)
-	group := orderedGroup{Group: parquet.Group{}}
+	group := &orderedGroup{Group: parquet.Group{}}
 	for _, c := range columns {
-		group.Group[c.name] = parquet.Optional(c.node())
-		group.order = append(group.order, parquet.Group{c.name: group.Group[c.name]}.Fields()...)
+		group.add(c.name, c.kind, true)
 	}
 	return atomicfile.Write(path, func(out io.Writer) error {
 		w := parquet.NewWriter(out, append(writerOptions(), parquet.NewSchema("run", group))...)

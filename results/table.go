@@ -7,7 +7,9 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/snappy"
 
 	"github.com/joulegym/joulegym/internal/atomicfile"
 )
@@ -15,14 +17,24 @@ import (
 // versionKey names the format version in a Parquet file's own metadata.
 const versionKey = "joulegym.format_version"
 
+// rowGroupRows bounds a row group, which waits in memory until it is full.
+const rowGroupRows = 128 << 10
+
+// quickSnappy is Snappy by the library's faster encoder.
+type quickSnappy struct{ snappy.Codec }
+
+func (*quickSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+}
+
 func writerOptions() []parquet.WriterOption {
 	return []parquet.WriterOption{
-		parquet.Compression(&parquet.Snappy),
+		parquet.Compression(new(quickSnappy)),
 		parquet.DefaultEncodingFor(parquet.Int32, &parquet.DeltaBinaryPacked),
 		parquet.DefaultEncodingFor(parquet.Int64, &parquet.DeltaBinaryPacked),
 		parquet.DefaultEncodingFor(parquet.Double, &parquet.ByteStreamSplit),
 		parquet.PageBufferSize(64 << 10),
-		parquet.MaxRowsPerRowGroup(128 << 10), // a row group waits in memory until it is full
+		parquet.MaxRowsPerRowGroup(rowGroupRows),
 		parquet.KeyValueMetadata(versionKey, strconv.Itoa(FormatVersion)),
 	}
 }
@@ -78,32 +90,39 @@ func WriteTable[T any](path string, rows []T) error {
 // missing, unless as a pointer.
 func ReadTable[T any](path string) ([]T, error) {
 	var all []T
-	err := scanTable(path, func(row T) { all = append(all, row) })
+	err := readParquet(path, func(file *parquet.File) error {
+		return scanGroups(file, func(row T) { all = append(all, row) }, func(parquet.RowGroup) bool { return true })
+	})
 	return all, err
 }
 
-// scanTable is ReadTable for tables that need not be in memory at once.
-func scanTable[T any](path string, each func(T)) error {
-	return readParquet(path, func(file *parquet.File) error {
-		for _, field := range parquet.SchemaOf(new(T)).Fields() {
-			if file.Root().Column(field.Name()) == nil && !field.Optional() {
-				return fmt.Errorf("no column %q", field.Name())
-			}
+// scanGroups calls each for every row in the wanted row groups.
+func scanGroups[T any](file *parquet.File, each func(T), wanted func(parquet.RowGroup) bool) error {
+	for _, field := range parquet.SchemaOf(new(T)).Fields() {
+		if file.Root().Column(field.Name()) == nil && !field.Optional() {
+			return fmt.Errorf("no column %q", field.Name())
 		}
-		reader := parquet.NewGenericReader[T](file)
-		defer reader.Close()
-		rows := make([]T, min(1024, file.NumRows()+1))
-		for {
+	}
+	rows := make([]T, 256)
+	for _, group := range file.RowGroups() {
+		if !wanted(group) {
+			continue
+		}
+		reader := parquet.NewGenericRowGroupReader[T](group)
+		var err error
+		for n := 0; err == nil; {
 			clear(rows) // or the reader would reuse what each has been given
-			n, err := reader.Read(rows)
+			n, err = reader.Read(rows)
 			for _, row := range rows[:n] {
 				each(row)
 			}
-			if err != nil {
-				return err
-			}
 		}
-	})
+		_ = reader.Close()
+		if !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	return nil
 }
 
 // readParquet opens a table for read, which may end with io.EOF, and names the file in any error.

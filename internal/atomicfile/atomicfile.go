@@ -11,6 +11,9 @@ import (
 	"path/filepath"
 )
 
+// Drafts is a glob for what a killed process may leave behind.
+const Drafts = ".draft-*.tmp"
+
 // File is a file in the making. Until Commit it has a hidden name with another extension, which
 // neither a glob nor a reader of Parquet folders picks up.
 type File struct {
@@ -21,7 +24,7 @@ type File struct {
 // Create starts the file that Commit will put at path.
 func Create(path string) (*File, error) {
 	// os.CreateTemp would make it private, whatever the umask says about sharing results.
-	draft := filepath.Join(filepath.Dir(path), "."+rand.Text()[:12]+".tmp")
+	draft := filepath.Join(filepath.Dir(path), ".draft-"+rand.Text()[:12]+".tmp")
 	f, err := os.OpenFile(draft, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, &fs.PathError{Op: "create", Path: path, Err: errors.Unwrap(err)}

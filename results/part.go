@@ -1,0 +1,128 @@
+package results
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/joulegym/joulegym/internal/atomicfile"
+)
+
+// A table of logged rows is a folder of parts, each a Parquet file with the rows of whole runs.
+const partPrefix = "part-"
+
+func partPath(dir, table, name string) string {
+	return filepath.Join(dir, table, partPrefix+name+".parquet")
+}
+
+// partWriter writes a part a column at a time. The first column is run_id.
+type partWriter struct {
+	file    *atomicfile.File
+	out     *parquet.Writer
+	columns []column
+	values  []parquet.Value
+	pending int // rows since the last row group
+}
+
+func newPartWriter(path string, columns []column) (*partWriter, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	file, err := atomicfile.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	options := writerOptions()
+	group := &orderedGroup{Group: parquet.Group{}}
+	group.add("run_id", reflect.String, false)
+	for _, c := range columns {
+		group.add(c.name, c.kind, c.optional)
+		if c.kind == reflect.String { // the least and greatest word are slow to find and of no use
+			options = append(options, parquet.SkipPageBounds(c.name), parquet.SkipPageStatistics(c.name))
+		}
+	}
+	out := parquet.NewWriter(file, append(options, parquet.NewSchema("row", group))...)
+	return &partWriter{file: file, out: out, columns: columns}, nil
+}
+
+// write appends n rows of a run. It asks fill for the values of each column in turn.
+func (w *partWriter) write(runID string, n int, fill func(*column, []parquet.Value)) error {
+	if n == 0 {
+		return nil
+	}
+	w.values = slices.Grow(w.values[:0], n)[:n]
+	id := textValue(runID)
+	for i := range w.values {
+		w.values[i] = id
+	}
+	for i, out := range w.out.ColumnWriters() {
+		if i > 0 {
+			c := &w.columns[i-1]
+			fill(c, w.values)
+			for j := 0; c.optional && j < n; j++ {
+				if !w.values[j].IsNull() {
+					w.values[j] = w.values[j].Level(0, 1, 0)
+				}
+			}
+		}
+		if _, err := out.WriteRowValues(w.values); err != nil {
+			return err
+		}
+	}
+	if w.pending += n; w.pending < rowGroupRows {
+		return nil
+	}
+	w.pending = 0
+	return w.out.Flush()
+}
+
+func (w *partWriter) close() error {
+	if err := w.out.Close(); err != nil {
+		w.file.Abort()
+		return err
+	}
+	return w.file.Commit()
+}
+
+// ScanLog calls each for every row of the given runs in one of a folder's logged tables, such as
+// TimelineDir, in order. T names its columns as for ReadTable, and should have run_id among them:
+// each may also meet other runs that share a row group. A table that was not logged has no rows.
+func ScanLog[T any](dir, table string, runIDs []string, each func(T)) error {
+	names, _ := fs.Glob(os.DirFS(dir), table+"/"+partPrefix+"*.parquet") // fails only on a bad pattern
+	for _, name := range names {
+		err := readParquet(filepath.Join(dir, name), func(file *parquet.File) error {
+			return scanGroups(file, each, func(group parquet.RowGroup) bool { return mayHold(group, runIDs) })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func mayHold(group parquet.RowGroup, runIDs []string) bool {
+	least, greatest, known := group.ColumnChunks()[0].(*parquet.FileColumnChunk).Bounds()
+	return !known || slices.ContainsFunc(runIDs, func(id string) bool {
+		return least.String() <= id && id <= greatest.String()
+	})
+}
+
+// partName spells a run's id so that any file system takes it, and tells ids apart even where it
+// ignores letter case.
+func partName(runID string) string {
+	var name strings.Builder
+	for _, b := range []byte(runID) {
+		if 'a' <= b && b <= 'z' || '0' <= b && b <= '9' || b == '-' || b == '_' || b == '.' {
+			name.WriteByte(b)
+		} else {
+			fmt.Fprintf(&name, "%%%02X", b)
+		}
+	}
+	return name.String()
+}
