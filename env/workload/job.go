@@ -67,14 +67,14 @@ type Job struct {
 type Detail struct {
 	Type    int           // the class that learners group it by, from 0
 	MaxWait time.Duration // it expires unless placed less than this long after arrival; 0 is no limit
-	Slack   time.Duration // its deadline is arrival + duration + Slack; 0 is no deadline
+	Slack   time.Duration // it misses its deadline if it starts later than this after arrival; 0 is none
 	MinMIPS int64         // it needs a core at least this fast
 	Work    float64       // million instructions; if set, the host's speed decides the duration
 	Usage   []Usage       // CPU in use over its life; without it, all of its demand
 	Resizes []Resize
 
 	Tags      []string // it runs only at sites that have all of these
-	Inputs    []string // data sets staged to its site before it queues
+	Inputs    []string // data sets staged to its host before it starts
 	Output    int64    // bytes returned to its origin when it ends
 	Divisible bool     // a broker may split it into shares that run side by side
 

@@ -1,0 +1,32 @@
+package env
+
+import (
+	"time"
+
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// Agent acts unasked inside the grid.
+type Agent interface {
+	// Notice is called for every event, except the timers of others.
+	Notice(*World, *Event)
+	// Clone returns an independent copy, for a new episode or a cloned one.
+	Clone() Agent
+}
+
+// World is the grid as an agent holds it: it may change anything.
+type World struct {
+	*grid.Grid
+	owner int
+}
+
+// After arranges a grid.TimerFired event with this key for the agent. The episode stays alive for it
+// while any job is unfinished, so a timer that recurs must stop when its work is done.
+func (w *World) After(d time.Duration, key int64) { w.SetTimer(w.owner, w.Now()+d, key, false) }
+
+// The owners of timers. Agents follow in order.
+const (
+	retryTimer = iota
+	reviewTimer
+	firstAgent
+)

@@ -1,0 +1,197 @@
+// Package env is the gym: Reset starts an episode on a grid, and each Step answers one decision and
+// runs on to the next. Heuristics, learners and Python all go through these two methods.
+package env
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/record"
+	"github.com/joulegym/joulegym/internal/stream"
+)
+
+// Env is one environment. It is not safe for concurrent use, but any number can run side by side.
+type Env struct {
+	config  Config
+	control Needs
+	caller  Listener
+
+	episode   Episode
+	grid      *grid.Grid
+	needs     Needs // the caller's and the deputy's
+	deputy    Policy
+	listeners []Listener
+	agents    []Agent
+	world     World
+	source    rand.PCG
+	rand      *rand.Rand
+
+	agenda   agenda
+	decision Observation
+	view     Observation // for listeners
+	journal  journal
+	books    Books
+	ended    Result
+}
+
+// Result is what a step brought.
+type Result struct {
+	Reward     float64
+	Terminated bool // the jobs are done, or nothing more can happen
+	Truncated  bool // time ran out
+}
+
+// Done reports whether the episode is over.
+func (r Result) Done() bool { return r.Terminated || r.Truncated }
+
+// ErrDone is the error for a Step with no episode under way.
+var ErrDone = errors.New("no decision is open: call Reset")
+
+// New returns an environment in which the caller takes the Place decisions.
+func New(c Config) *Env {
+	if c.Objective.Value == nil {
+		c.Objective = Energy()
+	}
+	return &Env{config: c, control: Needs{Kinds: Place}}
+}
+
+// Control says which decisions the caller takes from the next Reset on, and who listens for it. The
+// listener may be nil.
+func (e *Env) Control(needs Needs, l Listener) { e.control, e.caller = needs, l }
+
+// Log sends the rows of episodes to l from the next Reset on, or nowhere if l is nil.
+func (e *Env) Log(l record.Log) { e.journal.log = l }
+
+// Reset starts the episode of a seed, and runs to the first decision. The observation is the same
+// object after every Step, and always shows the open decision.
+func (e *Env) Reset(seed int64) (*Observation, error) {
+	if e.config.Episodes == nil {
+		return nil, errors.New("this environment has no episodes of its own to reset to")
+	}
+	episode, err := e.config.Episodes(seed)
+	if err != nil {
+		return nil, err
+	}
+	return e.ResetTo(episode)
+}
+
+// ResetTo is Reset for an episode of the caller's choice.
+func (e *Env) ResetTo(episode Episode) (*Observation, error) {
+	e.episode, e.ended, e.source = episode, Result{}, stream.Source(episode.Seed, "policy")
+	e.decision.kind = None
+	e.hire(e.config.Agents, e.caller)
+	if e.needs.Kinds&Place == 0 {
+		return nil, errors.New("no policy takes the place decision")
+	}
+	config := e.config.Grid
+	config.OnePool, config.VMs.Headroom = e.needs.Global, e.needs.Headroom
+	if e.needs.Kinds&Route == 0 {
+		config.ReportEvery = 0 // nobody would read them
+	}
+	e.attach(grid.New(&config, episode.Workload, episode.From, stream.Source(episode.Seed, "faults")))
+	e.books.prices = newPrices(e.grid, e.config.Penalties)
+	e.agenda.reset(len(config.Sites))
+	e.journal.reset(episode.From, &e.config)
+	if e.needs.Kinds&Migrate != 0 && !e.needs.MigrateOnChange && config.Migration.Budget > 0 {
+		e.planReview()
+	}
+	if err := e.advance(); err != nil {
+		return nil, err
+	}
+	if e.Done() {
+		e.closeStep(record.Step{Kind: None.String(), TimeS: episode.From.Seconds(), Action: Refuse})
+	}
+	return &e.decision, nil
+}
+
+// hire gives an episode its own deputy and agents.
+func (e *Env) hire(agents []Agent, caller Listener) {
+	e.needs, e.deputy, e.listeners, e.agents = e.control, nil, nil, nil
+	if caller != nil {
+		e.listeners = append(e.listeners, caller)
+	}
+	if e.config.Deputy != nil {
+		e.deputy = e.config.Deputy()
+		e.needs = e.control.with(NeedsOf(e.deputy))
+		if l, ok := e.deputy.(Listener); ok && e.needs.Kinds != e.control.Kinds {
+			e.listeners = append(e.listeners, l)
+		}
+	}
+	if e.needs.Global {
+		e.needs.Kinds &^= Route
+	}
+	for _, a := range agents {
+		e.agents = append(e.agents, a.Clone())
+	}
+}
+
+func (e *Env) attach(g *grid.Grid) {
+	e.grid, e.world.Grid, e.books.Account = g, g, g.Account()
+	e.rand = rand.New(&e.source)
+	e.decision.env, e.view.env = e, e
+}
+
+// Observation returns the view of the open decision.
+func (e *Env) Observation() *Observation { return &e.decision }
+
+// Done reports whether the episode is over. One without decisions is over as soon as it is reset.
+func (e *Env) Done() bool { return e.ended.Done() }
+
+// Step answers the open decision and runs to the next one that the caller takes. An action that the
+// mask rules out, or a plan that cannot be carried out, returns an ActionError and changes nothing.
+func (e *Env) Step(a Action) (Result, error) {
+	o := &e.decision
+	if o.kind == None {
+		return e.ended, ErrDone
+	}
+	kind, site := o.kind, o.site
+	if err := e.apply(&a); err != nil {
+		return Result{}, err
+	}
+	var row record.Step
+	if e.journal.log != nil {
+		row = e.openStep(kind, site, a.Candidate)
+	}
+	e.journal.decisions++
+	if err := e.advance(); err != nil {
+		return Result{}, err
+	}
+	result := e.ended
+	result.Reward = e.closeStep(row)
+	return result, nil
+}
+
+// Play runs an episode with a policy that takes every decision it says it does.
+func (e *Env) Play(p Policy, episode Episode) error {
+	listener, _ := p.(Listener)
+	e.Control(NeedsOf(p), listener)
+	if _, err := e.ResetTo(episode); err != nil {
+		return err
+	}
+	return e.Finish(p)
+}
+
+// Finish runs the rest of the episode with a policy.
+func (e *Env) Finish(p Policy) error {
+	for !e.Done() {
+		if _, err := e.Step(p.Act(&e.decision)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ActionError says why an action was refused.
+type ActionError struct {
+	Kind      Kind
+	Candidate int
+	Reason    error
+}
+
+func (e *ActionError) Error() string {
+	return fmt.Sprintf("%v action %d was refused: %v", e.Kind, e.Candidate, e.Reason)
+}
+
+func (e *ActionError) Unwrap() error { return e.Reason }

@@ -1,0 +1,68 @@
+package grid
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env/workload"
+)
+
+// Clone returns an independent copy, future and all. Every event must have been read.
+func (g *Grid) Clone() *Grid {
+	c := *g
+	c.clock.events = slices.Clone(g.clock.events)
+	c.notices, c.ledger, c.vms = notices{}, g.ledger.clone(), g.vms.clone()
+	c.mail, c.reports, c.migrations = g.mail.clone(), g.reports.clone(), g.migrations.clone()
+	c.sites, c.hosts, c.nodes = slices.Clone(g.sites), slices.Clone(g.hosts), slices.Clone(g.nodes)
+	c.pools, c.apps = make([]Pool, len(g.pools)), maps.Clone(g.apps)
+	for i := range g.pools {
+		c.pools[i] = g.pools[i].clone()
+	}
+	for id, a := range c.apps {
+		c.apps[id] = a.clone()
+	}
+	c.connect()
+	return &c
+}
+
+// Imagine returns a copy whose future is the caller's own: these jobs arrive, and each job that is
+// here runs for as long again as remaining says, unless it declares its work. Use, sizes, failed hosts,
+// carbon intensity and prices stay as they are now.
+func (g *Grid) Imagine(remaining func(*VM) time.Duration, coming []workload.Job) *Grid {
+	c := g.Clone()
+	c.coming = coming
+	events := c.clock.events
+	c.clock.events, c.clock.live = nil, 0
+	for _, e := range events {
+		switch e.kind() {
+		case vmEnds, vmUsageDue, vmResizeDue, outageBegins, outageEnds, signalDue:
+		default:
+			c.clock.push(e)
+		}
+	}
+	for vm := range c.VMs() {
+		job := *vm.job
+		if job.Detail != nil {
+			d := *job.Detail
+			d.Usage, d.Resizes = d.Usage[:vm.usages], d.Resizes[:vm.resizes]
+			job.Detail = &d
+		}
+		if vm.Work() > 0 {
+			vm.done = c.Progress(vm)
+		} else if vm.state != Idle {
+			job.Duration, vm.done = remaining(g.VM(vm.id)), 0
+		}
+		vm.job = &job
+		if a := c.apps[vm.id]; a != nil {
+			a.jobs = slices.Clone(a.jobs)
+			for i := range a.jobs {
+				a.jobs[i].Duration = job.Duration
+			}
+		}
+		if vm.state == Busy && vm.resident {
+			c.run(vm)
+		}
+	}
+	return c
+}

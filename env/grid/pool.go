@@ -1,0 +1,261 @@
+package grid
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/queue"
+	"github.com/joulegym/joulegym/power"
+)
+
+// Pool is a queue and the hosts that serve it: those of one site, or of all under Config.OnePool.
+// Its candidates are the hosts' NUMA nodes in order, and so the hosts themselves where they have none.
+type Pool struct {
+	grid                 *Grid
+	firstHost, firstNode int
+	hosts                []Host
+	nodes                []node
+	kinds                []*kind
+	mostNodes            int64
+	slowest              int64 // MIPS of a core
+
+	queue   queue.Queue[VMID]
+	rooms   rooms
+	changes changeLog
+	idle    map[flavour]*idleSet
+	witness int // a candidate that had room when last asked
+}
+
+func (g *Grid) buildPools() {
+	for i := range g.sites {
+		s := &g.sites[i]
+		if i == 0 || !g.config.OnePool {
+			g.pools = append(g.pools, Pool{firstHost: s.firstHost, firstNode: int(g.hosts[s.firstHost].firstNode), slowest: math.MaxInt64})
+		}
+		s.pool = int32(len(g.pools) - 1)
+		p := &g.pools[s.pool]
+		for id := s.firstHost; id < s.firstHost+s.hosts; id++ {
+			h := &g.hosts[id]
+			h.candidate = h.firstNode - int32(p.firstNode)
+			p.hosts, p.nodes = g.hosts[p.firstHost:id+1], g.nodes[p.firstNode:h.firstNode+h.kind.nodes]
+			if n := len(p.kinds); n == 0 || p.kinds[n-1] != h.kind {
+				p.kinds = append(p.kinds, h.kind)
+				p.mostNodes, p.slowest = max(p.mostNodes, int64(h.kind.nodes)), min(p.slowest, h.kind.MIPS)
+			}
+		}
+	}
+	for i := range g.pools {
+		p := &g.pools[i]
+		p.rooms, p.changes = newRooms(len(p.nodes), p.kinds), newChangeLog(len(p.nodes))
+	}
+}
+
+func (p *Pool) clone() Pool {
+	c := *p
+	c.queue, c.rooms, c.idle = p.queue.Clone(), p.rooms.clone(), cloneIdle(p.idle)
+	c.changes.entries = slices.Clone(p.changes.entries)
+	return c
+}
+
+// Hosts returns its hosts in order.
+func (p *Pool) Hosts() []Host { return p.hosts }
+
+// Powered yields the hosts that are on, in order, without visiting the others.
+func (p *Pool) Powered() iter.Seq[*Host] {
+	return func(yield func(*Host) bool) {
+		for c := p.rooms.next(0, anyRoom, PoweredHosts); c != none; {
+			h := p.Host(c)
+			if !yield(h) {
+				return
+			}
+			c = p.rooms.next(h.Candidate()+h.Nodes(), anyRoom, PoweredHosts)
+		}
+	}
+}
+
+// Size returns its number of candidates.
+func (p *Pool) Size() int { return len(p.nodes) }
+
+// Host returns the host that a candidate is, or is a node of.
+func (p *Pool) Host(candidate int) *Host { return &p.grid.hosts[p.nodes[candidate].host] }
+
+// HostOf returns the host of a VM that is resident in the pool.
+func (p *Pool) HostOf(vm *VM) *Host { return &p.grid.hosts[vm.seat.host] }
+
+// CandidateOf returns where a VM that is resident in the pool sits.
+func (p *Pool) CandidateOf(vm *VM) int {
+	if vm.seat.node == allNodes {
+		return p.HostOf(vm).Candidate()
+	}
+	return int(vm.seat.node) - p.firstNode
+}
+
+// Free returns what a candidate can still promise.
+func (p *Pool) Free(candidate int) Resources { return p.nodes[candidate].free }
+
+// Want returns the reservation that a VM needs wherever it is put.
+func (p *Pool) Want(vm *VM) Resources {
+	if vm.resident {
+		return p.grid.Want(vm)
+	}
+	return vm.reserved
+}
+
+// Residents yields a host's VMs, the newest first.
+func (p *Pool) Residents(h *Host) iter.Seq[*VM] { return p.grid.Residents(h) }
+
+// Residents yields a host's VMs, the newest first. The caller may remove the one that it is given.
+func (g *Grid) Residents(h *Host) iter.Seq[*VM] {
+	return func(yield func(*VM) bool) {
+		for id := h.first; id != none; {
+			vm := g.VM(id)
+			if id = vm.next; !yield(vm) {
+				return
+			}
+		}
+	}
+}
+
+// QueueLen returns the number of VMs in its queue.
+func (p *Pool) QueueLen() int { return p.queue.Len() }
+
+// Queued returns the VM at a place in its queue, from 0.
+func (p *Pool) Queued(place int) *VM { return p.grid.VM(p.queue.Items()[place]) }
+
+// PlaceInQueue returns where a VM stands in its queue, or -1.
+func (p *Pool) PlaceInQueue(vm *VM) int { return p.queue.Index(vm.id) }
+
+// Startable reports whether the VM at a place in the queue could be placed now. A component does not
+// overtake one of another application, or each could hold the room that the other waits for.
+func (p *Pool) Startable(place int) bool {
+	vm := p.Queued(place)
+	if vm.parent != none {
+		for _, id := range p.queue.Items()[:place] {
+			if parent := p.grid.VM(id).parent; parent != none && parent != vm.parent {
+				return false
+			}
+		}
+	}
+	return p.HasRoom(vm)
+}
+
+// seat returns where a VM of this size would sit at a candidate. One that spans the nodes of a host
+// is placed by the first of them.
+func (p *Pool) seat(candidate int, size Resources) seat {
+	h := p.Host(candidate)
+	switch {
+	case !h.kind.splits(size):
+		return seat{h.id, int32(p.firstNode + candidate)}
+	case h.Candidate() == candidate:
+		return seat{h.id, allNodes}
+	}
+	return nowhere
+}
+
+// Fits reports whether a queued VM can be placed on a candidate, or a resident one moved there. While
+// there are idle VMs of its size, a queued VM fits only where one of them is.
+func (p *Pool) Fits(vm *VM, candidate int) bool {
+	if candidate < 0 || candidate >= len(p.nodes) {
+		return false
+	}
+	if idle := p.reusable(vm); idle != nil {
+		return idle.marks[candidate/64]>>(candidate%64)&1 == 1
+	}
+	return p.fits(vm, p.Want(vm), candidate)
+}
+
+func (p *Pool) fits(vm *VM, want Resources, candidate int) bool {
+	n := &p.nodes[candidate]
+	h := &p.grid.hosts[n.host]
+	if !h.kind.splits(want) {
+		if !n.free.Covers(want) {
+			return false
+		}
+	} else if h.Candidate() != candidate || !p.grid.room(seat{h.id, allNodes}).Covers(want) {
+		return false
+	}
+	return h.state != power.Failed && !(vm.resident && vm.seat.host == h.id) && h.kind.suits(vm.job)
+}
+
+// Among selects hosts by their power.
+type Among uint8
+
+// The choices of Among.
+const (
+	PoweredHosts Among = 1 << iota
+	UnpoweredHosts
+	AllHosts = PoweredHosts | UnpoweredHosts
+)
+
+// NextFit returns the first candidate, from a given one on, that a VM fits, or -1. It takes about
+// O(log hosts).
+func (p *Pool) NextFit(vm *VM, from int, among Among) int {
+	if idle := p.reusable(vm); idle != nil {
+		if among == UnpoweredHosts {
+			return none
+		}
+		return idle.next(from)
+	}
+	want := p.Want(vm)
+	need := want
+	if p.mostNodes > 1 && slices.ContainsFunc(p.kinds, func(k *kind) bool { return k.splits(want) }) {
+		need = divide(want, p.mostNodes)
+	}
+	for key := p.rooms.key(need); ; from++ {
+		if from = p.rooms.next(from, key, among); from == none || p.fits(vm, want, from) {
+			return from
+		}
+	}
+}
+
+// Fitting yields the candidates that a VM fits, in order.
+func (p *Pool) Fitting(vm *VM, among Among) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for c := p.NextFit(vm, 0, among); c != none && yield(c); {
+			c = p.NextFit(vm, c+1, among)
+		}
+	}
+}
+
+// HasRoom reports whether a VM fits any candidate.
+func (p *Pool) HasRoom(vm *VM) bool {
+	if p.Fits(vm, p.witness) {
+		return true
+	}
+	c := p.NextFit(vm, 0, UnpoweredHosts) // an empty host makes the most lasting witness
+	if c == none {
+		c = p.NextFit(vm, 0, PoweredHosts)
+	}
+	if c != none {
+		p.witness = c
+	}
+	return c != none
+}
+
+// holds reports whether any host could take a VM of this size if it were empty.
+func (p *Pool) holds(job *workload.Job, size Resources) bool {
+	for _, k := range p.kinds {
+		if k.limit.Covers(size) && k.suits(job) {
+			return true
+		}
+	}
+	return false
+}
+
+// mixesTags reports whether a VM's tags might suit only some of the pool's hosts.
+func (p *Pool) mixesTags(vm *VM) bool { return p.grid.config.OnePool && len(vm.detail().Tags) > 0 }
+
+// index records a change to a host.
+func (p *Pool) index(h *Host) {
+	for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
+		n := &p.nodes[c]
+		var key roomKey
+		if h.state != power.Failed {
+			key = p.rooms.key(n.free)
+		}
+		p.rooms.set(c, key, h.on)
+		n.changed = p.changes.add(int32(c))
+	}
+}

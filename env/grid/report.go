@@ -1,0 +1,61 @@
+package grid
+
+import (
+	"slices"
+	"time"
+)
+
+// Report is what a site tells the information service about itself.
+type Report struct {
+	At       time.Duration
+	Capacity Resources // of its working hosts
+	Free     Resources
+	Queued   Resources // wanted by the VMs in its queue
+	Waiting  int       // jobs
+	Running  int
+	HostsOn  int
+	Watts    float64
+}
+
+// reports holds the last two rounds, since the newest takes a while to reach distant sites.
+type reports struct{ latest, before []Report }
+
+func (r *reports) clone() reports { return reports{slices.Clone(r.latest), slices.Clone(r.before)} }
+
+func (g *Grid) report(s *Site) Report {
+	a := s.account
+	return Report{g.clock.now, s.capacity, s.free, s.queued,
+		int(a.Level(JobsWaiting)), int(a.Level(JobsRunning)), int(a.Level(HostsOn)), a.Watts()}
+}
+
+func (g *Grid) publish() {
+	every, r := g.config.ReportEvery, &g.reports
+	if every == 0 {
+		return
+	}
+	r.latest, r.before = r.before[:0], r.latest
+	for i := range g.sites {
+		r.latest = append(r.latest, g.report(&g.sites[i]))
+	}
+	if r.before == nil {
+		r.before = slices.Clone(r.latest)
+	}
+	g.clock.schedule(g.clock.now+every, reportDue, 0)
+}
+
+// Report returns the newest report of a site that has reached a viewer. A site knows itself at once.
+func (g *Grid) Report(viewer, site int) Report {
+	if viewer == site || g.config.ReportEvery == 0 {
+		return g.report(&g.sites[site])
+	}
+	if r := &g.reports.latest[site]; r.At+g.network.Path(site, viewer).Latency <= g.clock.now {
+		return *r
+	}
+	return g.reports.before[site]
+}
+
+// Description returns what a site has registered about itself, which never changes and must not be.
+func (g *Grid) Description(site int) (hosts []HostGroup, tags []string, pue float64) {
+	s := &g.config.Sites[site]
+	return s.Hosts, s.Tags, g.hosts[g.sites[site].firstHost].kind.pue
+}
