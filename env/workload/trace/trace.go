@@ -1,30 +1,30 @@
-// Package trace reads workloads from files.
+// Package trace reads workloads from files: plain job tables, and the formats of the public VM,
+// pod and batch traces. docs/traces.md gives each format's rules.
+//
+// A format is a description of its columns and, where they do not say everything, a loop over its
+// rows. To add one, write its file and list it in formats.
 package trace
 
 import (
-	"bytes"
-	"cmp"
-	"compress/gzip"
-	"crypto/sha256"
-	"encoding/csv"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/internal/units"
+	"github.com/joulegym/joulegym/internal/table"
 )
 
 // Options say how to read a trace. The zero value detects everything.
 type Options struct {
-	Format  string            `yaml:"format,omitempty" json:"format,omitempty"`
+	// Format is one of Formats.
+	Format string `yaml:"format,omitempty" json:"format,omitempty"`
+	// Columns gives the column that holds a field: id, arrival, start, end, duration, cpu, memory or
+	// site. The name "none" leaves a field out.
 	Columns map[string]string `yaml:"columns,omitempty" json:"columns,omitempty"`
-	Units   map[string]string `yaml:"units,omitempty" json:"units,omitempty"`
+	// Units gives the unit of a field, such as ms, millicores or GiB.
+	Units map[string]string `yaml:"units,omitempty" json:"units,omitempty"`
 }
 
 // Trace is a workload and the account of how it was read.
@@ -33,73 +33,114 @@ type Trace struct {
 	Report Report
 }
 
-// Report says what was understood of a trace.
-type Report struct {
-	Path   string `json:"path"`
-	SHA256 string `json:"sha256"`
-	Format string `json:"format"`
-	Jobs   int    `json:"jobs"`
-}
-
-// Read reads the trace at path.
-func Read(path string, _ Options) (*Trace, error) {
-	if files, err := os.ReadDir(path); err == nil {
-		t := &Trace{Report: Report{Path: path, Format: "planetlab", Jobs: len(files)}}
-		t.InMIPS, t.End = true, units.Day
-		types := []workload.Resources{{CPU: 2500, Memory: 870e6}, {CPU: 2000, Memory: 1740e6}, {CPU: 1000, Memory: 1740e6}, {CPU: 500, Memory: 613e6}}
-		for i, f := range files {
-			data, err := os.ReadFile(filepath.Join(path, f.Name()))
-			if err != nil {
-				return nil, err
-			}
-			kind := i / ((len(files) + 3) / 4)
-			d := &workload.Detail{Type: kind, MinMIPS: types[kind].CPU}
-			for k, s := range strings.Fields(string(data)) {
-				v, err := strconv.ParseInt(s, 10, 64)
-				if err != nil {
-					return nil, err
-				}
-				if v = v * d.MinMIPS / 100; k == 0 || d.Usage[len(d.Usage)-1].CPU != v {
-					d.Usage = append(d.Usage, workload.Usage{After: time.Duration(k) * 300 * time.Second, CPU: v})
-				}
-			}
-			t.Jobs = append(t.Jobs, workload.Job{ID: int64(i), Duration: t.End, Demand: types[kind], Detail: d})
-		}
-		return t, nil
-	}
-	data, err := os.ReadFile(path)
+// Read reads the trace at path, which is a file or a folder.
+func Read(path string, o Options) (*Trace, error) {
+	b, err := newBuilder(path, o)
 	if err != nil {
 		return nil, err
 	}
-	var in io.Reader = bytes.NewReader(data)
-	if z, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		in = z
+	if err := b.readPath(path); err != nil {
+		return nil, err
 	}
-	rows, err := csv.NewReader(in).ReadAll()
-	if err != nil || len(rows) < 2 || len(rows[0]) != 5 {
-		return nil, fmt.Errorf("%s: not a Huawei trace", path)
+	return b.finish()
+}
+
+func (b *builder) readPath(path string) error {
+	if archive, day, ok := inArchive(path); ok {
+		return b.readPlanetLabArchive(archive, day)
 	}
-	t := &Trace{Report: Report{Path: path, Format: "huawei", SHA256: fmt.Sprintf("%x", sha256.Sum256(data))}}
-	events, index := rows[0][4] == "type", map[float64]int{}
-	for _, row := range rows[1:] {
-		var v [5]float64
-		for i := range v {
-			if v[i], err = strconv.ParseFloat(row[i], 64); err != nil {
-				return nil, err
+	if isFolder(path) {
+		return b.readFolder(path)
+	}
+	if folder, name := filepath.Split(path); name == openDCFragments {
+		path = filepath.Join(folder, openDCTasks)
+	}
+	return b.readFile(path, b.format)
+}
+
+// readFolder reads one of the formats that have several files.
+func (b *builder) readFolder(folder string) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	var files, folders []string
+	for _, e := range entries {
+		switch name := e.Name(); {
+		case isHidden(name):
+		case e.IsDir():
+			folders = append(folders, name)
+		default:
+			files = append(files, name)
+		}
+	}
+	switch {
+	case slices.Contains(files, openDCTasks):
+		return b.readFile(filepath.Join(folder, openDCTasks), b.format)
+	case len(folders) > 0:
+		return fmt.Errorf("%s holds other folders; name one trace, such as %s", folder, filepath.Join(folder, folders[0]))
+	case len(files) == 0:
+		return fmt.Errorf("%s: the folder is empty", folder)
+	}
+	first := filepath.Join(folder, files[0])
+	switch b.formatOfFolder(first) {
+	case planetLab:
+		return b.readPlanetLabFolder(folder, files)
+	case bitbrains:
+		for _, name := range files {
+			if err := b.readFile(filepath.Join(folder, name), bitbrains); err != nil {
+				return err
 			}
 		}
-		j := workload.Job{ID: int64(v[0]), Arrival: units.Seconds(v[3]), Duration: units.Seconds(v[4]),
-			Demand: workload.Resources{CPU: int64(v[1] * workload.Core), Memory: int64(v[2] * (1 << 30))}}
-		if events && v[4] == 1 {
-			created := &t.Jobs[index[v[0]]]
-			created.Duration = j.Arrival - created.Arrival
-			continue
-		} else if events {
-			index[v[0]], j.Duration = len(t.Jobs), workload.Forever
-		}
-		t.Jobs = append(t.Jobs, j)
+		return nil
 	}
-	slices.SortFunc(t.Jobs, func(a, b workload.Job) int { return cmp.Or(cmp.Compare(a.Arrival, b.Arrival), cmp.Compare(a.ID, b.ID)) })
-	t.Report.Jobs = len(t.Jobs)
-	return t, nil
+	if len(files) == 1 {
+		return b.readPath(first)
+	}
+	return fmt.Errorf("%s is no PlanetLab day, Bitbrains folder or OpenDC pair; name a file in it, such as %s", folder, first)
+}
+
+// formatOfFolder judges a folder by one file.
+func (b *builder) formatOfFolder(path string) *format {
+	if b.format != nil {
+		return b.format
+	}
+	t, err := table.Open(path, b.knows)
+	if err != nil {
+		return nil
+	}
+	defer t.Close()
+	return detect(t)
+}
+
+// readFile adds the jobs of one table. If f is nil, the table tells its format.
+func (b *builder) readFile(path string, f *format) error {
+	t, err := table.Open(path, b.knows)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	if f == nil {
+		f = detect(t)
+	}
+	r := &reader{Table: t, builder: b}
+	b.files, b.Report.Format, b.Batch = append(b.files, path), f.name, f.batch
+	if r.bind(f); t.Err() == nil {
+		f.read(r)
+		r.checkJobs()
+	}
+	if t.Unended {
+		b.note("the last line has no line end: check that the file is not cut short")
+	}
+	return t.Err()
+}
+
+// isHidden tells the files that systems and archivers leave in folders.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || slices.Contains([]string{"Thumbs.db", "desktop.ini", "__MACOSX"}, name)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

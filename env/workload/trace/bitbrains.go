@@ -1,0 +1,84 @@
+package trace
+
+import (
+	"cmp"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/joulegym/joulegym/env/workload"
+)
+
+// bitbrains is GWA-T-12 (Shen, van Beek and Iosup, CCGrid 2015): a file of samples for each VM.
+// Its time column says ms but holds seconds, so the size of the number decides.
+var bitbrains = &format{
+	name:    "bitbrains",
+	columns: [fields]string{arrival: "timestampms timestamp", cpu: "cpucores", memory: "memorycapacityprovisionedkb"},
+	units:   [fields]string{memory: "KiB"},
+	others:  "cpucapacityprovisionedmhz cpuusagemhz",
+	read:    readBitbrains,
+}
+
+type sample struct {
+	at   time.Duration
+	used int64
+	line int
+}
+
+func readBitbrains(r *reader) {
+	const interval = 300 * time.Second
+	capacity, usage := r.Column("cpucapacityprovisionedmhz"), r.Column("cpuusagemhz")
+	j := workload.Job{ID: int64(len(r.Jobs)), Detail: &workload.Detail{}}
+	stem, _, _ := strings.Cut(filepath.Base(r.Path), ".")
+	if n, err := strconv.ParseInt(stem, 10, 64); err == nil {
+		j.ID = n
+	} else {
+		r.named = true
+	}
+	samples := make([]sample, 0, r.MaxRows)
+	for r.next() {
+		demand := r.demand()
+		if len(samples) > 0 && demand != j.Demand {
+			r.note("a VM that changes size reserves its largest throughout")
+		}
+		j.Demand = j.Demand.Max(demand)
+		used, over := coresInUse(demand.CPU, r.NonNegative(usage), r.NonNegative(capacity))
+		if over {
+			r.repair(overCapacity)
+		}
+		samples = append(samples, sample{r.instant(arrival), used, r.Line()})
+	}
+	if len(samples) == 0 {
+		r.FailAt(0, "no samples below the header")
+		return
+	}
+	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(a.at, b.at) })
+	first, last := samples[0], samples[len(samples)-1]
+	if last.at-first.at > maxSpan {
+		r.FailAt(last.line, "the time is past the limit of 30 years after that of line %d", first.line)
+	}
+	j.Arrival, j.Duration = first.at, last.at-first.at+interval
+	for i, s := range samples {
+		if i+1 < len(samples) && samples[i+1].at == s.at {
+			r.note("of samples with the same time, the last counts")
+		} else {
+			j.Detail.Usage = appendUsage(j.Detail.Usage, s.at-first.at, s.used)
+		}
+	}
+	j.Detail.Usage = slices.Clone(j.Detail.Usage) // without the room to spare
+	r.Jobs = append(r.Jobs, j)
+}
+
+const overCapacity = "uses more MHz than the VM has: capped"
+
+// coresInUse turns MHz into the same share of a VM's cores, so that hosts of any speed can run it.
+func coresInUse(cores int64, usedMHz, capacityMHz float64) (used int64, over bool) {
+	if usedMHz == 0 {
+		return 0, false
+	}
+	share := usedMHz / capacityMHz
+	return int64(math.Round(float64(cores) * min(share, 1))), share > 1.0001 // the MHz figures are rounded
+}

@@ -1,0 +1,199 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/internal/table"
+)
+
+// builder gathers a trace from its files. Until finish, jobs are in the order of their rows, with
+// times as written and sites in the order of first use.
+type builder struct {
+	Trace
+	format         *format // from the options, like columns and units
+	columns, units [fields]string
+
+	files      []string // to be hashed
+	lines      []int32  // of each job, in a format whose jobs are rows of one file
+	named      bool     // some id is not a number
+	byID       []entry
+	siteIndex  map[string]int32 // by the label in the rows
+	lastRepair [2]int           // the count of rows and the line
+}
+
+func newBuilder(path string, o Options) (*builder, error) {
+	b := &builder{siteIndex: map[string]int32{}}
+	b.Report.Path = path
+	if o.Format != "" {
+		i := slices.Index(Formats(), o.Format)
+		if i < 0 {
+			return nil, fmt.Errorf("workload.format: %w", suggest.Unknown("format", o.Format, Formats()))
+		}
+		b.format = formats[i]
+	}
+	if err := byField(&b.columns, o.Columns); err != nil {
+		return nil, fmt.Errorf("workload.columns: %w", err)
+	}
+	if err := byField(&b.units, o.Units); err != nil {
+		return nil, fmt.Errorf("workload.units: %w", err)
+	}
+	for f := range field(fields) {
+		if _, ok := f.worth(b.units[f]); !ok && b.units[f] != "" {
+			return nil, fmt.Errorf("workload.units.%s: %w", f, suggest.Unknown("unit", b.units[f], f.exampleUnits()))
+		}
+	}
+	return b, nil
+}
+
+func byField(into *[fields]string, byName map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		f := slices.Index(fieldNames, name)
+		if f < 0 {
+			return suggest.Unknown("field", name, fieldNames)
+		}
+		into[f] = byName[name]
+	}
+	return nil
+}
+
+// expect makes room for so many jobs at once, since growing by steps would take twice the memory.
+func (b *builder) expect(jobs int) {
+	b.Jobs, b.lines = make([]workload.Job, 0, jobs), make([]int32, 0, jobs)
+}
+
+func (b *builder) addSite(label, name string) int32 {
+	i, ok := b.siteIndex[label]
+	if !ok {
+		i = int32(len(b.Sites))
+		b.siteIndex[label], b.Sites = i, append(b.Sites, name)
+	}
+	return i
+}
+
+func (b *builder) repairAt(line int, reason string) {
+	if row := [2]int{b.Report.Rows, line}; row != b.lastRepair {
+		b.lastRepair = row
+		b.Report.Repaired.add(reason, line)
+	}
+}
+
+func (b *builder) note(text string) {
+	if !slices.Contains(b.Report.Notes, text) {
+		b.Report.Notes = append(b.Report.Notes, text)
+	}
+}
+
+func (b *builder) finish() (*Trace, error) {
+	report := &b.Report
+	if len(b.Jobs) == 0 && len(report.Dropped) > 0 {
+		return nil, fmt.Errorf("%s: no jobs, since every row was dropped (%s)", report.Path, report.Dropped[0].Reason)
+	} else if len(b.Jobs) == 0 {
+		return nil, fmt.Errorf("%s: no jobs: the table has no rows", report.Path)
+	}
+	b.sortJobs()
+	b.setZero()
+	b.sortSites()
+	b.setEnd()
+	report.Jobs, report.Kept = len(b.Jobs), report.Rows-report.Repaired.Rows()-report.Dropped.Rows()
+	t := b.Trace // a copy, which lets the rest of the builder go
+	var err error
+	if t.Report.SHA256 == "" {
+		t.Report.SHA256, err = hashFiles(b.files)
+	}
+	return &t, err
+}
+
+func (b *builder) sortJobs() {
+	sorted := true
+	for i := range b.Jobs {
+		if b.named {
+			b.Jobs[i].ID = int64(i)
+		}
+		sorted = sorted && (i == 0 || compareJobs(&b.Jobs[i-1], &b.Jobs[i]) < 0)
+	}
+	if !sorted {
+		slices.SortFunc(b.Jobs, func(a, b workload.Job) int { return compareJobs(&a, &b) })
+	}
+}
+
+func compareJobs(a, b *workload.Job) int {
+	if a.Arrival != b.Arrival {
+		return cmp.Compare(a.Arrival, b.Arrival)
+	}
+	return cmp.Compare(a.ID, b.ID)
+}
+
+// setZero makes the first arrival time 0 if arrivals are dates. Offsets stay as they are.
+func (b *builder) setZero() {
+	const earliestDate = 1e8 * time.Second // March 1973; no trace waits three years for its first job
+	zero := b.Jobs[0].Arrival
+	if zero < earliestDate {
+		return
+	}
+	b.Epoch = time.Unix(0, int64(zero)).UTC()
+	for i := range b.Jobs {
+		b.Jobs[i].Arrival -= zero
+	}
+}
+
+// sortSites numbers the sites whatever the order of the rows: numbers, then names, then unknown.
+func (b *builder) sortSites() {
+	rank := func(label string) float64 {
+		n, isNumber := table.ParseNumber([]byte(label))
+		switch {
+		case label == "" || n < 0:
+			return math.Inf(1)
+		case isNumber:
+			return n
+		}
+		return math.MaxFloat64
+	}
+	labels := slices.SortedFunc(maps.Keys(b.siteIndex), func(x, y string) int {
+		return cmp.Or(cmp.Compare(rank(x), rank(y)), cmp.Compare(x, y))
+	})
+	names, moved := make([]string, len(labels)), make([]int32, len(labels))
+	for i, label := range labels {
+		was := b.siteIndex[label]
+		if names[i], moved[was] = b.Sites[was], int32(i); math.IsInf(rank(label), 1) {
+			names[i] = "unknown"
+		}
+	}
+	if b.Sites = names; len(names) == 0 || len(names) == 1 && names[0] == "unknown" {
+		b.Sites = nil
+		return
+	}
+	for i := range b.Jobs {
+		b.Jobs[i].Origin = moved[b.Jobs[i].Origin]
+	}
+}
+
+// setEnd gives jobs that never end an end to run to: the last instant that the trace records.
+func (b *builder) setEnd() {
+	var last time.Duration
+	endless := false
+	for i := range b.Jobs {
+		if j := &b.Jobs[i]; j.Duration == workload.Forever {
+			endless, last = true, max(last, j.Arrival)
+		} else {
+			last = max(last, j.Arrival+j.Duration)
+		}
+	}
+	if endless {
+		b.End = last
+	}
+}
+
+// appendUsage adds a step to a usage series, unless it changes nothing.
+func appendUsage(usage []workload.Usage, after time.Duration, cpu int64) []workload.Usage {
+	if n := len(usage); n > 0 && usage[n-1].CPU == cpu {
+		return usage
+	}
+	return append(usage, workload.Usage{After: after, CPU: cpu})
+}

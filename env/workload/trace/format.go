@@ -1,0 +1,65 @@
+package trace
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/joulegym/joulegym/internal/table"
+)
+
+// format describes a kind of trace.
+type format struct {
+	name    string
+	header  string                  // the column names of a format that is published without them
+	columns [fields]string          // the keys (table.Name) that each field goes by, best first
+	units   [fields]string          // the unit of each field, unless its column's name has one
+	others  string                  // the keys of other columns that read needs
+	batch   bool                    // see workload.Workload
+	matches func(*table.Table) bool // if nil, it matches a table that has all of its columns
+	read    func(*reader)
+}
+
+// formats are tried in this order. The last matches any table.
+var formats = []*format{planetLab, gwf, swf, azure, huawei, huaweiEvents, alibaba, bitbrains, openDC, plain}
+
+// Formats returns the names of the formats.
+func Formats() []string {
+	names := make([]string, len(formats))
+	for i, f := range formats {
+		names[i] = f.name
+	}
+	return names
+}
+
+func detect(t *table.Table) *format {
+	return formats[slices.IndexFunc(formats, func(f *format) bool {
+		if f.matches != nil {
+			return f.matches(t)
+		}
+		return hasColumns(t, f.columns, f.others)
+	})]
+}
+
+func hasColumns(t *table.Table, columns [fields]string, others string) bool {
+	for f, keys := range columns {
+		if keys != "" && len(field(f).find(t.Header, keys)) == 0 {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(strings.Fields(others), func(key string) bool { return t.Column(key) < 0 })
+}
+
+// knows reports whether the options or any format have a use for a column.
+func (b *builder) knows(name table.Name) bool {
+	for f := range field(fields) {
+		if b.columns[f] != "" && table.NewName(b.columns[f]).Key == name.Key {
+			return true
+		}
+		for _, format := range formats {
+			if _, _, ok := f.match(name, format.columns[f]); ok {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,66 @@
+package trace
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/joulegym/joulegym/internal/table"
+)
+
+// vmIDs are the id columns that make a table one of VMs or pods, which cannot span hosts.
+const vmIDs = "vmid | vm | vmname | instanceid | podid | pod | podname"
+
+const durations = "duration lifetime runtime lt runningtime executiontime exectime durationtime | elapsed elapsedraw elapsedtime servicetime | walltime"
+
+const plainName = "table"
+
+// plain is a user's own table, with a job in each row.
+var plain = &format{
+	name: plainName,
+	columns: [fields]string{
+		id: vmIDs + " | jobid | taskid | id | jobnumber | job | task",
+		arrival: "arrival arrivaltime arrive arrived arrivedat at submit submitted submittime submittedat submission submissiontime subtime " +
+			"| created createdat createtime creationtime creation vmcreated | release releasetime | time timestamp datetime",
+		start:    "start starttime started startedat begin begintime | scheduled scheduledtime",
+		end:      "end endtime ended endedat finish finishtime finished finishedat stop stoptime departure departuretime deleted deletedat deletetime deletiontime vmdeleted completiontime",
+		duration: durations,
+		cpu: "cpu cpus core cores vcpu vcpus vcores ncpu ncpus ncores numcpu numcpus numcores cpucount corecount cpucores vmcorecount " +
+			"procs nproc nprocs processors numprocs | cpurequest cpurequested requestedcpu requestedcpus requestedcores reqcpus reqcpu cpureq alloccpus",
+		memory: "memory mem ram memorysize memsize vmmemory | memoryrequest memrequest memoryrequested requestedmemory reqmem memreq",
+		site:   "origin originsite | site siteid",
+	},
+	matches: func(*table.Table) bool { return true },
+	read:    readPlain,
+}
+
+func readPlain(r *reader) {
+	if !r.has(arrival) {
+		r.at[arrival], r.at[start] = r.at[start], r.at[arrival]
+	}
+	if r.has(duration) {
+		r.at[start].index, r.at[end].index = -1, -1
+	}
+	switch {
+	case !r.has(arrival):
+		r.missing(arrival)
+	case !r.has(duration) && !r.has(end):
+		r.missing(duration)
+	case !r.has(cpu):
+		r.missing(cpu)
+	case !r.has(memory) && r.columns[memory] != none:
+		r.doWithoutMemory()
+	}
+	r.Batch = len(id.find(r.Header, vmIDs)) == 0
+	readJobs(r)
+}
+
+// doWithoutMemory lets jobs need no memory, unless a column looks as if it says otherwise.
+func (r *reader) doWithoutMemory() {
+	if i := slices.IndexFunc(r.Header, func(n table.Name) bool {
+		return strings.Contains(n.Key, "mem") || strings.HasPrefix(n.Key, "ram") || n.Last == "ram"
+	}); i >= 0 {
+		r.FailAt(0, "is %q the memory that a job needs? Set workload.columns.memory to it and workload.units.memory to its unit, "+
+			"or workload.columns.memory to none", r.Header[i].Text)
+	}
+	r.note("no memory column: jobs need no memory")
+}

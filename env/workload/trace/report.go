@@ -1,0 +1,85 @@
+package trace
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Report says what was understood of a trace. Each of its Rows was kept as it was, repaired or dropped.
+type Report struct {
+	Path string `json:"path"`
+	// SHA256 is that of the file or, for several files, of what sha256sum prints for them in their folder.
+	SHA256   string   `json:"sha256"`
+	Format   string   `json:"format"`
+	Columns  []Column `json:"columns"`
+	Jobs     int      `json:"jobs"`
+	Rows     int      `json:"rows"`
+	Kept     int      `json:"kept"`
+	Repaired Reasons  `json:"repaired,omitempty"`
+	Dropped  Reasons  `json:"dropped,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+}
+
+// Column says where a field was found, and in what unit.
+type Column struct {
+	Field string `json:"field"`
+	Name  string `json:"name"`
+	Unit  string `json:"unit,omitempty"`
+}
+
+// Reasons count rows by why they were repaired or dropped.
+type Reasons []Reason
+
+// Reason is one of Reasons.
+type Reason struct {
+	Reason    string `json:"reason"`
+	Rows      int    `json:"rows"`
+	FirstLine int    `json:"first_line"`
+}
+
+// Rows returns the count over all reasons.
+func (rs Reasons) Rows() (n int) {
+	for _, r := range rs {
+		n += r.Rows
+	}
+	return n
+}
+
+func (rs *Reasons) add(reason string, line int) {
+	for i := range *rs {
+		if r := &(*rs)[i]; r.Reason == reason {
+			r.Rows++
+			return
+		}
+	}
+	*rs = append(*rs, Reason{reason, 1, line})
+}
+
+// listing is the SHA-256 of each of several files, as sha256sum prints it.
+type listing []byte
+
+func (l *listing) add(name string, sum []byte) { *l = fmt.Appendf(*l, "%x  %s\n", sum, name) }
+
+func (l listing) hash() string { return fmt.Sprintf("%x", sha256.Sum256(l)) }
+
+func hashFiles(paths []string) (string, error) {
+	var all listing
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		hash := sha256.New()
+		_, err = io.Copy(hash, file)
+		_ = file.Close() // it was only read
+		if err != nil || len(paths) == 1 {
+			return hex.EncodeToString(hash.Sum(nil)), err
+		}
+		all.add(filepath.Base(path), hash.Sum(nil))
+	}
+	return all.hash(), nil
+}

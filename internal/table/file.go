@@ -1,0 +1,134 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits on one file. The largest public VM and job tables have some 25 million rows, and
+// gzip shrinks them about tenfold.
+const (
+	MaxRows     = 50_000_000
+	MaxColumns  = 10_000
+	MaxLine     = 1 << 20 // bytes
+	MaxUnpacked = 8 << 30 // bytes
+	MaxRatio    = 200     // unpacked bytes for each gzipped one
+)
+
+var (
+	errRows     = fmt.Errorf("past the limit of %d million rows", MaxRows/1_000_000)
+	errLine     = fmt.Errorf("past the limit on line length, %d MiB", MaxLine>>20)
+	errUnpacked = fmt.Errorf("past the limit on unpacked size, %d GiB", MaxUnpacked>>30)
+	errRatio    = fmt.Errorf("past the limit on unpacked size, %d times the gzipped size; if it is a real table, unpack it first", MaxRatio)
+)
+
+const gzipMagic = "\x1f\x8b"
+
+// openFile refuses pipes and devices, which cannot be read twice and might never end.
+func openFile(path string) (*os.File, int64, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, 0, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+	case !info.Mode().IsRegular():
+		return nil, 0, fmt.Errorf("%s: not a regular file", path)
+	case info.Size() > MaxUnpacked:
+		return nil, 0, fmt.Errorf("%s: %w", path, errUnpacked)
+	}
+	file, err := os.Open(path)
+	return file, info.Size(), err
+}
+
+func startsWith(content io.ReaderAt, magic string) bool {
+	start := make([]byte, len(magic))
+	n, _ := content.ReadAt(start, 0) // a short or failed read is no match
+	return string(start[:n]) == magic
+}
+
+// unpack returns content from its start, through gzip if it is gzipped.
+func unpack(content *io.SectionReader) (io.Reader, error) {
+	content = io.NewSectionReader(content, 0, content.Size())
+	if !startsWith(content, gzipMagic) {
+		return content, nil
+	}
+	z, err := gzip.NewReader(bufio.NewReaderSize(content, 16<<10))
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return &gunzip{z: z, packed: content}, nil
+}
+
+// decoder gives UTF-8 without a byte-order mark.
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// ErrTooLarge is ReadFile's error for a file past its limit.
+var ErrTooLarge = errors.New("the file is too large")
+
+// ReadFile returns a small file, unpacked and decoded, if that is at most limit bytes.
+func ReadFile(path string, limit int) ([]byte, error) {
+	file, size, err := openFile(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if size > int64(limit) {
+		return nil, ErrTooLarge
+	}
+	data := make([]byte, size)
+	if _, err := io.ReadFull(file, data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if bytes.HasPrefix(data, []byte(gzipMagic)) {
+		in, err := unpack(io.NewSectionReader(bytes.NewReader(data), 0, size))
+		if err == nil {
+			data, err = io.ReadAll(io.LimitReader(in, int64(limit)+1))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if len(data) > limit {
+		return nil, ErrTooLarge
+	}
+	data, _, err = transform.Bytes(decoder(), data)
+	return data, err
+}
+
+// gunzip unpacks within the limits.
+type gunzip struct {
+	z        *gzip.Reader
+	packed   *io.SectionReader
+	unpacked int64
+}
+
+func (g *gunzip) Read(p []byte) (int, error) {
+	const leeway = 8 << 20 // a small file may be as repetitive as it likes
+	n, err := g.z.Read(p)
+	g.unpacked += int64(n)
+	switch {
+	case err != nil && err != io.EOF: //nolint:errorlint // Read returns io.EOF itself
+		return n, damaged(err)
+	case g.unpacked > leeway && g.unpacked > MaxRatio*g.consumed():
+		return n, errRatio
+	case g.unpacked > MaxUnpacked:
+		return n, errUnpacked
+	}
+	return n, err
+}
+
+func (g *gunzip) consumed() int64 {
+	offset, _ := g.packed.Seek(0, io.SeekCurrent) // asking cannot fail
+	return offset
+}
+
+func damaged(err error) error {
+	return fmt.Errorf("the gzip data is truncated or damaged (%s)", err.Error())
+}

@@ -1,0 +1,186 @@
+package table
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// separators are in order of preference. Semicolon precedes tab for files that have both.
+const separators = ",;\t| "
+
+// Name is the name of a column.
+type Name struct {
+	Text string // as written
+	Key  string // its letters and digits, in lower case: "Memory (GiB)" is memorygib
+	Last string // the last word of Key, which may be a unit
+}
+
+// NewName returns the Name that is written as text.
+func NewName(text string) Name {
+	plain := strings.ToLower(norm.NFKC.String(text))
+	plain = strings.ReplaceAll(strings.ReplaceAll(plain, "%", " pct"), "μ", "u")
+	words := strings.FieldsFunc(plain, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if len(words) == 0 {
+		return Name{Text: text}
+	}
+	return Name{text, strings.Join(words, ""), words[len(words)-1]}
+}
+
+// headLine is one of the first lines of a text.
+type headLine struct {
+	number int
+	text   []byte
+}
+
+func (l headLine) cells(separator byte) [][]byte {
+	cells, _ := split(l.text, separator, nil)
+	return cells[:filled(cells)]
+}
+
+// headerCells allows for a header that is commented out, as NumPy writes it.
+func (l headLine) headerCells(separator byte) [][]byte {
+	l.text = bytes.TrimPrefix(l.text, []byte("#"))
+	return l.cells(separator)
+}
+
+// readHead returns the lines among which the header and the first row must be.
+func (t *Table) readHead() (head []headLine) {
+	const mostLines, mostRows, mostBytes = 20_000, 50, 1 << 20
+	for rows, size := 0, 0; rows < mostRows && len(head) < mostLines && size < mostBytes; {
+		line, ok := t.nextLine()
+		if !ok {
+			break
+		}
+		if bytes.IndexByte(line, 0) >= 0 {
+			t.FailAt(0, "not a table: it is neither text, gzipped text nor Parquet")
+		}
+		if len(bytes.Trim(line, separators+"\r\"")) > 0 {
+			head, size = append(head, headLine{t.text.read, bytes.Clone(line)}), size+len(line)
+			if !isComment(line, spaces) {
+				rows++
+			}
+		}
+	}
+	return head
+}
+
+// findLayout sets the separator, header, width and comments. It returns the number of lines
+// above the first row.
+func (t *Table) findLayout(head []headLine, known func(Name) bool) (above int) {
+	if len(head) == 0 {
+		t.FailAt(0, "the file is empty")
+		return 0
+	}
+	if above = t.findHeader(head, known); above == 0 {
+		above = t.findFirstRow(head) - 1
+	}
+	if t.Width > MaxColumns {
+		t.FailAt(above, "past the limit of %d columns", MaxColumns)
+	}
+	for _, l := range head {
+		if l.number <= above && isComment(l.text, spaces) {
+			t.Comments = append(t.Comments, string(trim(trim(l.text)[1:])))
+		}
+	}
+	return above
+}
+
+// findHeader returns the number of the line that makes the best header, or 0.
+func (t *Table) findHeader(head []headLine, known func(Name) bool) int {
+	best, at := 0, 0
+	for _, separator := range []byte(separators) {
+		var below [][]byte // the next line that is no comment
+		for i := len(head) - 1; i >= 0; i-- {
+			if score := scoreLine(head[i], separator, below, known); score > best || score > 0 && score == best && separator == t.text.separator {
+				best, at, t.text.separator = score, i, separator
+			}
+			if !isComment(head[i].text, separator) {
+				below = head[i].cells(separator)
+			}
+		}
+	}
+	if best == 0 {
+		return 0
+	}
+	t.Header = names(head[at].headerCells(t.text.separator))
+	t.Width = len(t.Header)
+	for i, l := range head[:min(at+2, len(head))] {
+		switch cells := l.cells(t.text.separator); {
+		case isComment(l.text, t.text.separator):
+		case i < at && len(cells) == t.Width && 2*countNumbers(cells) > t.Width:
+			t.FailAt(l.number, "this row is above the header, which is on line %d", head[at].number)
+		case i > at && len(cells) > 1 && !bytes.ContainsAny(l.text, "0123456789"):
+			t.FailAt(l.number, `the row below the header has no numbers; if it holds units, move them into the names, as in "memory (GiB)"`)
+		}
+	}
+	return head[at].number
+}
+
+// scoreLine favours known names, then a line of words that stands on a row of its own width.
+func scoreLine(l headLine, separator byte, below [][]byte, known func(Name) bool) int {
+	cells := l.headerCells(separator)
+	numbers, fits := countNumbers(cells), len(cells) == len(below)
+	switch {
+	case len(cells) < 2 || 2*numbers > len(cells):
+		return 0
+	case isComment(l.text, separator) && (l.text[0] != '#' || !fits):
+		return 0
+	case separator == spaces && !fits && bytes.ContainsAny(l.text, ",;\t|"): // the spaces are within names
+		return 0
+	}
+	score := 0
+	for _, name := range names(cells) {
+		if known(name) {
+			score += 2
+		}
+	}
+	if numbers == 0 && fits && hasNumber(below) {
+		return score + 1
+	}
+	if score < 4 { // one known word may be part of a title
+		return 0
+	}
+	return score
+}
+
+// findFirstRow serves a table with no header: its rows are those richest in numbers.
+func (t *Table) findFirstRow(head []headLine) int {
+	most := 0
+	for _, separator := range []byte(separators) {
+		for _, l := range head {
+			cells := l.cells(separator)
+			// A semicolon that starts a line with no header is a comment's.
+			if n := countNumbers(cells); n > most && !isComment(l.text, spaces) {
+				most, t.text.separator = n, separator
+			}
+		}
+	}
+	for _, l := range head {
+		if cells := l.cells(t.text.separator); !isComment(l.text, spaces) && 2*countNumbers(cells) >= max(most, 1) {
+			t.Width = len(cells)
+			return l.number
+		}
+	}
+	t.FailAt(0, "found neither a header nor a row of numbers in its first %d lines", head[len(head)-1].number)
+	return 1
+}
+
+func names(cells [][]byte) []Name {
+	names := make([]Name, len(cells))
+	for i, cell := range cells {
+		names[i] = NewName(string(cell))
+	}
+	return names
+}
+
+func countNumbers(cells [][]byte) (n int) {
+	for _, cell := range cells {
+		if isNumber(cell) {
+			n++
+		}
+	}
+	return n
+}
