@@ -87,8 +87,8 @@ func TestLogsComeOutInTheOrderOfTheRuns(t *testing.T) {
 	if got := files(filepath.Join(dir, JobsDir)); !slices.Equal(got, wantFiles) {
 		t.Errorf("files %v", got)
 	}
-	if got := readJobs(t, dir, ids[2]); len(got) != batchRows {
-		t.Errorf("read %d rows for a run of %d", len(got), batchRows)
+	if got := readJobs(t, dir, ids[4]); !reflect.DeepEqual(got, want[3+batchRows+11:][:batchRows-1]) {
+		t.Errorf("read %d rows for a run of %d that shares its file", len(got), batchRows-1)
 	}
 }
 

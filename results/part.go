@@ -1,7 +1,9 @@
 package results
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -91,13 +93,12 @@ func (w *partWriter) close() error {
 }
 
 // ScanLog calls each for every row of the given runs in one of a folder's logged tables, such as
-// TimelineDir, in order. T names its columns as for ReadTable, and should have run_id among them:
-// each may also meet other runs that share a row group. A table that was not logged has no rows.
+// TimelineDir, in order. T names the columns as for ReadTable. A table that was not logged has no rows.
 func ScanLog[T any](dir, table string, runIDs []string, each func(T)) error {
 	names, _ := fs.Glob(os.DirFS(dir), table+"/"+partPrefix+"*.parquet") // fails only on a bad pattern
 	for _, name := range names {
 		err := readParquet(filepath.Join(dir, name), func(file *parquet.File) error {
-			return scanGroups(file, each, func(group parquet.RowGroup) bool { return mayHold(group, runIDs) })
+			return scan(file, each, func(group parquet.RowGroup) ([]span, error) { return spansOf(group, runIDs) })
 		})
 		if err != nil {
 			return err
@@ -106,11 +107,38 @@ func ScanLog[T any](dir, table string, runIDs []string, each func(T)) error {
 	return nil
 }
 
-func mayHold(group parquet.RowGroup, runIDs []string) bool {
-	least, greatest, known := group.ColumnChunks()[0].(*parquet.FileColumnChunk).Bounds()
-	return !known || slices.ContainsFunc(runIDs, func(id string) bool {
+// spansOf finds the rows of some runs by reading the run_id column alone, if that.
+func spansOf(group parquet.RowGroup, runIDs []string) (spans []span, err error) {
+	chunk := group.ColumnChunks()[0].(*parquet.FileColumnChunk)
+	if least, greatest, known := chunk.Bounds(); known && !slices.ContainsFunc(runIDs, func(id string) bool {
 		return least.String() <= id && id <= greatest.String()
-	})
+	}) {
+		return nil, nil
+	}
+	ids := parquet.NewColumnChunkValueReader(chunk)
+	defer ids.Close()
+	var row int64
+	var current string
+	var wanted bool
+	values := make([]parquet.Value, 1024)
+	for n := 0; err == nil; {
+		n, err = ids.ReadValues(values)
+		for i := range n {
+			if id := values[i].ByteArray(); string(id) != current {
+				current = string(id)
+				if wanted = slices.Contains(runIDs, current); wanted {
+					spans = append(spans, span{from: row})
+				}
+			}
+			if row++; wanted {
+				spans[len(spans)-1].to = row
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return spans, err
 }
 
 // partName spells a run's id so that any file system takes it, and tells ids apart even where it

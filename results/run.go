@@ -41,6 +41,16 @@ type Setting struct {
 	Value any
 }
 
+// Value returns the value that settings give to key, in the form it is read back in, or nil.
+func Value(settings []Setting, key string) any {
+	for _, s := range settings {
+		if s.Key == key {
+			return plain(s.Value)
+		}
+	}
+	return nil
+}
+
 // clashPrefix goes before a swept key that is also the name of a fixed column.
 const clashPrefix = "set."
 
@@ -143,8 +153,9 @@ func settingKey(column string) string {
 // plain reduces a setting's value to nil, bool, int64, float64 or string. It goes by way of JSON,
 // so that a run gives the same table whether or not it has been through a journal.
 func plain(value any) any {
-	if s, ok := value.(string); ok {
-		return s
+	switch value.(type) {
+	case nil, bool, int64, string:
+		return value
 	}
 	text, err := json.Marshal(value)
 	if err != nil {

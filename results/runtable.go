@@ -43,14 +43,7 @@ func runColumns(runs []Run) []runColumn {
 
 // sweptColumn has the narrowest type that holds all the key's values.
 func sweptColumn(key string, runs []Run) runColumn {
-	get := func(r *Run) reflect.Value {
-		for _, s := range r.Settings {
-			if s.Key == key {
-				return reflect.ValueOf(plain(s.Value))
-			}
-		}
-		return reflect.Value{}
-	}
+	get := func(r *Run) reflect.Value { return reflect.ValueOf(Value(r.Settings, key)) }
 	numeric := func(k reflect.Kind) bool { return k == reflect.Int64 || k == reflect.Float64 }
 	kind := reflect.Invalid
 	for i := range runs {

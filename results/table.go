@@ -91,38 +91,51 @@ func WriteTable[T any](path string, rows []T) error {
 func ReadTable[T any](path string) ([]T, error) {
 	var all []T
 	err := readParquet(path, func(file *parquet.File) error {
-		return scanGroups(file, func(row T) { all = append(all, row) }, func(parquet.RowGroup) bool { return true })
+		return scan(file, func(row T) { all = append(all, row) }, func(group parquet.RowGroup) ([]span, error) {
+			return []span{{0, group.NumRows()}}, nil
+		})
 	})
 	return all, err
 }
 
-// scanGroups calls each for every row in the wanted row groups.
-func scanGroups[T any](file *parquet.File, each func(T), wanted func(parquet.RowGroup) bool) error {
+// span is the rows [from, to) of a row group.
+type span struct{ from, to int64 }
+
+// scan calls each for the wanted rows of every row group.
+func scan[T any](file *parquet.File, each func(T), wanted func(parquet.RowGroup) ([]span, error)) error {
 	for _, field := range parquet.SchemaOf(new(T)).Fields() {
 		if file.Root().Column(field.Name()) == nil && !field.Optional() {
 			return fmt.Errorf("no column %q", field.Name())
 		}
 	}
-	rows := make([]T, 256)
 	for _, group := range file.RowGroups() {
-		if !wanted(group) {
-			continue
+		spans, err := wanted(group)
+		for i := 0; i < len(spans) && err == nil; i++ {
+			err = scanSpan(group, spans[i], each)
 		}
-		reader := parquet.NewGenericRowGroupReader[T](group)
-		var err error
-		for n := 0; err == nil; {
-			clear(rows) // or the reader would reuse what each has been given
-			n, err = reader.Read(rows)
-			for _, row := range rows[:n] {
-				each(row)
-			}
-		}
-		_ = reader.Close()
-		if !errors.Is(err, io.EOF) {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func scanSpan[T any](group parquet.RowGroup, s span, each func(T)) error {
+	reader := parquet.NewGenericRowGroupReader[T](group)
+	defer reader.Close()
+	err := reader.SeekToRow(s.from)
+	rows := make([]T, 256)
+	for n := 0; err == nil && s.from < s.to; s.from += int64(n) {
+		clear(rows) // or the reader would reuse what each has been given
+		n, err = reader.Read(rows[:min(int64(len(rows)), s.to-s.from)])
+		for _, row := range rows[:n] {
+			each(row)
+		}
+	}
+	if s.from == s.to {
+		return nil
+	}
+	return err
 }
 
 // readParquet opens a table for read, which may end with io.EOF, and names the file in any error.
@@ -142,7 +155,7 @@ func readParquet(path string, read func(*parquet.File) error) (err error) {
 			err = fmt.Errorf("%s: %v", path, cause)
 		}
 	}()
-	file, err := parquet.OpenFile(f, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	file, err := parquet.OpenFile(f, info.Size(), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return fmt.Errorf("%s: not a whole Parquet file: %w", path, err)
 	}

@@ -1,0 +1,193 @@
+package stats
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Confidence is the level of every interval.
+const Confidence = 0.95
+
+// Estimate is a mean with its confidence interval.
+type Estimate struct {
+	Mean        float64
+	Margin      float64 // half the interval's width
+	HasInterval bool    // false if nothing varied, as with a single replicate
+}
+
+// Low returns the lower end of the interval.
+func (e Estimate) Low() float64 { return e.Mean - e.Margin }
+
+// High returns the upper end of the interval.
+func (e Estimate) High() float64 { return e.Mean + e.Margin }
+
+// Significant reports whether there is an interval, and it leaves out zero.
+func (e Estimate) Significant() bool { return e.HasInterval && math.Abs(e.Mean) > e.Margin }
+
+// The sources of variation. Each is a random sample of what might have been, crossed with the rest.
+const (
+	bySeed = iota
+	byWindow
+	byTraining
+	byBaselineTraining
+	factors
+)
+
+type levels [factors]int64
+
+type observation struct {
+	value float64
+	at    levels
+}
+
+// MeanOf estimates the mean of independent values, with Student's t interval.
+func MeanOf(values []float64) Estimate {
+	all := make([]observation, len(values))
+	for i, v := range values {
+		all[i] = observation{v, levels{bySeed: int64(i)}}
+	}
+	return estimate(all)
+}
+
+// estimate gives the mean of at least one observation. With one source of variation its interval is
+// Student's. With several, runs that share a window or a model are not independent, and counting
+// them so would narrow the interval without end as seeds are added. The variance is then that of a
+// crossed random-effects model: the part of the largest source, plus what each other source has
+// beyond their interaction, with Satterthwaite's degrees of freedom.
+func estimate(all []observation) Estimate {
+	if !slices.ContainsFunc(all, func(o observation) bool { return o.value != all[0].value }) {
+		return Estimate{Mean: all[0].value}
+	}
+	e := Estimate{Mean: stat.Mean(values(all), nil)}
+	sources := sourcesOf(all)
+	if len(sources) == 0 {
+		return e
+	}
+	largest := slices.MaxFunc(sources, func(a, b source) int { return cmp.Compare(a.variance, b.variance) })
+	var variance, noise float64
+	for _, s := range sources {
+		part := s.variance
+		if s.factor != largest.factor {
+			part -= interaction(all, e.Mean, s, largest)
+		}
+		if part > 0 {
+			variance += part
+			noise += s.variance * s.variance / float64(len(s.means)-1)
+		}
+	}
+	if variance == 0 { // all variation is interaction, which only made-up figures achieve
+		return MeanOf(values(all))
+	}
+	fewest := slices.MinFunc(sources, func(a, b source) int { return len(a.means) - len(b.means) })
+	freedom := max(variance*variance/noise, float64(len(fewest.means)-1))
+	e.Margin = distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile((1+Confidence)/2) * math.Sqrt(variance)
+	e.HasInterval = true
+	return e
+}
+
+func values(all []observation) []float64 {
+	x := make([]float64, len(all))
+	for i, o := range all {
+		x[i] = o.value
+	}
+	return x
+}
+
+// source is a factor with more than one level.
+type source struct {
+	factor   int
+	means    map[levels]float64
+	variance float64 // of the overall mean, judged by the means of the levels
+}
+
+// sourcesOf leaves out a factor whose every level lies within one level of another, such as a seed
+// that changes with the window: the other's means already hold its variation.
+func sourcesOf(all []observation) []source {
+	var sources []source
+	for f := range factors {
+		if !slices.ContainsFunc(all, func(o observation) bool { return o.at[f] != all[0].at[f] }) {
+			continue
+		}
+		cells := meansBy(all, f)
+		s := source{f, map[levels]float64{}, stat.Variance(values(cells), nil) / float64(len(cells))}
+		for _, c := range cells {
+			s.means[c.at] = c.value
+		}
+		sources = append(sources, s)
+	}
+	slices.SortStableFunc(sources, func(a, b source) int { return len(a.means) - len(b.means) })
+	var kept []source
+	for _, s := range sources {
+		if !slices.ContainsFunc(kept, func(k source) bool { return len(meansBy(all, s.factor, k.factor)) == len(s.means) }) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// interaction is the part of the variance that the means of a and of b both include.
+func interaction(all []observation, mean float64, a, b source) float64 {
+	cells := meansBy(all, a.factor, b.factor)
+	freedom := len(cells) - len(a.means) - len(b.means) + 1
+	if freedom < 1 {
+		return 0
+	}
+	var squares float64
+	for _, c := range cells {
+		residual := c.value - a.means[c.at.only(a.factor)] - b.means[c.at.only(b.factor)] + mean
+		squares += residual * residual
+	}
+	return squares / float64(freedom) / float64(len(cells))
+}
+
+func (l levels) only(factors ...int) (kept levels) {
+	for _, f := range factors {
+		kept[f] = l[f]
+	}
+	return kept
+}
+
+// meansBy averages over all other factors.
+func meansBy(all []observation, factors ...int) []observation {
+	var means []observation
+	for _, cell := range groupBy(all, func(o observation) levels { return o.at.only(factors...) }) {
+		means = append(means, observation{stat.Mean(values(cell), nil), cell[0].at.only(factors...)})
+	}
+	return means
+}
+
+// groupBy keeps the order of first appearance, so that sums come out the same every time.
+func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		i, seen := index[k]
+		if !seen {
+			i, index[k] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
+}
+
+// TrimmedMean is the mean without the lowest and the highest share of values, each count rounded
+// down. A share of 0.25 gives the interquartile mean.
+func TrimmedMean(values []float64, share float64) float64 {
+	cut := int(share * float64(len(values)))
+	return stat.Mean(slices.Sorted(slices.Values(values))[cut:len(values)-cut], nil)
+}
+
+// tail is the mean of the worst tenth of values, the count rounded up.
+func tail(values []float64, higherIsBetter bool) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	if !higherIsBetter {
+		slices.Reverse(sorted)
+	}
+	return stat.Mean(sorted[:(len(sorted)+9)/10], nil)
+}

@@ -1,0 +1,200 @@
+package stats
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/joulegym/joulegym/env/record"
+	"github.com/joulegym/joulegym/results"
+)
+
+func run(policy string, seed int, energy float64) results.Run {
+	return results.Run{Policy: policy, Seed: int64(seed), Summary: record.Summary{Objective: "energy", EnergyKWh: energy, Reward: -energy}}
+}
+
+func series(policy string, energies ...float64) (runs []results.Run) {
+	for seed, e := range energies {
+		runs = append(runs, run(policy, seed, e))
+	}
+	return runs
+}
+
+func compare(t *testing.T, o Options, parts ...[]results.Run) (*Comparison, map[string]*Group) {
+	t.Helper()
+	var runs []results.Run
+	for _, p := range parts {
+		runs = append(runs, p...)
+	}
+	c, err := Compare(runs, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	groups := map[string]*Group{}
+	for _, g := range c.Groups {
+		groups[g.Policy] = g
+	}
+	return c, groups
+}
+
+func near(t *testing.T, what string, got, want float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= 1e-6*max(1, math.Abs(want))) {
+		t.Errorf("%s is %v, want %v", what, got, want)
+	}
+}
+
+// Student's sleep data. R's t.test(paired = TRUE) gives -1.58, from -2.4598858 to -0.7001142.
+func TestPairedIntervalMatchesR(t *testing.T) {
+	_, g := compare(t, Options{},
+		series("second", 1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4),
+		series("first", 0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0))
+	d := g["first"].Versus
+	near(t, "low", d.Low(), -2.4598858)
+	near(t, "high", d.High(), -0.7001142)
+	near(t, "improvement", d.Improvement, 0.95)               // nine wins and a tie
+	near(t, "IQM", g["first"].IQM, (-0.2-0.1+0+0.7+0.8+2)/6)  // two off each end
+	near(t, "trimmed", g["first"].Trimmed, (7.5+1.6-3.7)/8.0) // one off each end
+	near(t, "tail", g["first"].Tail, 3.7)
+	if !d.Significant() || g["first"].Rank != 1 || g["second"].Versus != nil {
+		t.Errorf("got %+v", g["first"])
+	}
+}
+
+func TestAPolicyAgainstItselfDiffersByExactlyZero(t *testing.T) {
+	_, g := compare(t, Options{}, series("a", 0.1, 0.7, 1e9), series("b", 0.1, 0.7, 1e9))
+	if d := g["b"].Versus; d.Mean != 0 || d.Margin != 0 || !d.Identical || d.Significant() || d.Improvement != 0.5 || g["b"].Rank != 1 {
+		t.Errorf("got %+v", d)
+	}
+}
+
+func TestNoIntervalWithoutVariation(t *testing.T) {
+	for name, seeds := range map[string]int{"one replicate": 1, "seeds that change nothing": 3} {
+		_, g := compare(t, Options{}, series("a", []float64{0.1, 0.1, 0.1}[:seeds]...), series("b", []float64{0.3, 0.3, 0.3}[:seeds]...))
+		if b := g["b"]; b.HasInterval || b.Versus.HasInterval || b.Versus.Significant() || b.Mean != 0.3 {
+			t.Errorf("%s: got %+v, %+v", name, b, b.Versus)
+		}
+	}
+}
+
+func TestIdleSeedsDoNotNarrowTheIntervalOverWindows(t *testing.T) {
+	var runs []results.Run
+	for window, energy := range []float64{1, 2, 6} {
+		for seed := range 10 {
+			runs = append(runs, run("a", seed, energy))
+			runs[len(runs)-1].Window = int64(window)
+		}
+	}
+	_, g := compare(t, Options{}, runs)
+	near(t, "margin", g["a"].Margin, 4.302653*math.Sqrt(7.0/3)) // t at 2 degrees; variance (4+1+9)/2
+}
+
+func TestRefusingWorkDoesNotWin(t *testing.T) {
+	lazy := series("lazy", 1, 2)
+	lazy[0].Reward, lazy[1].Reward = -100, -100
+	c, g := compare(t, Options{}, lazy, series("honest", 10, 11))
+	if g["honest"].Rank != 1 || c.Metric.Column != "energy_kwh" || c.RankedBy.Column != "reward" {
+		t.Errorf("%s comes first, by %s", c.Groups[0].Policy, c.RankedBy.Column)
+	}
+	if _, g = compare(t, Options{Metric: "energy_kwh"}, lazy, series("honest", 10, 11)); g["lazy"].Rank != 1 {
+		t.Error("a chosen metric does not rank")
+	}
+}
+
+func TestFailedRunsLeaveOnlyWholePairs(t *testing.T) {
+	b, broken := series("b", 0, 18, 27), series("broken", 0)
+	b[0].Error, broken[0].Error = "x", "x"
+	_, g := compare(t, Options{Baseline: "a"}, broken, series("a", 10, 20, 30), b)
+	if d := g["b"].Versus; d.Pairs != 2 || d.Mean != -2.5 || d.BaselineMean != 25 || g["broken"].Rank != 3 || g["broken"].Versus != nil {
+		t.Errorf("got %+v and %+v", d, g["broken"])
+	}
+}
+
+func TestPairingBySettings(t *testing.T) {
+	with := func(r results.Run, settings ...results.Setting) results.Run { r.Settings = settings; return r }
+	load := func(v any) results.Setting { return results.Setting{Key: "load", Value: v} }
+	alpha := results.Setting{Key: "alpha", Value: 0.1}
+	c, _ := compare(t, Options{}, []results.Run{
+		with(run("base", 0, 10), load(1)), with(run("base", 0, 20), load(2)),
+		with(run("p", 0, 9), alpha, load(1.0)), with(run("p", 0, 17), load(2), alpha),
+	})
+	near(t, "at load 1", c.Groups[2].Versus.Mean, -1)
+	near(t, "at load 2", c.Groups[3].Versus.Mean, -3)
+}
+
+func TestUnknownNames(t *testing.T) {
+	for o, want := range map[Options]string{{Baseline: "frist-fit"}: `"first-fit"?`, {Metric: "energy_kw"}: `"energy_kwh"?`} {
+		if _, err := Compare(series("first-fit", 1), o); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v gave %v", o, err)
+		}
+	}
+}
+
+// TestCoverage draws experiments in which a policy truly uses 3 kWh less than the baseline, and
+// counts how often the interval says so.
+func TestCoverage(t *testing.T) {
+	const trials = 2000
+	for _, c := range []struct {
+		name                             string
+		seeds, windows, models, theirs   int
+		bySeed, byWindow, byModel, noise float64
+		skewed                           bool
+	}{
+		{"10 seeds", 10, 1, 1, 1, 1, 0, 0, 1, false},
+		{"10 seeds, skewed", 10, 1, 1, 1, 1, 0, 0, 1, true},
+		{"10 idle seeds, 5 windows", 10, 5, 1, 1, 0, 1, 0, 0, false},
+		{"10 seeds, 5 windows", 10, 5, 1, 1, 1, 1, 0, 1, false},
+		{"10 seeds, 5 windows, only noise", 10, 5, 1, 1, 0, 0, 0, 1, false},
+		{"5 models, 10 seeds", 10, 1, 5, 1, 1, 0, 2, 1, false},
+		{"3 models, 10 seeds", 10, 1, 3, 1, 1, 0, 1, 1, false},
+		{"5 models against 4, 10 seeds", 10, 1, 5, 4, 1, 0, 1, 1, false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(1, 2))
+			draw := func(n int, spread float64) []float64 {
+				x := make([]float64, n)
+				for i := range x {
+					if x[i] = spread * rng.NormFloat64(); c.skewed {
+						x[i] = spread * (rng.ExpFloat64() - 1)
+					}
+				}
+				return x
+			}
+			policy := func(mean float64, models int, workload []float64) (runs []*results.Run) {
+				seed, window, model := draw(c.seeds, c.bySeed), draw(c.windows, c.byWindow), draw(models, c.byModel*float64(min(models-1, 1)))
+				for i, noise := range draw(c.seeds*c.windows*models, c.noise) {
+					s, w, m := i%c.seeds, i/c.seeds%c.windows, i/c.seeds/c.windows
+					r := run("", s, mean+workload[s]+seed[s]+window[w]+model[m]+noise)
+					r.Window, r.TrainSeed = int64(w), new(int64(m))
+					runs = append(runs, &r)
+				}
+				return runs
+			}
+			energy, covered := MustMetric("energy_kwh"), 0
+			for range trials {
+				workload := draw(c.seeds, 20) // far larger than the difference, but pairing removes it
+				ours := policy(97, c.models, workload)
+				if c.skewed { // or the two skews would cancel
+					c.bySeed, c.noise = 0, 0
+				}
+				d := energy.Difference(ours, policy(100, c.theirs, workload))
+				if c.skewed {
+					c.bySeed, c.noise = 1, 1
+				}
+				if d.HasInterval && d.Low() <= -3 && -3 <= d.High() {
+					covered++
+				}
+			}
+			share := float64(covered) / trials
+			t.Logf("covers %.1f%%", 100*share)
+			most := 0.98
+			if c.bySeed+c.byWindow+c.byModel == 0 {
+				most = 0.99 // a part estimated below zero counts as zero, which errs on the wide side
+			}
+			if share < 0.92 || share > most {
+				t.Errorf("want 92 to %.0f%%", 100*most)
+			}
+		})
+	}
+}
