@@ -1,27 +1,141 @@
-// Package report turns a results folder into a page, figures and tables.
+// Package report turns a results folder into one page that works offline, and its figures and
+// table into files for a paper.
 package report
 
 import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"encoding/json"
 	"html/template"
 	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/joulegym/joulegym/internal/atomicfile"
 	"github.com/joulegym/joulegym/results"
+	"github.com/joulegym/joulegym/results/stats"
 )
 
-// Options choose what is compared. The zero value suits most results.
-type Options struct {
-	Baseline string // a policy; by default the manifest's, or else the first
-	Metric   string // a column of runs.parquet; by default the objective's
+// Options choose the baseline and the metric. Without a baseline, the manifest's is used.
+type Options = stats.Options
+
+// mostRows bounds the table on the page, in Markdown and in LaTeX. The CSV has every row.
+const mostRows = 200
+
+//go:embed report.html.tmpl
+var pageTemplate string
+
+// Write writes report.html and the folder report/ into a finished results folder.
+func Write(dir string, o Options) error {
+	_, err := WriteComparison(dir, o)
+	return err
 }
 
-// Write writes report.html in a finished results folder.
-func Write(dir string, _ Options) error {
-	runs, _, err := results.Load(dir)
+// WriteComparison is Write that also returns what it reported, or nil for a folder without runs.
+func WriteComparison(dir string, o Options) (*stats.Comparison, error) {
+	runs, manifest, err := results.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	var c *stats.Comparison
+	if len(runs) > 0 {
+		o.Baseline = cmp.Or(o.Baseline, manifest.Baseline)
+		if c, err = stats.Compare(runs, o); err != nil {
+			return nil, err
+		}
+	}
+	figures, err := figuresOf(dir, c)
+	if err != nil {
+		return nil, err
+	}
+	p := page{Table: Table{Title: "Training"}, Manifest: manifest}
+	files := map[string]func(io.Writer) error{}
+	if c != nil {
+		p.Table = NewTable(c, mostRows)
+		files["table.csv"] = func(w io.Writer) error { return writeCSV(w, c) }
+		files["table.md"], files["table.tex"] = content(p.markdown()), content(p.latex())
+	}
+	for _, f := range figures {
+		svg := f.svg()
+		files["figure-"+f.name+".svg"], files["figure-"+f.name+".pdf"] = content(svg), f.writePDF
+		// The drawing library has escaped all text in it.
+		p.Figures = append(p.Figures, pageFigure{f.name, f.title, f.caption, template.HTML(svg[bytes.Index(svg, []byte("<svg")):])})
+	}
+	if err := replaceFiles(filepath.Join(dir, results.ReportDir), files); err != nil {
+		return nil, err
+	}
+	return c, atomicfile.Write(filepath.Join(dir, results.ReportFile), p.write)
+}
+
+func figuresOf(dir string, c *stats.Comparison) ([]figure, error) {
+	if c == nil {
+		return learningFigure(dir, nil)
+	}
+	h := newHistory(c)
+	overTime, err1 := h.overTime(dir)
+	byHostType, err2 := h.byHostType(dir)
+	learning, err3 := learningFigure(dir, c.Policies)
+	return slices.Concat(rankingFigure(c), sweepFigures(c), paretoFigure(c), overTime, byHostType, learning), cmp.Or(err1, err2, err3)
+}
+
+func content(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+}
+
+// replaceFiles also removes the figures of an earlier report that this one lacks.
+func replaceFiles(dir string, files map[string]func(io.Writer) error) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	var writers errgroup.Group
+	for name, fill := range files {
+		writers.Go(func() error { return atomicfile.Write(filepath.Join(dir, name), fill) })
+	}
+	for _, pattern := range []string{"figure-*.svg", "figure-*.pdf"} {
+		names, _ := fs.Glob(os.DirFS(dir), pattern) // fails only on a bad pattern
+		for _, name := range names {
+			if files[name] == nil {
+				writers.Go(func() error { return os.Remove(filepath.Join(dir, name)) })
+			}
+		}
+	}
+	return writers.Wait()
+}
+
+type page struct {
+	Table
+	Manifest results.Manifest
+	Figures  []pageFigure
+}
+
+type pageFigure struct {
+	Name, Title, Caption string
+	SVG                  template.HTML
+}
+
+func (p page) write(w io.Writer) error {
+	t, err := template.New("").Funcs(template.FuncMap{
+		"rows":   Rows,
+		"concat": slices.Concat[[]Column],
+		"json": func(v any) (string, error) {
+			var out bytes.Buffer
+			enc := json.NewEncoder(&out)
+			enc.SetIndent("", "  ")
+			enc.SetEscapeHTML(false) // the template does that
+			err := enc.Encode(v)
+			return out.String(), err
+		},
+	}).Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
-	page := template.Must(template.New("").Parse(`<!doctype html><table>{{range .}}<tr><td>{{.Policy}}<td>{{.EnergyKWh}} kWh{{end}}</table>`))
-	return atomicfile.Write(filepath.Join(dir, results.ReportFile), func(w io.Writer) error { return page.Execute(w, runs) })
+	return t.Execute(w, p)
 }

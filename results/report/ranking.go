@@ -1,0 +1,186 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/joulegym/joulegym/results/stats"
+)
+
+// How much one figure can hold and still be read.
+const (
+	mostRanked = 24
+	mostSeries = 14
+	mostPoints = 1500
+)
+
+// label names a group by what sets it apart from the others.
+func label(c *stats.Comparison, g *stats.Group) string {
+	switch settings := settingsText(g.Settings, c.Keys); {
+	case settings == "":
+		return g.Policy
+	case len(c.Policies) == 1:
+		return settings
+	default:
+		return g.Policy + ", " + settings
+	}
+}
+
+// policyPen gives a policy the same look in every figure.
+func policyPen(c *stats.Comparison, policy string) pen {
+	return penFor(slices.Index(c.Policies, policy))
+}
+
+// leaders returns the best groups that have figures, and a remark if there are more.
+func leaders(c *stats.Comparison, limit int) (groups []*stats.Group, remark string) {
+	groups = slices.DeleteFunc(slices.Clone(ranked(c)), func(g *stats.Group) bool { return g.N == 0 })
+	if len(groups) > limit {
+		return groups[:limit], fmt.Sprintf(" Only the best %d of %s are drawn.", limit, fixed(float64(len(groups)), 0))
+	}
+	return groups, ""
+}
+
+// leadingPolicies is leaders for figures with a series for each policy.
+func leadingPolicies(c *stats.Comparison, limit int) (policies []string, remark string) {
+	groups, _ := leaders(c, len(c.Groups))
+	for _, g := range groups {
+		if !slices.Contains(policies, g.Policy) {
+			if len(policies) == limit {
+				remark = fmt.Sprintf(" Only the best %d of %d policies are drawn.", limit, len(c.Policies))
+				break
+			}
+			policies = append(policies, g.Policy)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(c.Policies), func(p string) bool { return !slices.Contains(policies, p) }), remark
+}
+
+func rankingFigure(c *stats.Comparison) []figure {
+	groups, remark := leaders(c, mostRanked)
+	if len(groups) < 2 {
+		return nil
+	}
+	estimates, unit := layout{c, groups}.differences()
+	means := newPanel(c.Metric.Label(), "")
+	changes := newPanel(wrap(stats.Metric{Name: "against the baseline", Unit: unit}.Label(), 150, 1), "")
+	n := float64(len(groups))
+	changes.Add(bar(plotter.XY{Y: -0.5}, plotter.XY{Y: n - 0.5}, grey))
+	dot := func(p *plot.Plot, e stats.Estimate, scale, y float64, glyph draw.GlyphStyle) {
+		p.Add(bar(plotter.XY{X: e.Low() * scale, Y: y}, plotter.XY{X: e.High() * scale, Y: y}, glyph.Color),
+			trace{plotter.XYs{{X: e.Mean * scale, Y: y}}, pen{glyph: glyph}})
+	}
+	var names, blanks plot.ConstantTicks
+	var room vg.Point
+	for i, g := range groups {
+		y, name := n-1-float64(i), wrap(label(c, g), 190, 2)
+		names, blanks = append(names, plot.Tick{Value: y, Label: name}), append(blanks, plot.Tick{Value: y, Label: " "})
+		room.X, room.Y = max(room.X, textStyle().Width(name)), max(room.Y, textStyle().Height(name))
+		glyph := policyPen(c, g.Policy).glyph
+		glyph.Shape = draw.CircleGlyph{}
+		dot(means, g.Estimate, c.Metric.Scale(), y, glyph)
+		if e := estimates[i]; e != nil {
+			if e.HasInterval && !e.Significant() || g.Versus.Identical {
+				glyph.Shape = draw.RingGlyph{}
+			}
+			dot(changes, *e, 1, y, glyph)
+		}
+	}
+	means.Y.Tick.Marker, changes.Y.Tick.Marker = names, blanks
+	for _, p := range []*plot.Plot{means, changes} {
+		p.Y.Min, p.Y.Max, p.Y.Width, p.Y.Tick.Length = -0.7, n-0.3, 0, 0
+		widen(&p.X)
+	}
+	f := figure{name: "ranking", title: "Ranking", panels: []*plot.Plot{means}, columns: 1, rowHeight: 48 + vg.Length(n)*(room.Y+6)}
+	f.caption = fmt.Sprintf("Mean %s, the best by %s on top.", c.Metric.Name, c.RankedBy.Name)
+	if slices.ContainsFunc(estimates, func(e *stats.Estimate) bool { return e != nil }) {
+		f.panels, f.columns, f.split = append(f.panels, changes), 2, (figureWidth+room.X)/2
+		f.caption += fmt.Sprintf(" On the right, the difference from %s on the same seeds and windows.", c.Baseline)
+	}
+	if slices.ContainsFunc(groups, func(g *stats.Group) bool { return g.HasInterval }) {
+		f.caption += " Bars are 95% intervals, and a hollow dot is not significant."
+	}
+	f.caption += remark
+	return []figure{f}
+}
+
+// tradeOff is a group's place between what it spends and the service it gives.
+type tradeOff struct {
+	policy        string
+	service, cost stats.Estimate
+}
+
+// paretoFront returns the points that no other beats on one count without losing on the other.
+func paretoFront(points []tradeOff, service stats.Metric) (front []tradeOff) {
+	for _, p := range slices.SortedStableFunc(slices.Values(points), func(a, b tradeOff) int {
+		return cmp.Or(service.Order(a.service.Mean, b.service.Mean), cmp.Compare(a.cost.Mean, b.cost.Mean))
+	}) {
+		if len(front) == 0 || p.cost.Mean < front[len(front)-1].cost.Mean {
+			front = append(front, p)
+		}
+	}
+	return front
+}
+
+func paretoFigure(c *stats.Comparison) []figure {
+	service, found := quality(c)
+	if !found {
+		return nil
+	}
+	cost := stats.MustMetric("energy_kwh")
+	if c.Metric.Column == "carbon_kg" || c.Metric.Column == "cost" {
+		cost = c.Metric
+	}
+	policies, remark := leadingPolicies(c, mostSeries)
+	var points []tradeOff
+	for _, g := range c.Groups {
+		x, hasX := service.Estimate(g.Runs)
+		y, hasY := cost.Estimate(g.Runs)
+		if hasX && hasY && slices.Contains(policies, g.Policy) {
+			x.Mean, x.Margin = x.Mean*service.Scale(), x.Margin*service.Scale()
+			points = append(points, tradeOff{g.Policy, x, y})
+		}
+	}
+	at := func(t tradeOff) plotter.XY { return plotter.XY{X: t.service.Mean, Y: t.cost.Mean} }
+	front := thin(paretoFront(points, service), mostPoints)
+	frontPen := pen{line: draw.LineStyle{Color: grey, Width: 1, Dashes: []vg.Length{3, 2}}}
+	p := newPanel(service.Label(), cost.Label())
+	p.Add(trace{mapped(front, at), frontPen})
+	if len(points) > mostPoints {
+		remark += fmt.Sprintf(" Beside the front, an even sample of the %s is drawn.", count(len(points), "point"))
+		points = append(thin(points, mostPoints), front...)
+	}
+	for _, t := range points {
+		look := policyPen(c, t.policy).glyphOnly()
+		if len(points) <= mostRanked {
+			p.Add(bar(plotter.XY{X: t.service.Low(), Y: t.cost.Mean}, plotter.XY{X: t.service.High(), Y: t.cost.Mean}, pale(look.glyph.Color)),
+				bar(plotter.XY{X: t.service.Mean, Y: t.cost.Low()}, plotter.XY{X: t.service.Mean, Y: t.cost.High()}, pale(look.glyph.Color)))
+		}
+	}
+	for _, t := range points {
+		p.Add(trace{plotter.XYs{at(t)}, policyPen(c, t.policy).glyphOnly()})
+	}
+	widen(&p.X)
+	widen(&p.Y)
+	legend := mapped(policies, func(name string) key { return key{name, policyPen(c, name).glyphOnly()} })
+	return []figure{{name: "pareto", title: capital(cost.Name) + " against service quality",
+		caption: fmt.Sprintf("Means, with any 95%% intervals. Nothing beats a point on the Pareto front in both %s and %s.%s", cost.Name, service.Name, remark),
+		panels:  []*plot.Plot{p}, columns: 1, rowHeight: 1.3 * panelHeight, legend: append(legend, key{"Pareto front", frontPen})}}
+}
+
+// thin keeps at most limit items, evenly spaced, with the first and the last.
+func thin[T any](items []T, limit int) []T {
+	if len(items) <= limit {
+		return items
+	}
+	kept := make([]T, limit)
+	for i := range kept {
+		kept[i] = items[i*(len(items)-1)/(limit-1)]
+	}
+	return kept
+}

@@ -1,0 +1,189 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/joulegym/joulegym/results"
+	"github.com/joulegym/joulegym/results/stats"
+)
+
+const (
+	curvePoints   = 200  // a curve has up to twice as many
+	mostHostTypes = 6    // panels
+	openingS      = 1200 // long enough to see idle hosts go off
+)
+
+// curve averages a series of any length down to what a panel can show, as it streams by.
+type curve struct {
+	sums   []struct{ x, y, n float64 }
+	stride float64 // points to a sum
+}
+
+func (c *curve) add(x, y float64) {
+	if math.IsNaN(y) || math.IsInf(y, 0) {
+		return
+	}
+	if len(c.sums) == 0 || c.sums[len(c.sums)-1].n >= c.stride {
+		if c.stride = max(c.stride, 1); len(c.sums) == 2*curvePoints {
+			for i := range curvePoints {
+				a, b := c.sums[2*i], c.sums[2*i+1]
+				c.sums[i].x, c.sums[i].y, c.sums[i].n = a.x+b.x, a.y+b.y, a.n+b.n
+			}
+			c.sums, c.stride = c.sums[:curvePoints], 2*c.stride
+		}
+		c.sums = append(c.sums, struct{ x, y, n float64 }{})
+	}
+	last := &c.sums[len(c.sums)-1]
+	last.x, last.y, last.n = last.x+x, last.y+y, last.n+1
+}
+
+func (c *curve) points(xUnit float64) plotter.XYs {
+	points := make(plotter.XYs, len(c.sums))
+	for i, s := range c.sums {
+		points[i] = plotter.XY{X: s.x / s.n / xUnit, Y: s.y / s.n}
+	}
+	return points
+}
+
+// history is the runs that are drawn over time: one for each group, all on the same replicate.
+type history struct {
+	ids      []string
+	legend   []key
+	duration float64
+	caption  string
+}
+
+func newHistory(c *stats.Comparison) (h history) {
+	groups, remark := leaders(c, mostSeries)
+	if len(groups) == 0 {
+		return h
+	}
+	first := groups[0].Runs[0]
+	for _, g := range c.Groups {
+		i := slices.IndexFunc(g.Runs, func(r *results.Run) bool { return r.Seed == first.Seed && r.Window == first.Window })
+		if i < 0 || !slices.Contains(groups, g) {
+			continue
+		}
+		look := policyPen(c, g.Policy)
+		if len(c.Keys) > 0 || len(c.Policies) > mostSeries {
+			look = penFor(len(h.ids))
+		}
+		h.ids, h.legend = append(h.ids, g.Runs[i].RunID), append(h.legend, key{label(c, g), look.lineOnly()})
+		h.duration = max(h.duration, g.Runs[i].DurationS)
+	}
+	h.caption = fmt.Sprintf("One run each, on seed %d", first.Seed)
+	if groups[0].Windows > 1 {
+		h.caption += fmt.Sprintf(" and window %d", first.Window)
+	}
+	h.caption += "; long series are averaged down to a few hundred points." + remark
+	return h
+}
+
+// panel draws a curve for each run, against a unit of time that suits span.
+func (h history) panel(yLabel string, span float64, curves []curve) *plot.Plot {
+	unit, name := 1.0, "s"
+	switch {
+	case span > 3*86400:
+		unit, name = 86400, "days"
+	case span > 3*3600:
+		unit, name = 3600, "h"
+	case span > 1800:
+		unit, name = 60, "min"
+	}
+	p := newPanel("time ("+name+")", yLabel)
+	for i := range curves {
+		p.Add(trace{curves[i].points(unit), h.legend[i].pen})
+	}
+	if p.X.Min > p.X.Max {
+		widen(&p.X)
+	}
+	widen(&p.Y)
+	p.Y.Min = 0
+	return p
+}
+
+func (h history) curves() []curve { return make([]curve, len(h.ids)) }
+
+func (h history) overTime(dir string) ([]figure, error) {
+	type sample struct {
+		RunID       string   `parquet:"run_id"`
+		TimeS       float64  `parquet:"time_s"`
+		PowerW      float64  `parquet:"power_w"`
+		EnergyKWh   float64  `parquet:"energy_kwh"`
+		HostsOn     int32    `parquet:"hosts_on"`
+		Utilization *float64 `parquet:"utilization"`
+	}
+	power, hosts, energy, utilization := h.curves(), h.curves(), h.curves(), h.curves()
+	logged := false
+	err := results.ScanLog(dir, results.TimelineDir, h.ids, func(s sample) {
+		i := slices.Index(h.ids, s.RunID)
+		power[i].add(s.TimeS, s.PowerW/1000)
+		hosts[i].add(s.TimeS, float64(s.HostsOn))
+		energy[i].add(s.TimeS, s.EnergyKWh)
+		if s.Utilization != nil {
+			utilization[i].add(s.TimeS, 100**s.Utilization)
+		}
+		logged = true
+	})
+	if !logged {
+		return nil, err
+	}
+	return []figure{{
+		name: "power", title: "Power over time", caption: h.caption, legend: h.legend, columns: 1, rowHeight: panelHeight,
+		panels: []*plot.Plot{h.panel("power (kW)", h.duration, power)},
+	}, {
+		name: "hosts", title: "Active hosts, energy and utilization", caption: h.caption, legend: h.legend, columns: 1, rowHeight: 0.75 * panelHeight,
+		panels: []*plot.Plot{h.panel("hosts on", h.duration, hosts), h.panel("energy so far (kWh)", h.duration, energy),
+			h.panel("utilization (%)", h.duration, utilization)},
+	}}, err
+}
+
+func (h history) byHostType(dir string) ([]figure, error) {
+	type sample struct {
+		RunID    string  `parquet:"run_id"`
+		TimeS    float64 `parquet:"time_s"`
+		HostType string  `parquet:"host_type"`
+		PowerW   float64 `parquet:"power_w"`
+	}
+	var types []string
+	var whole, opening [][]curve
+	start, remark := math.NaN(), ""
+	err := results.ScanLog(dir, results.HostTypesDir, h.ids, func(s sample) {
+		t := slices.Index(types, s.HostType)
+		if t < 0 && len(types) == mostHostTypes {
+			remark = fmt.Sprintf(" Only the first %d types are drawn.", mostHostTypes)
+			return
+		} else if t < 0 {
+			t, types, whole, opening = len(types), append(types, s.HostType), append(whole, h.curves()), append(opening, h.curves())
+		}
+		i := slices.Index(h.ids, s.RunID)
+		if len(whole[t][i].sums) == 0 {
+			start = s.TimeS
+		}
+		whole[t][i].add(s.TimeS, s.PowerW/1000)
+		if s.TimeS <= start+openingS {
+			opening[t][i].add(s.TimeS-start, s.PowerW/1000)
+		}
+	})
+	if len(types) < 2 {
+		return nil, err
+	}
+	f := figure{name: "host-types", title: "Power by type of host", caption: h.caption + remark, legend: h.legend, columns: 1, rowHeight: 0.85 * panelHeight}
+	if h.duration > 5*openingS && len(opening[0][0].sums) >= 5 {
+		f.columns, f.split, f.caption = 2, 0.36*figureWidth, "On the left, the first 20 minutes. "+f.caption
+	}
+	for t, name := range types {
+		panels := []*plot.Plot{h.panel("power (kW)", openingS, opening[t]), h.panel("power (kW)", h.duration, whole[t])}
+		for _, p := range panels[2-f.columns:] {
+			p.Title.Text = wrap(cmp.Or(name, "unnamed"), 150, 1)
+			f.panels = append(f.panels, p)
+		}
+	}
+	return []figure{f}, err
+}
