@@ -122,7 +122,7 @@ func writeCSV(w io.Writer, c *stats.Comparison) error {
 		add(g.N > 0, g.Mean)
 		add(g.HasInterval, g.Low(), g.High())
 		add(g.N > 0, g.IQM, g.Trimmed, g.Tail)
-		add(true, c.Baseline)
+		add(true, baselineName(c))
 		add(d.Pairs > 0, d.Pairs, d.Mean)
 		add(d.HasInterval, d.Low(), d.High(), d.Significant())
 		add(d.Pairs > 0, d.Improvement)

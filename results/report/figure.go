@@ -2,19 +2,14 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"image/color"
 	"io"
-	"math"
-	"sort"
 	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgpdf"
@@ -45,148 +40,12 @@ type key struct {
 	pen   pen
 }
 
-// pen is the look of one series.
-type pen struct {
-	line  draw.LineStyle
-	glyph draw.GlyphStyle
-}
-
-var (
-	ink  = color.Gray{0x22}
-	grey = color.Gray{0x88}
-)
-
-// penFor uses the colours of Okabe and Ito, which colour-blind readers can tell apart, without
-// their yellow. Dashes and shapes take over where they run out.
-func penFor(i int) pen {
-	colours := []color.RGBA{{0, 0, 0, 255}, {0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255},
-		{204, 121, 167, 255}, {230, 159, 0, 255}, {86, 180, 233, 255}}
-	dashes := [][]vg.Length{nil, {4, 2}, {1, 1.5}}
-	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}}
-	colour := colours[i%len(colours)]
-	return pen{
-		draw.LineStyle{Color: colour, Width: 1, Dashes: dashes[i/len(colours)%len(dashes)]},
-		draw.GlyphStyle{Color: colour, Radius: 2.8, Shape: shapes[i%len(shapes)]},
-	}
-}
-
-func (p pen) lineOnly() pen  { return pen{line: p.line} }
-func (p pen) glyphOnly() pen { return pen{glyph: p.glyph} }
-
-func textStyle() text.Style {
-	return text.Style{Color: ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: fontSize}, Handler: plot.DefaultTextHandler}
-}
-
-func newPanel(xLabel, yLabel string) *plot.Plot {
-	p := plot.New()
-	p.BackgroundColor = nil
-	p.X.Label.Text, p.Y.Label.Text = xLabel, yLabel
-	p.Title.Padding = 4
-	for _, style := range []*text.Style{&p.Title.TextStyle, &p.X.Label.TextStyle, &p.Y.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label} {
-		style.Font, style.Color = textStyle().Font, ink
-	}
-	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Color, axis.Tick.Color = grey, grey
-		axis.Padding, axis.Label.Padding, axis.Tick.Length = 3, 3, 3
-		axis.Tick.Marker = plot.TickerFunc(roundTicks)
-	}
-	faint := draw.LineStyle{Color: color.Gray{0xe6}, Width: 0.5}
-	p.Add(&plotter.Grid{Vertical: faint, Horizontal: faint})
-	return p
-}
-
-// roundTicks marks two to five multiples of 1, 2 or 5 times a power of ten, few enough for the
-// narrowest panel.
-func roundTicks(low, high float64) (ticks []plot.Tick) {
-	step := math.Pow10(int(math.Floor(math.Log10((high - low) / 5))))
-	for _, factor := range []float64{2, 2.5, 2} {
-		if math.Floor(high/step)-math.Ceil(low/step) >= 5 {
-			step *= factor
-		}
-	}
-	scale, suffix := 1.0, ""
-	for i, s := range []string{"k", "M", "G"} {
-		if unit := math.Pow10(3 * (i + 1)); step >= unit/2 && max(high, -low) >= max(unit, 1e5) {
-			scale, suffix = unit, s
-		}
-	}
-	decimals := max(0, -int(math.Floor(math.Log10(step/scale)+1e-9)))
-	for i := range 6 {
-		if v := (math.Ceil(low/step) + float64(i)) * step; v == 0 {
-			ticks = append(ticks, plot.Tick{Label: "0"})
-		} else if v <= high {
-			ticks = append(ticks, plot.Tick{Value: v, Label: fixed(v/scale, decimals) + suffix})
-		}
-	}
-	return ticks
-}
-
-// trace is a series: a line, glyphs or both, as its pen has it.
-type trace struct {
-	points plotter.XYs
-	pen    pen
-}
-
-func (t trace) Plot(c draw.Canvas, p *plot.Plot) {
-	x, y := p.Transforms(&c)
-	at := mapped(t.points, func(v plotter.XY) vg.Point { return vg.Point{X: x(v.X), Y: y(v.Y)} })
-	if t.pen.line.Width > 0 && len(at) > 1 {
-		c.StrokeLines(t.pen.line, at)
-	}
-	for _, point := range at {
-		c.DrawGlyphNoClip(t.pen.glyph, point)
-	}
-}
-
-func (t trace) DataRange() (xMin, xMax, yMin, yMax float64) { return plotter.XYRange(t.points) }
-
-// bar is an interval between two points.
-func bar(from, to plotter.XY, colour color.Color) trace {
-	return trace{plotter.XYs{from, to}, pen{line: draw.LineStyle{Color: colour, Width: 0.8}}}
-}
-
-// widen keeps points off the edges of an axis, and gives one without extent some.
-func widen(axis *plot.Axis) {
-	if axis.Min > axis.Max {
-		axis.Min, axis.Max = 0, 1
-	}
-	room := 0.05 * (axis.Max - axis.Min)
-	if size := math.Abs(axis.Max); room <= 1e-9*size {
-		room = cmp.Or(0.05*size, 1)
-	}
-	axis.Min, axis.Max = axis.Min-room, axis.Max+room
-}
-
-// wrap breaks text into lines no wider than width, after punctuation where it can. Past the last
-// line it leaves out the middle: names tend to differ at their ends.
-func wrap(label string, width vg.Length, most int) string {
-	style := textStyle()
-	rest := []rune(printable(label))
-	var lines []string
-	for len(rest) > 0 {
-		last := len(lines) == most-1
-		n := sort.Search(min(len(rest), 200), func(n int) bool { return style.Width(string(rest[:n+1])) > width })
-		if n = max(n, 1); n < len(rest) && last {
-			head := map[bool]int{true: n / 3}[most == 1]
-			return strings.Join(append(lines, string(rest[:head])+"…"+string(rest[len(rest)-max(n-head-3, 1):])), "\n")
-		}
-		for i := n; n < len(rest) && i > n/2; i-- {
-			if strings.ContainsRune(" ,/+:", rest[i-1]) {
-				n = i
-				break
-			}
-		}
-		lines, rest = append(lines, strings.TrimSpace(string(rest[:n]))), rest[n:]
-	}
-	return strings.Join(lines, "\n")
-}
-
 const keySample = 24 // the room for a legend's line, in points
 
 // legendGrid returns the labels as they will be set, and the cells that hold them.
 func (f figure) legendGrid() (labels []string, columns int, cell vg.Point) {
 	for _, k := range f.legend {
-		label := wrap(k.label, figureWidth/2-margin-keySample-14, 2)
+		label := wrap(k.label, figureWidth/2-margin-keySample-14, 3)
 		labels = append(labels, label)
 		cell.X, cell.Y = max(cell.X, keySample+textStyle().Width(label)+14), max(cell.Y, textStyle().Height(label)+3)
 	}
@@ -204,6 +63,8 @@ func (f figure) draw(canvas vg.CanvasSizer) {
 	c := draw.New(canvas)
 	c.SetColor(color.White)
 	c.Fill(c.Rectangle.Path())
+	cells := make([]draw.Canvas, len(f.panels))
+	starts := make([]vg.Length, f.columns) // of the data, so that panels line up under each other
 	for i, p := range f.panels {
 		width := figureWidth / vg.Length(f.columns)
 		left, right := vg.Length(i%f.columns)*width, vg.Length(i%f.columns+1)*width
@@ -213,8 +74,13 @@ func (f figure) draw(canvas vg.CanvasSizer) {
 			left = f.split
 		}
 		top := c.Max.Y - vg.Length(i/f.columns)*f.rowHeight
-		p.Draw(draw.Canvas{Canvas: c, Rectangle: vg.Rectangle{
-			Min: vg.Point{X: left + margin, Y: top - f.rowHeight + margin}, Max: vg.Point{X: right - margin, Y: top - margin}}})
+		cells[i] = draw.Canvas{Canvas: c, Rectangle: vg.Rectangle{
+			Min: vg.Point{X: left + margin, Y: top - f.rowHeight + margin}, Max: vg.Point{X: right - margin, Y: top - margin}}}
+		starts[i%f.columns] = max(starts[i%f.columns], p.DataCanvas(cells[i]).Min.X)
+	}
+	for i, p := range f.panels {
+		fitTicks(&p.X, cells[i].Max.X-starts[i%f.columns])
+		p.Draw(draw.Crop(cells[i], starts[i%f.columns]-p.DataCanvas(cells[i]).Min.X, 0, 0, 0))
 	}
 	labels, columns, cell := f.legendGrid()
 	style := textStyle()
@@ -253,10 +119,4 @@ func (f figure) writePDF(w io.Writer) error {
 	f.draw(c)
 	_, err := c.WriteTo(w)
 	return err
-}
-
-func pale(c color.Color) color.Color {
-	r, g, b, _ := c.RGBA()
-	lighten := func(v uint32) uint8 { return uint8(255 - (255-v>>8)*2/5) }
-	return color.RGBA{lighten(r), lighten(g), lighten(b), 255}
 }

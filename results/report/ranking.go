@@ -32,6 +32,13 @@ func label(c *stats.Comparison, g *stats.Group) string {
 	}
 }
 
+func baselineName(c *stats.Comparison) string {
+	if len(c.Policies) == 1 {
+		return label(c, c.Groups[0])
+	}
+	return c.Baseline
+}
+
 // policyPen gives a policy the same look in every figure.
 func policyPen(c *stats.Comparison, policy string) pen {
 	return penFor(slices.Index(c.Policies, policy))
@@ -78,7 +85,7 @@ func rankingFigure(c *stats.Comparison) []figure {
 	var names, blanks plot.ConstantTicks
 	var room vg.Point
 	for i, g := range groups {
-		y, name := n-1-float64(i), wrap(label(c, g), 190, 2)
+		y, name := n-1-float64(i), wrap(label(c, g), 190, 3)
 		names, blanks = append(names, plot.Tick{Value: y, Label: name}), append(blanks, plot.Tick{Value: y, Label: " "})
 		room.X, room.Y = max(room.X, textStyle().Width(name)), max(room.Y, textStyle().Height(name))
 		glyph := policyPen(c, g.Policy).glyph
@@ -100,7 +107,7 @@ func rankingFigure(c *stats.Comparison) []figure {
 	f.caption = fmt.Sprintf("Mean %s, the best by %s on top.", c.Metric.Name, c.RankedBy.Name)
 	if slices.ContainsFunc(estimates, func(e *stats.Estimate) bool { return e != nil }) {
 		f.panels, f.columns, f.split = append(f.panels, changes), 2, (figureWidth+room.X)/2
-		f.caption += fmt.Sprintf(" On the right, the difference from %s on the same seeds and windows.", c.Baseline)
+		f.caption += fmt.Sprintf(" On the right, the difference from %s on the same seeds and windows.", baselineName(c))
 	}
 	if slices.ContainsFunc(groups, func(g *stats.Group) bool { return g.HasInterval }) {
 		f.caption += " Bars are 95% intervals, and a hollow dot is not significant."

@@ -80,7 +80,7 @@ func figuresOf(dir string, c *stats.Comparison) ([]figure, error) {
 	overTime, err1 := h.overTime(dir)
 	byHostType, err2 := h.byHostType(dir)
 	learning, err3 := learningFigure(dir, c.Policies)
-	return slices.Concat(rankingFigure(c), sweepFigures(c), paretoFigure(c), overTime, byHostType, learning), cmp.Or(err1, err2, err3)
+	return slices.Concat(sweepFigures(c), rankingFigure(c), paretoFigure(c), overTime, byHostType, learning), cmp.Or(err1, err2, err3)
 }
 
 func content(data []byte) func(io.Writer) error {

@@ -117,24 +117,30 @@ func (k sweptKey) even() []float64 {
 func (k sweptKey) mark(axis *plot.Axis, at []float64, room vg.Length, horizontal bool) {
 	var ticks plot.ConstantTicks
 	var widest vg.Length
+	gap := 1.0 // the least between neighbours, as a share of the axis
 	for i, value := range k.values {
 		ticks = append(ticks, plot.Tick{Value: at[i], Label: wrap(valueText(value), 64, 1)})
 		widest = max(widest, textStyle().Width(ticks[i].Label))
 		if i > 0 {
-			room = min(room, room*vg.Length(len(at)-1)*vg.Length((at[i]-at[i-1])/(at[len(at)-1]-at[0])))
+			gap = min(gap, (at[i]-at[i-1])/(at[len(at)-1]-at[0]))
 		}
 	}
 	axis.Tick.Marker = plot.ConstantTicks(thin(ticks, max(2, int(room/(fontSize+2)))))
-	if horizontal && (widest+3)*vg.Length(len(at)) > room {
+	if horizontal && widest+3 > 0.9*room*vg.Length(gap) {
 		axis.Tick.Label.Rotation, axis.Tick.Label.XAlign, axis.Tick.Label.YAlign = math.Pi/2, draw.XRight, draw.YCenter
 	}
 }
 
 func sweepFigures(c *stats.Comparison) (figures []figure) {
-	var keys, gridded []sweptKey
+	points, most := map[string]int{}, 0
+	for _, g := range c.Groups {
+		points[g.Policy]++
+		most = max(most, points[g.Policy])
+	}
+	var keys, gridded []sweptKey // a sampled key has a new value at every point
 	for _, name := range c.Keys {
 		if k := newSweptKey(c, name); len(k.values) > 1 {
-			if keys = append(keys, k); len(k.values) <= mostLevels*2 && len(k.values) < len(c.Groups)/len(c.Policies) {
+			if keys = append(keys, k); len(k.values) <= mostLevels*2 && len(k.values) < most {
 				gridded = append(gridded, k)
 			}
 		}

@@ -215,7 +215,7 @@ func (l layout) difference() []Column {
 	for i, e := range estimates {
 		mean, bounds := none, ""
 		switch {
-		case l.rows[i].Policy == l.Baseline:
+		case l.rows[i].IsBaseline:
 			mean = "baseline"
 		case e == nil:
 		case l.rows[i].Versus.Identical:

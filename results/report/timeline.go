@@ -51,10 +51,23 @@ func (c *curve) points(xUnit float64) plotter.XYs {
 	return points
 }
 
+// minus returns the gap between two curves that were sampled alike, for as long as they were.
+func (c *curve) minus(other *curve) (gap curve) {
+	for i, s := range c.sums[:min(len(c.sums), len(other.sums))] {
+		if s.x != other.sums[i].x {
+			break
+		}
+		s.y -= other.sums[i].y
+		gap.sums = append(gap.sums, s)
+	}
+	return gap
+}
+
 // history is the runs that are drawn over time: one for each group, all on the same replicate.
 type history struct {
 	ids      []string
 	legend   []key
+	baseline int // its place among ids, or -1
 	duration float64
 	caption  string
 }
@@ -65,6 +78,7 @@ func newHistory(c *stats.Comparison) (h history) {
 		return h
 	}
 	first := groups[0].Runs[0]
+	h.baseline = -1
 	for _, g := range c.Groups {
 		i := slices.IndexFunc(g.Runs, func(r *results.Run) bool { return r.Seed == first.Seed && r.Window == first.Window })
 		if i < 0 || !slices.Contains(groups, g) {
@@ -73,6 +87,9 @@ func newHistory(c *stats.Comparison) (h history) {
 		look := policyPen(c, g.Policy)
 		if len(c.Keys) > 0 || len(c.Policies) > mostSeries {
 			look = penFor(len(h.ids))
+		}
+		if g.IsBaseline && (len(c.Keys) == 0 || len(c.Policies) == 1) {
+			h.baseline = len(h.ids)
 		}
 		h.ids, h.legend = append(h.ids, g.Runs[i].RunID), append(h.legend, key{label(c, g), look.lineOnly()})
 		h.duration = max(h.duration, g.Runs[i].DurationS)
@@ -97,14 +114,23 @@ func (h history) panel(yLabel string, span float64, curves []curve) *plot.Plot {
 		unit, name = 60, "min"
 	}
 	p := newPanel("time ("+name+")", yLabel)
-	for i := range curves {
+	for i := range slices.Backward(curves) { // the best on top
 		p.Add(trace{curves[i].points(unit), h.legend[i].pen})
 	}
-	if p.X.Min > p.X.Max {
+	if p.X.Min >= p.X.Max {
 		widen(&p.X)
+	} else if 0 < p.X.Min && p.X.Min < 0.01*p.X.Max { // averaging moved the first point off zero
+		p.X.Min = 0
 	}
-	widen(&p.Y)
-	p.Y.Min = 0
+	negative := p.Y.Min < 0
+	if widen(&p.Y); !negative {
+		p.Y.Min = 0
+	}
+	if span == openingS {
+		p.X.Tick.Marker = plot.ConstantTicks(mapped([]float64{0, 300, 600, 900, 1200}, func(s float64) plot.Tick {
+			return plot.Tick{Value: s, Label: fixed(s, 0)}
+		}))
+	}
 	return p
 }
 
@@ -134,10 +160,14 @@ func (h history) overTime(dir string) ([]figure, error) {
 	if !logged {
 		return nil, err
 	}
-	return []figure{{
-		name: "power", title: "Power over time", caption: h.caption, legend: h.legend, columns: 1, rowHeight: panelHeight,
-		panels: []*plot.Plot{h.panel("power (kW)", h.duration, power)},
-	}, {
+	f := figure{name: "power", title: "Power over time", caption: h.caption, legend: h.legend, columns: 1, rowHeight: 0.9 * panelHeight,
+		panels: []*plot.Plot{h.panel("power (kW)", h.duration, power)}}
+	if h.baseline >= 0 && len(h.ids) > 1 { // curves of power lie too close together to show who saves when
+		gaps := mapped(energy, func(c curve) curve { return c.minus(&energy[h.baseline]) })
+		f.panels = append(f.panels, h.panel("energy over baseline (kWh)", h.duration, gaps))
+		f.caption = "Below, the energy used so far, less that of " + h.legend[h.baseline].label + ". " + f.caption
+	}
+	return []figure{f, {
 		name: "hosts", title: "Active hosts, energy and utilization", caption: h.caption, legend: h.legend, columns: 1, rowHeight: 0.75 * panelHeight,
 		panels: []*plot.Plot{h.panel("hosts on", h.duration, hosts), h.panel("energy so far (kWh)", h.duration, energy),
 			h.panel("utilization (%)", h.duration, utilization)},

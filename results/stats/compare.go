@@ -47,7 +47,8 @@ type Group struct {
 	Trimmed float64 // the mean without the lowest and highest tenth; of the windows, if there are several
 	Tail    float64 // the mean of the worst tenth
 
-	Versus *Difference // nil for the baseline, or with no replicate in common
+	IsBaseline bool
+	Versus     *Difference // nil for the baseline, or with no replicate in common
 }
 
 // Difference is a group's metric minus the baseline's, on the replicates that both have.
@@ -188,12 +189,20 @@ func (c *Comparison) rank(points [][]*Group, byReward bool) {
 }
 
 // pair sets each group against the baseline under the same settings. Keys that the baseline lacks,
-// such as another policy's parameters, do not count.
+// such as another policy's parameters, do not count. In a sweep of a single policy, the first
+// settings are the baseline.
 func (c *Comparison) pair() {
+	if len(c.Policies) == 1 {
+		c.Groups[0].IsBaseline = true
+		for _, g := range c.Groups[1:] {
+			g.Versus = c.Metric.Difference(g.Runs, c.Groups[0].Runs)
+		}
+		return
+	}
 	var keys []string
 	baselines := map[string]*Group{}
 	for _, g := range c.Groups {
-		if g.Policy == c.Baseline {
+		if g.IsBaseline = g.Policy == c.Baseline; g.IsBaseline {
 			baselines[identify(g.Settings, c.Keys)] = g
 			for _, s := range g.Settings {
 				if !slices.Contains(keys, s.Key) {

@@ -121,6 +121,9 @@ func TestPairingBySettings(t *testing.T) {
 	})
 	near(t, "at load 1", c.Groups[2].Versus.Mean, -1)
 	near(t, "at load 2", c.Groups[3].Versus.Mean, -3)
+
+	c, _ = compare(t, Options{}, []results.Run{with(run("p", 0, 10), load(1)), with(run("p", 0, 14), load(2))})
+	near(t, "one policy against its first settings", c.Groups[1].Versus.Mean, 4)
 }
 
 func TestUnknownNames(t *testing.T) {
