@@ -98,7 +98,7 @@ func (s *stream[T]) close() error {
 		for _, c := range s.table.columns {
 			b.packed = c.pack(b.packed, gather(b.values[:], &c, b.rows[:s.n]))
 		}
-		b.squeezed = s2.Encode(b.squeezed[:cap(b.squeezed)], b.packed)
+		b.squeezed = s2.EncodeSnappy(b.squeezed[:cap(b.squeezed)], b.packed)
 		return s.table.add(s.runID, spooled{rows: int32(s.n)}, b.squeezed)
 	}
 	if s.flush(); s.err != nil {

@@ -26,7 +26,7 @@ func partPath(dir, table, name string) string {
 // partWriter writes a part a column at a time. The first column is run_id.
 type partWriter struct {
 	file    *atomicfile.File
-	out     *parquet.Writer
+	out     *parquet.GenericWriter[any]
 	columns []column
 	values  []parquet.Value
 	pending int // rows since the last row group
@@ -49,7 +49,7 @@ func newPartWriter(path string, columns []column) (*partWriter, error) {
 			options = append(options, parquet.SkipPageBounds(c.name), parquet.SkipPageStatistics(c.name))
 		}
 	}
-	out := parquet.NewWriter(file, append(options, parquet.NewSchema("row", group))...)
+	out := parquet.NewGenericWriter[any](file, append(options, parquet.NewSchema("row", group))...)
 	return &partWriter{file: file, out: out, columns: columns}, nil
 }
 
@@ -116,7 +116,7 @@ func spansOf(group parquet.RowGroup, runIDs []string) (spans []span, err error) 
 		return nil, nil
 	}
 	ids := parquet.NewColumnChunkValueReader(chunk)
-	defer ids.Close()
+	defer func() { _ = ids.Close() }()
 	var row int64
 	var current string
 	var wanted bool

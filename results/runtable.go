@@ -81,7 +81,7 @@ func writeRuns(path string, runs []Run) error {
 		group.add(c.name, c.kind, true)
 	}
 	return atomicfile.Write(path, func(out io.Writer) error {
-		w := parquet.NewWriter(out, append(writerOptions(), parquet.NewSchema("run", group))...)
+		w := parquet.NewGenericWriter[any](out, append(writerOptions(), parquet.NewSchema("run", group))...)
 		rows := []parquet.Row{make(parquet.Row, len(columns))}
 		for i := range runs {
 			for j, c := range columns {
@@ -110,7 +110,7 @@ func readRuns(path string) (runs []Run, err error) {
 			setters = append(setters, setter(column[0]))
 		}
 		reader := parquet.NewReader(file)
-		defer reader.Close()
+		defer func() { _ = reader.Close() }()
 		runs = make([]Run, 0, min(file.NumRows(), 1<<20)) // a damaged file may claim any number
 		rows := make([]parquet.Row, 64)
 		for {

@@ -122,7 +122,7 @@ func scan[T any](file *parquet.File, each func(T), wanted func(parquet.RowGroup)
 
 func scanSpan[T any](group parquet.RowGroup, s span, each func(T)) error {
 	reader := parquet.NewGenericRowGroupReader[T](group)
-	defer reader.Close()
+	defer func() { _ = reader.Close() }()
 	err := reader.SeekToRow(s.from)
 	rows := make([]T, 256)
 	for n := 0; err == nil && s.from < s.to; s.from += int64(n) {
@@ -144,7 +144,7 @@ func readParquet(path string, read func(*parquet.File) error) (err error) {
 	if err != nil {
 		return err
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }()
 	info, err := f.Stat()
 	if err != nil {
 		return err

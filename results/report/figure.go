@@ -62,7 +62,7 @@ func (f figure) height() vg.Length {
 func (f figure) draw(canvas vg.CanvasSizer) {
 	c := draw.New(canvas)
 	c.SetColor(color.White)
-	c.Fill(c.Rectangle.Path())
+	c.Fill(c.Path())
 	cells := make([]draw.Canvas, len(f.panels))
 	starts := make([]vg.Length, f.columns) // of the data, so that panels line up under each other
 	for i, p := range f.panels {
