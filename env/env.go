@@ -114,7 +114,7 @@ func (e *Env) hire(agents []Agent, caller Listener) {
 	}
 	if e.config.Deputy != nil {
 		e.deputy = e.config.Deputy()
-		e.needs = e.control.with(NeedsOf(e.deputy))
+		e.needs = e.control.With(NeedsOf(e.deputy))
 		if l, ok := e.deputy.(Listener); ok && e.needs.Kinds != e.control.Kinds {
 			e.listeners = append(e.listeners, l)
 		}
@@ -138,6 +138,12 @@ func (e *Env) Observation() *Observation { return &e.decision }
 
 // Done reports whether the episode is over. One without decisions is over as soon as it is reset.
 func (e *Env) Done() bool { return e.ended.Done() }
+
+// Progress returns the share of the episode's jobs that have arrived.
+func (e *Env) Progress() float64 {
+	arrived := e.grid.Account().Count(grid.JobsArrived)
+	return arrived / max(arrived+float64(e.grid.Coming()), 1)
+}
 
 // Step answers the open decision and runs to the next one that the caller takes. An action that the
 // mask rules out, or a plan that cannot be carried out, returns an ActionError and changes nothing.
@@ -165,12 +171,18 @@ func (e *Env) Step(a Action) (Result, error) {
 
 // Play runs an episode with a policy that takes every decision it says it does.
 func (e *Env) Play(p Policy, episode Episode) error {
-	listener, _ := p.(Listener)
-	e.Control(NeedsOf(p), listener)
-	if _, err := e.ResetTo(episode); err != nil {
+	if err := e.Begin(p, episode); err != nil {
 		return err
 	}
 	return e.Finish(p)
+}
+
+// Begin is Control and ResetTo for a policy.
+func (e *Env) Begin(p Policy, episode Episode) error {
+	listener, _ := p.(Listener)
+	e.Control(NeedsOf(p), listener)
+	_, err := e.ResetTo(episode)
+	return err
 }
 
 // Finish runs the rest of the episode with a policy.

@@ -26,10 +26,10 @@ type Books struct {
 // Penalties price bad service in energy. Each that is nil follows from P, the greatest draw of any
 // host, and is set so that the fault costs more than it can save.
 type Penalties struct {
-	WaitW      *float64 // for each job that waits, unless it has a deadline; P
-	OverloadW  *float64 // for each overloaded host, and each host's worth of CPU not served; 10 P
-	RefusalW   *float64 // for the run time, plus an hour, of a job not served; for an hour, of a missed deadline; 2 P
-	MigrationJ float64  // for each migration, beyond the energy that it takes
+	WaitW      *float64 `yaml:"wait_w" min:"0"`      // for each job that waits, unless it has a deadline; P
+	OverloadW  *float64 `yaml:"overload_w" min:"0"`  // for each overloaded host, and each host's worth of CPU not served; 10 P
+	RefusalW   *float64 `yaml:"refusal_w" min:"0"`   // for the run time, plus an hour, of a job not served; for an hour, of a missed deadline; 2 P
+	MigrationJ float64  `yaml:"migration_j" min:"0"` // for each migration, beyond the energy that it takes
 }
 
 type prices struct {
@@ -41,9 +41,8 @@ type prices struct {
 
 func newPrices(g *grid.Grid, given Penalties) prices {
 	p, peak := prices{migration: given.MigrationJ, hostCPU: math.Inf(1)}, 0.0
-	for h := range kinds(g) {
-		_, _, pue := g.Description(h.Site())
-		peak, p.hostCPU = max(peak, h.Group().Power.Curve.Peak()*pue), min(p.hostCPU, float64(h.Capacity().CPU))
+	for h := range g.Specimens() {
+		peak, p.hostCPU = max(peak, h.Group().Power.Curve.Peak()*h.PUE()), min(p.hostCPU, float64(h.Capacity().CPU))
 	}
 	for _, s := range g.Config().Sites {
 		p.carbon, p.price = max(p.carbon, highest(s.Carbon.Values)), max(p.price, highest(s.Price.Values))
@@ -60,16 +59,6 @@ func highest(values []float64) float64 {
 		return 0
 	}
 	return slices.Max(values)
-}
-
-// kinds yields one host of each group.
-func kinds(g *grid.Grid) func(func(*Host) bool) {
-	return func(yield func(*Host) bool) {
-		hosts := g.Hosts()
-		for i := 0; i < len(hosts) && yield(&hosts[i]); {
-			i += hosts[i].Group().Count
-		}
-	}
 }
 
 // UnservedS returns the run time of the jobs that were refused, expired or stranded, and an hour more

@@ -93,7 +93,8 @@ type Listener interface {
 // Needs says which decisions a policy takes, and when. A policy states them with a method
 // Needs() Needs; one without it takes Place.
 type Needs struct {
-	Kinds Kind
+	Kinds  Kind
+	Random bool // it draws from Observation.Rand, so comparisons need several seeds
 
 	// RouteOnArrival routes each job once, as it is submitted, to any site. Without it a job first
 	// tries where it is, and only if it does not start there is it routed, to a neighbour.
@@ -117,8 +118,17 @@ func NeedsOf(p Policy) Needs {
 	return Needs{Kinds: Place}
 }
 
-// with adds the needs that go with those of o's kinds that n lacks.
-func (n Needs) with(o Needs) Needs {
+// Suits returns the reason why a policy makes no sense in an environment, if it gives one with a method
+// Suits(*Config) error.
+func Suits(p Policy, c *Config) error {
+	if s, ok := p.(interface{ Suits(*Config) error }); ok {
+		return s.Suits(c)
+	}
+	return nil
+}
+
+// With adds the needs that go with those of o's kinds that n lacks.
+func (n Needs) With(o Needs) Needs {
 	added := o.Kinds &^ n.Kinds
 	if added&Route != 0 {
 		n.RouteOnArrival, n.Spreads = o.RouteOnArrival, o.Spreads
@@ -127,6 +137,7 @@ func (n Needs) with(o Needs) Needs {
 		n.MigrateOnChange, n.Headroom = o.MigrateOnChange, o.Headroom
 	}
 	n.Global = n.Global || o.Global && added == o.Kinds
+	n.Random = n.Random || o.Random && added != None
 	n.Kinds |= added
 	return n
 }
@@ -150,7 +161,7 @@ func Join(policies ...Policy) (Policy, error) {
 		if both := t.needs.Kinds & needs.Kinds; both != None {
 			return nil, fmt.Errorf("more than one of them takes the %v decision", both)
 		}
-		t.kinds, t.needs = append(t.kinds, needs.Kinds), t.needs.with(needs)
+		t.kinds, t.needs = append(t.kinds, needs.Kinds), t.needs.With(needs)
 		if l, ok := p.(Listener); ok {
 			t.listeners = append(t.listeners, l)
 		}
@@ -162,6 +173,15 @@ func Join(policies ...Policy) (Policy, error) {
 }
 
 func (t *team) Needs() Needs { return t.needs }
+
+func (t *team) Suits(c *Config) error {
+	for _, p := range t.members {
+		if err := Suits(p, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func (t *team) Act(o *Observation) Action {
 	i := 0

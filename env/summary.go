@@ -114,10 +114,9 @@ func (e *Env) Summary() record.Summary {
 
 func (e *Env) bestWattsPerCPU() float64 {
 	best := math.Inf(1)
-	for h := range kinds(e.grid) {
-		_, _, pue := e.grid.Description(h.Site())
+	for h := range e.grid.Specimens() {
 		_, watts := h.Group().Power.Curve.Best()
-		best = min(best, watts*pue/float64(h.Capacity().CPU))
+		best = min(best, watts*h.PUE()/float64(h.Capacity().CPU))
 	}
 	return best
 }

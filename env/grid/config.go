@@ -27,12 +27,13 @@ type Config struct {
 
 // SiteConfig describes one site.
 type SiteConfig struct {
-	Name   string
-	Hosts  []HostGroup
-	Tags   []string
-	PUE    float64 // facility power over host power; 0 means 1
-	Carbon power.Signal
-	Price  power.Signal
+	Name       string
+	Hosts      []HostGroup
+	Interleave bool // numbers the hosts by taking one from each group in turn, not group by group
+	Tags       []string
+	PUE        float64 // facility power over host power; 0 means 1
+	Carbon     power.Signal
+	Price      power.Signal
 }
 
 // HostGroup is a number of like hosts.

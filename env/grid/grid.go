@@ -25,6 +25,7 @@ type Grid struct {
 
 	sites []Site
 	pools []Pool
+	kinds []*kind
 	hosts []Host
 	nodes []node
 	vms   slab

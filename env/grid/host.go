@@ -1,6 +1,8 @@
 package grid
 
 import (
+	"iter"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/power"
@@ -47,15 +49,53 @@ const allNodes = -1
 
 var nowhere = seat{none, none}
 
-func (g *Grid) addHosts(k *kind) {
-	for range k.Count {
-		id := int32(len(g.hosts))
-		g.hosts = append(g.hosts, Host{kind: k, id: id, firstNode: int32(len(g.nodes)), first: none, free: k.limit})
-		for range k.nodes {
-			g.nodes = append(g.nodes, node{free: k.nodeLimit, host: id})
+func (g *Grid) addHosts(site int32) {
+	config := &g.config.Sites[site]
+	var kinds []*kind
+	for i := range config.Hosts {
+		kinds = append(kinds, g.newKind(site, &config.Hosts[i]))
+	}
+	if !config.Interleave {
+		for _, k := range kinds {
+			for i := range k.Count {
+				g.addHost(k, i)
+			}
+		}
+		return
+	}
+	for i := 0; len(kinds) > 0; i++ {
+		for _, k := range kinds {
+			g.addHost(k, i)
+		}
+		kinds = slices.DeleteFunc(kinds, func(k *kind) bool { return k.Count <= i+1 })
+	}
+}
+
+func (g *Grid) addHost(k *kind, nth int) {
+	id := int32(len(g.hosts))
+	g.hosts = append(g.hosts, Host{kind: k, id: id, firstNode: int32(len(g.nodes)), first: none, free: k.limit})
+	for range k.nodes {
+		g.nodes = append(g.nodes, node{free: k.nodeLimit, host: id})
+	}
+	if nth == 0 {
+		k.first = id
+		g.kinds = append(g.kinds, k)
+	}
+}
+
+// Specimens yields the first host of each group.
+func (g *Grid) Specimens() iter.Seq[*Host] {
+	return func(yield func(*Host) bool) {
+		for _, k := range g.kinds {
+			if !yield(&g.hosts[k.first]) {
+				return
+			}
 		}
 	}
 }
+
+// PUE returns its site's facility power over host power.
+func (h *Host) PUE() float64 { return h.kind.pue }
 
 // ID returns the host's number in the whole grid, from 0.
 func (h *Host) ID() int { return int(h.id) }

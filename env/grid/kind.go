@@ -16,6 +16,7 @@ const unlimited = 1 << 56
 type kind struct {
 	*HostGroup
 	site      int32
+	first     int32 // of its hosts
 	nodes     int32
 	meter     int
 	pue       float64

@@ -40,7 +40,7 @@ func (g *Grid) buildPools() {
 			h := &g.hosts[id]
 			h.candidate = h.firstNode - int32(p.firstNode)
 			p.hosts, p.nodes = g.hosts[p.firstHost:id+1], g.nodes[p.firstNode:h.firstNode+h.kind.nodes]
-			if n := len(p.kinds); n == 0 || p.kinds[n-1] != h.kind {
+			if h.kind.first == h.id {
 				p.kinds = append(p.kinds, h.kind)
 				p.mostNodes, p.slowest = max(p.mostNodes, int64(h.kind.nodes)), min(p.slowest, h.kind.MIPS)
 			}

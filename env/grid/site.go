@@ -59,9 +59,7 @@ func (g *Grid) buildSites() {
 	for i := range c.Sites {
 		site := &c.Sites[i]
 		s := Site{config: site, id: int32(i), firstHost: len(g.hosts), signals: site.Carbon.Present() || site.Price.Present()}
-		for j := range site.Hosts {
-			g.addHosts(g.newKind(int32(i), &site.Hosts[j]))
-		}
+		g.addHosts(int32(i))
 		s.hosts = len(g.hosts) - s.firstHost
 		g.sites[i] = s
 	}

@@ -1,0 +1,110 @@
+package cmd
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+
+	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/results"
+	"github.com/joulegym/joulegym/results/report"
+	"github.com/urfave/cli/v2"
+)
+
+const policyUsage = "`P`: a name, name:key=value,..., or a model file; + joins policies for different decisions"
+
+func (p *program) runCommand() *cli.Command {
+	return &cli.Command{
+		Name: "run", Usage: "run one policy on one episode", ArgsUsage: "[SCENARIO]",
+		Description: "Example:\n  joulegym run grid200 --policy best-fit --set agents.idle_shutdown.after=60s",
+		Flags: withSharedFlags(
+			&cli.StringSliceFlag{Name: "policy", Usage: "run " + policyUsage, DefaultText: "the scenario's"},
+			seedFlag("draw jobs, faults and random choices from seed `N`"),
+		),
+		Action: func(c *cli.Context) error {
+			specs := c.StringSlice("policy")
+			if len(specs) > 1 {
+				return errors.New("run takes one --policy: use compare for several")
+			}
+			s, err := p.scenario(c)
+			if err != nil {
+				return err
+			}
+			spec := cmp.Or(append(specs, s.File.Policies.Default)...)
+			lab := p.lab(c, s.Name)
+			outcome, err := lab.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: []string{spec}, FirstSeed: c.Int64("seed"), Seeds: 1})
+			if err != nil {
+				return err
+			}
+			return p.present(c, outcome, lab.Out)
+		},
+	}
+}
+
+func (p *program) compareCommand() *cli.Command {
+	return &cli.Command{
+		Name: "compare", Usage: "run several policies on the same episodes, and report", ArgsUsage: "[SCENARIO]",
+		Description: "Example:\n  joulegym compare huawei --trace vms.csv --policy first-fit --policy least-power --windows 11",
+		Flags: withSharedFlags(
+			&cli.StringSliceFlag{Name: "policy", Usage: "add " + policyUsage, DefaultText: "the scenario's"},
+			&cli.StringFlag{Name: "baseline", Usage: "measure differences from policy `P`", DefaultText: "the first"},
+			countFlag("seeds", "repeat with `N` seeds", "10 where anything is random, else 1"),
+			seedFlag("start the seeds at `N`"),
+			countFlag("windows", "cut the workload's span into `N` runs", "1"),
+			&cli.StringFlag{Name: "episodes", Usage: "make a run for each row of `FILE`, a table of first_job,jobs"},
+		),
+		Action: func(c *cli.Context) error {
+			s, err := p.scenario(c)
+			if err != nil {
+				return err
+			}
+			spans, err := spans(c, s)
+			if err != nil {
+				return err
+			}
+			lab := p.lab(c, s.Name)
+			outcome, err := lab.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: c.StringSlice("policy"),
+				FirstSeed: c.Int64("seed"), Seeds: c.Int("seeds"), Spans: spans, Baseline: c.String("baseline")})
+			if err != nil {
+				return err
+			}
+			if err := report.Write(lab.Out, report.Options{}); err != nil {
+				return err
+			}
+			return p.present(c, outcome, filepath.Join(lab.Out, results.ReportFile))
+		},
+	}
+}
+
+func spans(c *cli.Context, s *scenario.Scenario) ([]scenario.Span, error) {
+	switch {
+	case c.IsSet("windows") && c.IsSet("episodes"):
+		return nil, errors.New("give --windows or --episodes, not both")
+	case c.IsSet("windows"):
+		return s.Windows(c.Int("windows"))
+	case c.IsSet("episodes"):
+		return experiments.ReadEpisodes(c.String("episodes"), s)
+	}
+	return nil, nil
+}
+
+// present prints an outcome as JSON, or as a table with the place of its results.
+func (p *program) present(c *cli.Context, o *experiments.Outcome, where string) error {
+	for _, note := range o.Manifest.Notes {
+		p.say("note: %s", note)
+	}
+	if !c.Bool("json") {
+		defer p.say("\nresults: %s", where)
+		return printTable(p.stdout, o.Runs, o.Manifest.Baseline)
+	}
+	encoder := json.NewEncoder(p.stdout)
+	encoder.SetEscapeHTML(false)
+	for i := range o.Runs {
+		if err := encoder.Encode(&o.Runs[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package cmd
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/urfave/cli/v2"
+)
+
+// withSharedFlags adds the flags of every command that runs a scenario to a command's own.
+func withSharedFlags(own ...cli.Flag) []cli.Flag {
+	return append(own,
+		&cli.StringFlag{Name: "trace", Usage: "take the jobs from the trace at `PATH`"},
+		&cli.StringSliceFlag{Name: "set", Usage: "override a dotted key of the scenario: `KEY=VALUE`"},
+		&cli.StringFlag{Name: "out", Usage: "write the results to `DIR`", DefaultText: "a new folder in runs/"},
+		&cli.BoolFlag{Name: "overwrite", Usage: "replace the results that are in --out", DisableDefaultText: true},
+		countFlag("workers", "use `N` cores", "all"),
+		&cli.StringFlag{Name: "log", Usage: "log `DETAIL` besides runs.parquet: none, timeline or all", Action: checkLog},
+		jsonFlag("print each run as a line of JSON, and nothing else"),
+	)
+}
+
+func jsonFlag(usage string) cli.Flag {
+	return &cli.BoolFlag{Name: "json", Usage: usage, DisableDefaultText: true}
+}
+
+// countFlag is a whole number of at least 1, which reads as 0 if it is not given.
+func countFlag(name, usage, byDefault string) cli.Flag {
+	return &cli.IntFlag{Name: name, Usage: usage, DefaultText: byDefault, Base: 10, Action: func(_ *cli.Context, n int) error {
+		if n < 1 || n > experiments.MaxRuns {
+			return fmt.Errorf("--%s %d: give a number from 1 to the limit of %d", name, n, experiments.MaxRuns)
+		}
+		return nil
+	}}
+}
+
+func seedFlag(usage string) cli.Flag {
+	return &cli.Int64Flag{Name: "seed", Usage: usage, Value: 1, Base: 10}
+}
+
+func checkLog(_ *cli.Context, detail string) error {
+	if known := []string{"none", "timeline", "all"}; !slices.Contains(known, detail) {
+		return fmt.Errorf("--log: %w", suggest.Unknown("detail", detail, known))
+	}
+	return nil
+}
+
+// argument returns a command's one argument, which may be empty if it is optional.
+func argument(c *cli.Context) (string, error) {
+	usage := c.Command.ArgsUsage
+	switch {
+	case c.NArg() > 1:
+		return "", fmt.Errorf("%s takes one %s, but was given %q: repeat a flag for each of its values", c.Command.Name, usage, c.Args().Slice())
+	case c.NArg() == 0 && usage[0] != '[':
+		return "", fmt.Errorf("%s needs its %s: see joulegym %[1]s --help", c.Command.Name, usage)
+	}
+	return c.Args().First(), nil
+}
+
+func (p *program) scenarioOptions(c *cli.Context) scenario.Options {
+	return scenario.Options{Trace: c.String("trace"), Set: c.StringSlice("set"), Policies: p.registry}
+}
+
+// scenario loads the scenario that a command names.
+func (p *program) scenario(c *cli.Context) (*scenario.Scenario, error) {
+	name, err := argument(c)
+	if err != nil {
+		return nil, err
+	}
+	return scenario.Load(name, p.scenarioOptions(c))
+}
+
+// lab returns the lab that the shared flags describe, with a new folder unless one is given.
+func (p *program) lab(c *cli.Context, name string) *experiments.Lab {
+	out := c.String("out")
+	if out == "" {
+		stem := filepath.Join("runs", name+time.Now().Format("-20060102-150405"))
+		out = stem
+		for n := 2; exists(out); n++ {
+			out = fmt.Sprint(stem, "-", n)
+		}
+	}
+	return &experiments.Lab{Out: out, Overwrite: c.Bool("overwrite"), Log: c.String("log"), Workers: c.Int("workers"),
+		Progress: p.progressBar(), Command: p.args}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,126 @@
+// Package cmd is the joulegym command. Call Main with a registry of your own to build the same command
+// with your policies in it.
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/policies"
+	"github.com/joulegym/joulegym/results"
+	"github.com/urfave/cli/v2"
+)
+
+// Main runs the command line and exits.
+func Main(registry *policies.Registry) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second interrupt kills
+	os.Exit(Run(ctx, registry, os.Args, os.Stdout, os.Stderr))
+}
+
+// Run runs a command line, whose first word is the program's name, and returns its exit code.
+func Run(ctx context.Context, registry *policies.Registry, args []string, stdout, stderr io.Writer) int {
+	p := &program{registry: registry, args: args, stdout: stdout, stderr: stderr}
+	app := p.app()
+	args, err := flagsFirst(app, args)
+	if err == nil {
+		err = app.RunContext(ctx, args)
+	}
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		p.say("joulegym: interrupted")
+		return 130
+	case errors.Is(err, results.ErrNotEmpty):
+		err = fmt.Errorf("%w: choose another --out, or add --overwrite to replace its results", err)
+	}
+	p.say("joulegym: %v", err)
+	return 1
+}
+
+// program is what all commands share.
+type program struct {
+	registry       *policies.Registry
+	args           []string
+	stdout, stderr io.Writer
+}
+
+func (p *program) app() *cli.App {
+	app := &cli.App{
+		Name:    "joulegym",
+		Usage:   "run, compare and train energy-aware scheduling policies",
+		Version: experiments.Version(),
+		Commands: []*cli.Command{
+			p.runCommand(),
+			p.compareCommand(),
+			p.listCommand(),
+		},
+		Writer:                    p.stdout,
+		ErrWriter:                 p.stderr,
+		DisableSliceFlagSeparator: true, // a policy's options hold commas
+		ExitErrHandler:            func(*cli.Context, error) {},
+		OnUsageError:              usageError,
+	}
+	for _, c := range app.Commands {
+		c.OnUsageError, c.HideHelpCommand = usageError, true
+	}
+	return app
+}
+
+// usageError keeps a mistake to one message, where the library would add the whole help.
+func usageError(_ *cli.Context, err error, _ bool) error { return err }
+
+// say writes a line for the user to standard error, where there is nobody to tell of a failure.
+func (p *program) say(format string, args ...any) { _, _ = fmt.Fprintf(p.stderr, format+"\n", args...) }
+
+// flagsFirst moves a command's flags before its arguments, since the library ignores those after.
+func flagsFirst(app *cli.App, args []string) ([]string, error) {
+	if len(args) < 2 || strings.HasPrefix(args[1], "-") || args[1] == "help" {
+		return args, nil
+	}
+	command := app.Command(args[1])
+	if command == nil {
+		var names []string
+		for _, c := range app.VisibleCommands() {
+			names = append(names, c.Name)
+		}
+		return nil, suggest.Unknown("command", args[1], names)
+	}
+	takesValue, names := map[string]bool{}, []string{"--help", "--h"}
+	for _, f := range command.Flags {
+		for _, name := range f.Names() {
+			takesValue["--"+name], names = f.(cli.DocGenerationFlag).TakesValue(), append(names, "--"+name)
+		}
+	}
+	flags, plain := slices.Clone(args[:2]), []string{"--"}
+	for rest := args[2:]; len(rest) > 0; rest = rest[1:] {
+		name, _, joined := strings.Cut("--"+strings.TrimLeft(rest[0], "-"), "=")
+		switch {
+		case rest[0] == "--":
+			return slices.Concat(flags, plain, rest[1:]), nil
+		case !strings.HasPrefix(rest[0], "-"):
+			plain = append(plain, rest[0])
+		case !slices.Contains(names, name):
+			return nil, fmt.Errorf("%s: %w", command.Name, suggest.Unknown("flag", name, names[2:]))
+		case name == "--help" || name == "--h":
+			return []string{args[0], command.Name, "--help"}, nil
+		case joined || !takesValue[name]:
+			flags = append(flags, rest[0])
+		case len(rest) == 1:
+			return nil, fmt.Errorf("%s needs a value", name)
+		default:
+			flags, rest = append(flags, rest[0], rest[1]), rest[1:]
+		}
+	}
+	return append(flags, plain...), nil
+}

@@ -1,0 +1,79 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/joulegym/joulegym/results"
+	"golang.org/x/sync/errgroup"
+)
+
+// Progress shows how far long work has come. Add is called from several goroutines.
+type Progress interface {
+	Begin(task string)
+	Add(share float64)
+	End()
+}
+
+type silent struct{}
+
+func (silent) Begin(string) {}
+func (silent) Add(float64)  {}
+func (silent) End()         {}
+
+// Lab is where experiments run and what they leave.
+type Lab struct {
+	Out       string // the results folder
+	Overwrite bool
+	Log       string   // none, timeline or all; empty leaves it to the scenario
+	Workers   int      // 0 is one for each core
+	Progress  Progress // may be nil
+	Command   []string // for the manifest
+}
+
+func (l *Lab) workers() int { return cmp.Or(l.Workers, runtime.GOMAXPROCS(0)) }
+
+func (l *Lab) progress() Progress { return cmp.Or[Progress](l.Progress, silent{}) }
+
+func (l *Lab) detail(unlessGiven string) results.Detail {
+	return map[string]results.Detail{"timeline": results.Timeline, "all": results.All}[cmp.Or(l.Log, unlessGiven)]
+}
+
+// each calls do for 0 to n-1 on the lab's workers, and stops at the first error. Each call may say what
+// share of its own work is done.
+func (l *Lab) each(ctx context.Context, task string, n int, do func(ctx context.Context, i int, progress func(float64)) error) error {
+	bar := l.progress()
+	bar.Begin(task)
+	defer bar.End()
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(l.workers())
+	for i := 0; i < n && running.Err() == nil; i++ {
+		group.Go(func() error {
+			shown := 0.0
+			progress := func(done float64) {
+				bar.Add((done - shown) / float64(n))
+				shown = done
+			}
+			defer progress(1)
+			return do(running, i, progress)
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// release is the version of this source tree.
+const release = "0.1.0"
+
+// Version returns joulegym's version, with the commit that it was built from if that is known.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return release + "+" + setting.Value[:min(12, len(setting.Value))]
+			}
+		}
+	}
+	return release
+}

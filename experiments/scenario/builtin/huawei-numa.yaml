@@ -1,0 +1,23 @@
+# The benchmark of VMAgent and SPANE (arXiv 2504.14946). Its test is a list of episodes:
+# joulegym compare huawei-numa --trace PATH --episodes FILE
+version: 1
+description: waiting time on the Huawei Cloud VM trace, on 5 hosts of two NUMA nodes
+sites:
+  - name: lab
+    hosts:
+      - count: 5
+        cores: 80
+        memory: 180GiB
+        numa: {nodes: 2, split_above: 10GiB}
+        power: huawei-rh2288h-v3
+        start: on
+workload:
+  about: >-
+    Download data/Huawei-East-1-lt.csv from github.com/ChanTinPing/SPANE, and credit
+    Huawei Cloud (Sheng et al., arXiv 2112.04785; CC BY-NC 4.0).
+  until: placed
+agents:
+  idle_shutdown: off
+objective: wait
+policies:
+  compare: [first-fit, balance-fit]

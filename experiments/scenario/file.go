@@ -1,0 +1,65 @@
+package scenario
+
+import (
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/internal/units"
+)
+
+// Version is the version of the scenario format.
+const Version = 1
+
+// File is a scenario as it is written. docs/scenarios.md describes every key.
+type File struct {
+	Version     int    `yaml:"version" required:"true"`
+	Description string `yaml:"description,omitempty"`
+
+	Grid     `yaml:",inline"`
+	Workload Workload `yaml:"workload" required:"true"`
+
+	VMs        VMs        `yaml:"vms"`
+	Overcommit Overcommit `yaml:"overcommit"`
+	Queue      Queue      `yaml:"queue"`
+	Migration  *Migration `yaml:"migration"`
+	Failures   *Failures  `yaml:"failures"`
+	Agents     Agents     `yaml:"agents"`
+
+	Policies      Policies      `yaml:"policies"`
+	Objective     string        `yaml:"objective"`
+	Penalties     env.Penalties `yaml:"penalties"`
+	TrueLifetimes bool          `yaml:"true_lifetimes"`
+	Measure       Measure       `yaml:"measure"`
+	Training      Training      `yaml:"training"`
+}
+
+// Queue says how waiting jobs are served when no policy admits them.
+type Queue struct {
+	Backfill int `yaml:"backfill" min:"0" max:"100000"`
+}
+
+// Policies names the policies that commands use unless they are given others.
+type Policies struct {
+	Default string   `yaml:"default"` // also takes the kinds of decision that a given policy does not
+	Compare []string `yaml:"compare"`
+}
+
+// Measure says what is recorded.
+type Measure struct {
+	Warmup      units.Duration `yaml:"warmup"`
+	SampleEvery units.Duration `yaml:"sample_every" min:"1ms"`
+	Log         string         `yaml:"log" oneof:"none timeline all"`
+}
+
+// SetDefaults sets every key that a file may leave out.
+func (f *File) SetDefaults() {
+	*f = File{
+		Overcommit: Overcommit{CPU: 1, Memory: 1},
+		Policies:   Policies{Default: "first-fit", Compare: []string{"first-fit", "best-fit", "worst-fit", "least-power"}},
+		Objective:  env.Energy().Name,
+		Measure:    Measure{SampleEvery: units.Duration(5 * time.Minute), Log: "all"},
+	}
+	f.Grid.setDefaults()
+	f.Agents.setDefaults()
+	f.Training.setDefaults()
+}

@@ -1,0 +1,196 @@
+// Package scenario reads scenario files, holds the built-in ones, and turns them into environments.
+package scenario
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/env/workload/trace"
+	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/internal/yamlfile"
+	"github.com/joulegym/joulegym/policies"
+)
+
+// Default is the scenario that commands use unless they are given another.
+const Default = "grid200"
+
+//go:embed builtin/*.yaml
+var builtin embed.FS
+
+// Builtins returns the names of the built-in scenarios.
+func Builtins() []string {
+	files, _ := fs.Glob(builtin, "builtin/*.yaml") // the pattern is valid
+	for i, f := range files {
+		files[i] = strings.TrimSuffix(filepath.Base(f), ".yaml")
+	}
+	slices.Sort(files)
+	return files
+}
+
+// Text returns the file of a built-in scenario.
+func Text(name string) ([]byte, error) {
+	text, err := builtin.ReadFile("builtin/" + strings.ToLower(name) + ".yaml")
+	if err != nil {
+		return nil, suggest.Unknown("scenario", name, Builtins())
+	}
+	return text, nil
+}
+
+// Options change a scenario as it is loaded.
+type Options struct {
+	Trace    string             // replaces its workload
+	Set      []string           // each KEY=VALUE, with a dotted key
+	Policies *policies.Registry // nil means the built-in ones
+	Files    *Files             // shares what is read between scenarios; may be nil
+}
+
+// Scenario is a checked scenario with its trace read. It is safe for concurrent use.
+type Scenario struct {
+	Name  string
+	File  File
+	Trace *trace.Trace // nil if the workload is generated
+
+	source   *yamlfile.Value
+	options  Options
+	config   env.Config
+	jobs     *workload.Workload // the trace as the scenario adjusts it
+	defaults env.Needs
+}
+
+// Load reads a built-in scenario by name, or a file by path.
+func Load(nameOrPath string, o Options) (*Scenario, error) {
+	name, source, err := Open(nameOrPath, o)
+	if err != nil {
+		return nil, err
+	}
+	return Build(name, source, o)
+}
+
+// Open is the first half of Load: it returns a scenario's name and its values, overrides applied.
+func Open(nameOrPath string, o Options) (name string, source *yamlfile.Value, err error) {
+	if name, source, err = read(cmp.Or(nameOrPath, Default)); err != nil {
+		return "", nil, err
+	}
+	if o.Trace != "" {
+		if source, err = source.With("workload.trace", yamlfile.Literal("--trace", o.Trace)); err != nil {
+			return "", nil, err
+		}
+	}
+	for _, set := range o.Set {
+		key, text, ok := strings.Cut(set, "=")
+		if !ok {
+			return "", nil, fmt.Errorf("--set %s: write KEY=VALUE, as in agents.idle_shutdown.after=60s", set)
+		}
+		value, err := yamlfile.Flag("--set "+set, strings.TrimSpace(text))
+		if err != nil {
+			return "", nil, err
+		}
+		if source, err = source.With(strings.TrimSpace(key), value); err != nil {
+			return "", nil, err
+		}
+	}
+	return name, source, nil
+}
+
+func read(nameOrPath string) (name string, source *yamlfile.Value, err error) {
+	text, unknown := Text(nameOrPath)
+	if unknown == nil {
+		name = strings.ToLower(nameOrPath)
+		source, err = yamlfile.Parse(name+".yaml (built in)", text)
+		return name, source, err
+	}
+	source, err = yamlfile.Read(nameOrPath)
+	extension := filepath.Ext(nameOrPath)
+	if errors.Is(err, os.ErrNotExist) && extension == "" {
+		err = unknown
+	}
+	return strings.TrimSuffix(filepath.Base(nameOrPath), extension), source, err
+}
+
+// Build is the second half of Load: it checks a scenario's values, and reads the files that they name.
+func Build(name string, source *yamlfile.Value, o Options) (*Scenario, error) {
+	if o.Policies == nil {
+		o.Policies = policies.Builtin()
+	}
+	if o.Files == nil {
+		o.Files = &Files{}
+	}
+	s := &Scenario{Name: name, source: source, options: o}
+	if v := source.At("version"); source.Has("version") && v.Text() != fmt.Sprint(Version) {
+		return nil, v.Errorf("version: this joulegym reads scenarios of version %d, not %q", Version, v.Text())
+	}
+	s.File.SetDefaults()
+	if err := source.Decode(&s.File); err != nil {
+		return nil, err
+	}
+	for _, step := range []func() error{s.loadWorkload, s.checkSpan, s.buildGrid, s.checkSize, s.buildVMs, s.buildFailures, s.buildRules, s.buildDeputy} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Errorf returns an error at a dotted key of the scenario, with its file and line or its flag.
+func (s *Scenario) Errorf(key, format string, args ...any) error {
+	return s.source.At(key).Errorf("%s: %w", key, fmt.Errorf(format, args...))
+}
+
+func (s *Scenario) buildRules() error {
+	f, c := &s.File, &s.config
+	var names []string
+	for _, objective := range env.Objectives() {
+		if names = append(names, objective.Name); strings.EqualFold(objective.Name, f.Objective) {
+			c.Objective = objective
+		}
+	}
+	if c.Objective.Value == nil {
+		return s.Errorf("objective", "%w", suggest.Unknown("objective", f.Objective, names))
+	}
+	c.Episodes = func(seed int64) (env.Episode, error) { return s.Episode(seed, s.Span()) }
+	c.Agents, c.Penalties, c.TrueLifetimes = sections[env.Agent](&f.Agents), f.Penalties, f.TrueLifetimes
+	c.Backfill, c.Warmup, c.SampleEvery = f.Queue.Backfill, time.Duration(f.Measure.Warmup), time.Duration(f.Measure.SampleEvery)
+	return nil
+}
+
+// buildDeputy completes the default policy, so that every decision that must be taken has a taker.
+func (s *Scenario) buildDeputy() error {
+	spec, registry := &s.File.Policies.Default, s.options.Policies
+	deputy, err := registry.Resolve(*spec)
+	if err == nil && env.NeedsOf(deputy()).Kinds&env.Place == 0 {
+		deputy, err = registry.Resolve(*spec + "+first-fit")
+	}
+	if err != nil {
+		return s.Errorf("policies.default", "%w", err)
+	}
+	s.config.Deputy, s.defaults = deputy, env.NeedsOf(deputy())
+	return nil
+}
+
+// Config returns the description of the scenario's environments.
+func (s *Scenario) Config() env.Config { return s.config }
+
+// NewEnv returns a new environment of the scenario. All share its trace.
+func (s *Scenario) NewEnv() *env.Env { return env.New(s.config) }
+
+// Policies returns the registry that the scenario was loaded with.
+func (s *Scenario) Policies() *policies.Registry { return s.options.Policies }
+
+// Random reports whether the seed matters to a run with a policy of these needs.
+func (s *Scenario) Random(needs env.Needs) bool {
+	faults := &s.config.Grid.Faults
+	return s.Trace == nil || faults.Host.MTBF > 0 || faults.Site.MTBF > 0 || needs.With(s.defaults).Random
+}
+
+// Resolved returns the scenario with every default and override, as plain maps and lists.
+func (s *Scenario) Resolved() (any, error) { return yamlfile.Plain(&s.File) }

@@ -1,0 +1,35 @@
+package scenario
+
+import (
+	"reflect"
+
+	"github.com/joulegym/joulegym/agents"
+	"github.com/joulegym/joulegym/env/workload"
+)
+
+// Agents has a section for each agent. One that is nil is off.
+type Agents struct {
+	IdleShutdown *agents.IdleShutdown `yaml:"idle_shutdown"`
+}
+
+func (a *Agents) setDefaults() {
+	a.IdleShutdown = &agents.IdleShutdown{}
+	a.IdleShutdown.SetDefaults()
+}
+
+// Generators has a section for each generator of jobs.
+type Generators struct {
+	Arrivals *workload.Arrivals `yaml:"arrivals,omitempty"`
+}
+
+// sections returns those fields of a struct of pointers that are set, so that adding an agent or a
+// generator takes one line above.
+func sections[T any](of any) []T {
+	var set []T
+	for _, field := range reflect.ValueOf(of).Elem().Fields() {
+		if !field.IsNil() {
+			set = append(set, field.Interface().(T))
+		}
+	}
+	return set
+}

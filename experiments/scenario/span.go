@@ -1,0 +1,123 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"sort"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/units"
+)
+
+// Span selects the jobs of one episode: those that arrive in [From, To) or, if ByRows, a number of rows.
+type Span struct {
+	From, To time.Duration // To may be workload.Forever
+
+	ByRows   bool
+	FirstJob int
+	Jobs     int // 0 is all the rest
+}
+
+// Span returns the jobs that the scenario runs unless it is told otherwise.
+func (s *Scenario) Span() Span {
+	w := &s.File.Workload
+	if w.byRows() {
+		return Span{ByRows: true, FirstJob: *cmp.Or(w.FirstJob, new(0)), Jobs: *cmp.Or(w.Jobs, new(0))}
+	}
+	return Span{From: time.Duration(w.From), To: time.Duration(*cmp.Or(w.To, new(units.Duration(workload.Forever))))}
+}
+
+// rows returns where a span's jobs begin and end among all.
+func (p Span) rows(jobs []workload.Job) (first, end int, err error) {
+	if !p.ByRows {
+		at := func(t time.Duration) int {
+			return sort.Search(len(jobs), func(i int) bool { return jobs[i].Arrival >= t })
+		}
+		return at(p.From), at(p.To), nil
+	}
+	end = p.FirstJob + cmp.Or(p.Jobs, len(jobs)-p.FirstJob)
+	if p.FirstJob >= len(jobs) || end > len(jobs) {
+		return 0, 0, fmt.Errorf("rows %d to %d are past the workload's %d jobs", p.FirstJob, max(end-1, p.FirstJob), len(jobs))
+	}
+	return p.FirstJob, end, nil
+}
+
+// Episode returns the episode of a seed over a span.
+func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
+	w, until := &s.File.Workload, span.To
+	if s.Trace == nil && span.ByRows {
+		until = time.Duration(*w.To)
+	}
+	all, err := s.Jobs(seed, until)
+	if err != nil {
+		return env.Episode{}, err
+	}
+	first, end, err := span.rows(all.Jobs)
+	if err != nil {
+		return env.Episode{}, s.Errorf("workload", "%w", err)
+	}
+	part := *all
+	part.Jobs = all.Jobs[first:end]
+	e := env.Episode{Seed: seed, Workload: &part, From: span.From, To: span.To, UntilPlaced: w.Until == "placed"}
+	if span.ByRows {
+		e.From = part.Jobs[0].Arrival
+	}
+	if span.ByRows || w.To == nil && w.Until != "to" || w.Until == "done" || e.UntilPlaced {
+		e.To = workload.Forever
+	}
+	if e.To == workload.Forever && !e.UntilPlaced && all.End > e.From {
+		e.To = all.End // the trace says nothing of its VMs beyond this
+	}
+	return e, nil
+}
+
+// checkSpan refuses a span of a trace that holds no job, which is a scenario meant for another trace.
+func (s *Scenario) checkSpan() error {
+	if s.Trace == nil {
+		return nil
+	}
+	span, jobs := s.Span(), s.jobs.Jobs
+	first, end, err := span.rows(jobs)
+	switch {
+	case err != nil:
+		return s.Errorf("workload", "%w", err)
+	case first < end:
+		return nil
+	}
+	return s.Errorf("workload.from", "no job of %s arrives in the scenario's span: its jobs arrive from %.0fs to %.0fs, so set "+
+		"workload.from and workload.to, as in --set workload.from=0 --set workload.to=%v", s.Trace.Report.Path,
+		jobs[0].Arrival.Seconds(), jobs[len(jobs)-1].Arrival.Seconds(), units.Duration((jobs[len(jobs)-1].Arrival + units.Day).Truncate(units.Day)))
+}
+
+// Windows cuts the scenario's span into n that do not overlap, of equal time or of equal rows.
+func (s *Scenario) Windows(n int) ([]Span, error) {
+	whole := s.Span()
+	length := int64(whole.To - whole.From)
+	if whole.ByRows && (s.Trace != nil || whole.Jobs > 0) {
+		length = int64(cmp.Or(whole.Jobs, len(s.traceJobs())-whole.FirstJob))
+	} else if jobs := s.traceJobs(); whole.To == workload.Forever {
+		length = int64(jobs[len(jobs)-1].Arrival + time.Second - whole.From)
+	}
+	if n < 1 || int64(n) > length {
+		return nil, fmt.Errorf("the scenario's span cannot be cut into %d windows", n)
+	}
+	cut := func(i int) int64 { return length/int64(n)*int64(i) + length%int64(n)*int64(i)/int64(n) }
+	spans := make([]Span, n)
+	for i := range spans {
+		if whole.ByRows {
+			spans[i] = Span{ByRows: true, FirstJob: whole.FirstJob + int(cut(i)), Jobs: int(cut(i+1) - cut(i))}
+		} else {
+			spans[i] = Span{From: whole.From + time.Duration(cut(i)), To: whole.From + time.Duration(cut(i+1))}
+		}
+	}
+	return spans, nil
+}
+
+func (s *Scenario) traceJobs() []workload.Job {
+	if s.jobs == nil {
+		return nil
+	}
+	return s.jobs.Jobs
+}

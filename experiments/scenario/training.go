@@ -1,0 +1,6 @@
+package scenario
+
+// Training says how learners train on the scenario.
+type Training struct{}
+
+func (t *Training) setDefaults() {}

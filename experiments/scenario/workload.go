@@ -1,0 +1,123 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/env/workload/trace"
+	"github.com/joulegym/joulegym/internal/stream"
+	"github.com/joulegym/joulegym/internal/units"
+)
+
+// Workload says where the jobs come from, and which of them run.
+type Workload struct {
+	Trace         string `yaml:"trace,omitempty"`
+	About         string `yaml:"about,omitempty"` // where to get the trace, and whom to credit
+	trace.Options `yaml:",inline"`
+	Generators    `yaml:",inline"`
+
+	From     units.Duration  `yaml:"from"`
+	To       *units.Duration `yaml:"to"`
+	FirstJob *int            `yaml:"first_job" min:"0"`
+	Jobs     *int            `yaml:"jobs" min:"1"`
+	Until    string          `yaml:"until,omitempty" oneof:"to done placed"`
+
+	Wide    string         `yaml:"wide,omitempty" oneof:"split reject"`
+	Slack   units.Duration `yaml:"slack,omitempty"`
+	MaxWait units.Duration `yaml:"max_wait,omitempty"`
+}
+
+func (w *Workload) byRows() bool { return w.FirstJob != nil || w.Jobs != nil }
+
+func (s *Scenario) loadWorkload() error {
+	w := &s.File.Workload
+	generators := len(sections[workload.Generator](&w.Generators))
+	// Of two keys that exclude each other, one from a flag overrides one from the file.
+	together := func(a, b string) bool {
+		return s.source.Has(a) && s.source.Has(b) && s.source.At(a).SameSource(s.source.At(b))
+	}
+	switch {
+	case together("workload.first_job", "workload.to") || together("workload.jobs", "workload.to") ||
+		together("workload.first_job", "workload.from") || together("workload.jobs", "workload.from"):
+		return s.Errorf("workload", "give from and to, or first_job and jobs, but not both")
+	case w.To != nil && *w.To <= w.From && !w.byRows():
+		return s.Errorf("workload.to", "%v is not after workload.from, %v", *w.To, w.From)
+	case generators > 1 || generators == 1 && together("workload.trace", "workload"):
+		return s.Errorf("workload", "give one trace or one generator")
+	case w.Trace != "":
+		if generators > 0 && s.source.At("workload.to").SameSource(s.source.At("workload")) {
+			w.To = nil // it was the length of the generated jobs
+		}
+		w.Generators = Generators{}
+		return s.loadTrace()
+	case generators == 0 && w.About != "":
+		return errors.New("scenario " + s.Name + " needs a trace: give --trace PATH. " + w.About)
+	case generators == 0:
+		return s.Errorf("workload", "give a trace, here or with --trace PATH, or a generator such as arrivals")
+	case w.To == nil:
+		return s.Errorf("workload", `"to" is missing: a generator needs to know when to stop`)
+	}
+	return nil
+}
+
+func (s *Scenario) loadTrace() (err error) {
+	w := &s.File.Workload
+	path := s.source.At("workload.trace").Path()
+	s.Trace, err = once(s.options.Files, func() (*trace.Trace, error) { return trace.Read(path, w.Options) }, path, w.Options)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s.Errorf("workload.trace", "%w", err)
+	}
+	if err != nil {
+		return err
+	}
+	if w.Trace, err = filepath.Abs(path); err != nil {
+		return err
+	}
+	s.jobs, _ = once(s.options.Files, func() (*workload.Workload, error) { return w.adjust(s.Trace.Workload), nil },
+		path, w.Options, w.Wide, w.Slack, w.MaxWait)
+	return nil
+}
+
+// adjust applies the scenario's rules for all jobs to a copy of a workload.
+func (w *Workload) adjust(all workload.Workload) *workload.Workload {
+	if w.Wide != "" {
+		all.Batch = w.Wide == "split"
+	}
+	if w.Slack == 0 && w.MaxWait == 0 {
+		return &all
+	}
+	all.Jobs = slices.Clone(all.Jobs)
+	adjusted := map[*workload.Detail]*workload.Detail{}
+	for i := range all.Jobs {
+		old := all.Jobs[i].Detail
+		if adjusted[old] == nil {
+			d := *cmp.Or(old, &workload.Detail{})
+			d.Slack, d.MaxWait = cmp.Or(time.Duration(w.Slack), d.Slack), cmp.Or(time.Duration(w.MaxWait), d.MaxWait)
+			adjusted[old] = &d
+		}
+		all.Jobs[i].Detail = adjusted[old]
+	}
+	return &all
+}
+
+// Jobs returns all the scenario's jobs: its whole trace, or what a seed generates up to a time.
+func (s *Scenario) Jobs(seed int64, until time.Duration) (*workload.Workload, error) {
+	if s.jobs != nil {
+		return s.jobs, nil
+	}
+	w := &s.File.Workload
+	var sites []string
+	for _, site := range s.config.Grid.Sites {
+		sites = append(sites, site.Name)
+	}
+	generated, err := sections[workload.Generator](&w.Generators)[0].Generate(stream.New(seed, "workload"), until, sites)
+	if err != nil {
+		return nil, s.Errorf("workload", "%w", err)
+	}
+	return w.adjust(*generated), nil
+}

@@ -1,0 +1,95 @@
+// Package experiments runs policies on scenarios: once, in comparisons, in training and in sweeps.
+package experiments
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/joulegym/joulegym/env/record"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/results"
+)
+
+// Trial is one run to make: a policy on an episode of a scenario.
+type Trial struct {
+	ID       string
+	Scenario *scenario.Scenario
+	Policy   *Contender
+	Seed     int64
+	Window   int // among the spans of its comparison
+	Span     scenario.Span
+	Settings []results.Setting
+}
+
+// RunID returns a short id that depends on nothing but what it is given.
+func RunID(parts ...any) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", parts))
+	return hex.EncodeToString(sum[:8])
+}
+
+// Row returns the trial's row of results, without its figures.
+func (t *Trial) Row() results.Run {
+	row := results.Run{RunID: t.ID, Scenario: t.Scenario.Name, Policy: t.Policy.Spec, Seed: t.Seed, Window: int64(t.Window), Settings: t.Settings}
+	t.Policy.describe(t, &row)
+	switch {
+	case t.Span.ByRows:
+		row.FirstJob = new(int64(t.Span.FirstJob))
+		if t.Span.Jobs > 0 {
+			row.Jobs = new(int64(t.Span.Jobs))
+		}
+	case t.Span.To != workload.Forever:
+		row.ToS = new(t.Span.To.Seconds())
+		fallthrough
+	default:
+		row.FromS = new(t.Span.From.Seconds())
+	}
+	return row
+}
+
+// Run makes the trial. The log may be nil, and so may progress, which is told now and then what share
+// of the run is done.
+func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done float64)) (results.Run, error) {
+	row := t.Row()
+	episode, err := t.Scenario.Episode(t.Seed, t.Span)
+	if err != nil {
+		return row, err
+	}
+	e, policy := t.Scenario.NewEnv(), t.Policy.New()
+	e.Log(log)
+	for step, err := 1, e.Begin(policy, episode); err != nil || !e.Done(); step++ {
+		if err != nil {
+			return row, fmt.Errorf("%s on %s, seed %d: %w", t.Policy.Spec, t.Scenario.Name, t.Seed, err)
+		}
+		if step%256 == 0 {
+			if ctx.Err() != nil {
+				return row, ctx.Err()
+			}
+			if progress != nil {
+				progress(e.Progress())
+			}
+		}
+		_, err = e.Step(policy.Act(e.Observation()))
+	}
+	row.Summary = e.Summary()
+	return row, nil
+}
+
+// Record is Run with its rows logged into a results folder.
+func (t *Trial) Record(ctx context.Context, logs *results.Logs, detail results.Detail, progress func(float64)) (results.Run, error) {
+	if detail == results.None {
+		return t.Run(ctx, nil, progress)
+	}
+	log, err := logs.Log(t.ID, detail)
+	if err != nil {
+		return t.Row(), err
+	}
+	defer log.Abort()
+	row, err := t.Run(ctx, log, progress)
+	if err != nil {
+		return row, err
+	}
+	return row, log.Close()
+}

@@ -1,0 +1,20 @@
+package policies
+
+import "github.com/joulegym/joulegym/policies/heuristic"
+
+// Builtin returns a new registry of the policies that come with joulegym.
+func Builtin() *Registry {
+	return new(Registry).Add(
+		Define("first-fit", "the first powered host that fits, else the first other", heuristic.FirstFit{PreferOn: true}, itself),
+		Simple("best-fit", "the powered host left with the least free CPU and memory", heuristic.BestFit),
+		Simple("worst-fit", "the powered host left with the most free CPU and memory", heuristic.WorstFit),
+		Simple("least-power", "the host whose draw rises least, waking included", heuristic.LeastPower),
+		Simple("balance-fit", "the host whose NUMA nodes are most out of balance", heuristic.BalanceFit),
+		Simple("dot-product", "the powered host whose free resources best match the VM's shape", heuristic.DotProduct),
+		Simple("round-robin", "the next host that fits, in turn", heuristic.RoundRobin),
+		Simple("random", "any host that fits", heuristic.Random),
+	)
+}
+
+// itself builds a policy that is nothing but its options.
+func itself[P any](options P) P { return options }

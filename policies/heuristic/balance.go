@@ -1,0 +1,42 @@
+package heuristic
+
+import (
+	"math"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// BalanceFit is the NUMA baseline of SPANE (arXiv 2504.14946). A node's room is the lesser of its free
+// CPU and memory shares. It takes the host whose nodes differ most in room, and there the roomiest node
+// that fits. For a VM that spans nodes, or where all are even, it acts as first-fit.
+func BalanceFit() env.Policy {
+	mostUneven := Lowest(func(p *grid.Pool, vm *env.VM, c int) float64 {
+		h := p.Host(c)
+		least, most := math.Inf(1), math.Inf(-1)
+		for node := range h.Nodes() {
+			r := room(p, h.Candidate()+node)
+			least, most = min(least, r), max(most, r)
+		}
+		if least == most || h.Splits(p.Want(vm)) {
+			return math.Inf(1)
+		}
+		return least - most
+	})
+	return env.PolicyFunc(func(o *env.Observation) env.Action {
+		a := mostUneven.Act(o)
+		h := o.Host(a.Candidate)
+		for c := a.Candidate + 1; c < h.Candidate()+h.Nodes(); c++ {
+			if room(o.Pool, c) > room(o.Pool, a.Candidate) && o.Fits(o.VM(), c) {
+				a.Candidate = c
+			}
+		}
+		return a
+	})
+}
+
+// room is left to floating point with no tolerance, since rounding settles near-ties in SPANE too.
+func room(p *grid.Pool, c int) float64 {
+	free, limit := p.Free(c), p.Host(c).NodeLimit()
+	return min(float64(free.CPU)/float64(limit.CPU), float64(free.Memory)/float64(limit.Memory))
+}

@@ -1,0 +1,66 @@
+// Package heuristic holds the classic placement rules. Ties always go to the lowest-numbered host.
+package heuristic
+
+import (
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// FirstFit takes the lowest-numbered host that fits.
+type FirstFit struct {
+	PreferOn bool `yaml:"prefer_on"` // tries the powered hosts before the others
+}
+
+// Act chooses a host.
+func (f FirstFit) Act(o *env.Observation) env.Action {
+	if f.PreferOn {
+		if c := o.NextFit(o.VM(), 0, grid.PoweredHosts); c >= 0 {
+			return env.Action{Candidate: c}
+		}
+	}
+	return env.Action{Candidate: o.NextFit(o.VM(), 0, grid.AllHosts)}
+}
+
+// RoundRobin takes the first host that fits after the one that its site took last, powered or not.
+func RoundRobin() env.Policy {
+	var next []int
+	return env.PolicyFunc(func(o *env.Observation) env.Action {
+		if next == nil {
+			next = make([]int, o.Sites())
+		}
+		from := &next[o.Site().ID()]
+		c := nextAround(o, *from)
+		*from = o.Host(c).Candidate() + o.Host(c).Nodes()
+		return env.Action{Candidate: c}
+	})
+}
+
+func nextAround(o *env.Observation, from int) int {
+	if c := o.NextFit(o.VM(), from, grid.AllHosts); c >= 0 {
+		return c
+	}
+	return o.NextFit(o.VM(), 0, grid.AllHosts)
+}
+
+type random struct{}
+
+// Random takes any candidate that fits, each as likely as another.
+func Random() env.Policy { return random{} }
+
+func (random) Needs() env.Needs { return env.Needs{Kinds: env.Place, Random: true} }
+
+// Act guesses while that is cheap, and lists what fits only where little does.
+func (random) Act(o *env.Observation) env.Action {
+	for range 8 + o.Size()/64 {
+		if c := o.Rand().IntN(o.Size()); o.Fits(o.VM(), c) {
+			return env.Action{Candidate: c}
+		}
+	}
+	chosen, seen := env.Refuse, 0
+	for c := range o.Fitting(o.VM(), grid.AllHosts) {
+		if seen++; o.Rand().IntN(seen) == 0 {
+			chosen = c
+		}
+	}
+	return env.Action{Candidate: chosen}
+}

@@ -1,0 +1,65 @@
+package heuristic
+
+import (
+	"math"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// Lowest returns the policy that takes the candidate with the lowest score, or acts as first-fit if the
+// score rules them all out.
+func Lowest(score grid.Score) env.Policy {
+	ranking := grid.NewRanking(score)
+	return env.PolicyFunc(func(o *env.Observation) env.Action {
+		if c := ranking.Best(o.Pool, o.VM()); c >= 0 {
+			return env.Action{Candidate: c}
+		}
+		return FirstFit{PreferOn: true}.Act(o)
+	})
+}
+
+// BestFit takes the powered host left with the least sum of free CPU share and free memory share.
+func BestFit() env.Policy { return Lowest(slack(1)) }
+
+// WorstFit takes the powered host left with the greatest such sum.
+func WorstFit() env.Policy { return Lowest(slack(-1)) }
+
+// slack sums the two shares over a common denominator. Whole mebibytes and cores keep the products
+// exact, so that equal sums tie whatever the hosts' sizes.
+func slack(sign float64) grid.Score {
+	return func(p *grid.Pool, vm *env.VM, c int) float64 {
+		h := p.Host(c)
+		if !h.On() {
+			return math.Inf(1)
+		}
+		left, limit := h.Free().Minus(p.Want(vm)), h.Limit()
+		cpu, memory := float64(limit.CPU), float64(limit.Memory)
+		return sign * (float64(float64(left.CPU)*memory) + float64(float64(left.Memory)*cpu)) / (cpu * memory)
+	}
+}
+
+// DotProduct takes the powered host with the greatest dot product of the VM's demand and the host's
+// free resources, both as shares of the host.
+func DotProduct() env.Policy {
+	return Lowest(func(p *grid.Pool, vm *env.VM, c int) float64 {
+		h := p.Host(c)
+		if !h.On() {
+			return math.Inf(1)
+		}
+		want, free, limit := p.Want(vm), h.Free(), h.Limit()
+		term := func(want, free, limit int64) float64 {
+			return float64(want) * float64(free) / (float64(limit) * float64(limit))
+		}
+		return -tie(term(want.CPU, free.CPU, limit.CPU)+term(want.Memory, free.Memory, limit.Memory)+
+			term(want.Network, free.Network, limit.Network), 1e13)
+	})
+}
+
+// LeastPower takes the host whose draw rises least, waking included.
+func LeastPower() env.Policy {
+	return Lowest(func(p *grid.Pool, vm *env.VM, c int) float64 { return tie(p.Host(c).AddedWatts(vm.Used()), 1e9) })
+}
+
+// tie rounds a score to a number of steps, so that the host's number settles a tie and not the last bit.
+func tie(score, steps float64) float64 { return math.RoundToEven(score * steps) }
