@@ -12,6 +12,7 @@ import (
 type quantity struct {
 	name     string
 	words    []string // that its column's key may contain, best first
+	unlike   []string // words of columns that hold something else
 	signed   bool
 	examples string
 	// unit returns the worth of the unit in a column's name, or else that of the usual unit.
@@ -23,6 +24,7 @@ type quantity struct {
 var carbon = quantity{
 	name:     "carbon intensity",
 	words:    []string{"lca", "lifecycle", "intensity", "co2", "carbon"},
+	unlike:   []string{"price", "percent", "pct"},
 	examples: `"carbon (g/kWh)" or "carbon (kg/kWh)"`,
 	unit: func(n table.Name) (float64, bool) {
 		m := massPerEnergy.FindStringSubmatch(n.Key)
@@ -38,6 +40,7 @@ var carbon = quantity{
 var price = quantity{
 	name:     "price",
 	words:    []string{"price", "lmp", "cost", "tariff"},
+	unlike:   []string{"co2", "carbon"},
 	signed:   true,
 	examples: `"price (EUR/MWh)" or "price (USD/kWh)"`,
 	unit: func(n table.Name) (float64, bool) {

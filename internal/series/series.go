@@ -112,7 +112,7 @@ func (q quantity) valueColumn(t *table.Table, name string, when int) int {
 		return i
 	}
 	for _, word := range append(slices.Clone(q.words), "") {
-		if found := columnsWith(t, when, word); len(found) == 1 {
+		if found := columnsWith(t, when, word); len(found) == 1 && !containsAny(t.Header[found[0]].Key, q.unlike...) {
 			return found[0]
 		} else if len(found) > 1 {
 			break

@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -67,8 +68,11 @@ func parseDate(cell []byte) (date time.Time, err error) {
 			return date, nil
 		}
 	}
-	return parseAnyDate(string(cell))
+	return parseAnyDate(dotted.ReplaceAllString(string(cell), "$3/$2/$1"))
 }
+
+// dotted matches a date such as 31.01.2024, which always has the day first.
+var dotted = regexp.MustCompile(`^(\d\d?)\.(\d\d?)\.(\d{4})\b`)
 
 func parseAnyDate(text string) (date time.Time, err error) {
 	defer func() {
@@ -89,7 +93,7 @@ func parseAnyDate(text string) (date time.Time, err error) {
 	return date, nil
 }
 
-// dayOrMonthFirst reports whether text starts as 01/02, 1.2 or 01-02 do.
+// dayOrMonthFirst reports whether text starts as 01/02 or 01-02 do.
 func dayOrMonthFirst(text string) bool {
 	i := strings.IndexAny(text, "/.-")
 	return (i == 1 || i == 2) && strings.Trim(text[:i]+text[i+1:i+2], "0123456789") == ""

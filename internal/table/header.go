@@ -128,8 +128,8 @@ func scoreLine(l headLine, separator byte, below [][]byte, known func(Name) bool
 		return 0
 	case isComment(l.text, separator) && (l.text[0] != '#' || !fits):
 		return 0
-	case separator == spaces && !fits && bytes.ContainsAny(l.text, ",;\t|"): // the spaces are within names
-		return 0
+	case separator == spaces && (bytes.ContainsAny(l.text, ",;|") || !fits && bytes.ContainsRune(l.text, '\t')):
+		return 0 // the spaces are within names
 	}
 	score := 0
 	for _, name := range names(cells) {

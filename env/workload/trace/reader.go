@@ -84,8 +84,8 @@ func (b *builder) idIn(t *table.Table, column int) int64 {
 	if n, ok := t.Integer(column); ok {
 		return n
 	}
-	if len(t.Text(column)) == 0 {
-		t.Refuse(column, "is empty")
+	if t.Blank(column) {
+		t.Refuse(column, "is a missing id")
 	}
 	b.named = true
 	hash := fnv.New64a()
@@ -197,27 +197,3 @@ const (
 func (r *reader) repair(reason string) { r.repairAt(r.Line(), reason) }
 
 func (r *reader) drop(reason string) { r.Report.Dropped.add(reason, r.Line()) }
-
-// checkJobs refuses what no single row shows.
-func (r *reader) checkJobs() {
-	if len(r.lines) == 0 {
-		return
-	}
-	first, last, rising := 0, 0, true
-	for i := 1; i < len(r.Jobs); i++ {
-		j := &r.Jobs[i]
-		rising = rising && j.ID > r.Jobs[i-1].ID
-		if j.Arrival < r.Jobs[first].Arrival {
-			first = i
-		} else if j.Arrival > r.Jobs[last].Arrival {
-			last = i
-		}
-	}
-	if r.Jobs[last].Arrival-r.Jobs[first].Arrival > maxSpan {
-		r.FailAt(int(r.lines[last]), "the arrival is past the limit of 30 years after that of line %d; "+
-			"if these are not seconds set workload.units.arrival, and do not mix offsets with dates", r.lines[first])
-	}
-	if !rising {
-		r.index()
-	}
-}

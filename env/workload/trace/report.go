@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Report says what was understood of a trace. Each of its Rows was kept as it was, repaired or dropped.
@@ -22,6 +23,24 @@ type Report struct {
 	Repaired Reasons  `json:"repaired,omitempty"`
 	Dropped  Reasons  `json:"dropped,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
+}
+
+// Cleaning says in a line what was repaired, dropped or noted, or returns "" if nothing was.
+func (r Report) Cleaning() string {
+	var parts []string
+	for _, reason := range r.Repaired {
+		parts = append(parts, fmt.Sprintf("%d repaired (%s)", reason.Rows, reason.Reason))
+	}
+	for _, reason := range r.Dropped {
+		parts = append(parts, fmt.Sprintf("%d dropped (%s)", reason.Rows, reason.Reason))
+	}
+	if len(parts) > 0 {
+		parts[0] = fmt.Sprintf("of %d rows, %s", r.Rows, parts[0])
+	}
+	if parts = append(parts, r.Notes...); len(parts) == 0 {
+		return ""
+	}
+	return r.Path + ": " + strings.Join(parts, "; ")
 }
 
 // Column says where a field was found, and in what unit.

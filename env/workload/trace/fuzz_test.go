@@ -1,0 +1,63 @@
+package trace
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/units"
+)
+
+// FuzzRead checks that any file gives an error that names it, or a workload that an env can take.
+func FuzzRead(f *testing.F) {
+	for _, content := range spellings() {
+		f.Add([]byte(content), uint8(0))
+	}
+	for content := range badFiles() {
+		f.Add([]byte(content), uint8(0))
+	}
+	for _, content := range []string{swfLog, gwfLog, azureTable, podList, bitbrainsFile("1400000000;2;5000;1250;25;1024.0;5\n")} {
+		for format := range len(formats) + 1 {
+			f.Add([]byte(content), uint8(format))
+		}
+	}
+	path := filepath.Join(f.TempDir(), "t.csv")
+	names := append([]string{""}, Formats()...)
+	f.Fuzz(func(t *testing.T, content []byte, format uint8) {
+		if err := os.WriteFile(path, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		tr, err := Read(path, Options{Format: names[int(format)%len(names)]})
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), path) {
+				t.Fatalf("the error does not name the file: %v", err)
+			}
+			return
+		}
+		for i, j := range tr.Jobs {
+			if i > 0 && compareJobs(&tr.Jobs[i-1], &j) >= 0 || j.Arrival < 0 || j.Arrival > units.MaxTime ||
+				j.Duration <= 0 || j.Duration > units.MaxTime && j.Duration != workload.Forever ||
+				!j.Demand.Covers(workload.Resources{}) || int(j.Origin) >= max(1, len(tr.Sites)) {
+				t.Fatalf("job %d is %+v", i, j)
+			}
+		}
+		if hours := tr.Shape().CPUHours; tr.Report.Kept < 0 || hours < 0 || math.IsNaN(hours) {
+			t.Fatalf("%v CPU hours, report %+v", hours, tr.Report)
+		}
+	})
+}
+
+func FuzzPercents(f *testing.F) {
+	f.Add([]byte("10\r\n\n 2.5 \n100"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		usage, span, _ := parsePercents(content, 2500, nil)
+		for _, u := range usage {
+			if u.CPU < 0 || u.CPU > 2500 || u.After >= span {
+				t.Fatalf("%+v in a span of %v", u, span)
+			}
+		}
+	})
+}

@@ -1,0 +1,82 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env/workload"
+)
+
+// Shape sums up a workload. Loads are reservations, as if no job ever waited, and a job that
+// never ends counts until the trace does. CPU is in the workload's own unit.
+type Shape struct {
+	From, To              time.Duration // the first arrival and the last end
+	Endless               int           // jobs that never end
+	CPUHours              float64
+	CPU, Memory, Lifetime Spread // of a job
+	Peak                  workload.Resources
+	PeakJobs              int
+}
+
+// Spread is the distribution of a quantity over jobs.
+type Spread struct{ Min, Median, P90, P99, Max int64 }
+
+// Shape measures the trace.
+func (t *Trace) Shape() Shape {
+	s := Shape{From: t.Jobs[0].Arrival}
+	lifetime := func(j *workload.Job) int64 {
+		if j.Duration == workload.Forever {
+			return int64(t.End - j.Arrival)
+		}
+		return int64(j.Duration)
+	}
+	for i := range t.Jobs {
+		j := &t.Jobs[i]
+		life := time.Duration(lifetime(j))
+		s.To, s.CPUHours = max(s.To, j.Arrival+life), s.CPUHours+float64(j.Demand.CPU)*life.Hours()
+		if j.Duration == workload.Forever {
+			s.Endless++
+		}
+	}
+	values := make([]int64, len(t.Jobs))
+	spread := func(of func(*workload.Job) int64) Spread {
+		for i := range t.Jobs {
+			values[i] = of(&t.Jobs[i])
+		}
+		slices.Sort(values)
+		rank := func(percent int) int64 { return values[(len(values)*percent+99)/100-1] }
+		return Spread{values[0], rank(50), rank(90), rank(99), rank(100)}
+	}
+	s.CPU = spread(func(j *workload.Job) int64 { return j.Demand.CPU })
+	s.Memory = spread(func(j *workload.Job) int64 { return j.Demand.Memory })
+	s.Lifetime = spread(lifetime)
+	s.Peak, s.PeakJobs = peakLoad(t.Jobs)
+	return s
+}
+
+// peakLoad returns the highest load in each resource. Jobs that end make room for those that
+// arrive at the same instant.
+func peakLoad(jobs []workload.Job) (peak workload.Resources, count int) {
+	type ending struct {
+		at  time.Duration
+		job int
+	}
+	ends := make([]ending, 0, len(jobs))
+	for i, j := range jobs {
+		if j.Duration != workload.Forever {
+			ends = append(ends, ending{j.Arrival + j.Duration, i})
+		}
+	}
+	slices.SortFunc(ends, func(a, b ending) int { return cmp.Compare(a.at, b.at) })
+	var load workload.Resources
+	ended := 0
+	for i, j := range jobs {
+		for ; ended < len(ends) && ends[ended].at <= j.Arrival; ended++ {
+			load = load.Minus(jobs[ends[ended].job].Demand)
+		}
+		load = load.Plus(j.Demand)
+		peak, count = peak.Max(load), max(count, i+1-ended)
+	}
+	return peak, count
+}

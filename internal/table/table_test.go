@@ -1,0 +1,143 @@
+package table
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/csv"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+func write(tb testing.TB, content string) string {
+	tb.Helper()
+	path := filepath.Join(tb.TempDir(), "t.csv")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
+func gzipped(content string) string {
+	var b bytes.Buffer
+	z := gzip.NewWriter(&b)
+	_, _ = z.Write([]byte(content))
+	_ = z.Close()
+	return b.String()
+}
+
+// second reads the second cell of every row.
+func second[T any](path string, read func(*Table, int) T) (cells []T, err error) {
+	t, err := Open(path, func(n Name) bool { return len(n.Key) == 1 })
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	for t.Next() {
+		cells = append(cells, read(t, 1))
+	}
+	return cells, t.Err()
+}
+
+func TestDecimalMarks(t *testing.T) {
+	for _, c := range []struct {
+		separator string
+		cells     []string
+		want      []float64 // nil if the file is ambiguous
+	}{
+		{",", []string{"1.234", "-.5", "+2", "−3", "1e3", "１２"}, []float64{1.234, -0.5, 2, -3, 1000, 12}},
+		{",", []string{`"1,234"`}, nil},
+		{",", []string{`"1,234"`, `"0,125"`}, []float64{1.234, 0.125}},
+		{",", []string{`"1,234"`, "2.5"}, nil},
+		{",", []string{`"1,234.5"`, `"1,234,567"`, "1'234"}, []float64{1234.5, 1234567, 1234}},
+		{";", []string{"1,234", "1.234,5", "1\u00a0234,5", "1.234.567", "6,7E7"}, []float64{1.234, 1234.5, 1234.5, 1234567, 6.7e7}},
+		{";", []string{"1.234"}, nil},
+		{";", []string{"1.234", "2.5"}, []float64{1.234, 2.5}},
+		{";", []string{"2,5", "1.234"}, nil},
+		{"\t", []string{"1,234"}, nil},
+		{"\t", []string{"1.2.3"}, nil},
+	} {
+		content := "a" + c.separator + "b\n0" + c.separator + strings.Join(c.cells, "\n0"+c.separator)
+		got, err := second(write(t, content), (*Table).Number)
+		if (err != nil) != (c.want == nil) || err == nil && !slices.Equal(got, c.want) {
+			t.Errorf("%q: got %v, %v; want %v", content, got, err, c.want)
+		}
+	}
+}
+
+func TestDates(t *testing.T) {
+	want := time.Date(2024, 1, 31, 9, 30, 0, 0, time.UTC).Sub(time.Unix(0, 0))
+	for _, date := range []string{"2024-01-31 09:30:00", "2024-01-31T09:30:00Z", "2024-01-31 09:30", "2024-01-31T15:00:00+05:30",
+		"2024-01-31 10:30:00+0100", "2024-01-31 10:30:00+01", "2024-01-31T04:30-05:00", "2024/01/31 09:30:00", "2024-01-31 09:30:00 UTC", "31 Jan 2024 09:30", "31.1.2024 09:30",
+		"1706693400", "1706693400000", "1706693400000000", "1706693400000000000"} {
+		got, err := second(write(t, "a,b\n0,"+date), func(t *Table, column int) time.Duration { return t.Instant(column, 0) })
+		if err != nil || got[0] != want {
+			t.Errorf("%s: got %v, %v; want %v", date, got, err, want)
+		}
+	}
+}
+
+func TestLimitsAreNamed(t *testing.T) {
+	sparse := write(t, "a,b\n")
+	if err := os.Truncate(sparse, MaxUnpacked+1); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{
+		sparse: "limit on unpacked size, 8 GiB",
+		write(t, "a,b\n1,2\n"+strings.Repeat("1", 2*MaxLine)):     "t.csv:3: past the limit on line length",
+		write(t, "a,b\n1,\""+strings.Repeat("\n", 2*MaxLine)):     "t.csv:2: a quote is never closed",
+		write(t, gzipped("a,b\n"+strings.Repeat("1,2\n", 3<<20))): "200 times the gzipped size",
+		write(t, "a,b\n"+strings.Repeat("\n", MaxRows)):           "limit of 50 million rows",
+		write(t, strings.Repeat("a,", MaxColumns)+"b\n1,2\n"):     "limit of 10000 columns",
+		t.TempDir(): "not a regular file",
+	} {
+		if _, err := second(path, (*Table).Number); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got error %v, want one with %q", err, want)
+		}
+	}
+	if _, err := ReadFile(write(t, gzipped(strings.Repeat("1\n", 100))), 199); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("200 bytes with a limit of 199: got error %v", err)
+	}
+}
+
+// FuzzSplit holds the splitter to encoding/csv, on rows that it writes.
+func FuzzSplit(f *testing.F) {
+	f.Add(`say "a,b"`, "", ` "`)
+	f.Fuzz(func(t *testing.T, a, b, c string) {
+		split([]byte(a), spaces, nil)
+		var line bytes.Buffer
+		if err := csv.NewWriter(&line).WriteAll([][]string{{a, b, c}}); err != nil {
+			t.Fatal(err)
+		}
+		cells, closed := split(line.Bytes(), ',', nil)
+		if !closed || len(cells) != 3 {
+			t.Fatalf("%q gave %q", &line, cells)
+		}
+		for i, want := range []string{a, b, c} {
+			if strings.ReplaceAll(string(cells[i]), `""`, `"`) != string(trim([]byte(want))) {
+				t.Fatalf("%q gave %q", &line, cells)
+			}
+		}
+	})
+}
+
+// FuzzNumber holds both ways of reading numbers to strconv.
+func FuzzNumber(f *testing.F) {
+	for _, s := range []string{"194.0", "-0.1", "6.7E7", "1,234.5", "9999999999999.9", "NaN", "0x1p2", "1_0"} {
+		f.Add(s)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		got, ok := ParseNumber([]byte(s))
+		want, err := strconv.ParseFloat(s, 64)
+		if math.IsNaN(got) || math.IsInf(got, 0) || ok && err == nil && got != want {
+			t.Fatalf("%q gave %v, want %v", s, got, want)
+		}
+		_, _ = parseDate([]byte(s))
+	})
+}
