@@ -76,8 +76,10 @@ func Compare(runs []results.Run, o Options) (*Comparison, error) {
 			}
 		}
 	}
+	points := groupBy(all, func(r *results.Run) string { return identify(r.Settings, c.Keys) })
+	policyOf := namer(points)
 	for _, same := range groupBy(all, policyOf) {
-		c.Policies = append(c.Policies, same[0].Policy)
+		c.Policies = append(c.Policies, policyOf(same[0]))
 	}
 	if !slices.Contains(c.Policies, c.Baseline) {
 		return nil, suggest.Unknown("baseline", c.Baseline, c.Policies)
@@ -90,21 +92,37 @@ func Compare(runs []results.Run, o Options) (*Comparison, error) {
 		}
 	}
 
-	var points [][]*Group
-	for _, point := range groupBy(all, func(r *results.Run) string { return identify(r.Settings, c.Keys) }) {
+	var rivals [][]*Group
+	for _, point := range points {
 		var groups []*Group
 		for _, same := range groupBy(point, policyOf) {
-			groups = append(groups, newGroup(same, c.Metric))
+			groups = append(groups, newGroup(policyOf(same[0]), same, c.Metric))
 		}
-		points = append(points, groups)
+		rivals = append(rivals, groups)
 	}
 	// Energy or waiting can be cut by refusing work. The reward has the penalties for that.
-	c.rank(points, o.Metric == "" && !c.Metric.HigherIsBetter)
+	c.rank(rivals, o.Metric == "" && !c.Metric.HigherIsBetter)
 	c.pair()
 	return c, nil
 }
 
-func policyOf(r *results.Run) string { return r.Policy }
+// namer returns what a run's policy is called. A policy that meets the same replicate again was
+// asked for twice: it is "P (2)" then, a rival of its own and not more evidence.
+func namer(points [][]*results.Run) func(*results.Run) string {
+	type replicate struct {
+		policy string
+		at     levels
+	}
+	again := map[*results.Run]string{}
+	for _, point := range points {
+		for _, same := range groupBy(point, func(r *results.Run) replicate { return replicate{r.Policy, levelsAt(r)} }) {
+			for i, r := range same[1:] {
+				again[r] = fmt.Sprintf("%s (%d)", r.Policy, i+2)
+			}
+		}
+	}
+	return func(r *results.Run) string { return cmp.Or(again[r], r.Policy) }
+}
 
 // identify spells out the settings that have one of keys.
 func identify(settings []results.Setting, keys []string) string {
@@ -117,8 +135,8 @@ func identify(settings []results.Setting, keys []string) string {
 	return id.String()
 }
 
-func newGroup(runs []*results.Run, m Metric) *Group {
-	g := &Group{Policy: runs[0].Policy, Settings: runs[0].Settings}
+func newGroup(policy string, runs []*results.Run, m Metric) *Group {
+	g := &Group{Policy: policy, Settings: runs[0].Settings}
 	for _, r := range runs {
 		if r.Error == "" {
 			g.Runs = append(g.Runs, r)

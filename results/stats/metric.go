@@ -119,12 +119,16 @@ func (m Metric) observe(runs []*results.Run) []observation {
 	all := make([]observation, 0, len(runs))
 	for _, r := range runs {
 		if v, ok := m.Of(r); ok {
-			o := observation{v, levels{bySeed: r.Seed, byWindow: r.Window}}
-			if r.TrainSeed != nil {
-				o.at[byTraining] = *r.TrainSeed
-			}
-			all = append(all, o)
+			all = append(all, observation{v, levelsAt(r)})
 		}
 	}
 	return all
+}
+
+func levelsAt(r *results.Run) levels {
+	at := levels{bySeed: r.Seed, byWindow: r.Window}
+	if r.TrainSeed != nil {
+		at[byTraining] = *r.TrainSeed
+	}
+	return at
 }

@@ -63,8 +63,8 @@ func TestPairedIntervalMatchesR(t *testing.T) {
 }
 
 func TestAPolicyAgainstItselfDiffersByExactlyZero(t *testing.T) {
-	_, g := compare(t, Options{}, series("a", 0.1, 0.7, 1e9), series("b", 0.1, 0.7, 1e9))
-	if d := g["b"].Versus; d.Mean != 0 || d.Margin != 0 || !d.Identical || d.Significant() || d.Improvement != 0.5 || g["b"].Rank != 1 {
+	_, g := compare(t, Options{}, series("a", 0.1, 0.7, 1e9), series("a", 0.1, 0.7, 1e9))
+	if d := g["a (2)"].Versus; d.Pairs != 3 || d.Mean != 0 || d.Margin != 0 || !d.Identical || d.Significant() || d.Improvement != 0.5 || g["a (2)"].Rank != 1 {
 		t.Errorf("got %+v", d)
 	}
 }
