@@ -3,6 +3,8 @@ package grid
 import (
 	"slices"
 	"time"
+
+	"github.com/joulegym/joulegym/internal/units"
 )
 
 // Report is what a site tells the information service about itself.
@@ -15,6 +17,7 @@ type Report struct {
 	Running  int
 	HostsOn  int
 	Watts    float64
+	MeanRun  time.Duration // time run there for each job that has completed; 0 before the first
 }
 
 // reports holds the last two rounds, since the newest takes a while to reach distant sites.
@@ -24,8 +27,12 @@ func (r *reports) clone() reports { return reports{slices.Clone(r.latest), slice
 
 func (g *Grid) report(s *Site) Report {
 	a := s.account
-	return Report{g.clock.now, s.capacity, s.free, s.queued,
-		int(a.Level(JobsWaiting)), int(a.Level(JobsRunning)), int(a.Level(HostsOn)), a.Watts()}
+	r := Report{At: g.clock.now, Capacity: s.capacity, Free: s.free, Queued: s.queued,
+		Waiting: int(a.Level(JobsWaiting)), Running: int(a.Level(JobsRunning)), HostsOn: int(a.Level(HostsOn)), Watts: a.Watts()}
+	if done := a.Count(JobsCompleted); done > 0 {
+		r.MeanRun = units.Seconds(a.Sum(JobsRunning) / done)
+	}
+	return r
 }
 
 func (g *Grid) publish() {
