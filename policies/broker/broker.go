@@ -10,6 +10,15 @@ import (
 // Broker sends a job to the site that reports the least backlog, and of equals to the nearest.
 type Broker struct{}
 
+// Options are a broker's settings.
+type Options struct{}
+
+// Defaults returns the settings of the plain broker.
+func Defaults() Options { return Options{} }
+
+// New returns a broker.
+func New(Options) Broker { return Broker{} }
+
 // Needs asks for each job on arrival.
 func (Broker) Needs() env.Needs { return env.Needs{Kinds: env.Route, RouteOnArrival: true} }
 
