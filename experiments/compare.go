@@ -43,7 +43,7 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 		return nil, err
 	}
 	out := &Outcome{}
-	if out.Manifest, err = l.manifest(c.Scenario, started); err != nil {
+	if out.Manifest, err = l.Manifest(c.Scenario, started); err != nil {
 		return nil, err
 	}
 	m := &out.Manifest
@@ -72,8 +72,8 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 		}
 	}
 	out.Runs = make([]results.Run, len(trials))
-	detail := l.detail(c.Scenario.File.Measure.Log)
-	err = l.each(ctx, "running", len(trials), func(ctx context.Context, i int, progress func(float64)) (err error) {
+	detail := l.Detail(c.Scenario.File.Measure.Log)
+	err = l.Each(ctx, "running", len(trials), func(ctx context.Context, i int, progress func(float64)) (err error) {
 		out.Runs[i], err = trials[i].Record(ctx, folder.Logs, detail, progress)
 		return err
 	})
@@ -121,8 +121,8 @@ func (c *Comparison) seeds(contenders []*Contender) []int64 {
 	return seeds
 }
 
-// manifest starts the manifest of an experiment on a scenario.
-func (l *Lab) manifest(s *scenario.Scenario, started time.Time) (results.Manifest, error) {
+// Manifest starts the manifest of an experiment on a scenario.
+func (l *Lab) Manifest(s *scenario.Scenario, started time.Time) (results.Manifest, error) {
 	resolved, err := s.Resolved()
 	m := results.Manifest{Version: Version(), Command: l.Command, Scenario: resolved, Traces: []trace.Report{},
 		Started: started, Workers: l.workers(), Timings: map[string]float64{}}

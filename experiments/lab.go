@@ -37,13 +37,14 @@ func (l *Lab) workers() int { return cmp.Or(l.Workers, runtime.GOMAXPROCS(0)) }
 
 func (l *Lab) progress() Progress { return cmp.Or[Progress](l.Progress, silent{}) }
 
-func (l *Lab) detail(unlessGiven string) results.Detail {
+// Detail returns how much of each run is logged.
+func (l *Lab) Detail(unlessGiven string) results.Detail {
 	return map[string]results.Detail{"timeline": results.Timeline, "all": results.All}[cmp.Or(l.Log, unlessGiven)]
 }
 
-// each calls do for 0 to n-1 on the lab's workers, and stops at the first error. Each call may say what
+// Each calls do for 0 to n-1 on the lab's workers, and stops at the first error. Each call may say what
 // share of its own work is done.
-func (l *Lab) each(ctx context.Context, task string, n int, do func(ctx context.Context, i int, progress func(float64)) error) error {
+func (l *Lab) Each(ctx context.Context, task string, n int, do func(ctx context.Context, i int, progress func(float64)) error) error {
 	bar := l.progress()
 	bar.Begin(task)
 	defer bar.End()

@@ -1,0 +1,156 @@
+package scorer
+
+import (
+	"math"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// packingFeatures describe how a placement would leave room for large VMs, whose waits are the
+// ones that a scheduler can prevent. "Largest" is the largest VM of the training data.
+func packingFeatures() featureSet {
+	return featureSet{"packing", packingRows, []column{
+		{"fill", 0},
+		{"fill_squared", 1},
+		{"fill_by_size", 0},
+		{"fullest_node", 0},
+		{"room_lost", -1},
+		{"node_lean", 0},
+		{"skew_added", 0},
+		{"place_in_line", 0},
+		{"unused", 0},
+		{"crowd", 0},
+		{"resident_size", 0},
+		{"roomiest", 0},
+
+		{"holds_largest", 0},
+		{"holds_largest_by_size", 0},
+		{"blocks_largest", -1},
+		{"blocks_last_for_largest", 0},
+		{"blocks_largest_2h", 0},
+		{"blocks_half", 0},
+		{"blocks_quarter", 0},
+
+		{"fill_2h", 0},
+		{"fill_10h", 0},
+		{"joins_fill_2h", 0},
+		{"joins_fill_10h", 0},
+		{"outstays_fill_10h", 0},
+	}}
+}
+
+// shares turns resources into shares of one NUMA node.
+type shares struct{ perCPU, perByte float32 }
+
+func sharesOf(h *env.Host) shares {
+	limit := h.NodeLimit()
+	return shares{1 / float32(limit.CPU), 1 / float32(max(limit.Memory, 1))}
+}
+
+// space is an amount of CPU and memory, as shares of a node.
+type space struct{ cpu, memory float32 }
+
+func (s shares) of(r grid.Resources) space {
+	return space{float32(r.CPU) * s.perCPU, float32(r.Memory) * s.perByte}
+}
+
+// need returns what a VM takes of each node that it sits on.
+func (s shares) need(h *env.Host, size grid.Resources) space {
+	need := s.of(size)
+	if h.Splits(size) {
+		return space{need.cpu / float32(h.Nodes()), need.memory / float32(h.Nodes())}
+	}
+	return need
+}
+
+func (s space) less(o space) space { return space{s.cpu - o.cpu, s.memory - o.memory} }
+
+// fill returns how full a node with this much free is, in its scarcer resource.
+func (s space) fill() float32 { return 1 - lesser(s.cpu, s.memory) }
+
+func (s space) skew() float32 { return ramp(s.cpu-s.memory) + ramp(s.memory-s.cpu) }
+
+// holds returns how many times need goes into the space. The margin lets an exact fit count whole.
+func (s space) holds(need space) float32 {
+	const margin = 1e-5
+	return lesser((s.cpu+margin)/need.cpu, (s.memory+margin)/need.memory)
+}
+
+func lesser(a, b float32) float32 {
+	if a < b {
+		return a
+	}
+	return b
+}
+
+// rooms sums up the room for the largest VM over the powered hosts.
+type rooms struct{ holders, most, mean float32 }
+
+// room returns how many of the largest VM a host holds, as it is and with need taken from a
+// candidate, or from all of its nodes.
+func (v *view) room(o *env.Observation, h *host, candidate int, need space, all bool) (before, after float32) {
+	largest := h.kind.shares.need(h.Host, v.largest)
+	before, after = math.MaxFloat32, math.MaxFloat32
+	for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
+		free := h.kind.shares.of(o.Free(c))
+		before = lesser(before, free.holds(largest))
+		if all || c == candidate {
+			after = lesser(after, free.less(need).holds(largest))
+		}
+	}
+	return before, lesser(before, after)
+}
+
+func (v *view) rooms(o *env.Observation) (r rooms) {
+	for _, h := range v.powered {
+		room, _ := v.room(o, h, -1, space{}, false)
+		r.holders += flag(room >= 1)
+		r.most = -lesser(-r.most, -room)
+		r.mean += lesser(room, 1) / float32(len(v.powered))
+	}
+	return r
+}
+
+func packingRows(v *view, o *env.Observation, vm *env.VM, options []option, rows []float32, stride int) {
+	want, runs, rooms := o.Want(vm), v.lives.VM(o, vm).Runs, v.rooms(o)
+	for i, option := range options {
+		h := option.host
+		shares, p := h.kind.shares, v.lives.Host(h.Host)
+		need, split := shares.need(h.Host, want), h.Splits(want)
+		var fill, fullest, fullestAfter float32
+		for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
+			free := shares.of(o.Free(c))
+			fill += free.fill() / float32(h.Nodes())
+			fullest += ramp(free.fill() - fullest)
+			if split || c == option.candidate {
+				free = free.less(need)
+			}
+			fullestAfter += ramp(free.fill() - fullestAfter)
+		}
+		free, size := shares.of(o.Free(option.candidate)), float32(want.CPU)*shares.perCPU+1e-3
+		root := float32(math.Sqrt(float64(size)))
+		room, roomAfter := v.room(o, h, option.candidate, need, split)
+		blocks := func(part float32) float32 { return flag(room >= part) * flag(roomAfter < part) }
+		in2hFill, in10hFill := p.CPU[in2h]*h.kind.perCPU, p.CPU[in10h]*h.kind.perCPU
+
+		r := (*[24]float32)(rows[i*stride:])
+		r[0], r[1], r[2], r[3] = fill, fill*fill, fill*root, fullestAfter
+		r[4] = (fullestAfter - fullest) / size
+		r[5] = 2 * (free.fill() - fill) * flag(!split)
+		r[6] = (free.less(need).skew() - free.skew()) / size
+		r[7] = float32(h.ID()-v.hosts[0].ID()) / float32(len(v.hosts))
+		r[8] = flag(h.residents == 0)
+		r[9] = float32(h.residents) / float32(h.residents+16)
+		r[10] = h.load / float32(h.residents+1) * 4
+		r[11] = flag(room >= rooms.most)
+
+		r[12], r[13] = flag(room >= 1), flag(room >= 1)*root
+		r[14], r[15], r[16] = blocks(1), blocks(1)/(ramp(rooms.holders-1)+1), blocks(1)*runs[in2h]
+		r[17], r[18] = blocks(0.5), blocks(0.25)
+
+		r[19], r[20] = in2hFill, in10hFill
+		r[21], r[22] = runs[in2h]*in2hFill, runs[in10h]*in10hFill
+		r[23] = runs[in10h] / (1 + p.Hold[in10h])
+	}
+}

@@ -1,0 +1,201 @@
+package lifetime
+
+import (
+	"math"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/internal/queue"
+)
+
+// Tracker keeps a forecast for every VM and host of one episode. It learns of VMs only through
+// Listen, so it knows nothing that the observation does not show.
+type Tracker struct {
+	model *Model
+	past  history
+	vms   []tracked // by VM id
+	hosts []Prospect
+
+	// A VM's forecast changes when it passes into the next age bin. All VMs of a bin do so in the
+	// order that they entered it, so a queue for each bin does the work of a timer for each VM.
+	aging [ageBins - 1]queue.Queue[birthday]
+	next  time.Duration // no VM changes bin before this
+	count int64
+}
+
+type tracked struct {
+	table  *[ageBins]Forecast
+	ticket ticket
+	since  time.Duration
+	serial int64 // 0 while it is on no host
+	cpu    float64
+	host   int
+	bin    int
+}
+
+type birthday struct {
+	since  time.Duration
+	serial int64
+	vm     grid.VMID
+}
+
+// Prospect is what is expected of a host if nothing more is put on it.
+type Prospect struct {
+	// At each horizon: the CPU that its VMs will still use, how many will be left, the sum of their
+	// Forecast.Hold, and the chance that none is left.
+	CPU, VMs, Hold, Empty Outlook
+
+	cpu, vms, hold [Horizons]float64
+	residents      int
+	fresh          bool
+}
+
+// NewTracker returns a tracker for a new episode.
+func NewTracker(m *Model) *Tracker { return &Tracker{model: m, past: history{}} }
+
+// Listen must be told every event of the episode.
+func (t *Tracker) Listen(o *env.Observation, e *env.Event) {
+	switch e.Kind {
+	case grid.Arrived:
+		t.arrive(o, e.VM)
+	case grid.Placed:
+		v := t.of(o, e.VM)
+		t.leave(v) // it may have been placed before, and called off
+		t.count++
+		v.serial, v.since, v.bin, v.host, v.cpu = t.count, o.Now(), 0, e.Host.ID(), float64(e.VM.Used())
+		t.book(v, 1)
+		t.aging[0].Push(birthday{v.since, v.serial, e.VM.ID()})
+		t.next = min(t.next, v.since+firstAge)
+	case grid.Migrated, grid.Resized:
+		t.Move(e.VM, e.Host)
+	case grid.VMCrashed:
+		t.leave(t.of(o, e.VM))
+	case grid.Ended:
+		if v := t.of(o, e.VM); v.serial != 0 {
+			v.ticket.end(o.Now() - v.since)
+			t.leave(v)
+		}
+	}
+}
+
+func (t *Tracker) arrive(o *env.Observation, vm *env.VM) {
+	for int(vm.ID()) >= len(t.vms) {
+		t.vms = append(t.vms, tracked{})
+	}
+	v := &t.vms[vm.ID()]
+	t.leave(v)
+	traits, ticket := t.past.start(o.Now(), vm.Demand())
+	*v = tracked{table: t.model.forecast(&traits), ticket: ticket}
+	if life, granted := o.Lifetime(vm); granted {
+		v.table = new(tabulate(func(age, ahead time.Duration) float64 {
+			if age+ahead < life {
+				return 1
+			}
+			return 0
+		}))
+	}
+}
+
+// of returns a VM's record. The parts that a job is divided into come without an arrival.
+func (t *Tracker) of(o *env.Observation, vm *env.VM) *tracked {
+	if id := int(vm.ID()); id >= len(t.vms) || t.vms[id].table == nil {
+		t.arrive(o, vm)
+	}
+	return &t.vms[vm.ID()]
+}
+
+// Move counts a VM towards another host. A policy calls it to see a migration's effect before it lands.
+func (t *Tracker) Move(vm *env.VM, to *env.Host) {
+	if id := int(vm.ID()); id < len(t.vms) && t.vms[id].serial != 0 {
+		v := &t.vms[id]
+		t.book(v, -1)
+		v.host, v.cpu = to.ID(), float64(vm.Used())
+		t.book(v, 1)
+	}
+}
+
+func (t *Tracker) leave(v *tracked) {
+	if v.serial != 0 {
+		t.book(v, -1)
+		v.serial = 0
+	}
+}
+
+// book adds a VM to its host's sums, or with sign -1 takes it out.
+func (t *Tracker) book(v *tracked, sign float64) {
+	p, f := t.prospect(v.host), &v.table[v.bin]
+	if p.residents += int(sign); p.residents == 0 {
+		*p = Prospect{} // rounding errors go with the last VM
+		return
+	}
+	for k := range Horizons {
+		runs := sign * float64(f.Runs[k])
+		p.cpu[k] += runs * v.cpu
+		p.vms[k] += runs
+		p.hold[k] += sign * float64(f.Hold[k])
+	}
+	p.fresh = false
+}
+
+func (t *Tracker) prospect(host int) *Prospect {
+	for host >= len(t.hosts) {
+		t.hosts = append(t.hosts, Prospect{})
+	}
+	return &t.hosts[host]
+}
+
+// Advance brings the forecasts up to a time. Call it before reading them.
+func (t *Tracker) Advance(now time.Duration) {
+	if now < t.next {
+		return
+	}
+	t.next = math.MaxInt64
+	for bin := range t.aging {
+		for q := &t.aging[bin]; q.Len() > 0; q.Pop() {
+			b := q.Items()[0]
+			v := &t.vms[b.vm]
+			if v.serial != b.serial {
+				continue
+			}
+			if due := b.since + binStart(bin+1); due > now {
+				t.next = min(t.next, due)
+				break
+			}
+			t.book(v, -1)
+			v.bin++
+			t.book(v, 1)
+			if v.bin < len(t.aging) {
+				t.aging[v.bin].Push(b)
+			}
+		}
+	}
+}
+
+// VM returns the forecast for a VM that waits or runs.
+func (t *Tracker) VM(o *env.Observation, vm *env.VM) *Forecast {
+	v := t.of(o, vm)
+	return &v.table[v.bin]
+}
+
+// Host returns a host's prospect, which is valid until the next call.
+func (t *Tracker) Host(h *env.Host) *Prospect {
+	p := t.prospect(h.ID())
+	if !p.fresh {
+		for k := range Horizons {
+			p.CPU[k], p.VMs[k], p.Hold[k] = positive(p.cpu[k]), positive(p.vms[k]), positive(p.hold[k])
+			if p.Empty[k] = 0; p.hold[k] < 8 { // or else under one in 3,000
+				p.Empty[k] = float32(math.Exp(-float64(p.Hold[k])))
+			}
+		}
+		p.fresh = true
+	}
+	return p
+}
+
+func positive(v float64) float32 {
+	if v > 0 {
+		return float32(v)
+	}
+	return 0
+}
