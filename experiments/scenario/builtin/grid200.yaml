@@ -1,6 +1,7 @@
 # The grid of Alwada'n et al., "Enhanced Power Utilization for Grid Resource Providers" (2020).
 # As printed, its VMs do not fit its hosts. We read host MIPS as those of each of two cores, and VM
-# bandwidth as 100 Mbit/s. The jobs, the boot time, the overhead and the sleep figures are ours.
+# bandwidth as 100 Mbit/s. The jobs, the boot time, the overhead and the sleep figures are ours:
+# a host suspends at its idle draw, and wakes at its peak.
 version: 1
 description: 200 ML110 hosts with 600 reusable VMs, and a generated day with busy and quiet hours
 sites:
@@ -15,8 +16,11 @@ sites:
         network: 2Gbit/s
         power: hp-ml110-g4
         start: on
-        sleep: {watts: 10, enter: {time: 5s, joules: 450}, wake: {time: 20s, joules: 2400}}
-      - {<<: *g4, mips: 3000, power: hp-ml110-g5}
+        sleep: {watts: 10, enter: {time: 5s, joules: 430}, wake: {time: 20s, joules: 2340}}
+      - <<: *g4
+        mips: 3000
+        power: hp-ml110-g5
+        sleep: {watts: 10, enter: {time: 5s, joules: 468.5}, wake: {time: 20s, joules: 2700}}
 vms:
   boot: 30s
   overhead: 2%
