@@ -63,6 +63,7 @@ func (p *program) app() *cli.App {
 		Commands: []*cli.Command{
 			p.runCommand(),
 			p.compareCommand(),
+			p.reportCommand(),
 			p.listCommand(),
 		},
 		Writer:                    p.stdout,
