@@ -1,6 +1,9 @@
 package policies
 
-import "github.com/joulegym/joulegym/policies/heuristic"
+import (
+	"github.com/joulegym/joulegym/policies/broker"
+	"github.com/joulegym/joulegym/policies/heuristic"
+)
 
 // Builtin returns a new registry of the policies that come with joulegym.
 func Builtin() *Registry {
@@ -13,6 +16,8 @@ func Builtin() *Registry {
 		Simple("dot-product", "the powered host whose free resources best match the VM's shape", heuristic.DotProduct),
 		Simple("round-robin", "the next host that fits, in turn", heuristic.RoundRobin),
 		Simple("random", "any host that fits", heuristic.Random),
+
+		Define("broker", "routes each job to the site where it should end soonest, by periodic reports", broker.Defaults(), broker.New),
 	)
 }
 

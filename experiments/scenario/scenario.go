@@ -167,8 +167,15 @@ func (s *Scenario) buildRules() error {
 func (s *Scenario) buildDeputy() error {
 	spec, registry := &s.File.Policies.Default, s.options.Policies
 	deputy, err := registry.Resolve(*spec)
-	if err == nil && env.NeedsOf(deputy()).Kinds&env.Place == 0 {
-		deputy, err = registry.Resolve(*spec + "+first-fit")
+	if err == nil {
+		full, needs := *spec, env.NeedsOf(deputy())
+		if needs.Kinds&env.Place == 0 {
+			full += "+first-fit"
+		}
+		if needs.Kinds&env.Route == 0 && !needs.Global && len(s.config.Grid.Sites) > 1 {
+			full += "+broker" // or a trace without origins would use only the first site
+		}
+		deputy, err = registry.Resolve(full)
 	}
 	if err != nil {
 		return s.Errorf("policies.default", "%w", err)
