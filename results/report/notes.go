@@ -25,6 +25,8 @@ func (l layout) notes() (notes []string) {
 	note(l.hasPairedIntervals(), "vs baseline: %s against %s, paired run by run; (ns) is not significant. wins: pairs won.", l.Metric.Name, baselineName(l.Comparison))
 	note(l.hasSpread(), "IQM: interquartile mean of %s. tail: mean of its worst 10%%.", l.Metric.Name)
 	note(l.episodic(), "trimmed: mean without the lowest and highest 10%% of episodes.")
+	stretches := slices.Max(mapped(l.rows, func(g *stats.Group) int { return g.Stretches }))
+	note(stretches > 1, "Episodes overlap, so intervals count only %d separate stretches of the trace as replicates.", stretches)
 	note(!intervals && len(l.Groups) > 1 && l.any(func(g *stats.Group) bool { return g.N > 0 }),
 		"No intervals: nothing varied from run to run. For replicates use more seeds or, on a trace, --windows.")
 

@@ -42,6 +42,7 @@ type Group struct {
 
 	N                          int // runs that define the metric; if 0, so are all figures below
 	Seeds, Windows, TrainSeeds int // how many different ones those had
+	Stretches                  int // more than 1 if episodes overlap: the parts of the trace that count as replicates
 	Estimate
 	IQM     float64 // the interquartile mean
 	Trimmed float64 // the mean without the lowest and highest tenth; of the windows, if there are several
@@ -149,7 +150,7 @@ func newGroup(policy string, runs []*results.Run, m Metric) *Group {
 		return g
 	}
 	g.Seeds, g.Windows, g.TrainSeeds = len(levelsOf(all, bySeed)), len(levelsOf(all, byWindow)), len(levelsOf(all, byTraining))
-	g.Estimate = estimate(all)
+	g.Stretches, g.Estimate = len(levelsOf(all, byStretch)), estimate(all)
 	x := values(all)
 	g.IQM, g.Trimmed, g.Tail = TrimmedMean(x, 0.25), TrimmedMean(x, 0.1), tail(x, m.HigherIsBetter)
 	if g.Windows > 1 { // a benchmark scores each model on its episodes

@@ -32,6 +32,7 @@ func (e Estimate) Significant() bool { return e.HasInterval && math.Abs(e.Mean) 
 const (
 	bySeed = iota
 	byWindow
+	byStretch // of a trace, where episodes overlap
 	byTraining
 	byBaselineTraining
 	factors
@@ -63,7 +64,7 @@ func estimate(all []observation) Estimate {
 		return Estimate{Mean: all[0].value}
 	}
 	e := Estimate{Mean: stat.Mean(values(all), nil)}
-	sources := sourcesOf(all)
+	sources := sourcesOf(all, e.Mean)
 	if len(sources) == 0 {
 		return e
 	}
@@ -106,16 +107,19 @@ type source struct {
 
 // sourcesOf leaves out a factor whose every level lies within one level of another, such as a seed
 // that changes with the window: the other's means already hold its variation.
-func sourcesOf(all []observation) []source {
+func sourcesOf(all []observation, mean float64) []source {
 	var sources []source
 	for f := range factors {
 		if !slices.ContainsFunc(all, func(o observation) bool { return o.at[f] != all[0].at[f] }) {
 			continue
 		}
-		cells := meansBy(all, f)
-		s := source{f, map[levels]float64{}, stat.Variance(values(cells), nil) / float64(len(cells))}
-		for _, c := range cells {
-			s.means[c.at] = c.value
+		s := source{factor: f, means: map[levels]float64{}}
+		cells := groupBy(all, func(o observation) int64 { return o.at[f] })
+		for _, cell := range cells {
+			level := stat.Mean(values(cell), nil)
+			pull := (level - mean) * float64(len(cell)) / float64(len(all))
+			s.means[cell[0].at.only(f)] = level
+			s.variance += pull * pull * float64(len(cells)) / float64(len(cells)-1)
 		}
 		sources = append(sources, s)
 	}

@@ -2,6 +2,7 @@ package stats
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/joulegym/joulegym/internal/suggest"
@@ -117,9 +118,12 @@ func (m Metric) Estimate(runs []*results.Run) (e Estimate, defined bool) {
 
 func (m Metric) observe(runs []*results.Run) []observation {
 	all := make([]observation, 0, len(runs))
+	stretch := stretches(runs)
 	for _, r := range runs {
 		if v, ok := m.Of(r); ok {
-			all = append(all, observation{v, levelsAt(r)})
+			at := levelsAt(r)
+			at[byStretch] = stretch(r)
+			all = append(all, observation{v, at})
 		}
 	}
 	return all
@@ -131,4 +135,29 @@ func levelsAt(r *results.Run) levels {
 		at[byTraining] = *r.TrainSeed
 	}
 	return at
+}
+
+// stretches returns the stretch of the trace in which a run's episode begins, or 0 if no episodes
+// overlap. Those that do share jobs, so a thousand may say no more than fifty apart would. At four
+// episodes' length, stretches share so little that they miss only a twelfth of the variance.
+func stretches(runs []*results.Run) func(*results.Run) int64 {
+	var episodes [][2]int64
+	for _, r := range runs {
+		if r.FirstJob != nil && r.Jobs != nil {
+			episodes = append(episodes, [2]int64{*r.FirstJob, *r.Jobs})
+		}
+	}
+	slices.SortFunc(episodes, func(a, b [2]int64) int { return slices.Compare(a[:], b[:]) })
+	episodes = slices.Compact(episodes)
+	var jobs, end int64
+	overlap := false
+	for _, e := range episodes {
+		overlap, jobs, end = overlap || e[0] < end, jobs+e[1], max(end, e[0]+e[1])
+	}
+	if !overlap {
+		return func(*results.Run) int64 { return 0 }
+	}
+	first, span := episodes[0][0], episodes[len(episodes)-1][0]-episodes[0][0]+1
+	count := max(2, span*int64(len(episodes))/(4*jobs))
+	return func(r *results.Run) int64 { return (*cmp.Or(r.FirstJob, &first) - first) * count / span }
 }

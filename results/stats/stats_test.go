@@ -201,3 +201,31 @@ func TestCoverage(t *testing.T) {
 		})
 	}
 }
+
+// Each job adds noise around zero to every episode that holds it. Taken as independent, these
+// episodes would give intervals that cover zero about half the time.
+func TestCoverageWithOverlappingEpisodes(t *testing.T) {
+	const trials, length, rows = 1000, 20, 1000
+	rng := rand.New(rand.NewPCG(3, 4))
+	energy, covered := MustMetric("energy_kwh"), 0
+	for range trials {
+		sums := make([]float64, rows+length)
+		for i := 1; i < len(sums); i++ {
+			sums[i] = sums[i-1] + rng.NormFloat64()
+		}
+		var runs []*results.Run
+		for window := range int64(400) {
+			first := rng.Int64N(rows)
+			r := run("", 1, sums[first+length]-sums[first])
+			r.Window, r.FirstJob, r.Jobs = window, &first, new(int64(length))
+			runs = append(runs, &r)
+		}
+		if e, _ := energy.Estimate(runs); e.HasInterval && !e.Significant() {
+			covered++
+		}
+	}
+	t.Logf("covers %.1f%%", 100*float64(covered)/trials)
+	if covered < 0.92*trials || covered > 0.98*trials {
+		t.Error("want 92 to 98%")
+	}
+}
