@@ -22,8 +22,8 @@ const (
 	ReportFile   = "report.html"
 	ReportDir    = "report" // the report's figures and table, as files of their own
 
-	lockFile = ".lock"
-	draftDir = ".unfinished"
+	lockFile = ".joulegym-lock"
+	draftDir = ".joulegym-unfinished"
 )
 
 // ErrNotEmpty is Create's refusal to overwrite unasked.
@@ -130,7 +130,7 @@ func (f *Folder) Finish(runs []Run, m Manifest) error {
 
 // removeEarlier removes results, and nothing that a user put beside them.
 func (f *Folder) removeEarlier() error {
-	patterns := []string{ManifestFile, RunsFile, LearningFile, ReportFile,
+	patterns := []string{ManifestFile, RunsFile, LearningFile, ReportFile, atomicfile.Drafts, ReportDir + "/" + atomicfile.Drafts,
 		ReportDir + "/figure-*.svg", ReportDir + "/figure-*.pdf",
 		ReportDir + "/table.csv", ReportDir + "/table.md", ReportDir + "/table.tex"}
 	folders := []string{ReportDir}

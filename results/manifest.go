@@ -43,6 +43,9 @@ func writeManifest(dir string, m Manifest) error {
 }
 
 func readManifest(dir string) (Manifest, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return Manifest{}, fmt.Errorf("%s is a file: give the results folder", dir)
+	}
 	path := filepath.Join(dir, ManifestFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
