@@ -25,6 +25,9 @@ func (a *IdleShutdown) SetDefaults() {
 	*a = IdleShutdown{After: units.Timer(300 * time.Second), HostsTo: "off"}
 }
 
+// Hears names the events that Notice acts on, besides its timers.
+func (a *IdleShutdown) Hears() grid.EventKinds { return grid.Events(grid.WentIdle, grid.HostEmptied) }
+
 // Notice sets a timer when something goes idle, and acts if it has stayed so. The key of a VM's timer is
 // its Ref, which lapses if it is given a job; that of a host's is negative.
 func (a *IdleShutdown) Notice(w *env.World, e *env.Event) {

@@ -56,6 +56,18 @@ func (e *Env) head(site int) int {
 	return site
 }
 
+// noted returns the kinds of event that note and onTimer need.
+func (e *Env) noted() grid.EventKinds {
+	kinds := grid.Events(grid.Arrived, grid.Reached, grid.Enqueued, grid.Freed, grid.TimerFired)
+	if e.needs.MigrateOnChange {
+		kinds |= grid.Events(grid.Ended, grid.Resized)
+	}
+	if e.journal.log != nil {
+		kinds |= grid.Events(grid.Completed, grid.Rejected)
+	}
+	return kinds
+}
+
 // note puts on the agenda what an event calls for.
 func (e *Env) note(event *Event) {
 	switch event.Kind {

@@ -8,10 +8,19 @@ import (
 
 // Agent acts unasked inside the grid.
 type Agent interface {
-	// Notice is called for every event, except the timers of others.
+	// Notice is called for every event, except the timers of others. An agent that needs only some kinds
+	// speeds the run up by naming them with a method Hears() grid.EventKinds. So does a Listener.
 	Notice(*World, *Event)
 	// Clone returns an independent copy, for a new episode or a cloned one.
 	Clone() Agent
+}
+
+// heardBy returns the kinds of event that an agent or listener needs. It may be told of others too.
+func heardBy(hearer any) grid.EventKinds {
+	if h, ok := hearer.(interface{ Hears() grid.EventKinds }); ok {
+		return h.Hears()
+	}
+	return grid.AllEvents
 }
 
 // World is the grid as an agent holds it: it may change anything.

@@ -131,6 +131,14 @@ func (e *Env) attach(g *grid.Grid) {
 	e.grid, e.world.Grid, e.books.Account = g, g, g.Account()
 	e.rand = rand.New(&e.source)
 	e.decision.env, e.view.env = e, e
+	kinds := e.noted()
+	for _, l := range e.listeners {
+		kinds |= heardBy(l)
+	}
+	for _, a := range e.agents {
+		kinds |= heardBy(a)
+	}
+	g.ReportOnly(kinds)
 }
 
 // Observation returns the view of the open decision.

@@ -191,6 +191,13 @@ func (t *team) Act(o *Observation) Action {
 	return t.members[i].Act(o)
 }
 
+func (t *team) Hears() (kinds grid.EventKinds) {
+	for _, l := range t.listeners {
+		kinds |= heardBy(l)
+	}
+	return kinds
+}
+
 func (t *team) Listen(o *Observation, e *Event) {
 	for _, l := range t.listeners {
 		l.Listen(o, e)

@@ -13,7 +13,7 @@ const JoulesPerKWh = 3.6e6
 type Nanowatts int64
 
 // FromWatts rounds a draw to the nanowatt.
-func FromWatts(w float64) Nanowatts { return Nanowatts(math.Round(w * 1e9)) }
+func FromWatts(w float64) Nanowatts { return Nanowatts(math.RoundToEven(w * 1e9)) }
 
 // Watts returns the draw in watts.
 func (n Nanowatts) Watts() float64 { return float64(n) / 1e9 }

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"math/bits"
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
@@ -55,14 +56,20 @@ func (k eventKind) routine() bool {
 func (k eventKind) owner() int { return int(k-firstTimer) / 2 }
 
 type event struct {
-	at    time.Duration
-	order uint64 // phase, sequence and kind, from the highest bits down
+	at    time.Duration // not negative
+	order uint64        // phase, sequence and kind, from the highest bits down
 	key   int64
 }
 
 func (e *event) kind() eventKind { return eventKind(e.order & 0xff) }
 
-func (e *event) before(o *event) bool { return e.at < o.at || e.at == o.at && e.order < o.order }
+// precedes returns 1 if e comes before o, else 0. It subtracts them as 128-bit numbers, since a branch here
+// would be guessed wrong half the time.
+func (e *event) precedes(o *event) int {
+	_, borrow := bits.Sub64(e.order, o.order, 0)
+	_, borrow = bits.Sub64(uint64(e.at), uint64(o.at), borrow)
+	return int(borrow)
+}
 
 // clock holds coming events in a heap with four children to a parent, which halves the cache misses
 // of a binary one.
@@ -97,7 +104,7 @@ func (c *clock) rise(hole int, e event) {
 	heap := c.events
 	for hole > 0 {
 		parent := (hole - 1) / 4
-		if !e.before(&heap[parent]) {
+		if e.precedes(&heap[parent]) == 0 {
 			break
 		}
 		heap[hole] = heap[parent]
@@ -121,9 +128,13 @@ func (c *clock) pop() event {
 	hole := 0
 	for child := 1; child < n; child = 4*hole + 1 {
 		least := child
-		for i := child + 1; i < min(child+4, n); i++ {
-			if heap[i].before(&heap[least]) {
-				least = i
+		if child+4 <= n {
+			c := (*[4]event)(heap[child:])
+			left, right := c[1].precedes(&c[0]), 2+c[3].precedes(&c[2])
+			least += left + (right-left)*c[right&3].precedes(&c[left&1])
+		} else {
+			for i := child + 1; i < n; i++ {
+				least += (i - least) * heap[i].precedes(&heap[least])
 			}
 		}
 		heap[hole] = heap[least]

@@ -37,25 +37,62 @@ type Event struct {
 	Key     int64
 }
 
+// EventKinds is a set of kinds of event.
+type EventKinds uint32
+
+// AllEvents is the set of all kinds.
+const AllEvents = ^EventKinds(0)
+
+// Events returns the set of these kinds.
+func Events(kinds ...EventKind) (set EventKinds) {
+	for _, k := range kinds {
+		set |= 1 << k
+	}
+	return set
+}
+
+// Has reports whether a kind is in the set.
+func (s EventKinds) Has(k EventKind) bool { return s>>(k%32)&1 == 1 }
+
 // notices holds events until the change that caused them is complete, so that whoever reacts meets a
 // consistent grid.
 type notices struct {
 	events []Event
 	read   int
+	muted  EventKinds
 }
 
-func (g *Grid) notify(e Event) { g.notices.events = append(g.notices.events, e) }
+// ReportOnly limits the events that Notice returns from now on to some kinds, which saves making the others.
+func (g *Grid) ReportOnly(kinds EventKinds) { g.notices.muted = ^kinds }
+
+func (g *Grid) notify(e Event) {
+	if !g.notices.muted.Has(e.Kind) {
+		g.notices.events = append(g.notices.events, e)
+	}
+}
+
+// add fills in an event where it lies, which is much quicker than copying it there.
+func (n *notices) add(kind EventKind, site int32) *Event {
+	n.events = append(n.events, Event{})
+	e := &n.events[len(n.events)-1]
+	e.Kind, e.Site = kind, int(site)
+	return e
+}
 
 func (g *Grid) notifyVM(kind EventKind, vm *VM) {
-	e := Event{Kind: kind, Site: int(vm.site), VM: vm}
-	if vm.seat.host != none {
+	if g.notices.muted.Has(kind) {
+		return
+	}
+	e := g.notices.add(kind, vm.site)
+	if e.VM = vm; vm.seat.host != none {
 		e.Host = &g.hosts[vm.seat.host]
 	}
-	g.notify(e)
 }
 
 func (g *Grid) notifyHost(kind EventKind, h *Host) {
-	g.notify(Event{Kind: kind, Site: h.Site(), Host: h})
+	if !g.notices.muted.Has(kind) {
+		g.notices.add(kind, h.kind.site).Host = h
+	}
 }
 
 // Notice returns the next unread event, or nil. All must be read before the next Tick.

@@ -3,6 +3,7 @@ package grid
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // changeLog is a ring of the candidates that changed last.
@@ -21,6 +22,33 @@ func (l *changeLog) add(candidate int32) (entry uint64) {
 	return l.length - 1
 }
 
+// changedSince lists, in buffer, each candidate that has changed since the log had a length.
+func (p *Pool) changedSince(length uint64, buffer []int32) []int32 {
+	log, mask := &p.changes, uint64(len(p.changes.entries)-1)
+	buffer = slices.Grow(buffer[:0], len(p.nodes)+1)[:len(p.nodes)+1]
+	if length == 0 || log.length-length > mask {
+		for c := range p.nodes {
+			buffer[c] = int32(c)
+		}
+		return buffer[:len(p.nodes)]
+	}
+	n := 0
+	for entry := length; entry < log.length; entry++ {
+		c := log.entries[entry&mask]
+		buffer[n] = c
+		n += oneIf(p.nodes[c].changed == entry)
+	}
+	return buffer[:n]
+}
+
+// oneIf stands in for a branch that the processor could not predict.
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // Score rates putting a VM on a candidate that it fits; lower is better, and +Inf rules it out. It
 // may depend only on the VM's size and use, and on the candidate's host.
 type Score func(p *Pool, vm *VM, candidate int) float64
@@ -33,6 +61,8 @@ type Ranking struct {
 	boards map[boardKey]*board
 	cells  int
 	grid   *Grid
+
+	changed []int32 // scratch
 }
 
 type boardKey struct {
@@ -44,8 +74,7 @@ type boardKey struct {
 const (
 	fewCandidates = 16      // are quicker to rate afresh
 	mostBoards    = 256     // for each pool
-	mostCells     = 1 << 23 // in all boards: 64 MiB
-	fanOut        = 8       // scores in a cache line
+	mostCells     = 1 << 23 // in all boards: 80 MiB
 )
 
 // NewRanking returns a Ranking by a score.
@@ -64,27 +93,16 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 		}
 		return best
 	}
-	log := &p.changes
-	if log.length-b.seen > uint64(len(log.entries)) || b.seen == 0 {
-		for c := range p.nodes {
-			b.set(c, r.rate(p, vm, c))
+	r.changed = p.changedSince(b.seen, r.changed)
+	for _, c := range r.changed {
+		score := math.Inf(1)
+		if p.fits(vm, vm.reserved, int(c)) {
+			score = r.score(p, vm, int(c))
 		}
-	} else {
-		for entry := b.seen; entry < log.length; entry++ {
-			if c := int(log.entries[entry&uint64(len(log.entries)-1)]); p.nodes[c].changed == entry {
-				b.set(c, r.rate(p, vm, c))
-			}
-		}
+		b.set(c, score)
 	}
-	b.seen = log.length
+	b.seen = p.changes.length
 	return b.best()
-}
-
-func (r *Ranking) rate(p *Pool, vm *VM, candidate int) float64 {
-	if !p.fits(vm, vm.reserved, candidate) {
-		return math.Inf(1)
-	}
-	return r.score(p, vm, candidate)
 }
 
 // board returns the scores for VMs like this one, or nil if they cannot be kept.
@@ -103,57 +121,4 @@ func (r *Ranking) board(p *Pool, vm *VM) *board {
 		r.cells += len(p.nodes)
 	}
 	return b
-}
-
-// board is a tree of scores. The first level has one for each candidate, and each further level the
-// least of every fanOut below.
-type board struct {
-	levels [][]float64
-	seen   uint64 // length of the change log when it was last brought up to date
-}
-
-func newBoard(candidates int) *board {
-	b := &board{}
-	for n := candidates; ; {
-		n = (n + fanOut - 1) / fanOut
-		level := make([]float64, n*fanOut)
-		for i := range level {
-			level[i] = math.Inf(1)
-		}
-		if b.levels = append(b.levels, level); n == 1 {
-			return b
-		}
-	}
-}
-
-func (b *board) set(i int, score float64) {
-	for _, level := range b.levels {
-		if level[i] == score {
-			return
-		}
-		level[i] = score
-		i /= fanOut
-		for _, sibling := range level[i*fanOut:][:fanOut] {
-			if sibling < score {
-				score = sibling
-			}
-		}
-	}
-}
-
-func (b *board) best() int {
-	i, least := 0, math.Inf(1)
-	for l := len(b.levels) - 1; l >= 0; l-- {
-		first := i * fanOut
-		i, least = first, b.levels[l][first]
-		for j, score := range b.levels[l][first:][:fanOut] {
-			if score < least {
-				i, least = first+j, score
-			}
-		}
-	}
-	if math.IsInf(least, 1) {
-		return none
-	}
-	return i
 }
