@@ -1,6 +1,6 @@
-// Package series reads carbon intensities and electricity prices over time.
+// Package series reads carbon intensities and electricity prices over time, and watts over load.
 //
-// A value holds until the next, so a gap or a blank cell continues the value before it. Rows may
+// Over time, a value holds until the next, so a gap or a blank cell continues the value before it. Rows may
 // be in any order. A time may appear twice only with the same value.
 package series
 

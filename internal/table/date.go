@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"regexp"
@@ -46,6 +47,23 @@ func (t *Table) Instant(column int, unit time.Duration) time.Duration {
 		return time.Duration(math.Round(ns))
 	}
 	return 0
+}
+
+// ParseClock reads a duration in seconds from hours, minutes and seconds, perhaps after days:
+// 1-02:30:00 as Slurm writes it, or 1 days 02:30:00 as pandas does.
+func ParseClock(text []byte) (seconds float64, ok bool) {
+	if i := bytes.LastIndexAny(text, "- "); i >= 0 {
+		days, ok := parsePlain(bytes.TrimSuffix(bytes.TrimRight(text[:i], "s,"), []byte(" day")), 0)
+		if seconds, text = days*86400, text[i+1:]; !ok || days < 0 {
+			return 0, false
+		}
+	}
+	hours, rest, _ := bytes.Cut(text, []byte(":"))
+	minutes, rest, _ := bytes.Cut(rest, []byte(":"))
+	h, okH := parsePlain(hours, 0)
+	m, okM := parsePlain(minutes, 0)
+	s, okS := parsePlain(rest, '.')
+	return seconds + h*3600 + m*60 + s, okH && okM && okS && m < 60 && s < 60
 }
 
 var errNoDate = errors.New("is neither a finite number nor a date such as 2024-01-31 09:30:00")

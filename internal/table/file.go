@@ -11,12 +11,14 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/joulegym/joulegym/env/workload"
 )
 
 // The limits on one file. The largest public VM and job tables have some 25 million rows, and
 // gzip shrinks them about tenfold.
 const (
-	MaxRows     = 50_000_000
+	MaxRows     = workload.MaxJobs
 	MaxColumns  = 10_000
 	MaxLine     = 1 << 20 // bytes
 	MaxUnpacked = 8 << 30 // bytes
@@ -78,7 +80,7 @@ func ReadFile(path string, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // only read
 	if size > int64(limit) {
 		return nil, ErrTooLarge
 	}

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -126,7 +128,7 @@ func parsePlain(cell []byte, mark byte) (float64, bool) {
 // spelling implies, or 0, and whether that could be a thousands separator instead.
 func parseNumber(cell []byte) (v float64, mark byte, ambiguous, ok bool) {
 	const longest = 400 // more than any float64 written out in full
-	if len(cell) == 0 || len(cell) > longest || cell[0] > '9' && cell[0] < 0x80 {
+	if len(cell) == 0 || len(cell) > longest || slices.ContainsFunc(cell, inNoNumber) {
 		return 0, 0, false, false
 	}
 	s := strings.TrimSpace(strings.Replace(norm.NFKC.String(string(cell)), "−", "-", 1))
@@ -156,6 +158,9 @@ func parseNumber(cell []byte) (v float64, mark byte, ambiguous, ok bool) {
 	}
 	return v, mark, ambiguous, true
 }
+
+// inNoNumber tells dates and words from numbers quickly.
+func inNoNumber(c byte) bool { return c > '9' && c < utf8.RuneSelf && c != 'e' && c != 'E' }
 
 // isNumber serves to find the layout, so it takes no spaces, which may be separators.
 func isNumber(cell []byte) bool {

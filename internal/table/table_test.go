@@ -129,7 +129,7 @@ func FuzzSplit(f *testing.F) {
 
 // FuzzNumber holds both ways of reading numbers to strconv.
 func FuzzNumber(f *testing.F) {
-	for _, s := range []string{"194.0", "-0.1", "6.7E7", "1,234.5", "9999999999999.9", "NaN", "0x1p2", "1_0"} {
+	for _, s := range []string{"194.0", "-0.1", "6.7E7", "1,234.5", "9999999999999.9", "NaN", "0x1p2", "1_0", "1 days 02:03:04.5", "2024-01-31 09:30:00"} {
 		f.Add(s)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
@@ -137,6 +137,9 @@ func FuzzNumber(f *testing.F) {
 		want, err := strconv.ParseFloat(s, 64)
 		if math.IsNaN(got) || math.IsInf(got, 0) || ok && err == nil && got != want {
 			t.Fatalf("%q gave %v, want %v", s, got, want)
+		}
+		if seconds, ok := ParseClock([]byte(s)); ok && !(seconds >= 0) {
+			t.Fatalf("%q is %v seconds", s, seconds)
 		}
 		_, _ = parseDate([]byte(s))
 	})

@@ -2,8 +2,10 @@ package trace
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/table"
@@ -11,9 +13,10 @@ import (
 
 // column is where a table has a field.
 type column struct {
-	index int // -1 if nowhere
-	unit  string
-	worth float64 // of the unit
+	index    int // -1 if nowhere
+	unit     string
+	worth    float64 // of the unit; 0 if the cells must tell
+	reported bool    // how they did
 }
 
 // none, as the name of a column, leaves its field out.
@@ -42,7 +45,7 @@ func (r *reader) bind(f *format) {
 			c.worth, _ = field.worth(c.unit)
 			r.Report.Columns = append(r.Report.Columns, Column{field.String(), r.Header[c.index].Text, unitName(field, c)})
 		}
-		r.at[field] = c
+		r.at[field], r.cellUnits[field] = c, map[string]float64{}
 	}
 	for _, key := range strings.Fields(f.others) {
 		if r.Column(key) < 0 {
@@ -103,8 +106,20 @@ func unitName(f field, c column) string {
 			return name
 		}
 	}
-	if c.unit != "" && c.worth == 0 {
-		return "seconds, epoch times or dates"
-	}
 	return c.unit
+}
+
+// reportInstant says how the first of a field's times was understood, where no unit was stated.
+func (r *reader) reportInstant(f field, since time.Duration) {
+	unit := "dates"
+	if v, isNumber := r.TryNumber(r.at[f].index); isNumber && since < earliestDate {
+		unit = "s"
+	} else if isNumber {
+		unit = unitName(f, column{worth: math.Round(float64(since) / v)}) + " since 1970"
+	}
+	for i, c := range r.Report.Columns {
+		if c.Name == r.Header[r.at[f].index].Text {
+			r.Report.Columns[i].Unit = unit
+		}
+	}
 }

@@ -130,9 +130,11 @@ func compareJobs(a, b *workload.Job) int {
 	return cmp.Compare(a.ID, b.ID)
 }
 
+// earliestDate is in March 1973. It tells dates from offsets, since no trace waits three years for its first job.
+const earliestDate = 1e8 * time.Second
+
 // setZero makes the first arrival time 0 if arrivals are dates. Offsets stay as they are.
 func (b *builder) setZero() {
-	const earliestDate = 1e8 * time.Second // March 1973; no trace waits three years for its first job
 	zero := b.Jobs[0].Arrival
 	if zero < earliestDate {
 		return

@@ -1,11 +1,11 @@
 package trace
 
 import (
+	"bytes"
 	"hash/fnv"
 	"math"
-	"regexp"
-	"strconv"
 	"time"
+	"unicode"
 
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/table"
@@ -33,7 +33,8 @@ const (
 type reader struct {
 	*table.Table
 	*builder
-	at [fields]column
+	at        [fields]column
+	cellUnits [fields]map[string]float64 // those met so far, since looking one up is slow
 }
 
 // readJobs is the loop of a format that has a job in each row.
@@ -94,7 +95,13 @@ func (b *builder) idIn(t *table.Table, column int) int64 {
 }
 
 func (r *reader) instant(f field) time.Duration {
-	return r.Instant(r.at[f].index, time.Duration(r.at[f].worth))
+	c := &r.at[f]
+	since := r.Instant(c.index, time.Duration(c.worth))
+	if c.worth == 0 && !c.reported {
+		r.reportInstant(f, since)
+		c.reported = true
+	}
+	return since
 }
 
 func (r *reader) endAfter(from time.Duration) time.Duration {
@@ -141,25 +148,25 @@ func (r *reader) amount(c column, f field) int64 {
 	return 0
 }
 
-var (
-	quantity = regexp.MustCompile(`^(\d+\.?\d*) ?(\pL+)$`)
-	clock    = regexp.MustCompile(`^(?:(\d+)(?:-| days?,? ))?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$`)
-)
-
-// withUnit reads a cell that brings its own unit: 16GiB, 500m, or 1-02:30:00 as Slurm writes it.
+// withUnit reads a cell that brings its own unit, such as 16GiB or 500m, or a duration by the clock.
 func (r *reader) withUnit(c column, f field) float64 {
-	number := func(digits []byte) float64 {
-		v, _ := strconv.ParseFloat(string(digits), 64) // none gives 0, and too many give +Inf
-		return v
-	}
 	cell := r.Text(c.index)
-	if m := quantity.FindSubmatch(cell); m != nil {
-		if worth, ok := f.worth(string(m[2])); ok {
-			return number(m[1]) * worth
+	if f == duration {
+		if seconds, ok := table.ParseClock(cell); ok {
+			return seconds * float64(time.Second)
 		}
 	}
-	if m := clock.FindSubmatch(cell); m != nil && f == duration {
-		return (((number(m[1])*24+number(m[2]))*60+number(m[3]))*60 + number(m[4])) * float64(time.Second)
+	digits := bytes.TrimRightFunc(cell, unicode.IsLetter)
+	if v, ok := table.ParseNumber(bytes.TrimSpace(digits)); ok && !bytes.ContainsRune(digits, ',') {
+		worth, known := r.cellUnits[f][string(cell[len(digits):])]
+		if !known {
+			if worth, known = f.worth(string(cell[len(digits):])); known {
+				r.cellUnits[f][string(cell[len(digits):])] = worth
+			}
+		}
+		if known {
+			return v * worth
+		}
 	}
 	return r.Number(c.index)
 }

@@ -79,9 +79,9 @@ func BenchmarkCSV(b *testing.B) {
 				b.Fatal(err)
 			}
 			w := bufio.NewWriter(file)
-			fmt.Fprintln(w, "id,arrival,duration,cores,memory_gib")
+			_, _ = fmt.Fprintln(w, "id,arrival,duration,cores,memory_gib")
 			for i := range jobs {
-				fmt.Fprintf(w, "%d,%d.5,%d,%d,%d\n", i, i/4, 1+i*7919%3600, 1<<(i%4), 2<<(i%5))
+				_, _ = fmt.Fprintf(w, "%d,%d.5,%d,%d,%d\n", i, i/4, 1+i*7919%3600, 1<<(i%4), 2<<(i%5))
 			}
 			if err := errors.Join(w.Flush(), file.Close()); err != nil {
 				b.Fatal(err)

@@ -8,15 +8,19 @@ import (
 	"github.com/joulegym/joulegym/env/workload"
 )
 
-// Shape sums up a workload. Loads are reservations, as if no job ever waited, and a job that
-// never ends counts until the trace does. CPU is in the workload's own unit.
+// Shape sums up a workload's jobs. One that never ends counts until the trace does. CPU is in the
+// workload's own unit.
 type Shape struct {
 	From, To              time.Duration // the first arrival and the last end
 	Endless               int           // jobs that never end
-	CPUHours              float64
+	JobHours, CPUHours    float64
 	CPU, Memory, Lifetime Spread // of a job
-	Peak                  workload.Resources
-	PeakJobs              int
+}
+
+// Load is what a workload reserves if no job ever waits. Each resource has its own peak.
+type Load struct {
+	Largest, Peak workload.Resources // of one job, and of all at one instant
+	PeakJobs      int
 }
 
 // Spread is the distribution of a quantity over jobs.
@@ -35,7 +39,7 @@ func (t *Trace) Shape() Shape {
 		j := &t.Jobs[i]
 		life := time.Duration(lifetime(j))
 		s.To, s.CPUHours = max(s.To, j.Arrival+life), s.CPUHours+float64(j.Demand.CPU)*life.Hours()
-		if j.Duration == workload.Forever {
+		if s.JobHours += life.Hours(); j.Duration == workload.Forever {
 			s.Endless++
 		}
 	}
@@ -51,13 +55,12 @@ func (t *Trace) Shape() Shape {
 	s.CPU = spread(func(j *workload.Job) int64 { return j.Demand.CPU })
 	s.Memory = spread(func(j *workload.Job) int64 { return j.Demand.Memory })
 	s.Lifetime = spread(lifetime)
-	s.Peak, s.PeakJobs = peakLoad(t.Jobs)
 	return s
 }
 
-// peakLoad returns the highest load in each resource. Jobs that end make room for those that
-// arrive at the same instant.
-func peakLoad(jobs []workload.Job) (peak workload.Resources, count int) {
+// Load measures the trace's load. Jobs that end make room for those that arrive at the same instant.
+func (t *Trace) Load() (l Load) {
+	jobs := t.Jobs
 	type ending struct {
 		at  time.Duration
 		job int
@@ -76,7 +79,7 @@ func peakLoad(jobs []workload.Job) (peak workload.Resources, count int) {
 			load = load.Minus(jobs[ends[ended].job].Demand)
 		}
 		load = load.Plus(j.Demand)
-		peak, count = peak.Max(load), max(count, i+1-ended)
+		l = Load{l.Largest.Max(j.Demand), l.Peak.Max(load), max(l.PeakJobs, i+1-ended)}
 	}
-	return peak, count
+	return l
 }

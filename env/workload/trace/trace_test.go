@@ -124,7 +124,7 @@ func spellings() map[string]string {
 		"events":           "vmid,cpu,memory,time,type\n0,4,16,194,1\n0,4,16,0,0\n2,1,2,2.25,0\n1,2,0.5,2.25,0\n2,1,2,1502.75,1\n1,2,0.5,67000002.25,1\n",
 		"common names":     replace("vmid,cpu,mem,at,lt", "Job ID,vCPUs,Memory (GiB),submit_time,runtime_s"),
 		"units in names":   "id,cpu_milli,ram_mib,arrival_ms,end [ms]\n0,4000,16384,0,194000\n1,2000,512,2250,67000002250\n2,1000,2048,2250,1502750\n",
-		"units in cells":   "name,cpu,memory,start,elapsed\nx,4,16Gi,0,00:03:14\ny,2000m,512 MiB,2.25,775-11:06:40\nz,1,2GiB,2.25,1500.5s\n",
+		"units in cells":   "name,cpu,memory,start,elapsed\nx,4,16Gi,0,0 days 00:03:14\ny,2000m,512 MiB,2.25,775-11:06:40\nz,1,2GiB,2.25,1500.5s\n",
 	}
 }
 
@@ -139,6 +139,9 @@ func TestSpellingsGiveTheSameJobs(t *testing.T) {
 func TestDatesSetTheEpoch(t *testing.T) {
 	tr := mustRead(t, write(t, "t.csv", spellings()["ISO dates"]), Options{})
 	equal(t, "epoch", tr.Epoch, time.Date(2024, 2, 29, 23, 59, 59, 0, time.UTC))
+	for spelling, unit := range map[string]string{"clean": "s", "ISO dates": "dates", "epoch seconds": "s since 1970", "epoch ms": "ms since 1970"} {
+		equal(t, spelling, mustRead(t, write(t, "t.csv", spellings()[spelling]), Options{}).Report.Columns[1], Column{"arrival", "at", unit})
+	}
 	tr = mustRead(t, write(t, "t.csv", "arrival,duration,cpu\n500,1,1\n"), Options{})
 	equal(t, "an offset", []any{tr.Jobs[0].Arrival, tr.Epoch.IsZero()}, []any{500 * time.Second, true})
 }
@@ -254,9 +257,9 @@ func TestShape(t *testing.T) {
 	hour := int64(time.Hour)
 	equal(t, "shape", tr.Shape(), Shape{
 		From: time.Hour, To: 4 * time.Hour, Endless: 1,
-		CPUHours: (1*3 + 4*1 + 2*2) * workload.Core,
-		CPU:      Spread{1000, 2000, 4000, 4000, 4000}, Memory: Spread{1, 2, 5, 5, 5},
+		JobHours: 3 + 1 + 2, CPUHours: (1*3 + 4*1 + 2*2) * workload.Core,
+		CPU: Spread{1000, 2000, 4000, 4000, 4000}, Memory: Spread{1, 2, 5, 5, 5},
 		Lifetime: Spread{hour, 2 * hour, 3 * hour, 3 * hour, 3 * hour},
-		Peak:     workload.Resources{CPU: 1000 + 4000, Memory: 5 + 2}, PeakJobs: 2,
 	})
+	equal(t, "load", tr.Load(), Load{Largest: workload.Resources{CPU: 4000, Memory: 5}, Peak: workload.Resources{CPU: 1000 + 4000, Memory: 5 + 2}, PeakJobs: 2})
 }

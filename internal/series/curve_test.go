@@ -1,0 +1,55 @@
+package series
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/joulegym/joulegym/power"
+)
+
+// rows writes a line for each load from 100% down to 10%, of a server that draws 1,000.5 W plus 1 W a percent.
+func rows(line func(percent int, watts float64) string) (text string) {
+	for percent := 100; percent > 0; percent -= 10 {
+		text += line(percent, 1000.5+float64(percent)) + "\n"
+	}
+	return text
+}
+
+var plainCurve = rows(func(p int, w float64) string { return fmt.Sprint(p, ",", w) }) + "0,1000.5\n"
+
+func TestCurveSpellings(t *testing.T) {
+	var want power.Curve
+	for i := range want {
+		want[i] = 1000.5 + 10*float64(i)
+	}
+	for _, content := range []string{
+		plainCurve,
+		"Our server\nload,watts\n" + plainCurve,
+		"Power (W);Utilisation\n1000,5;0\n" + strings.ReplaceAll(rows(func(p int, w float64) string { return fmt.Sprint(w, ";", float64(p)/100) }), ".", ","),
+		"Target load,Power (W)\nIdle,1000.5\n" + rows(func(p int, w float64) string { return fmt.Sprint(p, "%,", w) }),
+		"Performance\tPower\tPerformance to Power Ratio\nTarget Load\tActual Load\tssj_ops\tAverage Active Power (W)\n" +
+			rows(func(p int, w float64) string {
+				return fmt.Sprintf("%d%%\t%d.1%%\t1,234,567\t1,%05.1f\t9,876", p, p, w-1000)
+			}) +
+			"Active Idle\t0\t1,000.5\t0\n∑ssj_ops / ∑power =\t8,765\n",
+	} {
+		if got, err := Curve(write(t, content)); err != nil || got != want {
+			t.Errorf("%q: got %v, %v", content, got, err)
+		}
+	}
+}
+
+func TestBadCurvesNameTheCause(t *testing.T) {
+	for content, want := range map[string]string{
+		strings.Replace(plainCurve, "30,1030.5\n", "", 1): "no row for 30% load",
+		plainCurve + "35,1\n":                             "s.csv:12: the load 35 is not one of",
+		plainCurve + "100,1\n":                            "s.csv:12: line 1 has the same load",
+		strings.Replace(plainCurve, ",1030", ",-1", 1):    "s.csv:8: -1.5 W is not from 0",
+		"x,y\n" + plainCurve:                              "needs the columns load and watts",
+	} {
+		if _, err := Curve(write(t, content)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got error %v, want one with %q", err, want)
+		}
+	}
+}
