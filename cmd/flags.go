@@ -1,10 +1,11 @@
 package cmd
 
 import (
+	"crypto/rand"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/joulegym/joulegym/experiments"
@@ -80,17 +81,9 @@ func (p *program) scenario(c *cli.Context) (*scenario.Scenario, error) {
 func (p *program) lab(c *cli.Context, name string) *experiments.Lab {
 	out := c.String("out")
 	if out == "" {
-		stem := filepath.Join("runs", name+time.Now().Format("-20060102-150405"))
-		out = stem
-		for n := 2; exists(out); n++ {
-			out = fmt.Sprint(stem, "-", n)
-		}
+		// The random end keeps apart commands that start in the same second.
+		out = filepath.Join("runs", name+time.Now().Format("-20060102-150405-")+strings.ToLower(rand.Text()[:4]))
 	}
 	return &experiments.Lab{Out: out, Overwrite: c.Bool("overwrite"), Log: c.String("log"), Workers: c.Int("workers"),
 		Progress: p.progressBar(), Command: p.args}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
