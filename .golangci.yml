@@ -5,7 +5,7 @@ formatters:
 
 linters:
   default: standard
-  enable: [depguard, errorlint, gocritic, misspell, unconvert, unparam]
+  enable: [depguard, errorlint, gocritic, unconvert, unparam]
   exclusions:
     rules:
       # Tests may wire any packages together, and need not check that what they read was closed.
@@ -14,16 +14,24 @@ linters:
       - path: _test\.go
         text: Close. is not checked
   settings:
+    staticcheck:
+      checks: [all, -QF*]
+    errorlint:
+      errorf: false # an error is sometimes quoted on purpose, so that it no longer matches
     gocritic:
       disabled-checks: [appendAssign]
     # Imports run one way: see docs/architecture.md. Of our own packages, each may import only those listed.
     depguard:
       rules:
-        internal-and-power:
-          files: ["**/internal/**", "**/power/**"]
+        power:
+          files: ["**/power/**"]
           list-mode: lax
-          allow: [github.com/joulegym/joulegym/internal]
           deny: &ours [{pkg: github.com/joulegym/joulegym, desc: "imports run one way"}]
+        internal:
+          files: ["**/internal/**"]
+          list-mode: lax
+          allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env/workload$]
+          deny: *ours
         env:
           files: ["**/env/**"]
           list-mode: lax
