@@ -74,7 +74,11 @@ func (p *program) scenario(c *cli.Context) (*scenario.Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return scenario.Load(name, p.scenarioOptions(c))
+	s, err := scenario.Load(name, p.scenarioOptions(c))
+	if err == nil && s.Trace != nil && s.Trace.Report.Cleaning() != "" {
+		p.say("note: %s", s.Trace.Report.Cleaning())
+	}
+	return s, err
 }
 
 // lab returns the lab that the shared flags describe, with a new folder unless one is given.

@@ -3,11 +3,14 @@ package scenario
 import (
 	"cmp"
 	"errors"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/internal/series"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/internal/yamlfile"
@@ -66,10 +69,10 @@ func (c *Change) Check() error {
 	return nil
 }
 
-// Curve is a power curve, written as a name from the catalogue or as 11 figures in watts.
+// Curve is a power curve, written as a name from the catalogue, the path of a table, or 11 figures in watts.
 type Curve struct{ power.Server }
 
-// DecodeYAML reads either form.
+// DecodeYAML reads any of its forms.
 func (c *Curve) DecodeYAML(v *yamlfile.Value) error {
 	if v.IsScalar() {
 		var names []string
@@ -79,7 +82,15 @@ func (c *Curve) DecodeYAML(v *yamlfile.Value) error {
 				return nil
 			}
 		}
-		return v.Errorf("power: %w", suggest.Unknown("server", v.Text(), names))
+		curve, err := series.Curve(v.Path())
+		if errors.Is(err, fs.ErrNotExist) && filepath.Ext(v.Text()) == "" {
+			err = suggest.Unknown("server", v.Text(), names)
+		}
+		if err != nil {
+			return v.Errorf("power: %w", err)
+		}
+		c.Server = power.Server{Curve: curve}
+		return nil
 	}
 	var watts []float64
 	if err := v.Decode(&watts); err != nil {

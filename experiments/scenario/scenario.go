@@ -67,8 +67,10 @@ type Scenario struct {
 	defaults env.Needs
 }
 
-// Load reads a built-in scenario by name, or a file by path.
+// Load reads a built-in scenario by name, or a file by path. Given neither, it takes the Default or,
+// if there is a trace, that trace's Starter.
 func Load(nameOrPath string, o Options) (*Scenario, error) {
+	o.Files = cmp.Or(o.Files, &Files{}) // Open may read the trace too
 	name, source, err := Open(nameOrPath, o)
 	if err != nil {
 		return nil, err
@@ -78,28 +80,37 @@ func Load(nameOrPath string, o Options) (*Scenario, error) {
 
 // Open is the first half of Load: it returns a scenario's name and its values, overrides applied.
 func Open(nameOrPath string, o Options) (name string, source *yamlfile.Value, err error) {
-	if name, source, err = read(cmp.Or(nameOrPath, Default)); err != nil {
-		return "", nil, err
+	if nameOrPath == "" && o.Trace != "" {
+		name, source, err = readStarter(o)
+	} else {
+		name, source, err = read(cmp.Or(nameOrPath, Default))
 	}
+	if err == nil {
+		source, err = o.override(source)
+	}
+	return name, source, err
+}
+
+func (o Options) override(source *yamlfile.Value) (_ *yamlfile.Value, err error) {
 	if o.Trace != "" {
 		if source, err = source.With("workload.trace", yamlfile.Literal("--trace", o.Trace)); err != nil {
-			return "", nil, err
+			return nil, err
 		}
 	}
 	for _, set := range o.Set {
 		key, text, ok := strings.Cut(set, "=")
 		if !ok {
-			return "", nil, fmt.Errorf("--set %s: write KEY=VALUE, as in agents.idle_shutdown.after=60s", set)
+			return nil, fmt.Errorf("--set %s: write KEY=VALUE, as in agents.idle_shutdown.after=60s", set)
 		}
 		value, err := yamlfile.Flag("--set "+set, strings.TrimSpace(text))
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
 		if source, err = source.With(strings.TrimSpace(key), value); err != nil {
-			return "", nil, err
+			return nil, err
 		}
 	}
-	return name, source, nil
+	return source, nil
 }
 
 func read(nameOrPath string) (name string, source *yamlfile.Value, err error) {

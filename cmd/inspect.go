@@ -1,0 +1,172 @@
+package cmd
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/env/workload/trace"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/urfave/cli/v2"
+)
+
+func (p *program) inspectCommand() *cli.Command {
+	return &cli.Command{
+		Name: "inspect", Usage: "say how a trace is read, and what it holds", ArgsUsage: "TRACE",
+		Description: "Example:\n  joulegym inspect jobs.csv --set workload.units.memory=MiB --scenario mine.yaml",
+		Flags: []cli.Flag{
+			&cli.StringSliceFlag{Name: "set", Usage: "set workload.format, workload.columns.FIELD or workload.units.FIELD: `KEY=VALUE`"},
+			&cli.StringFlag{Name: "scenario", Usage: "write a scenario with hosts sized to the trace to a new `FILE`"},
+			jsonFlag("print one JSON object, and nothing else"),
+		},
+		Action: p.inspect,
+	}
+}
+
+func (p *program) inspect(c *cli.Context) error {
+	path, err := argument(c)
+	if err != nil {
+		return err
+	}
+	if path == "" {
+		return errors.New("inspect needs its TRACE, and the name is empty")
+	}
+	for _, set := range c.StringSlice("set") {
+		if !strings.HasPrefix(set, "workload.format") && !strings.HasPrefix(set, "workload.columns") && !strings.HasPrefix(set, "workload.units") {
+			return fmt.Errorf("--set %s: inspect takes only workload.format, workload.columns.FIELD and workload.units.FIELD", set)
+		}
+	}
+	starter, err := scenario.NewStarter(scenario.Options{Trace: path, Set: c.StringSlice("set")})
+	if err != nil {
+		return err
+	}
+	if file := c.String("scenario"); file != "" {
+		if err := writeNew(file, starter.Text(filepath.Dir(file))); err != nil {
+			return err
+		}
+		defer p.say("\nnext: joulegym compare %s", file)
+	}
+	found := newInspection(starter.Trace)
+	if c.Bool("json") {
+		encoder := json.NewEncoder(p.stdout)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(found)
+	}
+	return found.print(p.stdout)
+}
+
+func writeNew(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists: delete it, or choose another name", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
+// inspection is what inspect prints.
+type inspection struct {
+	trace.Report
+	Batch         bool      `json:"batch"`
+	Sites         int       `json:"sites"`
+	Epoch         time.Time `json:"epoch,omitzero"`
+	From          float64   `json:"first_arrival_s"`
+	To            float64   `json:"last_end_s"`
+	Endless       int       `json:"jobs_endless"`
+	CoreHours     float64   `json:"core_hours"`
+	MIPSHours     float64   `json:"mips_hours,omitempty"`
+	Cores         spread    `json:"cores"`
+	MIPS          spread    `json:"mips,omitzero"`
+	Memory        spread    `json:"memory_gib"`
+	Lifetime      spread    `json:"lifetime_s"`
+	PeakJobs      int       `json:"peak_jobs"`
+	PeakCores     float64   `json:"peak_cores"`
+	PeakMIPS      int64     `json:"peak_mips,omitempty"`
+	PeakMemoryGiB float64   `json:"peak_memory_gib"`
+}
+
+type spread struct {
+	Min    float64 `json:"min"`
+	Median float64 `json:"median"`
+	P90    float64 `json:"p90"`
+	P99    float64 `json:"p99"`
+	Max    float64 `json:"max"`
+}
+
+func spreadIn(unit float64, s trace.Spread) spread {
+	return spread{float64(s.Min) / unit, float64(s.Median) / unit, float64(s.P90) / unit, float64(s.P99) / unit, float64(s.Max) / unit}
+}
+
+func newInspection(t *trace.Trace) *inspection {
+	const gib = 1 << 30
+	shape, load := t.Shape(), t.Load()
+	in := &inspection{
+		Report: t.Report, Batch: t.Batch, Sites: max(len(t.Sites), 1), Epoch: t.Epoch,
+		From: shape.From.Seconds(), To: shape.To.Seconds(), Endless: shape.Endless,
+		CoreHours: shape.CPUHours / workload.Core, Cores: spreadIn(workload.Core, shape.CPU),
+		Memory: spreadIn(gib, shape.Memory), Lifetime: spreadIn(float64(time.Second), shape.Lifetime),
+		PeakJobs: load.PeakJobs, PeakCores: float64(load.Peak.CPU) / workload.Core, PeakMemoryGiB: float64(load.Peak.Memory) / gib,
+	}
+	if t.InMIPS { // each VM is one core of its own speed
+		in.MIPSHours, in.MIPS, in.PeakMIPS = shape.CPUHours, spreadIn(1, shape.CPU), load.Peak.CPU
+		in.CoreHours, in.Cores, in.PeakCores = shape.JobHours, spread{1, 1, 1, 1, 1}, float64(load.PeakJobs)
+	}
+	return in
+}
+
+func (in *inspection) print(out io.Writer) error {
+	var text strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
+	line("trace\t%s\nformat\t%s", in.Path, in.Format)
+	for _, c := range in.Columns {
+		line("  %s\t%s", c.Field, strings.TrimSuffix(fmt.Sprintf("%q, %s", c.Name, c.Unit), ", "))
+	}
+	line("rows\t%d: %d kept, %d repaired, %d dropped", in.Rows, in.Kept, in.Repaired.Rows(), in.Dropped.Rows())
+	for _, r := range in.Repaired {
+		line("  repaired\t%d, from line %d: %s", r.Rows, r.FirstLine, r.Reason)
+	}
+	for _, r := range in.Dropped {
+		line("  dropped\t%d, from line %d: %s", r.Rows, r.FirstLine, r.Reason)
+	}
+	for _, note := range in.Notes {
+		line("  note\t%s", note)
+	}
+	line("jobs\t%d, %s", in.Jobs, map[bool]string{true: "which may span hosts", false: "each on one host"}[in.Batch])
+	if in.Sites > 1 {
+		line("sites\t%d", in.Sites)
+	}
+	line("span\t%s s to %s s (%.1f days)", decimal(in.From), decimal(in.To), (in.To-in.From)/86400)
+	if !in.Epoch.IsZero() {
+		line("time 0\t%s UTC", in.Epoch.Format(time.DateTime))
+	}
+	line("core-hours\t%s", decimal(in.CoreHours))
+	line("peak load\t%d jobs, %s cores, %s GiB", in.PeakJobs, decimal(in.PeakCores), decimal(in.PeakMemoryGiB))
+	line("\neach job\tmin\tmedian\t90%%\t99%%\tmax")
+	row := func(name string, s spread) {
+		line("  %s\t%s\t%s\t%s\t%s\t%s", name, decimal(s.Min), decimal(s.Median), decimal(s.P90), decimal(s.P99), decimal(s.Max))
+	}
+	if row("cores", in.Cores); in.PeakMIPS > 0 {
+		row("MIPS", in.MIPS)
+	}
+	row("memory, GiB", in.Memory)
+	row("lifetime, s", in.Lifetime)
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	_, err := io.WriteString(w, text.String())
+	return errors.Join(err, w.Flush())
+}
+
+// decimal writes up to three decimals.
+func decimal(v float64) string {
+	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(v, 'f', 3, 64), "0"), ".")
+}

@@ -1,0 +1,46 @@
+package cmd_test
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/joulegym/joulegym/cmd"
+	"github.com/joulegym/joulegym/policies"
+)
+
+func TestInspectWritesAScenarioThatRuns(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.Mkdir("lab", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile("jobs.csv", []byte("when,duration,cores,memory\n0,3600,8,512\n60,0,2,1024\n90,1800,200,1024\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run := func(line string, wantCode int, want ...string) string {
+		t.Helper()
+		var out strings.Builder
+		code := cmd.Run(t.Context(), policies.Builtin(), strings.Fields("joulegym "+line), &out, &out)
+		for _, w := range want {
+			if code != wantCode || !strings.Contains(out.String(), w) {
+				t.Fatalf("%s: want exit code %d and %q, got %d and\n%s", line, wantCode, w, code, &out)
+			}
+		}
+		return out.String()
+	}
+	const inspect = "inspect jobs.csv --set workload.columns.arrival=when"
+	const inMiB = inspect + " --set workload.units.memory=MiB"
+	run(inspect, 1, `jobs.csv:2: column "memory" has no known unit`)
+	run(inMiB+" --scenario lab/mine.yaml", 0, "3: 2 kept, 1 repaired, 0 dropped", "2 jobs, 208 cores, 1.5 GiB")
+	run(inMiB+" --scenario lab/mine.yaml", 1, "lab/mine.yaml exists")
+	run("run lab/mine.yaml --json", 0, `"jobs_completed":3`)
+
+	var got struct {
+		CoreHours float64 `json:"core_hours"`
+	}
+	// 8 cores for an hour and 200 for half of one, and next to nothing.
+	if err := json.Unmarshal([]byte(run(inMiB+" --json", 0, `"jobs":3`)), &got); err != nil || got.CoreHours < 108 || got.CoreHours > 108.001 {
+		t.Errorf("got %v core-hours, %v; want 108", got.CoreHours, err)
+	}
+}

@@ -1,0 +1,32 @@
+package scenario
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestStarterSizesHostsToTheTrace(t *testing.T) {
+	for _, c := range []struct{ table, want string }{
+		// 400 cores and a quarter more are 6.25 hosts of 80.
+		{"job,arrival,duration,cores\n1,0,9,300\n2,5,9,100\n3,20,9,100\n", "7 x 80 cores, 180GiB"},
+		// A VM cannot span hosts.
+		{"vm,arrival,duration,cores,memory_gib\n1,0,9,300,1000\n", "2 x 300 cores, 1TiB"},
+		// 160 cores with 640 GiB need 320 GiB for each 80.
+		{"job,arrival,duration,cores,memory_gib\n1,0,9,160,640\n", "3 x 80 cores, 512GiB"},
+	} {
+		path := filepath.Join(t.TempDir(), "a: #1.csv")
+		if err := os.WriteFile(path, []byte(c.table), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s, err := Load("", Options{Trace: path})
+		if err != nil {
+			t.Fatal(err)
+		}
+		h := s.File.Sites[0].Hosts[0]
+		if got := fmt.Sprintf("%d x %g cores, %v", h.Count, h.Cores, h.Memory); got != c.want {
+			t.Errorf("%q: got %s, want %s", c.table, got, c.want)
+		}
+	}
+}
