@@ -25,9 +25,14 @@ var azure = &format{
 
 func readAzure(r *reader) {
 	const tick = 300 * time.Second // of the trace's clock
-	meanUse, details := r.Column("avgcpu"), map[int64]*workload.Detail{}
+	meanUse, category, details := r.Column("avgcpu"), r.Column("vmcategory"), map[int64]*workload.Detail{}
 	r.expect(r.MaxRows)
 	for r.next() {
+		if category >= 0 && len(r.Jobs) == 0 {
+			if _, isNumber := r.TryNumber(category); isNumber {
+				r.Fail("no header, and eleven columns that are not those of Azure's VM table; add a first line of names")
+			}
+		}
 		j := workload.Job{ID: r.id(), Arrival: r.instant(arrival), Origin: r.origin()}
 		if j.Duration = r.endAfter(j.Arrival); j.Duration == 0 {
 			j.Duration = tick

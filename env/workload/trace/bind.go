@@ -37,13 +37,13 @@ func (r *reader) bind(f *format) {
 	if r.Header == nil && f.columns[arrival] != "" {
 		r.FailAt(0, "no header, and not the columns of SWF, GWF or Azure's VM table; add a first line such as id,arrival,duration,cores,memory_gib")
 	}
-	r.Report.Columns = nil
+	defaults := [fields]string{arrival: dated, duration: "s", cpu: "cores"} // memory is written in too many units
 	for field := range field(fields) {
 		c := r.locate(field, f)
-		if c.index >= 0 {
-			c.unit = cmp.Or(r.units[field], c.unit, f.units[field], defaultUnits[field])
-			c.worth, _ = field.worth(c.unit)
-			r.Report.Columns = append(r.Report.Columns, Column{field.String(), r.Header[c.index].Text, unitName(field, c)})
+		c.unit = cmp.Or(r.units[field], c.unit, f.units[field], defaults[field])
+		c.worth, _ = field.worth(c.unit)
+		if field == arrival || field == start { // a job's later times are written as its earlier ones
+			defaults[start], defaults[end] = c.unit, c.unit
 		}
 		r.at[field], r.cellUnits[field] = c, map[string]float64{}
 	}
@@ -52,10 +52,17 @@ func (r *reader) bind(f *format) {
 			r.FailAt(0, "the %s format needs the column %s", f.name, key)
 		}
 	}
+	r.reportColumns()
 }
 
-// defaultUnits has none for memory, which is written in too many.
-var defaultUnits = [fields]string{arrival: dated, start: dated, end: dated, duration: "s", cpu: "cores"}
+func (r *reader) reportColumns() {
+	r.Report.Columns = nil
+	for f := range field(fields) {
+		if c := r.at[f]; r.has(f) {
+			r.Report.Columns = append(r.Report.Columns, Column{f.String(), r.Header[c.index].Text, unitName(f, c)})
+		}
+	}
+}
 
 func (r *reader) locate(field field, f *format) column {
 	if name := r.columns[field]; name != "" {

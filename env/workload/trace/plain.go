@@ -10,7 +10,7 @@ import (
 // vmIDs are the id columns that make a table one of VMs or pods, which cannot span hosts.
 const vmIDs = "vmid | vm | vmname | instanceid | podid | pod | podname"
 
-const durations = "duration lifetime runtime lt runningtime executiontime exectime durationtime | elapsed elapsedraw elapsedtime servicetime | walltime"
+const durations = "duration lifetime runtime lt runningtime executiontime exectime durationtime | elapsed elapsedraw elapsedtime servicetime"
 
 const plainName = "table"
 
@@ -40,6 +40,7 @@ func readPlain(r *reader) {
 	if r.has(duration) {
 		r.at[start].index, r.at[end].index = -1, -1
 	}
+	r.reportColumns()
 	switch {
 	case !r.has(arrival):
 		r.missing(arrival)

@@ -180,6 +180,14 @@ func TestExplicitMapping(t *testing.T) {
 	wantError(t, path, Options{Format: "huawei"}, "no id column")
 }
 
+func TestLaterTimesShareTheArrivalsUnit(t *testing.T) {
+	for _, first := range []string{"arrival", "start"} {
+		tr := mustRead(t, write(t, "t.csv", first+",end,cpu\n500,2500,1\n"), Options{Units: map[string]string{"arrival": "ms"}})
+		equal(t, "jobs", tr.Jobs, []workload.Job{job(0, 0.5, 2, 1, 0)})
+		equal(t, "columns", tr.Report.Columns[:2], []Column{{"arrival", first, "ms"}, {"end", "end", "ms"}})
+	}
+}
+
 func TestOnlyJobTablesAreBatch(t *testing.T) {
 	for header, want := range map[string]bool{"job_id": true, "vm_id": false} {
 		tr := mustRead(t, write(t, "t.csv", header+",arrival,duration,cores\n1,0,1,1\n"), Options{})
@@ -201,6 +209,7 @@ func badFiles() map[string]string {
 		"vmid,cpu,mem,at,lt\n":                   "t.csv: no jobs",
 		"PK\x03\x04\x00\x00":                     "neither text, gzipped text nor Parquet",
 		"1,2,3\n4,5,6\n":                         "no header",
+		"1,2,3,4,5,6,7,8,9,10,11\n":              "not those of Azure's VM table",
 		"12\n15\n":                               "name its day's folder",
 		header + "1,-1,1,0,1\n":                  `t.csv:3: "-1" in column "cpu" is negative`,
 		header + "1,1,1,-5,1\n":                  `t.csv:3: "-5" in column "at" is negative`,
