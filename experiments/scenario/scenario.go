@@ -86,12 +86,13 @@ func Open(nameOrPath string, o Options) (name string, source *yamlfile.Value, er
 		name, source, err = read(cmp.Or(nameOrPath, Default))
 	}
 	if err == nil {
-		source, err = o.override(source)
+		source, err = o.Override(source)
 	}
 	return name, source, err
 }
 
-func (o Options) override(source *yamlfile.Value) (_ *yamlfile.Value, err error) {
+// Override returns a scenario's values with Trace and Set applied.
+func (o Options) Override(source *yamlfile.Value) (_ *yamlfile.Value, err error) {
 	if o.Trace != "" {
 		if source, err = source.With("workload.trace", yamlfile.Literal("--trace", o.Trace)); err != nil {
 			return nil, err

@@ -26,7 +26,7 @@ func NewStarter(o Options) (*Starter, error) {
 		return nil, err
 	}
 	s := &Scenario{options: o}
-	if s.source, err = o.override(blank); err != nil {
+	if s.source, err = o.Override(blank); err != nil {
 		return nil, err
 	}
 	if err := s.source.At("workload").Decode(&s.File.Workload); err != nil {

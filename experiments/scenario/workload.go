@@ -78,8 +78,7 @@ func (s *Scenario) loadTrace() (err error) {
 	if w.Trace, err = filepath.Abs(path); err != nil {
 		return err
 	}
-	s.jobs, _ = once(s.options.Files, func() (*workload.Workload, error) { return w.adjust(s.Trace.Workload), nil },
-		path, w.Options, w.Wide, w.Slack, w.MaxWait)
+	s.jobs = w.adjust(s.Trace.Workload) // not kept in Files, where a sweep would leave a copy for each value
 	return nil
 }
 
