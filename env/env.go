@@ -144,6 +144,9 @@ func (e *Env) attach(g *grid.Grid) {
 // Observation returns the view of the open decision.
 func (e *Env) Observation() *Observation { return &e.decision }
 
+// Hosts returns the hosts of all sites, for those who watch a run. A policy sees only its own site's.
+func (e *Env) Hosts() []Host { return e.grid.Hosts() }
+
 // Done reports whether the episode is over. One without decisions is over as soon as it is reset.
 func (e *Env) Done() bool { return e.ended.Done() }
 
