@@ -19,6 +19,9 @@ func (e *Env) advance() error {
 				continue
 			}
 			if !e.open() {
+				if e.grid.Unjam() {
+					continue
+				}
 				if err := e.passTime(); err != nil || e.Done() {
 					return err
 				}

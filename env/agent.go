@@ -33,6 +33,9 @@ type World struct {
 // while any job is unfinished, so a timer that recurs must stop when its work is done.
 func (w *World) After(d time.Duration, key int64) { w.SetTimer(w.owner, w.Now()+d, key, false) }
 
+// Routinely is After for a timer that may recur for ever, since it does not keep the episode alive.
+func (w *World) Routinely(d time.Duration, key int64) { w.SetTimer(w.owner, w.Now()+d, key, true) }
+
 // The owners of timers. Agents follow in order.
 const (
 	retryTimer = iota

@@ -18,6 +18,7 @@ const (
 	vmUsageDue
 	vmResizeDue
 	vmExpires
+	vmCatchesUp
 	vmReaches
 
 	hostChanged
@@ -50,7 +51,7 @@ func (k eventKind) phase() uint64 {
 
 // routine events do not keep an episode going.
 func (k eventKind) routine() bool {
-	return k == outageBegins || k == signalDue || k == reportDue || k >= firstTimer && (k-firstTimer)%2 == 1
+	return k == outageBegins || k == outageEnds || k == signalDue || k == reportDue || k >= firstTimer && (k-firstTimer)%2 == 1
 }
 
 func (k eventKind) owner() int { return int(k-firstTimer) / 2 }

@@ -33,16 +33,19 @@ func (g *Grid) CanSpread(vm *VM, sites []int) bool {
 	if len(sites) != len(spec.Components) {
 		return false
 	}
-	sizes := map[*Pool][]Resources{}
+	loads := map[*Pool]*load{}
 	for i, c := range spec.Components {
 		site := sites[i]
 		if site < 0 || site >= len(g.sites) || c.Site != workload.Anywhere && c.Site != site || !g.CanHost(site, vm, c.Demand) {
 			return false
 		}
-		sizes[g.Pool(site)] = append(sizes[g.Pool(site)], c.Demand)
+		if p := g.Pool(site); spec.Class != workload.Pipeline {
+			loads[p] = cmp.Or(loads[p], &load{})
+			loads[p].add(vm.job, g.sized(c.Demand), c.Site)
+		}
 	}
-	for p, all := range sizes {
-		if spec.Class != workload.Pipeline && !p.holdsAll(vm.job, all) {
+	for p, l := range loads {
+		if !p.packs(*l, whenEmpty) {
 			return false
 		}
 	}
@@ -65,7 +68,7 @@ func (g *Grid) Split(vm *VM, shares []Share) error {
 		if s.Site < 0 || s.Site >= len(g.sites) || !(s.Fraction > 0) || !g.CanHost(s.Site, vm, vm.job.Demand) {
 			return fmt.Errorf("site %d cannot take a share of %g", s.Site, s.Fraction)
 		}
-		spec.Components = append(spec.Components, workload.Component{Demand: vm.job.Demand, Work: vm.Work() * s.Fraction})
+		spec.Components = append(spec.Components, workload.Component{Demand: vm.job.Demand, Work: vm.Work() * s.Fraction, Site: workload.Anywhere})
 		sites, sum = append(sites, s.Site), sum+s.Fraction
 	}
 	if math.Abs(sum-1) > 1e-9 {
@@ -75,7 +78,9 @@ func (g *Grid) Split(vm *VM, shares []Share) error {
 	a.shares = slices.Clone(shares)
 	for rank, s := range shares {
 		job := &a.jobs[rank]
-		job.Duration = time.Duration(math.Round(float64(job.Duration) * s.Fraction))
+		if job.Duration != workload.Forever {
+			job.Duration = time.Duration(math.Round(float64(job.Duration) * s.Fraction))
+		}
 		job.Detail.Output = int64(float64(vm.Output()) * s.Fraction)
 		if part := g.newPart(vm, a, rank, vm.site); s.Site == vm.Site() {
 			g.Enqueue(part)
@@ -138,40 +143,26 @@ func (p *Pool) narrow(job *workload.Job) *workload.App {
 		if n > mostPieces || best != nil && int(n) >= len(best.Components) {
 			continue
 		}
-		spec, sizes := &workload.App{}, make([]Resources, n)
+		spec, pieces := &workload.App{Components: make([]workload.Component, n)}, load{}
 		for i := range n {
-			sizes[i] = piece((grains + n - 1 - i) / n)
-			work := 0.0
+			c := workload.Component{Demand: piece((grains + n - 1 - i) / n), Site: workload.Anywhere}
 			if job.Detail != nil {
-				work = job.Detail.Work * float64(sizes[i].CPU) / float64(demand.CPU)
+				c.Work = job.Detail.Work * float64(c.Demand.CPU) / float64(demand.CPU)
 			}
-			spec.Components = append(spec.Components, workload.Component{Demand: sizes[i], Work: work, Site: workload.Anywhere})
+			spec.Components[i] = c
+			pieces.add(job, p.grid.sized(c.Demand), c.Site)
 		}
-		if p.holdsAll(job, sizes) {
+		if p.packs(pieces, whenEmpty) {
 			best = spec
 		}
 	}
 	return best
 }
 
-// holdsAll reports whether first-fit decreasing packs VMs of these sizes into the empty pool. It
-// overwrites sizes.
-func (p *Pool) holdsAll(job *workload.Job, sizes []Resources) bool {
-	slices.SortStableFunc(sizes, func(a, b Resources) int { return cmp.Compare(b.CPU, a.CPU) })
-	for _, k := range p.kinds {
-		for host := 0; host < k.Count && len(sizes) > 0 && k.suits(job); host++ {
-			free, before := k.limit, len(sizes)
-			sizes = slices.DeleteFunc(sizes, func(size Resources) bool {
-				if !free.Covers(size) {
-					return false
-				}
-				free = free.Minus(size)
-				return true
-			})
-			if len(sizes) == before {
-				break
-			}
-		}
+// sized returns what a new VM with this demand reserves.
+func (g *Grid) sized(demand Resources) Resources {
+	if g.config.VMs.Headroom == 0 {
+		return demand
 	}
-	return len(sizes) == 0
+	return g.Want(&VM{job: &workload.Job{Demand: demand}, used: demand.CPU})
 }

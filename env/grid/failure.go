@@ -17,6 +17,9 @@ type Faults struct {
 	Outages    []Outage
 }
 
+// Any reports whether anything can fail.
+func (f *Faults) Any() bool { return f.Host.MTBF > 0 || f.Site.MTBF > 0 || len(f.Outages) > 0 }
+
 // Hazard is a recurring random failure. The zero Hazard never strikes.
 type Hazard struct {
 	MTBF   time.Duration // mean time from repair to failure
@@ -126,56 +129,27 @@ func (g *Grid) fail(h *Host) {
 	g.refresh(h)
 }
 
-// evict sends a VM that has yet to start back to the queue. The caller refreshes the host.
-func (g *Grid) evict(vm *VM) *Host {
-	h := g.leaveHost(vm)
-	vm.epoch++
-	g.partUnready(vm)
-	g.requeue(vm, vm.site)
-	return h
-}
-
-// Crash takes a busy VM off its host with its work unfinished. It stays so until it is resubmitted.
-func (g *Grid) Crash(vm *VM) {
-	vm.done = g.Progress(vm)
-	h := g.leaveHost(vm)
-	vm.end = g.clock.now
-	vm.epoch++
-	g.setState(vm, Crashed, vm.site)
-	g.notifyVM(VMCrashed, vm)
-	g.vacated(h)
-}
-
-// Resubmit queues a crashed VM first at a site that can run it, to go on from a share of its work.
-// What it had done beyond that share counts as lost.
-func (g *Grid) Resubmit(vm *VM, site int, kept float64) {
-	if lost := vm.done - kept; lost > 0 {
-		g.Add(vm.Site(), LostWorkS, lost*g.RunTime(vm).Seconds())
+// repairs yields the site of each outage that will end.
+func (g *Grid) repairs(yield func(site int) bool) {
+	for i := range g.clock.events {
+		if e := &g.clock.events[i]; e.kind() == outageEnds {
+			if hosts, _, _ := g.outage(e.key); !yield(hosts[0].Site()) {
+				return
+			}
+		}
 	}
-	vm.done = kept
-	g.requeue(vm, int32(site))
 }
 
-// Progress returns the share of its work that a VM has done.
-func (g *Grid) Progress(vm *VM) float64 {
-	if vm.state != Busy || !vm.resident || vm.end == workload.Forever {
-		return vm.done
+// awaitsRepair reports whether a repair could still move a job on. Repairs alone do not keep an
+// episode going, since a large grid always has one under way.
+func (g *Grid) awaitsRepair() bool {
+	for i := range g.pools {
+		if g.pools[i].QueueLen() > 0 {
+			for range g.repairs {
+				return true
+			}
+			break
+		}
 	}
-	return max(0, 1-float64(vm.end-g.clock.now)/float64(max(g.RunTime(vm), 1)))
-}
-
-// Pause keeps a VM from making progress until as many calls to Resume. It holds its room and keeps
-// using its CPU meanwhile, as a process does that polls for a message.
-func (g *Grid) Pause(vm *VM) {
-	if vm.state == Busy {
-		vm.done, vm.end = g.Progress(vm), workload.Forever
-	}
-	vm.pauses++
-}
-
-// Resume undoes one Pause.
-func (g *Grid) Resume(vm *VM) {
-	if vm.pauses--; vm.pauses == 0 && vm.state == Busy {
-		g.run(vm)
-	}
+	return false
 }

@@ -106,7 +106,7 @@ func (g *Grid) Next() (at time.Duration, live bool) {
 	if len(g.coming) > 0 {
 		return min(at, g.coming[0].Arrival), true
 	}
-	return at, g.clock.live > 0
+	return at, g.clock.live > 0 || g.awaitsRepair()
 }
 
 // Advance sets the clock to t, which must not be after Next.
@@ -176,6 +176,8 @@ func (g *Grid) handleVM(kind eventKind, vm *VM) {
 		g.nextResize(vm)
 	case vmExpires:
 		g.expire(vm)
+	case vmCatchesUp:
+		g.catchUp(vm)
 	case vmReaches:
 		g.reach(vm)
 	}

@@ -167,8 +167,7 @@ func (g *Grid) start(vm *VM) {
 
 func (g *Grid) markStarted(vm *VM) {
 	if vm.started != workload.Forever {
-		g.Add(vm.Site(), Recoveries, 1)
-		g.Add(vm.Site(), RecoveryDelayS, power.Seconds(g.clock.now-vm.end))
+		g.ranAgain(vm)
 	} else if vm.started = g.clock.now; vm.started > vm.LatestStart() {
 		g.Add(vm.Site(), DeadlinesMissed, 1)
 	}

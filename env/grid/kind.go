@@ -28,7 +28,7 @@ type kind struct {
 
 func (g *Grid) newKind(site int32, group *HostGroup) *kind {
 	s := &g.config.Sites[site]
-	k := &kind{HostGroup: group, site: site, nodes: int32(max(group.Nodes, 1)), pue: cmp.Or(s.PUE, 1), tags: s.Tags}
+	k := &kind{HostGroup: group, site: site, nodes: int32(max(group.Nodes, 1)), pue: cmp.Or(s.PUE, 1), tags: pinned(s.Tags, int(site))}
 	perCore := float64(workload.Core)
 	if g.inMIPS {
 		perCore = float64(group.MIPS)

@@ -54,6 +54,7 @@ const (
 	Snapshots
 	SnapshotCostS
 	ReplayedBytes
+	ProcessMoves
 	counts
 )
 

@@ -60,6 +60,7 @@ type VM struct {
 	state            VMState
 	rejection        Count
 	resident, moving bool
+	crashed, claimed bool // since it last ran
 }
 
 var plain workload.Detail

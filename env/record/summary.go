@@ -47,4 +47,5 @@ type Summary struct {
 	Snapshots          int64    `parquet:"snapshots" json:"snapshots"`
 	SnapshotCostS      float64  `parquet:"snapshot_cost_s" json:"snapshot_cost_s"`
 	ReplayedBytes      int64    `parquet:"replayed_bytes" json:"replayed_bytes"`
+	ProcessMoves       int64    `parquet:"process_moves" json:"process_moves"` // by sentinels, to faster hosts
 }

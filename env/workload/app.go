@@ -32,6 +32,16 @@ type Component struct {
 	Demand Resources
 	Work   float64 // million instructions; if 0, it computes for the job's Duration
 	Site   int     // the site that it is pinned to, or Anywhere
+
+	Speedups []float64 // for each site, how much faster it computes there than the cores' speed says; may be nil
+}
+
+// Speedup returns how much faster it computes at a site than the cores' speed says.
+func (c *Component) Speedup(site int) float64 {
+	if c.Speedups == nil {
+		return 1
+	}
+	return c.Speedups[site]
 }
 
 // Edge is the traffic between two components over a whole run.
