@@ -1,0 +1,246 @@
+package bridge
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/results"
+	"golang.org/x/sync/errgroup"
+)
+
+// setup is Python's first request.
+type setup struct {
+	Role
+	Copies      int    `json:"copies"`
+	Teacher     string `json:"teacher"`
+	SiteReturns bool   `json:"site_returns"`
+}
+
+// request is any later one. The empty request steps every copy whose episode is under way.
+type request struct {
+	Reset []start `json:"reset"`
+	Hosts *int    `json:"hosts"` // of this copy
+}
+
+type start struct {
+	Copy   int   `json:"copy"`
+	Seed   int64 `json:"seed"`
+	Window int   `json:"window"`
+}
+
+type ending struct {
+	Copy    int         `json:"copy"`
+	Summary results.Run `json:"summary"`
+}
+
+// server is copies of one environment, which step together.
+type server struct {
+	setup
+	scenario *scenario.Scenario
+	spans    []scenario.Span
+	teachers *experiments.Contender
+	sheet    *sheet
+	copies   []episode
+	effort   time.Duration // of a recent step, summed over the workers
+}
+
+// episode is one copy.
+type episode struct {
+	window
+	env     *env.Env
+	trial   experiments.Trial
+	teacher *teacher
+	running bool
+}
+
+// ServeEnvs runs copies of a scenario's environment until Python leaves. Each episode is over one of
+// the spans; none means the scenario's own.
+func (c *Conn) ServeEnvs(sc *scenario.Scenario, spans []scenario.Span) error {
+	if len(spans) == 0 {
+		spans = []scenario.Span{sc.Span()}
+	}
+	s := &server{scenario: sc, spans: spans}
+	err := s.open(c)
+	for r := new(request); err == nil; *r = (request{}) {
+		var reply any
+		if err = c.receive(r); err == nil {
+			reply, err = s.handle(r)
+		}
+		if err == nil {
+			err = c.send(reply)
+		}
+	}
+	return err
+}
+
+func (s *server) open(c *Conn) (err error) {
+	if err = c.receive(&s.setup); err != nil {
+		return err
+	}
+	var teacher env.Policy
+	if s.Teacher != "" {
+		if s.teachers, err = experiments.NewContender(s.scenario, s.Teacher); err != nil {
+			return err
+		}
+		teacher = s.teachers.New()
+	}
+	config := s.scenario.Config()
+	v, err := newView(s.Role, &config, teacher)
+	if err != nil {
+		return err
+	}
+	if s.sheet, err = c.share(v, &config, s.Copies, len(s.spans)); err != nil {
+		return err
+	}
+	for i := range s.Copies {
+		s.copies = append(s.copies, episode{window: v.window(s.sheet, i), env: s.scenario.NewEnv()})
+	}
+	return c.send(nil)
+}
+
+func (s *server) handle(r *request) (reply any, err error) {
+	switch {
+	case r.Hosts != nil:
+		return map[string]any{"hosts": describeHosts(s.copies[*r.Hosts].env)}, nil
+	case r.Reset != nil:
+		return nil, spread(len(r.Reset), runtime.GOMAXPROCS(0), func(i int) error { return s.reset(r.Reset[i]) })
+	}
+	return s.stepAll()
+}
+
+func (s *server) reset(at start) error {
+	e, span := &s.copies[at.Copy], s.spans[at.Window]
+	e.trial = experiments.Trial{ID: experiments.RunID(s.scenario.Name, at.Seed, at.Window, span), Scenario: s.scenario,
+		Policy: &experiments.Contender{Spec: "python"}, Seed: at.Seed, Window: at.Window, Span: span}
+	var listener env.Listener
+	if s.teachers != nil {
+		e.teacher = &teacher{policy: s.teachers.New()}
+		listener, _ = e.teacher.policy.(env.Listener)
+	}
+	e.env.Control(e.needs, listener)
+	jobs, err := s.scenario.Episode(at.Seed, span)
+	if err == nil {
+		_, err = e.env.ResetTo(jobs)
+	}
+	if err != nil {
+		return err
+	}
+	e.begin()
+	e.running = true
+	clear(row(s.sheet, s.sheet.siteReturns, at.Copy))
+	s.publish(e, env.Result{})
+	return nil
+}
+
+// worthAWorker is the least work for which waking another thread pays.
+const worthAWorker = 50 * time.Microsecond
+
+func (s *server) stepAll() (any, error) {
+	workers := max(1, min(runtime.GOMAXPROCS(0), int(s.effort/worthAWorker)))
+	started := time.Now()
+	if err := spread(len(s.copies), workers, s.step); err != nil {
+		return nil, err
+	}
+	s.effort = (s.effort + time.Since(started)*time.Duration(workers)) / 2
+
+	var ended []ending
+	for i := range s.copies {
+		if s.sheet.terminated[i] || s.sheet.truncated[i] {
+			run := s.copies[i].trial.Row()
+			run.Summary = s.copies[i].env.Summary()
+			ended = append(ended, ending{i, run})
+		}
+	}
+	if ended == nil {
+		return nil, nil
+	}
+	return map[string]any{"ended": ended}, nil
+}
+
+func (s *server) step(i int) error {
+	e := &s.copies[i]
+	if !e.running {
+		s.sheet.rewards[i], s.sheet.terminated[i], s.sheet.truncated[i] = 0, false, false
+		return nil
+	}
+	o, action := e.env.Observation(), env.Action{}
+	now, site, goesOn := o.Now(), o.Site(), false
+	if !e.env.Done() {
+		action = e.answer(o)
+		goesOn = e.teacher != nil && o.Kind() == env.Migrate && action.Candidate != o.Pass().Candidate
+	}
+	result, err := e.env.Step(action)
+	if errors.Is(err, env.ErrDone) { // the episode has no decisions, so this one step is all of it
+		result.Reward = e.env.Return()
+	} else if err != nil {
+		return fmt.Errorf("%s, seed %d: %w", s.scenario.Name, e.trial.Seed, err)
+	}
+	e.running = !result.Done()
+	if e.teacher != nil {
+		e.teacher.moveOn(goesOn && o.Now() == now && o.Site() == site)
+	}
+	for site := 0; s.SiteReturns && site < o.Sites(); site++ {
+		row(s.sheet, s.sheet.siteReturns, i)[site] = e.env.SiteReturn(site)
+	}
+	s.publish(e, result)
+	return nil
+}
+
+// publish writes a step's outcome. The end of an episode asks nothing, so the last decision stays on
+// show: a learner that bootstraps at truncation finds a state like those that it knows.
+func (s *server) publish(e *episode, r env.Result) {
+	i, o := e.index, e.env.Observation()
+	s.sheet.rewards[i], s.sheet.terminated[i], s.sheet.truncated[i] = r.Reward, r.Terminated, r.Truncated
+	if e.env.Done() {
+		s.sheet.times[i] = o.Now().Seconds()
+		return
+	}
+	e.show(o)
+	if e.teacher != nil {
+		s.sheet.advice[i] = int64(e.teacher.advise(o, &e.window))
+	}
+}
+
+// spread calls do for 0 to n-1 on up to this many goroutines, the caller's among them. They take
+// blocks in turn, so that one that starts late holds nobody up.
+func spread(n, workers int, do func(i int) error) error {
+	var taken atomic.Int64
+	block := max(1, n/(4*workers))
+	work := func() error {
+		for end := 0; end < n; {
+			end = int(taken.Add(int64(block)))
+			for i := end - block; i < min(end, n); i++ {
+				if err := do(i); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	var others errgroup.Group
+	for range min(workers, n) - 1 {
+		others.Go(work)
+	}
+	return errors.Join(work(), others.Wait())
+}
+
+// host is what a picture shows of one.
+type host struct {
+	Site  int     `json:"site"`
+	State string  `json:"state"`
+	Load  float64 `json:"load"`
+}
+
+func describeHosts(e *env.Env) []host {
+	var hosts []host
+	for _, h := range e.Hosts() {
+		hosts = append(hosts, host{h.Site(), h.State().String(), h.Load()})
+	}
+	return hosts
+}

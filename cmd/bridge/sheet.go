@@ -1,0 +1,126 @@
+package bridge
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"unsafe"
+
+	"github.com/edsrzf/mmap-go"
+	"github.com/joulegym/joulegym/env"
+)
+
+// The limits on one vector environment.
+const (
+	MaxCopies    = 1 << 16
+	MaxSheetSize = 2 << 30 // bytes
+)
+
+// sheet is the arrays that are shared with Python, each with a row for every copy of the environment.
+type sheet struct {
+	layout layout
+	memory mmap.MMap
+	size   int
+
+	actions      []int64 // Python's to write; the rest are ours
+	observations []float32
+	masks        []bool
+	rewards      []float64
+	terminated   []bool
+	truncated    []bool
+	times        []float64
+	steps        []int64
+	sites        []int64
+	invalid      []int64
+	advice       []int64
+	siteReturns  []float64
+}
+
+// layout tells Python where the arrays are, and what they mean.
+type layout struct {
+	Path     string   `json:"path"`
+	Arrays   []array  `json:"arrays"`
+	Features []string `json:"features"`
+	Sites    []string `json:"sites"`
+	Windows  int      `json:"windows"`
+}
+
+type array struct {
+	Name   string `json:"name"`
+	Type   string `json:"dtype"`
+	Shape  []int  `json:"shape"`
+	Offset int    `json:"offset"`
+}
+
+// share makes a sheet, and returns when Python has mapped it too. The file behind it is gone by then,
+// so that nothing is left however either process ends.
+func (c *Conn) share(v *view, config *env.Config, copies, windows int) (*sheet, error) {
+	if copies < 1 || copies > MaxCopies {
+		return nil, fmt.Errorf("num_envs is %d: give a number from 1 to the limit of %d", copies, MaxCopies)
+	}
+	s := &sheet{layout: layout{Features: v.features.Columns, Windows: windows}}
+	for _, site := range config.Grid.Sites {
+		s.layout.Sites = append(s.layout.Sites, site.Name)
+	}
+	if s.arrange(v, copies); s.size > MaxSheetSize {
+		return nil, fmt.Errorf("%d copies with %d actions each need %d MiB of observations, past the limit of %d",
+			copies, v.actions, s.size>>20, MaxSheetSize>>20)
+	}
+	file, err := os.CreateTemp("", "joulegym-*.bridge")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(file.Name())
+	s.layout.Path = file.Name()
+	// Written out, since a full disk would show as a crash when a page of a sparse file is first touched.
+	if _, err = file.Write(make([]byte, s.size)); err == nil {
+		s.memory, err = mmap.Map(file, mmap.RDWR, 0)
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	s.arrange(v, copies)
+	if err := c.send(map[string]layout{"sheet": s.layout}); err != nil {
+		return nil, err
+	}
+	return s, c.receive(&struct{}{})
+}
+
+// arrange lays the arrays out, and puts them over the memory if there is any yet.
+func (s *sheet) arrange(v *view, copies int) {
+	s.size, s.layout.Arrays = 0, nil
+	s.actions = carve[int64](s, "action", copies)
+	s.observations = carve[float32](s, "observation", copies, v.actions, len(v.features.Columns))
+	s.masks = carve[bool](s, "action_mask", copies, v.actions)
+	s.rewards = carve[float64](s, "reward", copies)
+	s.terminated = carve[bool](s, "terminated", copies)
+	s.truncated = carve[bool](s, "truncated", copies)
+	s.times = carve[float64](s, "time_s", copies)
+	s.steps = carve[int64](s, "step", copies)
+	s.sites = carve[int64](s, "site", copies)
+	s.invalid = carve[int64](s, "invalid_actions", copies)
+	s.advice = carve[int64](s, "teacher_action", copies)
+	s.siteReturns = carve[float64](s, "site_return", copies, len(s.layout.Sites))
+}
+
+// carve adds an array. Go and NumPy happen to name these types alike.
+func carve[T bool | int64 | float32 | float64](s *sheet, name string, shape ...int) []T {
+	const cacheLine = 64
+	var zero T
+	offset, n := s.size, 1
+	for _, length := range shape {
+		n *= length
+	}
+	s.layout.Arrays = append(s.layout.Arrays, array{name, fmt.Sprintf("%T", zero), shape, offset})
+	s.size += (n*int(unsafe.Sizeof(zero)) + cacheLine - 1) / cacheLine * cacheLine
+	if s.memory == nil {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&s.memory[offset])), n)
+}
+
+// row returns one copy's part of an array.
+func row[T any](s *sheet, of []T, i int) []T {
+	width := len(of) / len(s.actions)
+	return of[i*width:][:width]
+}

@@ -1,0 +1,193 @@
+package bridge
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/internal/suggest"
+)
+
+// maxListed is the limit on Role.MaxVMs.
+const maxListed = 1 << 20
+
+// Role says which decision Python takes, and how it sees it.
+type Role struct {
+	Decision string `json:"decision"`
+	Features string `json:"features"` // empty means the decision's first set
+	MaxVMs   int    `json:"max_vms"`  // shown in a migrate or admit decision
+	// Eager routes each job on arrival, or reviews after every change. If nil, Python is asked when
+	// the policy that it learns from or replaces would be.
+	Eager *bool `json:"eager"`
+}
+
+// view turns a decision, whose candidates come and go, into a fixed number of actions.
+type view struct {
+	needs    env.Needs
+	features env.Features
+	actions  int
+}
+
+// newView returns the view of a role. The teacher may be nil.
+func newView(r Role, c *env.Config, teacher env.Policy) (*view, error) {
+	features, err := r.features()
+	if err != nil {
+		return nil, err
+	}
+	kind, deputy := features.Kind, env.NeedsOf(c.Deputy())
+	model := env.Needs{RouteOnArrival: true}
+	if teacher != nil {
+		if model = env.NeedsOf(teacher); model.Kinds&kind == 0 {
+			return nil, fmt.Errorf("the teacher takes the %v decision, not %v", model.Kinds, kind)
+		}
+	} else if deputy.Kinds&kind != 0 {
+		model = deputy
+	}
+	v := &view{needs: env.Needs{Kinds: kind}, features: features, actions: r.MaxVMs + 1}
+	switch kind {
+	case env.Place:
+		v.needs.Global = teacher != nil && model.Global
+		v.actions = largestPool(c, v.needs.With(deputy).Global)
+	case env.Route:
+		v.needs.RouteOnArrival, v.actions = *cmp.Or(r.Eager, &model.RouteOnArrival), len(c.Grid.Sites)+1
+	case env.Migrate:
+		v.needs.MigrateOnChange, v.needs.Headroom = *cmp.Or(r.Eager, &model.MigrateOnChange), model.Headroom
+	}
+	switch {
+	case r.MaxVMs < 1 || r.MaxVMs > maxListed:
+		return nil, fmt.Errorf("max_vms is %d: give a number from 1 to the limit of %d", r.MaxVMs, maxListed)
+	case kind == env.Migrate && c.Grid.Migration.Budget == 0:
+		return nil, fmt.Errorf(`migration is off in this scenario: add overrides={"migration.budget": "unlimited"}`)
+	case kind == env.Route && v.needs.With(deputy).Global:
+		return nil, fmt.Errorf("the scenario's default policy joins all sites into one pool, which leaves nothing to route")
+	}
+	return v, nil
+}
+
+func (r Role) features() (env.Features, error) {
+	var decisions, names []string
+	for _, f := range env.FeatureSets() {
+		if decisions = append(decisions, f.Kind.String()); f.Kind.String() != r.Decision {
+			continue
+		}
+		if names = append(names, f.Name); r.Features == "" || r.Features == f.Name {
+			return f, nil
+		}
+	}
+	if names == nil {
+		return env.Features{}, suggest.Unknown("decision", r.Decision, decisions)
+	}
+	return env.Features{}, suggest.Unknown("feature set", r.Features, names)
+}
+
+func largestPool(c *env.Config, global bool) (largest int) {
+	size := 0
+	for _, site := range c.Grid.Sites {
+		if !global {
+			size = 0
+		}
+		for _, group := range site.Hosts {
+			size += group.Count * max(group.Nodes, 1)
+		}
+		largest = max(largest, size)
+	}
+	return largest
+}
+
+// listsVMs reports whether the candidates are VMs, of which only some may be shown.
+func (v *view) listsVMs() bool { return v.needs.Kinds&(env.Migrate|env.Admit) != 0 }
+
+// window is a view of one copy's decisions, in its rows of a sheet.
+type window struct {
+	*view
+	sheet  *sheet
+	index  int
+	matrix []float32
+	mask   []bool
+	listed []int // the candidate of each action, where they are VMs
+	ranks  []float64
+}
+
+func (v *view) window(s *sheet, i int) window {
+	return window{view: v, sheet: s, index: i, matrix: row(s, s.observations, i), mask: row(s, s.masks, i)}
+}
+
+// begin clears the rows for a new episode. One without decisions accepts any action.
+func (w *window) begin() {
+	clear(w.matrix)
+	for a := range w.mask {
+		w.mask[a] = true
+	}
+	w.sheet.steps[w.index], w.sheet.invalid[w.index], w.sheet.advice[w.index] = 0, 0, 0
+}
+
+// show writes the open decision. Actions that stand for nothing have a row of zeros, and are masked.
+func (w *window) show(o *env.Observation) {
+	w.sheet.times[w.index], w.sheet.sites[w.index] = o.Now().Seconds(), int64(o.Site().ID())
+	width := len(w.features.Columns)
+	if !w.listsVMs() {
+		w.features.Fill(o, w.matrix)
+		n := len(o.Mask(w.mask[:0]))
+		clear(w.matrix[n*width:])
+		clear(w.mask[n:])
+		return
+	}
+	w.list(o)
+	clear(w.matrix)
+	clear(w.mask)
+	for a, c := range w.listed {
+		w.features.Row(o, c, w.matrix[a*width:][:width])
+		w.mask[a] = o.Allowed(c)
+	}
+	w.mask[w.actions-1] = true
+}
+
+// list chooses the VMs to show: the head of the queue or, for migration, those that matter most, which
+// are on overloaded hosts and then on the least loaded.
+func (w *window) list(o *env.Observation) {
+	w.listed, w.ranks = w.listed[:0], w.ranks[:0]
+	if o.Kind() == env.Admit {
+		for c := range min(o.QueueLen(), w.actions-1) {
+			w.listed = append(w.listed, c)
+		}
+		return
+	}
+	for c := range o.Candidates() - 1 {
+		load := o.HostOf(o.Movable(c)).Load()
+		if load > 1 {
+			load = math.Inf(-1)
+		}
+		w.listed, w.ranks = append(w.listed, c), append(w.ranks, load)
+	}
+	slices.SortFunc(w.listed, func(a, b int) int { return cmp.Or(cmp.Compare(w.ranks[a], w.ranks[b]), a-b) })
+	w.listed = w.listed[:min(len(w.listed), w.actions-1)]
+}
+
+// allowedFrom returns the first action that the mask allows, going round from a.
+func (w *window) allowedFrom(a int) int {
+	if later := slices.Index(w.mask[a:], true); later >= 0 {
+		return a + later
+	}
+	return slices.Index(w.mask, true)
+}
+
+// answer returns what Python's action stands for. A masked one is counted, and the next allowed is taken.
+func (w *window) answer(o *env.Observation) env.Action {
+	a := int(w.sheet.actions[w.index])
+	w.sheet.steps[w.index]++
+	if !w.mask[a] {
+		w.sheet.invalid[w.index]++
+		a = w.allowedFrom(a)
+	}
+	switch {
+	case a < 0: // no site will take the job, and it may wait no longer
+		return env.Action{Candidate: env.Refuse}
+	case !w.listsVMs():
+		return env.Action{Candidate: a}
+	case a < len(w.listed):
+		return env.Action{Candidate: w.listed[a]}
+	}
+	return o.Pass()
+}

@@ -1,0 +1,34 @@
+"""Energy-aware scheduling as Gymnasium environments. Importing this package registers them.
+
+The simulator is the Go program `joulegym`, which runs as a child process. The PettingZoo environment
+is in `joulegym.sites`, and the adapter for Stable-Baselines3 in `joulegym.sb3`.
+"""
+
+import gymnasium
+
+from joulegym._bridge import SimulatorError, program
+from joulegym._compare import Policy, compare
+from joulegym._env import Env
+from joulegym._results import Results, load
+from joulegym._settings import Settings
+from joulegym._vector import VectorEnv
+
+__all__ = ["Env", "Policy", "Results", "Settings", "SimulatorError", "VectorEnv", "compare", "load", "program"]
+
+
+def _register(name: str, **settings: str) -> None:
+    gymnasium.register(
+        f"joulegym/{name}",
+        entry_point="joulegym:Env",
+        vector_entry_point="joulegym:VectorEnv",
+        kwargs=settings,
+        # Either would add a wrapper, which hides action_masks(). Env enforces the order itself.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+
+
+_register("Placement-v0", decision="place")
+_register("Consolidation-v0", decision="migrate")
+_register("Routing-v0", decision="route")
+_register("Admission-v0", decision="admit")

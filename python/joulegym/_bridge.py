@@ -1,0 +1,144 @@
+"""The child process, and the conversation with it. The other end is cmd/bridge."""
+
+import contextlib
+import json
+import mmap
+import os
+import subprocess
+import tempfile
+import weakref
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+PROTOCOL = 1
+
+StrPath = str | os.PathLike[str]
+
+
+class SimulatorError(RuntimeError):
+    """The Go program refused something, or died. The message is its own."""
+
+
+def program() -> str:
+    """Return the path of the Go program: JOULEGYM_PROGRAM if that is set, else the one installed with this package."""
+    if chosen := os.environ.get("JOULEGYM_PROGRAM"):
+        return chosen
+    name = "joulegym.exe" if os.name == "nt" else "joulegym"
+    places = [Path(__file__).parent.parent / "bin" / name]  # pip install --target moves it there, unrecorded
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        places += [Path(file.locate()) for file in metadata.files("joulegym") or [] if file.name == name]
+    for place in places:
+        if place.is_file():
+            return str(place.resolve())
+    raise SimulatorError("the joulegym program is not installed: run pip install . in a clone, or set JOULEGYM_PROGRAM")
+
+
+class Sheet:
+    """The arrays that are shared with the Go program, each with a row for every copy of the environment."""
+
+    def __init__(self, layout: dict[str, Any]) -> None:
+        with Path(layout["path"]).open("r+b") as file:
+            memory = mmap.mmap(file.fileno(), 0)
+        self.arrays: dict[str, NDArray[Any]] = {
+            a["name"]: np.ndarray(a["shape"], a["dtype"], memory, a["offset"]) for a in layout["arrays"]
+        }
+        self.arrays["action_mask"] = self.arrays["action_mask"].view(np.int8)  # as Discrete.sample wants it
+        self.features: tuple[str, ...] = tuple(layout["features"])
+        self.sites: tuple[str, ...] = tuple(layout["sites"])
+        self.windows: int = layout["windows"]
+        self.actions: int = self.arrays["action_mask"].shape[1]
+
+
+class Bridge:
+    """One child process. It ends when this object is closed or dropped, or when Python ends in any way."""
+
+    def __init__(self, arguments: Sequence[str], path: StrPath | None, folder: Path | None = None) -> None:
+        self._messages = tempfile.TemporaryFile()  # noqa: SIM115 (a pipe could fill up, and block the child)
+        # In a session of its own, it does not get the Ctrl-C that is meant for Python.
+        self.process = subprocess.Popen(
+            [path or program(), *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._messages,
+            bufsize=0,
+            cwd=folder,
+            start_new_session=True,
+        )
+        assert self.process.stdin
+        assert self.process.stdout
+        self._to, self._from = self.process.stdin.fileno(), self.process.stdout.fileno()
+        self._unread = b""
+        self.alive = True
+        self._finalizer = weakref.finalize(self, _end, self.process, self._messages, os.getpid())
+        _bridges.add(self)
+        if (spoken := self.receive()["protocol"]) != PROTOCOL:
+            self.close()
+            raise SimulatorError(f"the program speaks protocol {spoken} and this package {PROTOCOL}: rebuild the older")
+
+    def call(self, request: Any = None) -> Any:
+        """Send a message and return the answer. None is the empty message."""
+        try:
+            line = b"\n" if request is None else json.dumps(request).encode() + b"\n"
+            try:  # noqa: SIM105 (this is every step's path, and a context manager is slow)
+                while line:
+                    line = line[os.write(self._to, line) :]
+            except BrokenPipeError:
+                pass  # receive finds out why
+            return self.receive()
+        except BaseException:
+            self.close()  # after an interrupt, nobody knows whose turn it is
+            raise
+
+    def receive(self) -> Any:
+        """Return the next message."""
+        data = self._unread
+        while b"\n" not in data:
+            more = os.read(self._from, 65536)
+            if not more:
+                raise self._death()
+            data += more
+        line, _, self._unread = data.partition(b"\n")
+        return json.loads(line) if line else None
+
+    def _death(self) -> SimulatorError:
+        code = self.process.wait()
+        self._messages.seek(0)
+        said = self._messages.read().decode(errors="replace").strip()
+        self.close()
+        if code == 1 and said.startswith("joulegym: "):
+            return SimulatorError(said.removeprefix("joulegym: "))
+        how = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
+        return SimulatorError(f"the joulegym process {how}\n{said}".strip())
+
+    def close(self) -> None:
+        self.alive = False
+        self._finalizer()
+
+
+def _end(process: "subprocess.Popen[bytes]", messages: IO[bytes], owner: int) -> None:
+    for file in (process.stdin, process.stdout, messages):
+        if file:
+            file.close()
+    if os.getpid() != owner:
+        process.returncode = 0  # it is the parent's to wait for
+        return
+    process.terminate()  # in case it is too busy to see its input end
+    process.wait()
+
+
+_bridges: weakref.WeakSet[Bridge] = weakref.WeakSet()
+
+
+def _leave_to_parent() -> None:
+    """Let go of the parent's processes in a forked child, which starts its own as it needs them."""
+    for bridge in list(_bridges):
+        bridge.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_to_parent)

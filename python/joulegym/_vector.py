@@ -1,0 +1,132 @@
+"""The vector environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from joulegym._copies import METADATA, Copies, Info, Observation
+from joulegym._settings import Settings
+
+Flags = NDArray[np.bool_]
+
+
+class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
+    """Copies of `Env` in one Go process, which all step in one call.
+
+    It gives what Gymnasium's SyncVectorEnv of as many `Env`s would, in each of its autoreset modes.
+    """
+
+    metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012 (as Gymnasium declares it)
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        self.settings = Settings(**settings)
+        self.num_envs, self.render_mode, self.autoreset_mode = num_envs, render_mode, AutoresetMode(autoreset_mode)
+        self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
+        self._copies = Copies(self.settings, num_envs, render_mode)
+        self.single_observation_space, self.single_action_space = self._copies.spaces()
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.feature_names = self._copies.sheet.features
+        self.site_names = self._copies.sheet.sites
+        self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
+        self._everyone = np.ones(num_envs, bool)
+        self._ended: list[int] = []
+        self._begun = False
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, Info]:
+        """Reset copy i with seed + i, or with seed[i]. options["reset_mask"] limits which copies are reset."""
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            seed = range(seed, seed + self.num_envs)
+        elif seed is None:
+            seed = [None] * self.num_envs
+        chosen = (options or {}).get("reset_mask", self._everyone)
+        if len(seed) != self.num_envs or len(chosen) != self.num_envs:
+            raise ValueError(f"a list of seeds, and a reset_mask, needs one entry for each of {self.num_envs} copies")
+        if not all(chosen):
+            self._check_begun()
+        self._restart({i: seed[i] for i in np.flatnonzero(chosen).tolist()}, options)
+        self._begun = True
+        return self._copies.sheet.arrays["observation"].copy(), self._info()
+
+    def step(self, actions: Any) -> tuple[Observation, NDArray[np.float64], Flags, Flags, Info]:
+        """Step every copy. info["summary"] has a column for each figure, and info["_summary"] says whose ended."""
+        self._check_begun()
+        arrays, mode = self._copies.sheet.arrays, self.autoreset_mode
+        self._write(np.asarray(actions))
+        if self._ended and mode is AutoresetMode.DISABLED:
+            raise ResetNeeded(f'copies {self._ended} have ended: reset them with options={{"reset_mask": ...}}')
+        news = self._copies.call()
+        outcome = arrays["reward"].copy(), arrays["terminated"].copy(), arrays["truncated"].copy()
+        if self._ended:  # in the step before; they sat this one out
+            self._restart(dict.fromkeys(self._ended))
+        extra = self._take_endings(news["ended"]) if news else {}
+        return arrays["observation"].copy(), *outcome, self._info() | extra
+
+    def action_masks(self) -> Flags:
+        """Return which actions each copy allows now."""
+        self._check_begun()
+        return self._copies.sheet.arrays["action_mask"].astype(bool)
+
+    def render(self) -> tuple[Any, ...]:
+        """Return a picture of each copy's hosts, as an RGB array."""
+        self._check_begun()
+        return tuple(self._copies.picture(i) for i in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._copies.close()
+
+    def _check_begun(self) -> None:
+        if not (self._begun and self._copies.connected):
+            raise ResetNeeded("no episodes are under way in this process: call reset() first")
+
+    def _write(self, actions: NDArray[Any]) -> None:
+        sheet = self._copies.sheet
+        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
+            raise ValueError(f"expected {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}")
+        sheet.arrays["action"][:] = actions
+        if sheet.arrays["action"].view(np.uint64).max() >= sheet.actions:  # unsigned, negative ones are large too
+            raise ValueError(f"actions {actions} are not all from 0 to {sheet.actions - 1}")
+
+    def _restart(self, seeds: dict[int, int | None], options: dict[str, Any] | None = None) -> None:
+        starts = []
+        for i, seed in seeds.items():
+            if seed is not None:
+                self._generators[i] = seeding.np_random(int(seed))[0]
+            starts.append(self._copies.choose(i, seed, self._generators[i], options))
+        self._copies.reset(starts)
+        self._ended = [i for i in self._ended if i not in seeds]
+
+    def _info(self) -> Info:
+        arrays, info = self._copies.sheet.arrays, {}
+        for key in ("action_mask", *self._copies.info_keys):
+            info[key], info["_" + key] = arrays[key].copy(), self._everyone.copy()
+        return info
+
+    def _take_endings(self, endings: list[dict[str, Any]]) -> Info:
+        arrays, info = self._copies.sheet.arrays, Info()
+        for ending in endings:
+            i, last = ending["copy"], {"summary": ending["summary"]}
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                last |= {key: arrays[key][i].copy() for key in ("action_mask", *self._copies.info_keys)}
+                last = {"final_obs": arrays["observation"][i].copy(), "final_info": last}
+            self._add_info(info, last, i)
+            self._ended.append(i)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            self._restart(dict.fromkeys(self._ended))
+        return info
