@@ -73,6 +73,7 @@ func (p *program) app() *cli.App {
 		ExitErrHandler:            func(*cli.Context, error) {},
 		OnUsageError:              usageError,
 	}
+	app.Commands = append(app.Commands, p.serveCommands()...)
 	for _, c := range app.Commands {
 		c.OnUsageError, c.HideHelpCommand = usageError, true
 	}
