@@ -96,7 +96,7 @@ func (l *Links) regular(n int, path grid.Path) (links []grid.Link) {
 	return links
 }
 
-func (s *Scenario) buildNetwork(sites []Site) (err error) {
+func (s *Scenario) buildNetwork(sites []listed) (err error) {
 	l, c := &s.File.Links, &s.config.Grid
 	instant := grid.Path{Bandwidth: math.Inf(1)}
 	wide := l.over(instant)

@@ -3,10 +3,15 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/stream"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/units"
 )
@@ -16,9 +21,14 @@ const MaxSites = 2000
 
 // Grid is the keys that describe the sites and what lies between them. docs/sites.md describes them.
 type Grid struct {
-	Sites   []Site  `yaml:"sites" required:"true"`
-	Links   Links   `yaml:"links"`
-	Routing Routing `yaml:"routing"`
+	Sites   []Site    `yaml:"sites" required:"true"`
+	Links   Links     `yaml:"links"`
+	Routing Routing   `yaml:"routing"`
+	Data    []DataSet `yaml:"data,omitempty"`
+
+	Carbon []Series `yaml:"carbon,omitempty"` // go round the sites that have none of their own
+	Price  []Series `yaml:"price,omitempty"`
+	Start  *Date    `yaml:"start,omitempty"` // of time 0, in place of the trace's own
 }
 
 // Site is a data centre or cluster.
@@ -29,6 +39,26 @@ type Site struct {
 	Tags       []string `yaml:"tags,omitempty"`
 	PUE        float64  `yaml:"pue,omitempty" min:"1" max:"10"`
 	Local      Path     `yaml:"local,omitempty"` // between its own hosts
+	Carbon     *Series  `yaml:"carbon,omitempty"`
+	Price      *Series  `yaml:"price,omitempty"`
+
+	Vary      *Vary      `yaml:"vary,omitempty"`
+	PerOrigin *PerOrigin `yaml:"per_origin,omitempty"`
+}
+
+// Vary draws each host's capacities uniformly, within these shares of its group's either way.
+type Vary struct {
+	Cores   units.Ratio `yaml:"cores" max:"90%"`
+	Memory  units.Ratio `yaml:"memory" max:"90%"`
+	Network units.Ratio `yaml:"network" max:"90%"`
+	Seed    int64       `yaml:"seed"`
+}
+
+// DataSet is an input of jobs, and where it is kept.
+type DataSet struct {
+	Name  string      `yaml:"name" required:"true"`
+	Size  units.Bytes `yaml:"size" required:"true"`
+	Sites []string    `yaml:"sites" required:"true"`
 }
 
 // Routing bounds the route decision.
@@ -44,33 +74,144 @@ func (g *Grid) setDefaults() {
 	g.Routing = Routing{MaxHops: 16, Retry: units.Duration(5 * time.Minute), MaxDefer: units.Duration(units.Day), ReportEvery: units.Duration(time.Minute)}
 }
 
+// listed is a site of the grid, and the key of the entry that it comes from.
+type listed struct {
+	Site
+	key string
+}
+
 func (s *Scenario) buildGrid() error {
-	f, c := &s.File, &s.config.Grid
-	switch n := len(f.Sites); {
-	case n == 0:
-		return s.Errorf("sites", "give at least one site")
-	case n > MaxSites:
-		return s.Errorf("sites", "%d sites are past the limit of %d", n, MaxSites)
+	sites, err := s.listSites()
+	if err != nil {
+		return err
 	}
-	named := map[string]bool{}
-	for i, site := range f.Sites {
-		config := grid.SiteConfig{Name: cmp.Or(site.Name, fmt.Sprint("site-", i)), Interleave: site.Interleave, Tags: site.Tags, PUE: site.PUE}
-		if len(site.Hosts) == 0 {
-			return s.Errorf(fmt.Sprint("sites.", i, ".hosts"), "give at least one group of hosts")
+	c, named := &s.config.Grid, map[string]bool{}
+	for _, site := range sites {
+		if named[site.Name] {
+			return s.Errorf(site.key+".name", "there is already a site %q", site.Name)
 		}
-		if named[config.Name] {
-			return s.Errorf(fmt.Sprint("sites.", i, ".name"), "there is already a site %q", config.Name)
-		}
-		named[config.Name] = true
+		named[site.Name] = true
+		config := grid.SiteConfig{Name: site.Name, Interleave: site.Interleave, Tags: site.Tags, PUE: site.PUE}
 		for _, hosts := range site.Hosts {
 			config.Hosts = append(config.Hosts, hosts.group())
 		}
 		c.Sites = append(c.Sites, config)
 	}
-	r := f.Routing
+	r := s.File.Routing
 	s.config.Routing = env.RoutingRules{MaxHops: r.MaxHops, Retry: time.Duration(r.Retry), MaxDefer: time.Duration(r.MaxDefer)}
 	c.ReportEvery = time.Duration(r.ReportEvery)
-	return s.buildNetwork(f.Sites)
+	for _, step := range []func([]listed) error{s.varyHosts, s.matchOrigins, s.buildNetwork, s.buildData, s.buildSignals} {
+		if err := step(sites); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Scenario) listSites() (sites []listed, err error) {
+	for i, site := range s.File.Sites {
+		entry := listed{site, fmt.Sprint("sites.", i)}
+		entry.Name = cmp.Or(site.Name, fmt.Sprint("site-", i))
+		made := []listed{entry}
+		if len(site.Hosts) == 0 {
+			return nil, s.Errorf(entry.key+".hosts", "give at least one group of hosts")
+		}
+		if site.PerOrigin != nil {
+			if made, err = s.perOrigin(entry); err != nil {
+				return nil, err
+			}
+		}
+		if sites = append(sites, made...); len(sites) > MaxSites {
+			return nil, s.Errorf("sites", "the grid is past the limit of %d sites", MaxSites)
+		}
+	}
+	if len(sites) == 0 {
+		return nil, s.Errorf("sites", "give at least one site")
+	}
+	return sites, nil
+}
+
+// varyHosts turns the groups of sites that vary into single hosts. A site's draws follow from its name,
+// so that they stay as they are when other sites change.
+func (s *Scenario) varyHosts(sites []listed) error {
+	if err := s.checkSize(); err != nil {
+		return err
+	}
+	for i, site := range sites {
+		if site.Vary == nil {
+			continue
+		}
+		config, random := &s.config.Grid.Sites[i], stream.New(site.Vary.Seed, "hosts of "+site.Name)
+		around := func(mean float64, by units.Ratio) float64 { return mean * (1 + float64(by)*(2*random.Float64()-1)) }
+		var hosts []grid.HostGroup
+		for _, group := range config.Hosts {
+			for range group.Count {
+				h := group
+				h.Count, h.Cores = 1, around(h.Cores, site.Vary.Cores)
+				h.Memory = int64(math.Ceil(around(float64(h.Memory), site.Vary.Memory)))
+				h.Network = int64(math.Ceil(around(float64(h.Network), site.Vary.Network)))
+				hosts = append(hosts, h)
+			}
+		}
+		config.Hosts = hosts
+	}
+	return nil
+}
+
+// buildData fills the replica catalogue, and checks the names that generated tasks use.
+func (s *Scenario) buildData([]listed) error {
+	c, names := &s.config.Grid, []string{}
+	c.Data = map[string]grid.DataSet{}
+	for i, d := range s.File.Data {
+		key, set := fmt.Sprint("data.", i), grid.DataSet{Bytes: int64(d.Size)}
+		if _, twice := c.Data[d.Name]; twice {
+			return s.Errorf(key+".name", "there is already a data set %q", d.Name)
+		}
+		if len(d.Sites) == 0 {
+			return s.Errorf(key+".sites", "give at least one site that holds a copy")
+		}
+		for _, name := range d.Sites {
+			site, err := s.siteAt(key+".sites", name)
+			if err != nil {
+				return err
+			}
+			set.Sites = append(set.Sites, site)
+		}
+		c.Data[d.Name], names = set, append(names, d.Name)
+	}
+	for _, generator := range sections[workload.Generator](&s.File.Workload.Generators) {
+		if tasks, ok := generator.(*workload.Tasks); ok {
+			return s.checkTasks(tasks, names)
+		}
+	}
+	return nil
+}
+
+func (s *Scenario) checkTasks(tasks *workload.Tasks, data []string) error {
+	var tags []string
+	for _, site := range s.File.Sites {
+		tags = append(tags, site.Tags...)
+	}
+	slices.Sort(tags)
+	for i, t := range tasks.Types {
+		key := fmt.Sprint("workload.tasks.types.", i)
+		for _, name := range slices.Sorted(maps.Keys(t.At)) {
+			if _, err := s.siteAt(key+".at", name); err != nil {
+				return err
+			}
+		}
+		for _, name := range t.Inputs {
+			if !slices.Contains(data, name) {
+				return s.Errorf(key+".inputs", "%w", suggest.Unknown("data set", name, data))
+			}
+		}
+		for _, tag := range t.Tags {
+			if !slices.Contains(tags, tag) {
+				return s.Errorf(key+".tags", "no site has the tag %q", tag)
+			}
+		}
+	}
+	return nil
 }
 
 // siteAt returns the number of the site that is named at a key.
