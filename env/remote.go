@@ -59,3 +59,6 @@ func (o *Observation) Send(m grid.Message) {
 	m.From = o.site
 	o.env.grid.Send(m)
 }
+
+// Routing returns the scenario's rules for routing.
+func (o *Observation) Routing() RoutingRules { return o.env.config.Routing }

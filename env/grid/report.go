@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -65,4 +66,16 @@ func (g *Grid) Report(viewer, site int) Report {
 func (g *Grid) Description(site int) (hosts []HostGroup, tags []string, pue float64) {
 	s := &g.config.Sites[site]
 	return s.Hosts, s.Tags, g.hosts[g.sites[site].firstHost].kind.pue
+}
+
+// Room returns a bound on what a VM can be given in the pool now. In each resource it is the most that
+// any one host has free, or a little more.
+func (p *Pool) Room() Resources {
+	if p.mostNodes > 1 || p.grid.config.VMs.Reuse { // a VM may span nodes, or take an idle one's room
+		return Resources{CPU: math.MaxInt64, Memory: math.MaxInt64, Network: math.MaxInt64}
+	}
+	r := &p.rooms
+	key := r.on[1].max(r.off[1])
+	lane := func(shift int, steps float64) int64 { return int64(float64(key>>shift&laneTop) / steps) }
+	return Resources{CPU: lane(0, r.cpu), Memory: lane(16, r.memory), Network: lane(32, r.network)}
 }

@@ -1,0 +1,197 @@
+package routing
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
+)
+
+// anyNeighbour forwards a task to a neighbour that may take it, each as likely as another. A task that
+// none may take, and that its own site cannot run, goes to the nearest site that can.
+func anyNeighbour(o *env.Observation) env.Action {
+	here, random := o.Site().ID(), o.Rand()
+	neighbours := o.Network().Neighbours(here)
+	if len(neighbours) > 0 {
+		if to := neighbours[random.IntN(len(neighbours))]; o.Allowed(to) {
+			return env.Action{Candidate: to}
+		}
+	}
+	chosen, seen := env.Refuse, 0
+	for _, to := range neighbours {
+		if o.Allowed(to) {
+			if seen++; random.IntN(seen) == 0 {
+				chosen = to
+			}
+		}
+	}
+	if seen > 0 {
+		return env.Action{Candidate: chosen}
+	}
+	nearest := workload.Forever
+	for to := range o.Sites() {
+		if latency := o.Network().Path(here, to).Latency; latency < nearest && o.Allowed(to) {
+			chosen, nearest = to, latency
+		}
+	}
+	if chosen == env.Refuse && o.Allowed(o.Pass().Candidate) {
+		return o.Pass()
+	}
+	return env.Action{Candidate: chosen}
+}
+
+// A routing state is a task's type and how often it can still be forwarded, up to mostLeft.
+const (
+	mostLeft    = 15
+	routeStates = types * (mostLeft + 1)
+)
+
+func routeState(t, left int) int { return t*(mostLeft+1) + min(left, mostLeft) }
+
+// The messages of dual exploration. Each says how likely the sender is to get a task of a type, with so
+// many forwards left, started. The first travels with a task and asks for the second.
+const (
+	carried = 0x4641_4c00 + iota // far from the small topics that other policies would pick
+	reply
+)
+
+// router takes the route decisions by learning. A site's learner is handed only the view from that site.
+type router struct {
+	Forwarding
+	update  update
+	tables  func(site int) table
+	clerks  []clerk // by site; nil until it is first asked, as it never is if another policy routes
+	maxHops int
+}
+
+// clerk is a site's learner of routing. Q is the chance that a task starts after going to a neighbour.
+type clerk struct {
+	neighbours []int
+	hop        time.Duration // the mean latency to them
+	rows       [routeStates]*row
+	told       [routeStates][]time.Duration // when it last sent each neighbour that state's value
+	starts     [types]tally
+}
+
+// tally is a moving average of the share of tasks that start in the instant that they come.
+type tally struct {
+	missed        float64 // one minus the average, so that it begins at 1
+	at            time.Duration
+	came, started float64 // at that instant, and not yet in the average
+}
+
+func (t *tally) share(rate float64) float64 {
+	if t.came > 0 {
+		t.missed += float64((1 - math.Pow(1-rate, t.came)) * (max(1-t.started/t.came, 0) - t.missed))
+	}
+	t.came, t.started = 0, 0
+	return 1 - t.missed
+}
+
+func (r *router) begin(o *env.Observation) {
+	r.clerks, r.maxHops = make([]clerk, o.Sites()), o.Routing().MaxHops
+	for site := range r.clerks {
+		c := &r.clerks[site]
+		c.neighbours = o.Network().Neighbours(site)
+		for _, to := range c.neighbours {
+			c.hop += o.Network().Path(site, to).Latency / time.Duration(len(c.neighbours))
+		}
+		for state, row := range r.tables(site) {
+			if len(row.Q) == len(c.neighbours) {
+				c.rows[state] = row
+			}
+		}
+	}
+}
+
+func (c *clerk) row(state int) *row {
+	if c.rows[state] == nil {
+		c.rows[state] = uniform(len(c.neighbours))
+	}
+	return c.rows[state]
+}
+
+// left returns how often a task can be forwarded, at least once.
+func (r *router) left(o *env.Observation, c *clerk, vm *env.VM) int {
+	left := min(r.maxHops-vm.Hops(), mostLeft)
+	if wait := vm.Expiry() - o.Now(); wait <= c.hop*time.Duration(left) && c.hop > 0 {
+		left = int((wait - 1) / c.hop)
+	}
+	return max(left, 1)
+}
+
+func (r *router) act(o *env.Observation) env.Action {
+	if r.clerks == nil {
+		r.begin(o)
+	}
+	c, vm := &r.clerks[o.Site().ID()], o.VM()
+	if vm.State() != grid.Queued {
+		return anyNeighbour(o)
+	}
+	t, left := typeOf(vm), r.left(o, c, vm)
+	j := o.Rand().IntN(len(c.neighbours))
+	if o.Rand().Float64() >= r.Epsilon {
+		j = c.row(routeState(t, left)).draw(o.Rand())
+	}
+	if !o.Allowed(c.neighbours[j]) {
+		j, _ = slices.BinarySearch(c.neighbours, anyNeighbour(o).Candidate)
+	}
+	// A value does not change within an instant, so the tasks of one state share a message.
+	told := &c.told[routeState(t, left)]
+	if *told == nil {
+		*told = slices.Repeat([]time.Duration{-1}, len(c.neighbours))
+	}
+	if (*told)[j] != o.Now() {
+		(*told)[j] = o.Now()
+		r.tell(o, c, c.neighbours[j], carried, t, left-1)
+	}
+	return env.Action{Candidate: c.neighbours[j]}
+}
+
+// tell sends the chance that a task starts here or, failing that, wherever this site would forward it.
+func (r *router) tell(o *env.Observation, c *clerk, to, topic, t, left int) {
+	chance := c.starts[t].share(r.Memory)
+	if left > 0 {
+		chance += float64((1 - chance) * c.row(routeState(t, left)).value())
+	}
+	o.Send(grid.Message{To: to, Topic: topic, Keys: [2]int{t, left}, Value: chance})
+}
+
+func (r *router) listen(o *env.Observation, e *env.Event) {
+	if r.clerks == nil {
+		return
+	}
+	switch c := &r.clerks[e.Site]; e.Kind {
+	case grid.Enqueued:
+		t := &c.starts[typeOf(e.VM)]
+		if t.at != o.Now() {
+			t.share(r.Memory)
+		}
+		t.at, t.came = o.Now(), t.came+1
+	case grid.Placed:
+		if t := &c.starts[typeOf(e.VM)]; t.at == o.Now() {
+			t.started++
+		}
+	case grid.Delivered:
+		if m := e.Message; m.Topic == carried || m.Topic == reply {
+			r.learn(o, c, m)
+		}
+	}
+}
+
+func (r *router) learn(o *env.Observation, c *clerk, m *grid.Message) {
+	t, left := m.Keys[0], m.Keys[1]
+	if m.Topic == carried {
+		r.tell(o, c, m.From, reply, t, left)
+		if !r.Dual {
+			return
+		}
+	}
+	j, _ := slices.BinarySearch(c.neighbours, m.From)
+	row := c.row(routeState(t, left+1))
+	row.Q[j] += float64(r.Alpha * (m.Value - row.Q[j]))
+	r.update(row, r.Zeta)
+}

@@ -1,0 +1,144 @@
+// Package routing is the multi-agent resource sharing of Zhang, Lesser and Shenoy, "A Multi-Agent Learning
+// Approach to Online Distributed Resource Allocation" (2009), and its baselines. Each site admits some of
+// its tasks and forwards the rest to neighbours. Which host takes a task is left to a placement policy.
+package routing
+
+import (
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/internal/units"
+)
+
+// Local sets the learner of local allocation.
+type Local struct {
+	Alpha        float64     `yaml:"alpha" json:"alpha" min:"0" max:"1"` // learning rate of Q
+	Gamma        float64     `yaml:"gamma" json:"gamma" min:"0" max:"1"` // discount for each decision
+	Zeta         float64     `yaml:"zeta" json:"zeta" min:"0" max:"1"`   // step of the policy
+	Epsilon      float64     `yaml:"epsilon" json:"epsilon" min:"0" max:"1"`
+	ExploreAbove units.Ratio `yaml:"explore_above" json:"explore_above" max:"1"`     // utilization
+	ExploreNil   float64     `yaml:"explore_nil" json:"explore_nil" min:"0" max:"1"` // share kept of the exploratory draws that decline
+	Update       string      `yaml:"update" json:"update" oneof:"fal giga-wolf wpl greedy"`
+}
+
+// Forwarding sets the learner of routing.
+type Forwarding struct {
+	Alpha   float64 `yaml:"route_alpha" json:"route_alpha" min:"0" max:"1"`
+	Zeta    float64 `yaml:"route_zeta" json:"route_zeta" min:"0" max:"1"`
+	Epsilon float64 `yaml:"route_epsilon" json:"route_epsilon" min:"0" max:"1"`
+	Memory  float64 `yaml:"start_alpha" json:"start_alpha" above:"0" max:"1"` // weight of a task in a site's average of those that start
+	Dual    bool    `yaml:"dual" json:"dual"`                                 // also learns from the tasks that come
+	Update  string  `yaml:"route_update" json:"route_update" oneof:"fal giga-wolf wpl greedy"`
+}
+
+// Both sets the two learners.
+type Both struct {
+	Local      `yaml:",inline" json:"local"`
+	Forwarding `yaml:",inline" json:"forwarding"`
+}
+
+// Threshold sets fixed admission control.
+type Threshold struct {
+	Above      units.Ratio `yaml:"above" max:"1"` // utilization past which only the richest type is admitted
+	Forwarding `yaml:",inline"`
+}
+
+// Defaults returns the learners' settings. The paper's are not known, so these are ours.
+func Defaults() Both {
+	return Both{
+		Local{Alpha: 0.1, Gamma: 0.99, Zeta: 0.0005, Epsilon: 0.05, ExploreAbove: 0.6, ExploreNil: 1, Update: "fal"},
+		Forwarding{Alpha: 0.1, Zeta: 0.01, Epsilon: 0.02, Memory: 0.01, Dual: true, Update: "fal"},
+	}
+}
+
+// QDefaults returns the settings of plain Q-routing.
+func QDefaults() Forwarding {
+	f := Defaults().Forwarding
+	f.Update = "greedy"
+	return f
+}
+
+// ThresholdDefaults returns the settings of fixed admission control.
+func ThresholdDefaults() Threshold { return Threshold{0.8, Defaults().Forwarding} }
+
+// Policy admits and routes for every site.
+type Policy struct {
+	needs    env.Needs
+	admitter admitter
+	router   *router // nil forwards at random
+	local    []table // by site, where allocation is learned
+	given    tables  // to start from; never changed
+}
+
+// Greedy admits the tasks of the highest utility first, and forwards the rest at random.
+func Greedy() *Policy {
+	return &Policy{
+		needs:    env.Needs{Kinds: env.Admit | env.Route, Random: true},
+		admitter: admitter{newChooser: func(int) chooser { return bestFirst }},
+	}
+}
+
+// Central is Greedy's admission over all sites' hosts as one pool, with no delay.
+func Central() *Policy {
+	p := Greedy()
+	p.needs = env.Needs{Kinds: env.Admit, Global: true}
+	return p
+}
+
+// LearnLocal learns what to admit, and forwards at random.
+func LearnLocal(l Local) *Policy { return Greedy().learnLocal(l) }
+
+// LearnRouting admits as Greedy does, and learns where to forward.
+func LearnRouting(f Forwarding) *Policy { return Greedy().learnRouting(f) }
+
+// LearnBoth learns what to admit and where to forward.
+func LearnBoth(b Both) *Policy { return LearnLocal(b.Local).learnRouting(b.Forwarding) }
+
+// AdmitBelow admits by a fixed threshold, and learns where to forward.
+func AdmitBelow(t Threshold) *Policy {
+	p := LearnRouting(t.Forwarding)
+	p.admitter.newChooser = func(int) chooser { return above(float64(t.Above)) }
+	return p
+}
+
+func (p *Policy) learnLocal(l Local) *Policy {
+	p.admitter.newChooser = func(site int) chooser {
+		if p.local == nil {
+			p.local = make([]table, len(p.admitter.desks))
+		}
+		p.local[site] = copyOf(p.given.Local, site)
+		return (&allocator{Local: &l, update: updateNamed(l.Update), rows: p.local[site]}).choose
+	}
+	return p
+}
+
+func (p *Policy) learnRouting(f Forwarding) *Policy {
+	p.router = &router{Forwarding: f, update: updateNamed(f.Update), tables: func(site int) table { return copyOf(p.given.Routes, site) }}
+	return p
+}
+
+// Needs returns the decisions that it takes.
+func (p *Policy) Needs() env.Needs { return p.needs }
+
+// Act admits or forwards a task.
+func (p *Policy) Act(o *env.Observation) env.Action {
+	switch {
+	case o.Kind() == env.Admit:
+		return p.admitter.act(o)
+	case p.router != nil:
+		return p.router.act(o)
+	}
+	return anyNeighbour(o)
+}
+
+// Hears returns the events that Listen needs.
+func (p *Policy) Hears() grid.EventKinds {
+	return grid.Events(grid.Enqueued, grid.Freed, grid.Rejected, grid.Placed, grid.Delivered)
+}
+
+// Listen keeps each site's records, and takes in its messages.
+func (p *Policy) Listen(o *env.Observation, e *env.Event) {
+	p.admitter.listen(o, e)
+	if p.router != nil {
+		p.router.listen(o, e)
+	}
+}
