@@ -13,7 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-const policyUsage = "`P`: a name, name:key=value,..., or a model file; + joins policies for different decisions"
+const policyUsage = "`P`: a name, name:key=value,..., a learner to train first, or a model file; + joins policies for different decisions"
 
 func (p *program) runCommand() *cli.Command {
 	return &cli.Command{
@@ -52,6 +52,7 @@ func (p *program) compareCommand() *cli.Command {
 			&cli.StringFlag{Name: "baseline", Usage: "measure differences from policy `P`", DefaultText: "the first"},
 			countFlag("seeds", "repeat with `N` seeds", "10 where anything is random, else 1"),
 			seedFlag("start the seeds at `N`"),
+			countFlag("train-seeds", "train each learner `N` times", "1"),
 			countFlag("windows", "cut the workload's span into `N` runs", "1"),
 			&cli.StringFlag{Name: "episodes", Usage: "make a run for each row of `FILE`, a table of first_job,jobs"},
 		),
@@ -66,7 +67,8 @@ func (p *program) compareCommand() *cli.Command {
 			}
 			lab := p.lab(c, s.Name)
 			outcome, err := lab.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: c.StringSlice("policy"),
-				FirstSeed: c.Int64("seed"), Seeds: c.Int("seeds"), Spans: spans, Baseline: c.String("baseline")})
+				FirstSeed: c.Int64("seed"), Seeds: c.Int("seeds"), TrainSeeds: c.Int("train-seeds"), Spans: spans, Windows: c.Int("windows"),
+				Baseline: c.String("baseline")})
 			if err != nil {
 				return err
 			}
@@ -82,8 +84,6 @@ func spans(c *cli.Context, s *scenario.Scenario) ([]scenario.Span, error) {
 	switch {
 	case c.IsSet("windows") && c.IsSet("episodes"):
 		return nil, errors.New("give --windows or --episodes, not both")
-	case c.IsSet("windows"):
-		return s.Windows(c.Int("windows"))
 	case c.IsSet("episodes"):
 		return experiments.ReadEpisodes(c.String("episodes"), s)
 	}

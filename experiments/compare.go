@@ -4,17 +4,22 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload/trace"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/results"
 )
 
 // DefaultSeeds is how many seeds a comparison makes where anything is random.
 const DefaultSeeds = 10
+
+// ModelsDir is where a results folder keeps the models that were trained for it.
+const ModelsDir = "models"
 
 // MaxRuns is the limit on the runs of one comparison or sweep.
 const MaxRuns = 1_000_000
@@ -26,7 +31,10 @@ type Comparison struct {
 	FirstSeed int64
 	Seeds     int             // 0 means DefaultSeeds where anything is random, else 1
 	Spans     []scenario.Span // empty means the scenario's own
-	Baseline  string          // empty means the first policy
+	Windows   int             // cuts the scenario's own span into so many
+	// TrainSeeds is how many times each learner is trained, from FirstSeed on; 0 means once.
+	TrainSeeds int
+	Baseline   string // empty means the first policy
 }
 
 // Outcome is what an experiment leaves in its results folder.
@@ -47,11 +55,11 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 		return nil, err
 	}
 	m := &out.Manifest
-	m.Seeds, m.Baseline = c.seeds(contenders), c.Baseline
-	if len(c.Spans) == 0 {
-		c.Spans = []scenario.Span{c.Scenario.Span()}
+	if contenders, err = c.chooseSpans(contenders, m); err != nil {
+		return nil, err
 	}
-	if runs := float64(len(contenders)) * float64(len(m.Seeds)) * float64(len(c.Spans)); runs > MaxRuns {
+	m.Seeds, m.Baseline = c.seeds(contenders), c.Baseline
+	if runs := float64(len(contenders)*max(c.TrainSeeds, 1)) * float64(len(m.Seeds)) * float64(len(c.Spans)); runs > MaxRuns {
 		return nil, fmt.Errorf("that is %.0f runs, past the limit of %d", runs, MaxRuns)
 	}
 	folder, err := results.Create(l.Out, l.Overwrite)
@@ -60,10 +68,15 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	}
 	defer folder.Abort()
 
+	for _, contender := range contenders {
+		m.Notes = append(m.Notes, contender.Notes(c.Scenario)...)
+	}
+	if contenders, err = l.trainAll(ctx, &c, contenders, folder, m); err != nil {
+		return nil, err
+	}
 	var trials []Trial
 	setting := RunID(m.Scenario)
 	for i, contender := range contenders {
-		m.Notes = append(m.Notes, contender.Notes(c.Scenario)...)
 		for _, seed := range m.Seeds {
 			for window, span := range c.Spans {
 				trials = append(trials, Trial{ID: RunID(setting, i, contender.Spec, seed, window, span),
@@ -80,8 +93,78 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	var warned []string
+	for _, run := range out.Runs {
+		if run.TestedOnTraining && !slices.Contains(warned, run.Policy) {
+			warned = append(warned, run.Policy)
+			m.Notes = append(m.Notes, run.Policy+" ran on jobs that it was trained or validated on, which may flatter it")
+		}
+	}
 	m.Timings["total"] = time.Since(started).Seconds()
 	return out, folder.Finish(out.Runs, *m)
+}
+
+// chooseSpans settles what every policy runs on. Where a learner needs some of the scenario's own
+// jobs to train on, that is the rest of them; but a learner that nobody asked for steps aside instead.
+func (c *Comparison) chooseSpans(contenders []*Contender, m *results.Manifest) (kept []*Contender, err error) {
+	s, learns := c.Scenario, func(c *Contender) bool { return c.Learns }
+	if s.Trace != nil && slices.ContainsFunc(contenders, learns) {
+		split, err := s.Split()
+		switch whole := err == nil && split.Test == s; {
+		case !whole && len(c.Policies) == 0 && slices.ContainsFunc(contenders, func(c *Contender) bool { return !c.Learns }):
+			contenders = slices.DeleteFunc(contenders, learns)
+			m.Notes = append(m.Notes, "learners were left out, since they would need part of the trace to train on: name one with --policy")
+		case err != nil:
+			return nil, err
+		case !whole && len(c.Spans) == 0:
+			s = split.Test
+			m.Notes = append(m.Notes, fmt.Sprintf("every policy ran only on the jobs that training left unseen (%s)", Selection(s.Span())))
+		}
+	}
+	if c.Windows > 0 {
+		c.Spans, err = s.Windows(c.Windows)
+	} else if len(c.Spans) == 0 {
+		c.Spans = []scenario.Span{s.Span()}
+	}
+	return contenders, err
+}
+
+// Selection returns the flags that make a scenario start where a span does.
+func Selection(span scenario.Span) string {
+	if span.ByRows {
+		return fmt.Sprintf("--set workload.first_job=%d --set workload.jobs=%d", span.FirstJob, span.Jobs)
+	}
+	return fmt.Sprintf("--set workload.from=%v", units.Duration(span.From))
+}
+
+// trainAll replaces each learner with its trained policies, and keeps their models in the folder.
+func (l *Lab) trainAll(ctx context.Context, c *Comparison, contenders []*Contender, folder *results.Folder, m *results.Manifest) ([]*Contender, error) {
+	var ready []*Contender
+	var curves []results.CurvePoint
+	started := time.Now()
+	for i, contender := range contenders {
+		if !contender.Learns {
+			ready = append(ready, contender)
+			continue
+		}
+		name := contender.Spec
+		if !slices.Contains(learnerNames(), name) { // options are not fit for a file name
+			name = fmt.Sprint("policy", i+1)
+		}
+		for n := range int64(max(c.TrainSeeds, 1)) {
+			seed := c.FirstSeed + n
+			trained, err := l.Trained(ctx, c.Scenario, contender, seed, folder.Path(filepath.Join(ModelsDir, fmt.Sprintf("%s-seed%d", name, seed))))
+			if err != nil {
+				return nil, err
+			}
+			ready, curves = append(ready, trained), append(curves, trained.Curve...)
+		}
+	}
+	if len(curves) == 0 {
+		return ready, nil
+	}
+	m.Timings["training"] = time.Since(started).Seconds()
+	return ready, results.WriteTable(folder.Path(results.LearningFile), curves)
 }
 
 func (c *Comparison) contenders() ([]*Contender, error) {
@@ -128,6 +211,9 @@ func (l *Lab) Manifest(s *scenario.Scenario, started time.Time) (results.Manifes
 		Started: started, Workers: l.workers(), Timings: map[string]float64{}}
 	if s.Trace != nil {
 		m.Traces = []trace.Report{s.Trace.Report}
+		if cleaning := s.Trace.Report.Cleaning(); cleaning != "" {
+			m.Notes = append(m.Notes, cleaning)
+		}
 	}
 	return m, err
 }

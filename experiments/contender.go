@@ -1,36 +1,174 @@
 package experiments
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/policies"
+	"github.com/joulegym/joulegym/policies/learn"
 	"github.com/joulegym/joulegym/results"
 )
 
-// Contender is a policy that is ready to run on a scenario.
+// Contender is a policy on a scenario. It is ready to run unless it Learns.
 type Contender struct {
-	Spec  string // as it was typed
-	New   policies.Maker
-	Needs env.Needs
+	Spec   string // as it was typed
+	New    policies.Maker
+	Needs  env.Needs
+	Learns bool                 // it names a learner: Lab.Trained makes it ready
+	Files  []string             // the model files that it names
+	Curve  []results.CurvePoint // of its training
+
+	dir       string
+	trainSeed *int64
+	seen      []func() []scenario.Stretch // by each of its models
 }
 
 // NewContender resolves a policy as users type it, and checks that it makes sense on the scenario.
+// It trains nothing.
 func NewContender(s *scenario.Scenario, spec string) (*Contender, error) {
-	maker, err := s.Policies().Resolve(spec)
+	return NewContenderIn("", s, spec)
+}
+
+// NewContenderIn is NewContender with the paths of model files relative to dir.
+func NewContenderIn(dir string, s *scenario.Scenario, spec string) (*Contender, error) {
+	c := &Contender{Spec: spec, dir: dir}
+	return c, c.resolve(s, func(ls *lesson) (policies.Maker, error) {
+		c.Learns = true
+		return func() env.Policy { return untrained{ls.kinds} }, nil
+	})
+}
+
+// untrained stands for a learner in the checks that come before its training.
+type untrained struct{ kinds env.Kind }
+
+func (u untrained) Needs() env.Needs { return env.Needs{Kinds: u.kinds} }
+
+func (untrained) Act(*env.Observation) env.Action { panic("experiments: a learner was run untrained") }
+
+// Trained returns a contender that is ready to run: c itself, or c with its learners trained from a
+// seed. Their files are kept in dir, where an interrupted training goes on, and a finished one is
+// just read.
+func (l *Lab) Trained(ctx context.Context, s *scenario.Scenario, c *Contender, seed int64, dir string) (*Contender, error) {
+	if !c.Learns {
+		return c, nil
+	}
+	ready := &Contender{Spec: c.Spec, dir: c.dir}
+	err := ready.resolve(s, func(ls *lesson) (policies.Maker, error) {
+		own := dir
+		if len(ready.Curve) > 0 { // a second learner of a+b
+			own = filepath.Join(dir, ls.algorithm.Name)
+		}
+		t, err := l.study(ctx, s, ls, seed, own)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range t.Curve {
+			p.Policy = c.Spec
+			ready.Curve = append(ready.Curve, p)
+		}
+		return ready.adopt(s, t.Model, t.Path)
+	})
+	ready.trainSeed = &seed
+	return ready, err
+}
+
+func (c *Contender) resolve(s *scenario.Scenario, teach func(*lesson) (policies.Maker, error)) (err error) {
+	member := func(spec string) (policies.Maker, error) {
+		name, _, _ := strings.Cut(spec, ":")
+		named := func(known string) bool { return strings.EqualFold(known, strings.TrimSpace(name)) }
+		switch {
+		case slices.ContainsFunc(s.Policies().Names(), named):
+			return s.Policies().Resolve(spec)
+		case slices.ContainsFunc(learnerNames(), named):
+			ls, err := newLesson(s, spec)
+			if err != nil {
+				return nil, err
+			}
+			return teach(ls)
+		case strings.ContainsAny(spec, `./\`) && !strings.Contains(spec, "=") || c.isModel(spec):
+			return c.load(s, spec)
+		}
+		return nil, suggest.Unknown("policy", name, append(s.Policies().Names(), learnerNames()...))
+	}
+	if strings.Contains(c.Spec, "+") && c.isModel(c.Spec) {
+		c.New, err = c.load(s, c.Spec)
+	} else {
+		c.New, err = policies.Joined(c.Spec, member)
+	}
+	if err != nil {
+		return err
+	}
+	c.Needs = env.NeedsOf(c.New())
+	if err := env.Suits(c.New(), new(s.Config())); err != nil {
+		return fmt.Errorf("policy %q does not suit scenario %s: %w", c.Spec, s.Name, err)
+	}
+	return nil
+}
+
+// modelPath returns the file that a path names: itself, or the model in a training's folder.
+func (c *Contender) modelPath(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.dir, path)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, learn.ModelFile)
+	}
+	return path
+}
+
+func (c *Contender) isModel(path string) bool {
+	_, err := os.Stat(c.modelPath(path))
+	return err == nil
+}
+
+func (c *Contender) load(s *scenario.Scenario, path string) (policies.Maker, error) {
+	path = c.modelPath(path)
+	m, err := learn.ReadModel(path)
 	if err != nil {
 		return nil, err
 	}
-	c := &Contender{Spec: spec, New: maker, Needs: env.NeedsOf(maker())}
-	if err := env.Suits(maker(), new(s.Config())); err != nil {
-		return nil, fmt.Errorf("policy %q does not suit scenario %s: %w", spec, s.Name, err)
+	c.Files = append(c.Files, path)
+	return c.adopt(s, m, path)
+}
+
+func (c *Contender) adopt(s *scenario.Scenario, m *learn.Model, path string) (policies.Maker, error) {
+	algorithm, err := learner(m.Algorithm)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return c, nil
+	maker, err := algorithm.Load(m.Policy)
+	if err != nil {
+		return nil, fmt.Errorf("%s: the model cannot be used: %w", path, err)
+	}
+	here, err := setting(s)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.Suits(&here); err != nil {
+		return nil, fmt.Errorf("%s: the model does not suit scenario %s: %w", path, s.Name, err)
+	}
+	c.trainSeed, c.seen = &m.Seed, append(c.seen, sync.OnceValue(func() []scenario.Stretch { return seenIn(s, m) }))
+	return maker, nil
 }
 
 // describe adds to a trial's row what only the policy knows.
-func (c *Contender) describe(*Trial, *results.Run) {}
+func (c *Contender) describe(t *Trial, row *results.Run) {
+	row.TrainSeed = c.trainSeed
+	for _, seen := range c.seen {
+		if len(seen()) > 0 {
+			at, _ := t.Scenario.Stretch(t.Span) // a span without jobs overlaps nothing
+			row.TestedOnTraining = row.TestedOnTraining || slices.ContainsFunc(seen(), at.Overlaps)
+		}
+	}
+}
 
 // Notes returns what the user should know about running the policy on the scenario.
 func (c *Contender) Notes(s *scenario.Scenario) []string {

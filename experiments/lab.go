@@ -31,6 +31,8 @@ type Lab struct {
 	Workers   int      // 0 is one for each core
 	Progress  Progress // may be nil
 	Command   []string // for the manifest
+	// Validated, if set, is told each time that a training of so many iterations is measured.
+	Validated func(p results.CurvePoint, iterations int)
 }
 
 func (l *Lab) workers() int { return cmp.Or(l.Workers, runtime.GOMAXPROCS(0)) }

@@ -54,7 +54,12 @@ type Prospect struct {
 // NewTracker returns a tracker for a new episode.
 func NewTracker(m *Model) *Tracker { return &Tracker{model: m, past: history{}} }
 
-// Listen must be told every event of the episode.
+// Hears returns the events that Listen must be told.
+func (t *Tracker) Hears() grid.EventKinds {
+	return grid.Events(grid.Arrived, grid.Placed, grid.Migrated, grid.Resized, grid.VMCrashed, grid.Ended)
+}
+
+// Listen follows the VMs' lives.
 func (t *Tracker) Listen(o *env.Observation, e *env.Event) {
 	switch e.Kind {
 	case grid.Arrived:

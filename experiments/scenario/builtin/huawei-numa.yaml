@@ -19,5 +19,10 @@ workload:
 agents:
   idle_shutdown: off
 objective: wait
+training:
+  train: {first_job: 0, jobs: 50000}
+  validation: {first_job: 50000, jobs: 20000}
+  episode: {after_block: 40}
+  trim: 0.1
 policies:
   compare: [first-fit, balance-fit]

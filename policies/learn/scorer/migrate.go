@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
+	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/policies/lifetime"
@@ -35,6 +36,18 @@ func migrateColumns() []column {
 
 // mostSources bounds the work of a review: only so many hosts, the most wasteful, offer VMs.
 const mostSources = 12
+
+// reviewGap is the least time between reviews that move anything. More frequent ones cost time
+// and save nothing.
+const reviewGap = 30 * time.Minute
+
+// reviews reports whether VMs may be moved now.
+func (v *view) reviews(now time.Duration) bool {
+	if now-v.reviewed >= reviewGap {
+		v.reviewed = now
+	}
+	return now == v.reviewed
+}
 
 // mover is a VM that might migrate.
 type mover struct {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/internal/nn"
 	"github.com/joulegym/joulegym/policies/lifetime"
 )
@@ -64,6 +65,9 @@ func (p *Policy) Needs() env.Needs {
 	}
 	return env.Needs{Kinds: env.Place}
 }
+
+// Hears returns the events that the lifetime forecasts need.
+func (p *Policy) Hears() grid.EventKinds { return p.lives.Hears() }
 
 // Listen keeps the lifetime forecasts up to date.
 func (p *Policy) Listen(o *env.Observation, e *env.Event) { p.lives.Listen(o, e) }
@@ -129,7 +133,10 @@ func (p *Policy) scoreMoves(v *view, o *env.Observation) {
 	d, stride := &p.decision, p.model.Networks[migrateNetwork].Inputs
 	// The pass comes first, so that it wins a tie.
 	d.Candidates, p.moveRows = append(d.Candidates, o.Pass().Candidate), withZeros(p.moveRows[:0], stride)
-	p.movers = v.movers(o, p.movers[:0])
+	p.movers = p.movers[:0]
+	if v.reviews(o.Now()) {
+		p.movers = v.movers(o, p.movers)
+	}
 	for _, m := range p.movers {
 		if scores := p.scorePlaces(v, o, m.vm); len(scores) > 0 {
 			d.Candidates, p.moveRows = append(d.Candidates, m.candidate), withZeros(p.moveRows, stride)

@@ -25,8 +25,8 @@ type view struct {
 	perCPU, perWatt float32
 	moves           []move
 
-	opened, surveyed, arrived time.Duration
-	usual                     float32 // load over the last day
+	opened, surveyed, arrived, reviewed time.Duration
+	usual                               float32 // load over the last day
 	situation
 }
 
@@ -69,7 +69,7 @@ type move struct {
 
 func newView(o *env.Observation, lives *lifetime.Tracker, largest grid.Resources) *view {
 	hosts := o.Hosts()
-	v := &view{lives: lives, largest: largest, hosts: make([]host, len(hosts)), opened: o.Now(), surveyed: o.Now(), arrived: o.Now()}
+	v := &view{lives: lives, largest: largest, hosts: make([]host, len(hosts)), opened: o.Now(), surveyed: o.Now(), arrived: o.Now(), reviewed: o.Now()}
 	leastPerCPU := math.Inf(1)
 	for i := range hosts {
 		h := &hosts[i]

@@ -1,0 +1,71 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/policies/learn"
+	"github.com/joulegym/joulegym/results"
+	"github.com/urfave/cli/v2"
+)
+
+func (p *program) trainCommand() *cli.Command {
+	return &cli.Command{
+		Name: "train", Usage: "train a policy, and write it to DIR/model.json", ArgsUsage: "[SCENARIO]",
+		Description: "An interrupted training goes on when the same command is given with the same --out.\n" +
+			"Example:\n  joulegym train cloud --algo ppo:iterations=200 --out runs/ppo",
+		Flags: withSharedFlags(
+			&cli.StringFlag{Name: "algo", Usage: "train learner `A`: a name, or name:key=value,...", DefaultText: "the scenario's"},
+			seedFlag("train from seed `N`"),
+		),
+		Action: func(c *cli.Context) error {
+			s, err := p.scenario(c)
+			if err != nil {
+				return err
+			}
+			lab := p.lab(c, s.Name)
+			lab.Validated = func(at results.CurvePoint, iterations int) {
+				erase := ""
+				if lab.Progress != nil {
+					erase = "\r\x1b[K" // the progress bar, which draws itself again below
+				}
+				p.say("%siteration %d of %d: validation reward %.6g after %d steps, %.0f s", erase, at.Iteration, iterations, *at.ValidationReward, at.Steps, at.WallS)
+			}
+			t, err := lab.Train(c.Context, s, cmp.Or(c.String("algo"), s.File.Training.Algo), c.Int64("seed"))
+			if _, lost := os.Stat(filepath.Join(lab.Out, learn.CheckpointFile)); lost == nil && errors.Is(err, context.Canceled) {
+				p.say("to go on, give the same command with --out %s", lab.Out)
+			}
+			if err != nil {
+				return err
+			}
+			return p.presentTraining(c, s, t)
+		},
+	}
+}
+
+func (p *program) presentTraining(c *cli.Context, s *scenario.Scenario, t *experiments.Training) error {
+	m, last := t.Model, t.Curve[len(t.Curve)-1]
+	if t.Resumed {
+		p.say("note: this went on from an interrupted training")
+	}
+	if c.Bool("json") {
+		return json.NewEncoder(p.stdout).Encode(map[string]any{"model": t.Path, "algorithm": m.Algorithm, "train_seed": m.Seed,
+			"iteration": m.Iteration, "validation_reward": m.ValidationReward, "steps": last.Steps, "wall_s": last.WallS})
+	}
+	unseen := ""
+	if s.Trace != nil {
+		if split, err := s.Split(); err == nil && split.Test != s {
+			unseen = " " + experiments.Selection(split.Test.Span())
+		}
+	}
+	_, err := fmt.Fprintf(p.stdout, "kept iteration %d, with a validation reward of %.6g (%s)\nmodel: %s\nto test it on unseen jobs, give run or compare: --policy %[4]s%s\n",
+		m.Iteration, m.ValidationReward, s.Config().Objective.Doc, t.Path, unseen)
+	return err
+}

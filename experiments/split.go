@@ -1,0 +1,158 @@
+package experiments
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/policies/heuristic"
+	"github.com/joulegym/joulegym/policies/learn"
+)
+
+// How many episodes a learner is given.
+const (
+	traceEpisodes     = 1000    // to train on; they share the trace, so they cost nothing
+	generatedJobs     = 500_000 // to train on, at most, since these are kept in memory
+	generatedEpisodes = 64
+	validationJobs    = 200_000 // in all validation episodes of a trace
+	mostValidations   = 300
+	episodeJobs       = 25_000 // in one episode of a trace, about, unless the scenario sets its length
+)
+
+// generate gives a task episodes from seeds that no run uses by default. They are the same for
+// every training seed, as a trace would be.
+func generate(s *scenario.Scenario, t *learn.Task) error {
+	var episodes []env.Episode
+	for jobs := 0; len(episodes) < 2 || len(episodes) < generatedEpisodes && jobs < generatedJobs; {
+		e, err := s.Episode(reservedSeed(len(episodes)), s.Span())
+		if err != nil {
+			return err
+		}
+		episodes, jobs = append(episodes, e), jobs+len(e.Workload.Jobs)
+	}
+	held := max(len(episodes)/16, 1)
+	t.Validation, t.Train = episodes[:held], episodes[held:]
+	if t.Jobs, t.End = t.Train[0].Workload.Jobs, t.Train[0].To; len(t.Jobs) == 0 {
+		return s.Errorf("workload", "it generates too few jobs to train on")
+	}
+	return nil
+}
+
+func reservedSeed(i int) int64 { return math.MinInt64 + int64(i) }
+
+// cut gives a task episodes of the scenario's trace.
+func cut(ctx context.Context, s *scenario.Scenario, t *learn.Task) error {
+	split, err := s.Split()
+	if err != nil {
+		return err
+	}
+	all, _ := s.Jobs(0, 0) // a trace is already read
+	train := split.Train
+	t.Jobs, t.End = all.Jobs[train.First:train.End], train.To
+	length := time.Duration(s.File.Training.Episode.Length)
+	if length == 0 {
+		length = time.Duration(float64(train.To-train.From) * min(1.0/3, episodeJobs/float64(len(t.Jobs))))
+	}
+	if t.Train, err = episodesIn(ctx, s, t, train, length, traceEpisodes, 0); err != nil {
+		return err
+	}
+	jobs := 0
+	for _, e := range t.Train {
+		jobs += len(e.Workload.Jobs)
+	}
+	// Several episodes with staggered starts even out the luck of any one.
+	count := min(max(validationJobs*len(t.Train)/jobs, 1), mostValidations)
+	length = min(length, (split.Validation.To-split.Validation.From)/4*3)
+	t.Validation, err = episodesIn(ctx, s, t, split.Validation, length, count, traceEpisodes)
+	return err
+}
+
+// episodesIn returns at most n episodes that lie within a stretch, their starts spread evenly over it.
+func episodesIn(ctx context.Context, s *scenario.Scenario, t *learn.Task, in scenario.Stretch, length time.Duration, n, firstSeed int) ([]env.Episode, error) {
+	afterBlock := s.File.Training.Episode.AfterBlock
+	n, length = min(n, in.End-in.First), min(max(length, 1), in.To-in.From)
+	episodes := make([]env.Episode, n)
+	err := t.Each(ctx, n, func(i int) (err error) {
+		span := scenario.Span{ByRows: true, FirstJob: in.First + (in.End-in.First)*i/n}
+		span.Jobs = in.End - span.FirstJob
+		from := in.From + time.Duration(float64(in.To-in.From-length)*float64(i)/float64(max(n-1, 1)))
+		if afterBlock == 0 {
+			at, _ := s.Stretch(scenario.Span{From: from, To: from + length}) // one without jobs is left out
+			span.FirstJob = max(at.First, in.First)
+			if span.Jobs = min(at.End, in.End) - span.FirstJob; span.Jobs <= 0 {
+				return nil
+			}
+		}
+		e := &episodes[i]
+		if *e, err = s.Episode(reservedSeed(firstSeed+i), span); err != nil {
+			return err
+		}
+		if afterBlock > 0 {
+			err = endAfterBlock(s, e, afterBlock)
+		} else {
+			e.From = from
+		}
+		if !e.UntilPlaced { // how its jobs fare after the window is not for the learner to see
+			e.To = in.To
+			if afterBlock == 0 {
+				e.To = min(from+length, in.To)
+			}
+		}
+		return err
+	})
+	if episodes = slices.DeleteFunc(episodes, func(e env.Episode) bool { return e.Workload == nil }); len(episodes) == 0 && err == nil {
+		err = s.Errorf("training.episode", "no such episode lies within jobs %d to %d of the trace", in.First, in.End-1)
+	}
+	return episodes, err
+}
+
+// endAfterBlock ends an episode so many jobs after the first that has to wait under first-fit. It
+// empties one that has too few.
+func endAfterBlock(s *scenario.Scenario, episode *env.Episode, after int) error {
+	e, policy, placed := s.NewEnv(), heuristic.FirstFit{}, 0
+	err := e.Begin(policy, *episode)
+	for o := e.Observation(); err == nil && !e.Done() && o.VM().Arrival() == o.Now(); placed++ {
+		_, err = e.Step(policy.Act(o))
+	}
+	if jobs := &episode.Workload.Jobs; e.Done() || placed+after > len(*jobs) {
+		episode.Workload = nil
+	} else {
+		*jobs = (*jobs)[:placed+after]
+	}
+	return err
+}
+
+// window describes a stretch of a trace for a model file.
+func window(jobs []workload.Job, at scenario.Stretch) *learn.Window {
+	return &learn.Window{FromS: at.From.Seconds(), ToS: at.To.Seconds(), FirstJob: at.First, Jobs: at.End - at.First, Digest: digest(jobs[at.First:at.End])}
+}
+
+func digest(jobs []workload.Job) string {
+	hash, row := sha256.New(), make([]byte, 0, 16)
+	for i := range jobs {
+		row = binary.LittleEndian.AppendUint64(row[:0], uint64(jobs[i].Arrival))
+		hash.Write(binary.LittleEndian.AppendUint64(row, uint64(jobs[i].Demand.CPU)))
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
+
+// seenIn returns the stretches of a scenario's trace that a model was trained or chosen on.
+func seenIn(s *scenario.Scenario, m *learn.Model) (seen []scenario.Stretch) {
+	for _, w := range []*learn.Window{m.Train, m.Validation} {
+		if w == nil || s.Trace == nil || w.FirstJob < 0 || w.Jobs < 1 || w.Jobs > math.MaxInt32 {
+			continue
+		}
+		at, err := s.Stretch(scenario.Span{ByRows: true, FirstJob: w.FirstJob, Jobs: w.Jobs})
+		if err == nil && digest(s.Trace.Jobs[at.First:at.End]) == w.Digest {
+			seen = append(seen, at)
+		}
+	}
+	return seen
+}

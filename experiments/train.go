@@ -1,0 +1,197 @@
+package experiments
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/internal/yamlfile"
+	"github.com/joulegym/joulegym/policies"
+	"github.com/joulegym/joulegym/policies/learn"
+	"github.com/joulegym/joulegym/policies/learn/cmaes"
+	"github.com/joulegym/joulegym/policies/lifetime"
+	"github.com/joulegym/joulegym/results"
+)
+
+// Learners returns the algorithms that can be trained.
+func Learners() []learn.Algorithm {
+	return []learn.Algorithm{
+		cmaes.Algorithm(),
+		lifetime.Algorithm(),
+	}
+}
+
+func learnerNames() (names []string) {
+	for _, a := range Learners() {
+		names = append(names, a.Name)
+	}
+	return names
+}
+
+func learner(name string) (learn.Algorithm, error) {
+	for _, a := range Learners() {
+		if strings.EqualFold(a.Name, name) {
+			return a, nil
+		}
+	}
+	return learn.Algorithm{}, suggest.Unknown("learner", name, learnerNames())
+}
+
+// lesson is a learner with its settings, ready to be trained with any seed.
+type lesson struct {
+	spec      string
+	algorithm learn.Algorithm
+	settings  learn.Settings
+	kinds     env.Kind
+}
+
+// newLesson reads name or name:key=value,..., whose keys are those of training.name in a scenario.
+func newLesson(s *scenario.Scenario, spec string) (*lesson, error) {
+	name, options, err := policies.ParseSpec(spec)
+	if err != nil {
+		return nil, err
+	}
+	t := &s.File.Training
+	l := &lesson{spec: spec, settings: t.Settings}
+	if l.algorithm, err = learner(name); err != nil {
+		return nil, err
+	}
+	budget := s.Config().Grid.Migration.Budget
+	if l.kinds = l.algorithm.Kinds; t.Migrate == nil && math.IsInf(budget, 1) || t.Migrate != nil && !*t.Migrate || budget == 0 {
+		l.kinds &^= env.Migrate
+	}
+	if len(options.Keys()) == 0 {
+		return l, nil
+	}
+	section, err := yamlfile.Literal(fmt.Sprintf("policy %q", spec), "").With(l.algorithm.Name, options)
+	if err != nil {
+		return nil, err
+	}
+	return l, section.Decode(&l.settings)
+}
+
+// setting returns the part of a model's origin that says where it can be used.
+func setting(s *scenario.Scenario) (learn.Origin, error) {
+	o := learn.Origin{Scenario: s.Name, Objective: s.Config().Objective.Name, CPUUnit: "cores", TrueLifetimes: s.File.TrueLifetimes}
+	jobs, err := s.Jobs(0, time.Second)
+	if err == nil && jobs.InMIPS {
+		o.CPUUnit = "MIPS"
+	}
+	return o, err
+}
+
+// origin describes the training of a lesson with a seed.
+func (ls *lesson) origin(s *scenario.Scenario, seed int64) (learn.Origin, error) {
+	o, err := setting(s)
+	if err != nil {
+		return o, err
+	}
+	file, traceHash := s.File, ""
+	file.Description, file.Policies.Compare, file.Training.Algo, file.Training.Settings = "", nil, "", ls.settings
+	if s.Trace != nil {
+		split, err := s.Split()
+		if err != nil {
+			return o, err
+		}
+		o.Train, o.Validation = window(s.Trace.Jobs, split.Train), window(s.Trace.Jobs, split.Validation)
+		file.Workload.Trace, traceHash = "", s.Trace.Report.SHA256
+	}
+	plain, err := yamlfile.Plain(&file)
+	if err != nil {
+		return o, err
+	}
+	text, err := json.Marshal(plain)
+	o.Seed, o.ID = seed, RunID(Version(), ls.algorithm.Name, seed, traceHash, string(text))
+	return o, err
+}
+
+// Training is a model and how it came about.
+type Training struct {
+	Model   *learn.Model
+	Path    string
+	Curve   []results.CurvePoint
+	Resumed bool
+}
+
+// Train trains a learner, named as in a policy, and leaves its model and its learning curve in the
+// lab's folder. If that holds the same training, interrupted, it goes on from there.
+func (l *Lab) Train(ctx context.Context, s *scenario.Scenario, spec string, seed int64) (*Training, error) {
+	ls, err := newLesson(s, spec)
+	if err != nil {
+		return nil, err
+	}
+	origin, err := ls.origin(s, seed)
+	if err != nil {
+		return nil, err
+	}
+	resumed := learn.Unfinished(l.Out, origin.ID)
+	folder, err := results.Create(l.Out, l.Overwrite || resumed)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Abort() // it serves only as the lock: a checkpoint must outlast an interruption
+	t, err := l.teach(ctx, s, ls, origin, l.Out)
+	if err == nil {
+		t.Resumed = resumed
+	}
+	return t, err
+}
+
+// study is teach, unless dir already holds the model.
+func (l *Lab) study(ctx context.Context, s *scenario.Scenario, ls *lesson, seed int64, dir string) (*Training, error) {
+	origin, err := ls.origin(s, seed)
+	if err != nil {
+		return nil, err
+	}
+	t := &Training{Path: filepath.Join(dir, learn.ModelFile)}
+	if t.Model, err = learn.ReadModel(t.Path); err == nil && t.Model.ID == origin.ID {
+		if t.Curve, err = results.ReadTable[results.CurvePoint](filepath.Join(dir, results.LearningFile)); err == nil {
+			return t, nil
+		}
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	return l.teach(ctx, s, ls, origin, dir)
+}
+
+func (l *Lab) teach(ctx context.Context, s *scenario.Scenario, ls *lesson, origin learn.Origin, dir string) (t *Training, err error) {
+	task := &learn.Task{Settings: ls.settings, Config: s.Config(), Migrates: ls.kinds&env.Migrate != 0, Seed: origin.Seed, Workers: l.workers()}
+	if s.Trace != nil {
+		err = cut(ctx, s, task)
+	} else {
+		err = generate(s, task)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t = &Training{Path: filepath.Join(dir, learn.ModelFile)}
+	bar, shown := l.progress(), 0.0
+	bar.Begin(fmt.Sprintf("training %s, seed %d", ls.algorithm.Name, origin.Seed))
+	defer bar.End()
+	run := learn.Run{Algorithm: ls.algorithm, Task: task, Origin: origin, Dir: dir, Report: func(curve []learn.Point, iterations int) error {
+		for _, p := range curve[len(t.Curve):] {
+			t.Curve = append(t.Curve, results.CurvePoint{Policy: ls.spec, TrainSeed: origin.Seed, Iteration: int64(p.Iteration),
+				Steps: p.Steps, WallS: p.WallS, TrainReward: p.Train, ValidationReward: p.Validation})
+		}
+		done := float64(len(curve)) / float64(iterations+1)
+		bar.Add(done - shown)
+		shown = done
+		if last := t.Curve[len(t.Curve)-1]; last.ValidationReward == nil {
+			return nil
+		} else if l.Validated != nil {
+			l.Validated(last, iterations)
+		}
+		return results.WriteTable(filepath.Join(dir, results.LearningFile), t.Curve)
+	}}
+	t.Model, err = run.Train(ctx)
+	return t, err
+}

@@ -1,0 +1,100 @@
+// Package learn trains policies: it runs a learner's iterations, keeps the model that does best on
+// validation episodes, saves its progress, and reads and writes model files. The learners are its
+// subpackages, and any other package can add one by describing it as an Algorithm.
+package learn
+
+import (
+	"context"
+	"encoding/json"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/stream"
+	"golang.org/x/sync/errgroup"
+)
+
+// Algorithm is a way to train, and to use what it trains.
+type Algorithm struct {
+	Name, Doc string
+	// Start returns a learner that has not trained yet.
+	Start func(context.Context, *Task) (Learner, error)
+	// Load checks the JSON of a Learner.Model, and returns what makes its policy for each episode.
+	Load func(model json.RawMessage) (func() env.Policy, error)
+	// Kinds are the decisions that its policies take. Migrate is added where Task.Migrates is set.
+	Kinds env.Kind
+}
+
+// Learner is a training run. It must repeat exactly from the task's seed at any number of workers.
+// To resume, its JSON is read into a new one from Start, so that must hold all that iterations change.
+type Learner interface {
+	// Iterations returns how many it wants.
+	Iterations() int
+	// Iterate makes iteration i, from 0, and returns the outcome of each episode that it played.
+	Iterate(ctx context.Context, i int) ([]Outcome, error)
+	// Model returns its present policy, as a value to store as JSON.
+	Model() any
+}
+
+// Task is what a learner is given. It holds no test data.
+type Task struct {
+	Settings
+	Config     env.Config
+	Train      []env.Episode // to draw from
+	Validation []env.Episode
+	// Jobs are those of the training window, which ends at End. What they did after it is not to be read.
+	Jobs []workload.Job
+	End  time.Duration
+
+	Migrates bool
+	Seed     int64
+	Workers  int
+}
+
+// Rand returns the generator for one purpose in one iteration, and so needs no saving.
+func (t *Task) Rand(purpose string, indexes ...int) *rand.Rand {
+	for _, i := range indexes {
+		purpose += " " + strconv.Itoa(i)
+	}
+	return stream.New(t.Seed, purpose)
+}
+
+// Each calls do for 0 to n-1 on the task's workers, and stops at the first error.
+func (t *Task) Each(ctx context.Context, n int, do func(i int) error) error {
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(max(t.Workers, 1))
+	for i := 0; i < n && running.Err() == nil; i++ {
+		group.Go(func() error { return do(i) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// Outcome is how one episode went.
+type Outcome struct {
+	Reward float64
+	Steps  int
+}
+
+// Play plays every episode with each of several policies. The outcomes are by policy, then episode.
+func (t *Task) Play(ctx context.Context, policies int, policy func(i int) env.Policy, episodes []env.Episode) ([]Outcome, error) {
+	outcomes := make([]Outcome, policies*len(episodes))
+	return outcomes, t.Each(ctx, len(outcomes), func(i int) error {
+		e, p, steps := env.New(t.Config), policy(i/len(episodes)), 0
+		err := e.Begin(p, episodes[i%len(episodes)])
+		for ; err == nil && !e.Done(); steps++ {
+			if steps%1024 == 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			_, err = e.Step(p.Act(e.Observation()))
+		}
+		if err == nil {
+			outcomes[i] = Outcome{e.Return(), steps}
+		}
+		return err
+	})
+}

@@ -1,0 +1,166 @@
+package learn
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/internal/nn"
+	"gonum.org/v1/gonum/stat"
+)
+
+const (
+	validations = 10 // in a training run, besides that of the untrained policy
+	saveEvery   = 2 * time.Second
+)
+
+// Point is a point of a learning curve. Iteration 0 is the untrained policy.
+type Point struct {
+	Iteration               int
+	Steps                   int64 // training decisions so far
+	WallS                   float64
+	Train, Validation, Best *float64 // rewards of an episode, where they were measured
+}
+
+// Run is one training of one algorithm.
+type Run struct {
+	Algorithm Algorithm
+	Task      *Task
+	Origin    Origin
+	Dir       string // for the checkpoint and the model
+	// Report, if set, is told the curve so far after each iteration, before anything is saved.
+	Report func(curve []Point, iterations int) error
+}
+
+// checkpoint is all that is needed to go on after the last point of its curve.
+type checkpoint struct {
+	Version int `json:"model_version"`
+	ID      string
+	Curve   []Point
+	Best    *Model
+	Learner json.RawMessage
+}
+
+// Unfinished reports whether dir holds the checkpoint of the training with this id.
+func Unfinished(dir, id string) bool {
+	_, err := readCheckpoint(dir, id)
+	return err == nil
+}
+
+func readCheckpoint(dir, id string) (*checkpoint, error) {
+	c := &checkpoint{}
+	if err := readJSON(filepath.Join(dir, CheckpointFile), c); err != nil {
+		return nil, err
+	}
+	if c.Version != Version || c.ID != id || c.Best == nil || len(c.Curve) == 0 {
+		return nil, fs.ErrNotExist
+	}
+	return c, nil
+}
+
+// Train trains, going on from the checkpoint in Dir if it is this training's, and writes the model
+// that did best on validation. The result is the same whether or not it was interrupted.
+func (r *Run) Train(ctx context.Context) (*Model, error) {
+	began := time.Now()
+	learner, err := r.Algorithm.Start(ctx, r.Task)
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(r.Dir, CheckpointFile)
+	c, err := readCheckpoint(r.Dir, r.Origin.ID)
+	if err != nil {
+		c = &checkpoint{Version: Version, ID: r.Origin.ID}
+	} else if err := json.Unmarshal(c.Learner, learner); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	} else {
+		began = began.Add(-time.Duration(c.Curve[len(c.Curve)-1].WallS * float64(time.Second)))
+	}
+	for saved := time.Now(); len(c.Curve) <= learner.Iterations(); {
+		if err := r.advance(ctx, learner, c, began); err != nil {
+			if len(c.Curve) > 0 {
+				err = errors.Join(err, writeJSON(path, c))
+			}
+			return nil, err
+		}
+		if time.Since(saved) > saveEvery {
+			if saved, err = time.Now(), writeJSON(path, c); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := writeJSON(filepath.Join(r.Dir, ModelFile), c.Best); err != nil {
+		return nil, err
+	}
+	return c.Best, os.RemoveAll(path)
+}
+
+// advance adds the next point to a checkpoint, which it leaves as it was if it fails.
+func (r *Run) advance(ctx context.Context, learner Learner, c *checkpoint, began time.Time) error {
+	p, best, total := Point{Iteration: len(c.Curve)}, c.Best, learner.Iterations()
+	if p.Iteration > 0 {
+		outcomes, err := learner.Iterate(ctx, p.Iteration-1)
+		if err != nil {
+			return err
+		}
+		p.Steps, p.Train = c.Curve[p.Iteration-1].Steps, new(r.Task.score(outcomes))
+		for _, o := range outcomes {
+			p.Steps += int64(o.Steps)
+		}
+	}
+	state, err := json.Marshal(learner)
+	if err != nil {
+		return fmt.Errorf("%s diverged in iteration %d; try a lower learning rate: %w", r.Algorithm.Name, p.Iteration, err)
+	}
+	if p.Iteration == 0 || p.Iteration*validations/total > (p.Iteration-1)*validations/total {
+		m, err := r.validate(ctx, learner)
+		if err != nil {
+			return err
+		}
+		if m.Iteration, p.Validation = p.Iteration, &m.ValidationReward; best == nil || m.ValidationReward >= best.ValidationReward {
+			best = m
+		}
+	}
+	p.WallS, p.Best = time.Since(began).Seconds(), &best.ValidationReward
+	curve := append(c.Curve, p) //nolint:gocritic // the checkpoint takes it only once it is reported
+	if r.Report != nil {
+		if err := r.Report(curve, total); err != nil {
+			return err
+		}
+	}
+	c.Curve, c.Best, c.Learner = curve, best, state
+	return nil
+}
+
+// validate measures the learner's policy as it would be read back from a file.
+func (r *Run) validate(ctx context.Context, learner Learner) (*Model, error) {
+	stored, err := json.Marshal(learner.Model())
+	if err != nil {
+		return nil, err
+	}
+	policy, err := r.Algorithm.Load(stored)
+	if err != nil {
+		return nil, err
+	}
+	outcomes, err := r.Task.Play(ctx, 1, func(int) env.Policy { return policy() }, r.Task.Validation)
+	return &Model{Version: Version, Algorithm: r.Algorithm.Name, Origin: r.Origin, Kernel: nn.Kernel(),
+		ValidationReward: r.Task.score(outcomes), Policy: stored}, err
+}
+
+// score returns the mean reward, without the task's share of the best and worst episodes.
+func (t *Task) score(outcomes []Outcome) float64 {
+	rewards := make([]float64, len(outcomes))
+	for i, o := range outcomes {
+		rewards[i] = o.Reward
+	}
+	slices.Sort(rewards)
+	cut := int(math.Floor(t.Trim * float64(len(rewards))))
+	return stat.Mean(rewards[cut:len(rewards)-cut], nil)
+}
