@@ -221,3 +221,21 @@ func TestIndexedSearchesEqualScans(t *testing.T) {
 		}
 	}
 }
+
+func TestTwinHostsShareRowsThatEachWouldGet(t *testing.T) {
+	c := tenCores(40)
+	c.Agents = idleAfter(60 * sec)
+	e, o := begin(t, c, until(workload.Forever, someJobs(1, 2000)...))
+	shared, each, random := env.FeatureSets()[0], env.FeatureSets()[0], heuristic.Random()
+	each.Anonymous = false
+	got, want := make([]float32, 40*len(each.Columns)), make([]float32, 40*len(each.Columns))
+	for !e.Done() {
+		shared.Fill(o, got)
+		if each.Fill(o, want); !slices.Equal(got, want) {
+			t.Fatalf("at %v the rows are %v, not %v", o.Now(), got, want)
+		}
+		if _, err := e.Step(random.Act(o)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}

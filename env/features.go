@@ -9,6 +9,9 @@ type Features struct {
 	Columns []string
 	// Row fills a candidate's row, which is zeroed. It is not called for the pass, whose row stays so.
 	Row func(o *Observation, candidate int, row []float32)
+	// Anonymous promises that a Place row does not depend on the host's number, or on how long it has
+	// been empty. Most hosts of a large pool are idle twins, and then share one call of Row.
+	Anonymous bool
 }
 
 // Fill writes the row of every candidate into matrix, which must have the room.
@@ -18,18 +21,29 @@ func (f *Features) Fill(o *Observation, matrix []float32) {
 	if o.kind != Place {
 		n--
 	}
-	for c := range n {
+	for c, alike := 0, 1; c < n; c += alike {
 		f.Row(o, c, matrix[c*width:][:width])
+		if f.Anonymous && o.kind == Place {
+			alike = o.Alike(c)
+			repeat(matrix[c*width:][:alike*width], width)
+		}
+	}
+}
+
+// repeat fills s with its first n elements.
+func repeat[T any](s []T, n int) {
+	for n < len(s) {
+		n += copy(s[n:], s[:n])
 	}
 }
 
 // FeatureSets returns the built-in features, one set for each kind. All lie roughly within [0, 1].
 func FeatureSets() []Features {
 	return []Features{
-		{"hosts", Place, []string{"on", "cpu_free", "memory_free", "load", "vm_cpu", "vm_memory", "added_watts", "empty"}, hostRow},
-		{"vms", Migrate, []string{"vm_cpu", "vm_memory", "vm_load", "age", "host_load", "host_share", "saved_watts"}, movableRow},
-		{"sites", Route, []string{"here", "latency", "cpu_free", "cpu_queued", "carbon", "price", "vm_cpu", "hops"}, siteRow},
-		{"queue", Admit, []string{"vm_cpu", "vm_memory", "utility", "waited"}, queuedRow},
+		{"hosts", Place, []string{"on", "cpu_free", "memory_free", "load", "vm_cpu", "vm_memory", "added_watts", "empty"}, hostRow, true},
+		{"vms", Migrate, []string{"vm_cpu", "vm_memory", "vm_load", "age", "host_load", "host_share", "saved_watts"}, movableRow, false},
+		{"sites", Route, []string{"here", "latency", "cpu_free", "cpu_queued", "carbon", "price", "vm_cpu", "hops"}, siteRow, false},
+		{"queue", Admit, []string{"vm_cpu", "vm_memory", "utility", "waited"}, queuedRow, false},
 	}
 }
 

@@ -2,6 +2,7 @@ package env
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
@@ -79,8 +80,14 @@ func (o *Observation) Allowed(candidate int) bool {
 
 // Mask appends Allowed for every candidate to mask.
 func (o *Observation) Mask(mask []bool) []bool {
-	for c := range o.Candidates() {
-		mask = append(mask, o.Allowed(c))
+	n := o.Candidates()
+	mask = slices.Grow(mask, n)[:len(mask)+n]
+	added := mask[len(mask)-n:]
+	for c, alike := 0, 1; c < n; c += alike {
+		if added[c] = o.Allowed(c); o.kind == Place {
+			alike = o.Alike(c)
+			repeat(added[c:][:alike], 1)
+		}
 	}
 	return mask
 }
