@@ -1,13 +1,17 @@
 package grid
 
-import "github.com/joulegym/joulegym/env/workload"
+import (
+	"slices"
+
+	"github.com/joulegym/joulegym/env/workload"
+)
 
 // Want returns the reservation that a VM should have. A resident has less while its host lacks the
 // room for a resize; it moves at this size.
 func (g *Grid) Want(vm *VM) Resources {
 	want := vm.demandAt(vm.sizedAt)
 	if headroom := g.config.VMs.Headroom; headroom > 0 {
-		want = g.withHeadroom(want, headroom)
+		want = g.withHeadroom(vm.job, want, headroom)
 	}
 	if g.config.Overcommit.ByUse {
 		want.CPU = vm.used
@@ -15,17 +19,17 @@ func (g *Grid) Want(vm *VM) Resources {
 	return want
 }
 
-// withHeadroom never grows a demand past the first kind of host that can hold it.
-func (g *Grid) withHeadroom(demand Resources, headroom float64) Resources {
+// withHeadroom never grows a demand so far that a pool which could hold it no longer can.
+func (g *Grid) withHeadroom(job *workload.Job, demand Resources, headroom float64) Resources {
 	grown := demand.Scale(1 + headroom)
 	for i := range g.pools {
-		for _, k := range g.pools[i].kinds {
-			if k.limit.Covers(demand) {
-				return grown.Min(k.limit)
+		if p := &g.pools[i]; !p.holds(job, grown) {
+			if k := slices.IndexFunc(p.kinds, func(k *kind) bool { return k.limit.Covers(demand) && k.suits(job) }); k >= 0 {
+				grown = grown.Min(p.kinds[k].limit)
 			}
 		}
 	}
-	return demand
+	return grown
 }
 
 func (g *Grid) awaitUsage(vm *VM) {

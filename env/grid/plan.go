@@ -33,6 +33,12 @@ func (g *Grid) Migrate(p *Pool, moves []Move) error { return g.carryOut(p, moves
 // Check returns the error that a plan would be refused with, if any. With a newcomer, the plan also
 // places that queued VM on the candidate.
 func (p *Pool) Check(moves []Move, newcomer *VM, candidate int) error {
+	switch {
+	case newcomer != nil && (newcomer.state != Queued || p.grid.Pool(newcomer.Site()) != p):
+		return errors.New("the plan's newcomer is not queued here")
+	case newcomer != nil && len(moves) == 0 && !p.Fits(newcomer, candidate):
+		return ErrNoFit
+	}
 	_, err := p.grid.check(p, moves, newcomer, candidate)
 	return err
 }
