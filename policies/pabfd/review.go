@@ -1,0 +1,204 @@
+package pabfd
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// round is one review. A host either gives VMs in it or receives them, so no move waits for another.
+type round struct {
+	draft   grid.Draft
+	slots   []slot    // the powered hosts, then those that the plan wakes
+	pasts   []history // of each slot
+	leaving []*env.VM
+	movable []*env.VM
+	order   []int
+	saved   []savedSlot // to take a drain back
+	sum     history
+}
+
+// slot is a host as the plan leaves it.
+type slot struct {
+	room   int64 // the most that it could take, whatever the history; negative if it takes nothing
+	used   int64
+	watts  float64
+	host   *env.Host
+	drains bool // it could be emptied
+}
+
+type savedSlot struct {
+	index int
+	slot  slot
+	past  history
+}
+
+func (p *policy) review(o *env.Observation) {
+	p.slots, p.pasts, p.leaving = p.slots[:0], p.pasts[:0], p.leaving[:0]
+	for h := range o.Powered() {
+		p.survey(o, h)
+	}
+	slices.SortFunc(p.leaving, largestFirst)
+	for _, vm := range p.leaving {
+		if p.draft.Len() < o.MigrationsLeft() {
+			p.move(vm, true)
+		}
+	}
+	p.order = p.order[:0]
+	for i := range p.slots {
+		if s := &p.slots[i]; s.drains {
+			p.order = append(p.order, i)
+		} else if p.draft.Empty(s.host) {
+			s.room = -1 // moving to it would only trade one host for another
+		}
+	}
+	slices.SortFunc(p.order, func(i, j int) int {
+		return cmp.Or(cmp.Compare(p.slots[i].host.Load(), p.slots[j].host.Load()), i-j)
+	})
+	for _, i := range p.order {
+		if s := &p.slots[i]; s.drains && p.draft.Len()+s.host.Residents() <= o.MigrationsLeft() {
+			p.drain(o, i)
+		}
+	}
+}
+
+func largestFirst(a, b *env.VM) int {
+	if a.Used() != b.Used() {
+		return cmp.Compare(b.Used(), a.Used())
+	}
+	return int(a.ID() - b.ID())
+}
+
+// survey gives a host its slot and, if it is overloaded, chooses the VMs that leave it. One with moves
+// under way sits the round out.
+func (p *policy) survey(o *env.Observation, h *env.Host) {
+	s, past, settled := slot{host: h, room: -1}, &p.sum, h.Inbound() == 0
+	*past, p.movable = history{}, p.movable[:0]
+	for vm := range o.Residents(h) {
+		if settled = settled && !vm.Moving(); vm.State() == grid.Idle {
+			continue
+		}
+		if s.used += vm.Used(); p.remembers {
+			past.add(p.sample(o, vm))
+		}
+		if vm.Movable() {
+			p.movable = append(p.movable, vm)
+		}
+	}
+	ceiling := p.ceilingOf(h, past)
+	p.ceilings[h.ID()] = ceiling
+	if settled && float64(s.used) <= ceiling {
+		s.drains = len(p.movable) == h.Residents() && !h.Empty()
+		p.open(s, past)
+		return
+	}
+	for settled && len(p.movable) > 0 && float64(s.used) > ceiling {
+		i := p.pick(o, p.movable)
+		vm := p.movable[i]
+		p.leaving, p.movable = append(p.leaving, vm), slices.Delete(p.movable, i, i+1)
+		if s.used -= vm.Used(); p.remembers {
+			for age, cpu := range p.historyOf(vm).cpu {
+				past.cpu[age] -= cpu
+			}
+			ceiling = p.ceilingOf(h, past)
+		}
+	}
+}
+
+// open adds a slot that may receive VMs, and returns its index.
+func (p *policy) open(s slot, past *history) int {
+	s.room, s.watts = p.mostUse(s.host)-s.used, s.host.WattsAt(s.used)
+	p.slots, p.pasts = append(p.slots, s), append(p.pasts, *past)
+	return len(p.slots) - 1
+}
+
+// mostUse returns a use that a host is never filled beyond.
+func (p *policy) mostUse(h *env.Host) int64 {
+	if p.needs == 0 {
+		return int64(p.ceilingOf(h, &p.sum))
+	}
+	return h.Capacity().CPU
+}
+
+// drain empties a slot's host if all its VMs find room on powered ones.
+func (p *policy) drain(o *env.Observation, i int) {
+	p.movable = p.movable[:0]
+	for vm := range o.Residents(p.slots[i].host) {
+		p.movable = append(p.movable, vm)
+	}
+	slices.SortFunc(p.movable, largestFirst)
+	mark := p.draft.Mark()
+	p.saved = p.saved[:0]
+	p.save(i)
+	p.slots[i].room = -1
+	for _, vm := range p.movable {
+		if !p.move(vm, false) {
+			p.draft.Undo(mark)
+			for j := len(p.saved) - 1; j >= 0; j-- {
+				s := &p.saved[j]
+				p.slots[s.index], p.pasts[s.index] = s.slot, s.past
+			}
+			return
+		}
+	}
+}
+
+func (p *policy) save(i int) { p.saved = append(p.saved, savedSlot{i, p.slots[i], p.pasts[i]}) }
+
+// move sends a VM to the host whose draw rises least without its becoming overloaded, if there is one.
+func (p *policy) move(vm *env.VM, mayWake bool) bool {
+	cpu, best, to, least := vm.Used(), -1, -1, math.Inf(1)
+	for i := range p.slots {
+		s := &p.slots[i]
+		if s.room < cpu {
+			continue
+		}
+		if watts := s.host.WattsAt(s.used+cpu) - s.watts; watts < least-sameWatts {
+			if c := p.accepts(s.host, s.used, &p.pasts[i], vm); c >= 0 {
+				best, to, least = i, c, watts
+			}
+		}
+	}
+	if mayWake {
+		var spare *env.Host
+		var none history
+		for h := range p.draft.Spares() {
+			if watts := h.AddedWatts(cpu); watts < least-sameWatts && cpu <= p.mostUse(h) {
+				if c := p.accepts(h, 0, &none, vm); c >= 0 {
+					spare, to, least = h, c, watts
+				}
+			}
+		}
+		if spare != nil {
+			best, p.ceilings[spare.ID()] = p.open(slot{host: spare}, &none), 0
+		}
+	} else if best >= 0 {
+		p.save(best)
+	}
+	if best < 0 {
+		return false
+	}
+	p.draft.Put(vm, to)
+	s := &p.slots[best]
+	s.room, s.used, s.watts, s.drains = s.room-cpu, s.used+cpu, s.host.WattsAt(s.used+cpu), false
+	if p.remembers {
+		p.pasts[best].add(p.historyOf(vm))
+	}
+	return true
+}
+
+// accepts returns the candidate at which a host can take a VM and not be overloaded, or -1.
+func (p *policy) accepts(h *env.Host, used int64, past *history, vm *env.VM) int {
+	c := p.draft.Fit(vm, h)
+	if c < 0 || p.needs == 0 {
+		return c
+	}
+	p.sum = *past
+	if p.sum.add(p.historyOf(vm)); float64(used+vm.Used()) > p.ceilingOf(h, &p.sum) {
+		return -1
+	}
+	return c
+}
