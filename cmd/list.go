@@ -8,6 +8,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/workload/trace"
+	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/power"
@@ -56,6 +57,9 @@ func (p *program) inventory() ([]listed, error) {
 			e.Doc += " (" + strings.Join(e.Options, ", ") + ")"
 		}
 		all = append(all, listed{"policies", e.Name, e.Doc})
+	}
+	for _, a := range experiments.Learners() {
+		all = append(all, listed{"learners", a.Name, a.Doc})
 	}
 	for _, o := range env.Objectives() {
 		all = append(all, listed{"objectives", o.Name, o.Doc})

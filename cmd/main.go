@@ -63,6 +63,7 @@ func (p *program) app() *cli.App {
 		Commands: []*cli.Command{
 			p.runCommand(),
 			p.compareCommand(),
+			p.trainCommand(),
 			p.reportCommand(),
 			p.inspectCommand(),
 			p.listCommand(),
