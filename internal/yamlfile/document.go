@@ -15,8 +15,8 @@ import (
 
 // Limits on one file. Aliases count as the values that they stand for.
 const (
-	MaxBytes  = 4 << 20
-	MaxValues = 1_000_000
+	MaxBytes  = 1 << 20
+	MaxValues = 250_000
 	MaxDepth  = 32
 )
 
@@ -57,6 +57,10 @@ func parse(from *source, data []byte) (*Value, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("%s: the file is past the limit of %d MiB", from.name, MaxBytes>>20)
 	}
+	// The library spends 400 bytes on a value, so a list that is plainly too long is not given to it.
+	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte("\n")) > MaxValues {
+		return nil, fmt.Errorf("%s: the file is past the limit of %d values", from.name, MaxValues)
+	}
 	var root, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	err := decoder.Decode(&root)
@@ -66,7 +70,7 @@ func parse(from *source, data []byte) (*Value, error) {
 		}
 	}
 	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-		return nil, fmt.Errorf("%s:%d: this is not valid YAML: %s", from.name, max(syntax.Mark.Line, 1), syntax.Message)
+		return nil, fmt.Errorf("%s:%d: this is not valid YAML: %s%s", from.name, max(syntax.Mark.Line, 1), syntax.Message, hint(data))
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s: %w", from.name, err)
@@ -75,6 +79,19 @@ func parse(from *source, data []byte) (*Value, error) {
 		return nil, fmt.Errorf("%s: the file is empty", from.name)
 	}
 	return (&converter{source: from}).convert(root.Content[0], 0)
+}
+
+// hint names what editors and copying leave in a file, and the library's messages do not.
+func hint(data []byte) string {
+	switch {
+	case bytes.Contains(data, []byte("```")):
+		return " (delete the lines of ```)"
+	case bytes.Contains(data, []byte("\u00a0")):
+		return " (the file has no-break spaces: type them again)"
+	case bytes.Contains(data, []byte("\t")):
+		return " (the file has tabs: indent with spaces)"
+	}
+	return ""
 }
 
 // converter turns the library's nodes into Values, expanding aliases and merge keys within the limits.
