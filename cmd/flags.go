@@ -75,10 +75,13 @@ func (p *program) scenario(c *cli.Context) (*scenario.Scenario, error) {
 		return nil, err
 	}
 	s, err := scenario.Load(name, p.scenarioOptions(c))
-	if err == nil && s.Trace != nil && s.Trace.Report.Cleaning() != "" {
-		p.say("note: %s", s.Trace.Report.Cleaning())
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	for _, note := range s.Notes {
+		p.say("note: %s", note)
+	}
+	return s, nil
 }
 
 // lab returns the lab that the shared flags describe, with a new folder unless one is given.

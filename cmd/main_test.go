@@ -100,7 +100,7 @@ func TestAMistakeGivesOneMessageWithItsPlaceAndCause(t *testing.T) {
 		"run lab.yaml --trace bad.csv": "bad.csv:5: ",
 		"compare lab.yaml --episodes episodes.csv": "episodes.csv:3: the episode ends at job 7",
 		"run huawei":                                 "needs a trace: give --trace PATH. Download",
-		"run huawei --trace vms.csv":                 "--set workload.from=0 --set workload.to=1d",
+		"run huawei --trace vms.csv --set workload.to=25d":                 "--set workload.from=0 --set workload.to=1d",
 		"run grid20":                                 `did you mean "grid200"?`,
 		"run --policy best-fti":                      `did you mean "best-fit"?`,
 		"run --policy first-fit:prefer=no":           `unknown key "prefer"`,

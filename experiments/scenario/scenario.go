@@ -59,6 +59,7 @@ type Scenario struct {
 	Name  string
 	File  File
 	Trace *trace.Trace // nil if the workload is generated
+	Notes []string     // what the user should know of how it was loaded
 
 	source   *yamlfile.Value
 	options  Options

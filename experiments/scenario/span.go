@@ -73,7 +73,12 @@ func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 	return e, nil
 }
 
-// checkSpan refuses a span of a trace that holds no job, which is a scenario meant for another trace.
+// overridden reports whether a key was set from outside the scenario's file.
+func (s *Scenario) overridden(key string) bool {
+	return s.source.Has(key) && !s.source.At(key).SameSource(s.source)
+}
+
+// checkSpan refuses a span of a trace that holds no job, unless the span was meant for another trace.
 func (s *Scenario) checkSpan() error {
 	if s.Trace == nil {
 		return nil
@@ -84,6 +89,10 @@ func (s *Scenario) checkSpan() error {
 	case err != nil:
 		return s.Errorf("workload", "%w", err)
 	case first < end:
+		return nil
+	case s.options.Trace != "" && !s.overridden("workload.from") && !s.overridden("workload.to"):
+		s.File.Workload.From, s.File.Workload.To = 0, nil
+		s.Notes = append(s.Notes, "no job of the trace arrives between the scenario's workload.from and workload.to, so all of it is run")
 		return nil
 	}
 	return s.Errorf("workload.from", "no job of %s arrives in the scenario's span: its jobs arrive from %.0fs to %.0fs, so set "+

@@ -75,6 +75,9 @@ func (s *Scenario) loadTrace() (err error) {
 	if err != nil {
 		return err
 	}
+	if cleaning := s.Trace.Report.Cleaning(); cleaning != "" {
+		s.Notes = append(s.Notes, cleaning)
+	}
 	if w.Trace, err = filepath.Abs(path); err != nil {
 		return err
 	}
