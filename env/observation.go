@@ -55,7 +55,7 @@ func (o *Observation) Candidates() int {
 	case Admit:
 		return o.QueueLen() + 1
 	case Migrate:
-		return len(o.list()) + 1
+		return o.Movables() + 1
 	}
 	return 0
 }

@@ -2,7 +2,9 @@ package policies
 
 import (
 	"github.com/joulegym/joulegym/policies/broker"
+	"github.com/joulegym/joulegym/policies/enacloud"
 	"github.com/joulegym/joulegym/policies/heuristic"
+	"github.com/joulegym/joulegym/policies/pabfd"
 )
 
 // Builtin returns a new registry of the policies that come with joulegym.
@@ -16,6 +18,9 @@ func Builtin() *Registry {
 		Simple("dot-product", "the powered host whose free resources best match the VM's shape", heuristic.DotProduct),
 		Simple("round-robin", "the next host that fits, in turn", heuristic.RoundRobin),
 		Simple("random", "any host that fits", heuristic.Random),
+
+		Define("enacloud", "keeps few hosts on by migrating at each arrival, departure and resize", enacloud.Defaults(), enacloud.New),
+		Define("pabfd", "Beloglazov and Buyya's consolidation, with any of its detectors and selectors", pabfd.Defaults(), pabfd.New),
 
 		Define("broker", "routes each job to the site where it should end soonest, by periodic reports", broker.Defaults(), broker.New),
 	)

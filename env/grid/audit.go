@@ -77,7 +77,11 @@ func (g *Grid) auditVMs() error {
 		}
 	}
 	var waiting, running float64
+	movable := map[*Pool]int{}
 	for vm := range g.VMs() {
+		if vm.Movable() {
+			movable[g.Pool(vm.Site())]++
+		}
 		want := 0
 		if vm.state == Queued || vm.state == Booting || vm.state == Idle || vm.state == Busy && g.apps[vm.id] == nil {
 			want = 1
@@ -89,6 +93,11 @@ func (g *Grid) auditVMs() error {
 			waiting++
 		} else if vm.parent == none && vm.state.Running() {
 			running++
+		}
+	}
+	for i := range g.pools {
+		if p := &g.pools[i]; p.movable != movable[p] {
+			return fmt.Errorf("pool %d counts %d movable VMs, but has %d", i, p.movable, movable[p])
 		}
 	}
 	a := g.Account()

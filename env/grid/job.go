@@ -156,6 +156,7 @@ func (g *Grid) start(vm *VM) {
 	h := &g.hosts[vm.seat.host]
 	g.carry(h, vm, -1)
 	g.markStarted(vm)
+	g.Pool(h.Site()).movable++
 	g.carry(h, vm, +1)
 	g.refresh(h)
 	g.run(vm)

@@ -63,6 +63,9 @@ func (p *Pool) Destination(vm *VM) *Host {
 	return &p.grid.hosts[p.grid.migrations.active[vm.id].to.host]
 }
 
+// Movables returns the number of its VMs that could be migrated now.
+func (p *Pool) Movables() int { return p.movable }
+
 func (g *Grid) pay(vm *VM) time.Duration {
 	takes, joules := g.MigrationCost(vm)
 	g.Add(vm.Site(), MigrationJoules, g.Charge(&g.hosts[vm.seat.host], joules))
@@ -126,6 +129,8 @@ func (g *Grid) moveInOrder(steps []step) {
 			g.Add(s.vm.Site(), Migrations, 1)
 			g.reserve(s.to, Resources{}, s.size)
 			h.inbound++
+			g.Pool(h.Site()).movable--
+			g.refresh(&g.hosts[m.from.host]) // for those who watch it
 			g.wake(h)
 		} else {
 			g.admit(s.vm, s.to)
@@ -209,6 +214,8 @@ func (g *Grid) callOff(vm *VM) {
 	g.closeMove(vm, false)
 	if vm.state == Booting {
 		g.vacated(g.evict(vm))
+	} else {
+		g.refresh(&g.hosts[vm.seat.host])
 	}
 }
 
@@ -224,6 +231,7 @@ func (g *Grid) forget(vm *VM, m *move) {
 		g.shift(vm.site, CPUMigrating, -m.slowdown)
 		g.reserve(m.to, m.size, Resources{})
 		g.hosts[m.to.host].inbound--
+		g.Pool(vm.Site()).movable++
 	}
 }
 

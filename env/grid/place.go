@@ -63,6 +63,9 @@ func (g *Grid) joinHost(vm *VM, at seat, size Resources) {
 	}
 	h.first = vm.id
 	h.residents++
+	if vm.state == Busy {
+		g.Pool(h.Site()).movable++
+	}
 	g.reserve(at, Resources{}, size)
 	g.carry(h, vm, +1)
 	g.wake(h)
@@ -80,7 +83,9 @@ func (g *Grid) leaveHost(vm *VM) *Host {
 		g.VM(vm.next).prev = vm.prev
 	}
 	h.residents--
-	vm.resident = false
+	if vm.resident = false; vm.state == Busy {
+		g.Pool(h.Site()).movable--
+	}
 	g.reserve(vm.seat, vm.reserved, Resources{})
 	g.carry(h, vm, -1)
 	if vm.moving {

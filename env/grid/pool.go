@@ -25,6 +25,7 @@ type Pool struct {
 	rooms   rooms
 	changes changeLog
 	idle    map[flavour]*idleSet
+	movable int // VMs that are busy and not moving
 	witness int // a candidate that had room when last asked
 }
 
@@ -101,12 +102,7 @@ func (p *Pool) Alike(candidate int) int {
 func (p *Pool) HostOf(vm *VM) *Host { return &p.grid.hosts[vm.seat.host] }
 
 // CandidateOf returns where a VM that is resident in the pool sits.
-func (p *Pool) CandidateOf(vm *VM) int {
-	if vm.seat.node == allNodes {
-		return p.HostOf(vm).Candidate()
-	}
-	return int(vm.seat.node) - p.firstNode
-}
+func (p *Pool) CandidateOf(vm *VM) int { return p.candidateAt(vm.seat) }
 
 // Free returns what a candidate can still promise.
 func (p *Pool) Free(candidate int) Resources { return p.nodes[candidate].free }

@@ -20,6 +20,7 @@ func (a *Agents) setDefaults() {
 // Generators has a section for each generator of jobs.
 type Generators struct {
 	Arrivals *workload.Arrivals `yaml:"arrivals,omitempty"`
+	Elastic  *workload.Elastic  `yaml:"elastic,omitempty"`
 }
 
 // sections returns those fields of a struct of pointers that are set, so that adding an agent or a

@@ -1,0 +1,18 @@
+# The data centre of Beloglazov and Buyya (CCPE 24(13), 2012), as CloudSim's examples build it.
+version: 1
+description: a PlanetLab day on 800 ML110 hosts, with each VM's full CPU and memory reserved
+sites:
+  - name: planetlab
+    interleave: true
+    hosts:
+      - {count: 400, cores: 2, mips: 1860, memory: 4096MB, power: hp-ml110-g4}
+      - {count: 400, cores: 2, mips: 2660, memory: 4096MB, power: hp-ml110-g5}
+workload:
+  about: >-
+    Download github.com/beloglazov/planetlab-workload-traces and name one day's folder. Credit
+    CoMon (Park and Pai 2006) and Beloglazov and Buyya (2012).
+migration: {mode: timed, bandwidth: 62.5MB/s, slowdown: 10%, joules_per_mb: 0, review: 300s}
+agents:
+  idle_shutdown: {after: 0}
+policies:
+  compare: ['first-fit:prefer_on=false', first-fit, best-fit, least-power]
