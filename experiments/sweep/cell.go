@@ -1,0 +1,151 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/joulegym/joulegym/env/workload/trace"
+	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/internal/yamlfile"
+	"github.com/joulegym/joulegym/results"
+)
+
+// cell is one policy under one choice of settings and, for a learner, one training seed. It keeps
+// no scenario: there may be a million cells.
+type cell struct {
+	*entrant
+	values    []*value // beside the axes; nil for a key that does not concern the policy
+	trainSeed int64
+	model     int // its number among the cells that are trained
+
+	id     string
+	spans  []scenario.Span
+	random bool
+	trace  *trace.Trace
+	notes  []string
+}
+
+// settings returns the cell's columns.
+func (s *Sweep) settings(c *cell) (settings []results.Setting) {
+	for i, v := range c.values {
+		if v != nil {
+			settings = append(settings, results.Setting{Key: s.axes[i].key, Value: v.shown})
+		}
+	}
+	return settings
+}
+
+// build returns a cell's scenario, and the values that it was built from.
+func (s *Sweep) build(c *cell) (_ *scenario.Scenario, source *yamlfile.Value, err error) {
+	source = s.source
+	for i, a := range s.axes {
+		if c.values[i] != nil && !a.isOption() {
+			if source, err = source.With(a.key, c.values[i].set); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	built, err := scenario.Build(s.name, source, s.options)
+	return built, source, s.under(c, err)
+}
+
+// policy returns a cell's policy with its swept options, not yet trained.
+func (s *Sweep) policy(c *cell, on *scenario.Scenario) (_ *experiments.Contender, err error) {
+	spec := c.spec
+	for i, a := range s.axes {
+		if c.values[i] != nil && a.isOption() {
+			if spec, err = a.withOption(spec, *c.values[i], s.options.Policies); err != nil {
+				return nil, err
+			}
+		}
+	}
+	contender, err := s.contender(on, spec)
+	if err == nil {
+		return contender, nil
+	}
+	blame := s.file.source.At("policies")
+	for i, a := range s.axes { // or rather an option that is wrong by itself
+		if c.values[i] != nil && a.isOption() {
+			alone, _ := a.withOption(c.spec, *c.values[i], s.options.Policies)
+			if _, wrong := s.contender(on, alone); wrong != nil {
+				blame, err = c.values[i].set, wrong
+			}
+		}
+	}
+	return nil, s.under(c, blame.Errorf("%w", err))
+}
+
+// under adds to an error the settings that it came with, since it may lie in their combination.
+func (s *Sweep) under(c *cell, err error) error {
+	if err == nil {
+		return nil
+	}
+	var pairs []string
+	for _, setting := range s.settings(c) {
+		pairs = append(pairs, fmt.Sprint(setting.Key, "=", setting.Value))
+	}
+	if len(pairs) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w (with %s)", err, strings.Join(pairs, ", "))
+}
+
+// check builds every cell once, and reports the first mistake in the file's order.
+func (s *Sweep) check(ctx context.Context) error {
+	common, err := s.commonID()
+	if err != nil {
+		return err
+	}
+	var mu sync.Mutex
+	first, mistake := len(s.cells), error(nil)
+	err = s.lab.Each(ctx, "checking", len(s.cells), func(_ context.Context, i int, _ func(float64)) error {
+		err := s.checkCell(s.cells[i], common)
+		mu.Lock()
+		defer mu.Unlock()
+		if err != nil && i < first {
+			first, mistake = i, err
+		}
+		return err
+	})
+	return cmp.Or(mistake, err)
+}
+
+func (s *Sweep) checkCell(c *cell, common string) error {
+	built, source, err := s.build(c)
+	if err != nil {
+		return err
+	}
+	contender, err := s.policy(c, built)
+	if err != nil {
+		return err
+	}
+	if c.spans, err = s.spans(built); err != nil {
+		return s.under(c, err)
+	}
+	c.random, c.trace, c.notes = built.Random(contender.Needs), built.Trace, contender.Notes(built)
+	c.id, err = s.cellID(c, common, source, contender)
+	return err
+}
+
+func (s *Sweep) spans(built *scenario.Scenario) ([]scenario.Span, error) {
+	if s.file.Windows > 0 {
+		spans, err := built.Windows(s.file.Windows)
+		if err != nil {
+			return nil, s.file.fail("windows", err)
+		}
+		return spans, nil
+	}
+	if s.episodes == nil {
+		return []scenario.Span{built.Span()}, nil
+	}
+	if t := built.Trace; t != nil && slices.ContainsFunc(s.episodes, func(e scenario.Span) bool { return e.FirstJob+e.Jobs > len(t.Jobs) }) {
+		return nil, s.file.fail("episodes", errors.New("an episode ends past the last job of "+t.Report.Path))
+	}
+	return s.episodes, nil
+}

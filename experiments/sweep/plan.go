@@ -1,0 +1,213 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env/workload/trace"
+	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/internal/yamlfile"
+	"github.com/joulegym/joulegym/policies"
+)
+
+// MaxKeys is the limit on the keys of one sweep. Its runs are limited to [experiments.MaxRuns].
+const MaxKeys = 32
+
+// Sweep is a checked sweep file, and the lab that it runs in.
+type Sweep struct {
+	// AnyBuild accepts saved runs that another build of the program made. Otherwise they are made
+	// again, since a changed policy or model would give other results under the same ids.
+	AnyBuild bool
+	// Say, if set, is told what was found in the folder before the work starts.
+	Say func(format string, args ...any)
+
+	lab     *experiments.Lab
+	options scenario.Options
+	started time.Time
+	file    *file
+	dir     string // of the file
+
+	name     string
+	source   *yamlfile.Value    // the scenario before any key is swept
+	base     *scenario.Scenario // with the first value of each key
+	axes     []*axis
+	entrants []*entrant
+	episodes []scenario.Span
+	inputs   inputs
+
+	cells  []*cell
+	models int // cells that are trained
+	seeds  []int64
+	ids    []string // of the runs: by cell, then by seed, then by window
+	traces []trace.Report
+	notes  []string
+}
+
+// Open reads a sweep file and checks every run of it. It writes nothing.
+func Open(ctx context.Context, lab *experiments.Lab, path string, o scenario.Options) (_ *Sweep, err error) {
+	o.Policies, o.Files = cmp.Or(o.Policies, policies.Builtin()), cmp.Or(o.Files, &scenario.Files{})
+	s := &Sweep{lab: lab, options: o, started: time.Now(), dir: filepath.Dir(path)}
+	if s.file, err = readFile(path); err != nil {
+		return nil, err
+	}
+	if s.axes, err = s.file.axes(o); err != nil {
+		return nil, err
+	}
+	if s.name, s.source, err = s.file.openScenario(o); err != nil {
+		return nil, err
+	}
+	for _, step := range []func() error{s.enter, s.readEpisodes, s.checkSize, s.listCells, func() error { return s.check(ctx) }, s.listRuns} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *Sweep) readEpisodes() (err error) {
+	if s.file.Episodes == "" {
+		return nil
+	}
+	if s.episodes, err = experiments.ReadEpisodes(s.file.source.At("episodes").Path(), s.base); err != nil {
+		return s.file.fail("episodes", err)
+	}
+	return nil
+}
+
+func (s *Sweep) windows() int { return max(1, s.file.Windows, len(s.episodes)) }
+
+func (s *Sweep) trainSeeds(e *entrant) int {
+	if e.learns {
+		return s.file.TrainSeeds
+	}
+	return 1
+}
+
+// shape returns the number of values of each key of the grid, and then of samples. What does not
+// concern the policy counts as one.
+func (s *Sweep) shape(e *entrant) []int {
+	shape := slices.Repeat([]int{1}, len(s.axes)+1)
+	for i, a := range s.axes {
+		if e.heeds[i] {
+			shape[s.dimension(i)] = len(a.values)
+		}
+	}
+	return shape
+}
+
+func (s *Sweep) dimension(axis int) int {
+	if s.axes[axis].random {
+		return len(s.axes)
+	}
+	return axis
+}
+
+// checkSize counts the runs without listing them. Seeds that the file leaves open count as one
+// until it is known whether anything is random.
+func (s *Sweep) checkSize() error {
+	runs := 0.0
+	for _, e := range s.entrants {
+		n := float64(max(1, s.file.Seeds)) * float64(s.windows()) * float64(s.trainSeeds(e))
+		for _, size := range s.shape(e) {
+			n *= float64(size)
+		}
+		runs += n
+	}
+	if runs > experiments.MaxRuns {
+		return s.file.source.Errorf("the sweep has %.0f runs, past the limit of %d: split it, or draw a random sample", runs, experiments.MaxRuns)
+	}
+	return nil
+}
+
+// listCells orders the cells by their settings, the last key changing fastest, and then by policy.
+func (s *Sweep) listCells() error {
+	type placed struct {
+		at []int
+		*cell
+	}
+	var all []placed
+	for _, e := range s.entrants {
+		shape := s.shape(e)
+		for at := make([]int, len(shape)); at != nil; at = next(at, shape) {
+			values := make([]*value, len(s.axes))
+			for i, a := range s.axes {
+				if e.heeds[i] {
+					values[i] = &a.values[at[s.dimension(i)]]
+				}
+			}
+			for n := range s.trainSeeds(e) {
+				all = append(all, placed{at, &cell{entrant: e, values: values, trainSeed: s.file.FirstSeed + int64(n)}})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b placed) int { return slices.Compare(a.at, b.at) })
+	for _, p := range all {
+		s.cells = append(s.cells, p.cell)
+	}
+	return nil
+}
+
+// next returns the position after at in a grid of a shape, or nil after the last.
+func next(at, shape []int) []int {
+	at = slices.Clone(at)
+	for i := len(at) - 1; i >= 0; i-- {
+		if at[i] = (at[i] + 1) % shape[i]; at[i] > 0 {
+			return at
+		}
+	}
+	return nil
+}
+
+// listRuns drops samples that were drawn twice, settles the seeds, and gives each run its id.
+func (s *Sweep) listRuns() error {
+	f, seen, traces := s.file, map[string]bool{}, map[*trace.Trace]bool{nil: true}
+	s.traces = []trace.Report{}
+	s.cells = slices.DeleteFunc(s.cells, func(c *cell) bool {
+		defer func() { seen[c.id] = true }()
+		return seen[c.id]
+	})
+	for _, c := range s.cells {
+		if c.random {
+			f.Seeds = cmp.Or(f.Seeds, experiments.DefaultSeeds)
+		}
+		if c.model = s.models; c.learns {
+			s.models++
+		}
+		if !traces[c.trace] {
+			traces[c.trace], s.traces = true, append(s.traces, c.trace.Report)
+			c.notes = append(c.notes, c.trace.Report.Cleaning())
+		}
+		for _, note := range c.notes {
+			if note != "" && len(s.notes) < mostNotes && !slices.Contains(s.notes, note) {
+				s.notes = append(s.notes, note)
+			}
+		}
+	}
+	f.Seeds = max(1, f.Seeds)
+	if err := s.checkSize(); err != nil {
+		return err
+	}
+	for n := range f.Seeds {
+		s.seeds = append(s.seeds, f.FirstSeed+int64(n))
+	}
+	s.ids = make([]string, len(s.cells)*s.perCell())
+	for i := range s.ids {
+		c, seed, window := s.run(i)
+		s.ids[i] = experiments.RunID(c.id, seed, window, c.spans[window])
+	}
+	return nil
+}
+
+// mostNotes keeps a note that names a swept value from being made a thousand times.
+const mostNotes = 20
+
+func (s *Sweep) perCell() int { return len(s.seeds) * s.windows() }
+
+// run returns what the sweep's i-th run is.
+func (s *Sweep) run(i int) (c *cell, seed int64, window int) {
+	return s.cells[i/s.perCell()], s.seeds[i/s.windows()%len(s.seeds)], i % s.windows()
+}

@@ -1,0 +1,136 @@
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/policies"
+)
+
+// optionPrefix starts a swept key that is a policy's option: policy.OPTION or policy.NAME.OPTION.
+const optionPrefix = "policy."
+
+// entrant is a policy of the sweep, with the keys that concern it. It is not run again for each
+// value of the others.
+type entrant struct {
+	spec   string // as it was typed
+	learns bool
+	heeds  []bool // beside the axes
+}
+
+// option returns which of a spec's members the key is an option of, and the option's name.
+func (a *axis) option(spec string, registry *policies.Registry) (members []int, option string) {
+	owner, option, named := strings.Cut(strings.TrimPrefix(a.key, optionPrefix), ".")
+	if !named {
+		option = owner
+	}
+	for i, member := range policies.Members(spec) {
+		name := nameOf(member)
+		if named && strings.EqualFold(name, owner) || !named && slices.Contains(optionsOf(name, registry), option) {
+			members = append(members, i)
+		}
+	}
+	return members, option
+}
+
+func (a *axis) isOption() bool { return strings.HasPrefix(a.key, optionPrefix) }
+
+func nameOf(member string) string {
+	name, _, _ := strings.Cut(member, ":")
+	return strings.TrimSpace(name)
+}
+
+func optionsOf(name string, registry *policies.Registry) (options []string) {
+	for _, entry := range registry.Entries() {
+		for i := 0; i < len(entry.Options) && strings.EqualFold(entry.Name, name); i++ {
+			option, _, _ := strings.Cut(entry.Options[i], "=")
+			options = append(options, option)
+		}
+	}
+	return options
+}
+
+// withOption returns a spec in which the key's option has a value.
+func (a *axis) withOption(spec string, v value, registry *policies.Registry) (string, error) {
+	text := v.set.Text()
+	if !v.set.IsScalar() || strings.Contains(text, ",") {
+		return "", v.set.Errorf("%s: a policy's option takes one plain value", a.key)
+	}
+	members := policies.Members(spec)
+	owners, option := a.option(spec, registry)
+	for _, i := range owners {
+		name, given, _ := strings.Cut(members[i], ":")
+		members[i] = name + ":" + strings.TrimPrefix(given+","+option+"="+text, ",") // the last one counts
+	}
+	return strings.Join(members, "+"), nil
+}
+
+// enter lists the sweep's policies, and refuses a key that concerns none of them.
+func (s *Sweep) enter() error {
+	f := s.file
+	first := &cell{values: make([]*value, len(s.axes))}
+	for i, a := range s.axes {
+		if !a.isOption() {
+			first.values[i] = &a.values[0]
+		}
+	}
+	base, _, err := s.build(first)
+	if err != nil {
+		return err
+	}
+	if s.base = base; !f.source.Has("policies") {
+		f.Policies = base.File.Policies.Compare
+	}
+	for i, spec := range f.Policies {
+		contender, err := s.contender(base, spec)
+		if err == nil && slices.Index(f.Policies, spec) < i {
+			err = fmt.Errorf("%s is listed twice", spec)
+		}
+		if err != nil {
+			return f.fail(fmt.Sprint("policies.", i), err)
+		}
+		e := &entrant{spec: spec, learns: learns(contender)}
+		for _, a := range s.axes {
+			heeds := e.learns || !a.trains()
+			if a.isOption() {
+				owners, _ := a.option(spec, s.options.Policies)
+				heeds = len(owners) > 0
+			}
+			e.heeds = append(e.heeds, heeds)
+		}
+		s.entrants = append(s.entrants, e)
+	}
+	switch {
+	case len(f.Policies) == 0:
+		return f.fail("policies", errors.New("give at least one policy"))
+	case f.Baseline != "" && !slices.Contains(f.Policies, f.Baseline):
+		return f.fail("baseline", suggest.Unknown("policy", f.Baseline, f.Policies))
+	}
+	for i, a := range s.axes {
+		if !slices.ContainsFunc(s.entrants, func(e *entrant) bool { return e.heeds[i] }) {
+			return s.unheeded(a)
+		}
+	}
+	return nil
+}
+
+func (s *Sweep) unheeded(a *axis) error {
+	var known []string
+	for _, spec := range s.file.Policies {
+		for _, member := range policies.Members(spec) {
+			for _, option := range optionsOf(nameOf(member), s.options.Policies) {
+				known = append(known, optionPrefix+option, optionPrefix+nameOf(member)+"."+option)
+			}
+		}
+	}
+	switch {
+	case a.trains():
+		return a.errorf("no policy of the sweep is trained: add a learner to policies")
+	case len(known) == 0:
+		return a.errorf("no policy of the sweep has options")
+	}
+	return a.written.Errorf("%w", suggest.Unknown("option", a.key, known))
+}
