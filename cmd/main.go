@@ -64,6 +64,7 @@ func (p *program) app() *cli.App {
 			p.runCommand(),
 			p.compareCommand(),
 			p.trainCommand(),
+			p.sweepCommand(),
 			p.reportCommand(),
 			p.inspectCommand(),
 			p.listCommand(),
