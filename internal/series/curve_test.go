@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/joulegym/joulegym/internal/testdata"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -34,7 +35,7 @@ func TestCurveSpellings(t *testing.T) {
 			}) +
 			"Active Idle\t0\t1,000.5\t0\n∑ssj_ops / ∑power =\t8,765\n",
 	} {
-		if got, err := Curve(write(t, content)); err != nil || got != want {
+		if got, err := Curve(testdata.File(t, "s.csv", content)); err != nil || got != want {
 			t.Errorf("%q: got %v, %v", content, got, err)
 		}
 	}
@@ -48,7 +49,7 @@ func TestBadCurvesNameTheCause(t *testing.T) {
 		strings.Replace(plainCurve, ",1030", ",-1", 1):    "s.csv:8: -1.5 W is not from 0",
 		"x,y\n" + plainCurve:                              "needs the columns load and watts",
 	} {
-		if _, err := Curve(write(t, content)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Curve(testdata.File(t, "s.csv", content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want one with %q", err, want)
 		}
 	}

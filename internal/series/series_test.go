@@ -14,15 +14,6 @@ import (
 
 type readFunc func(path, column string) ([]time.Time, []float64, error)
 
-func write(tb testing.TB, content string) string {
-	tb.Helper()
-	path := filepath.Join(tb.TempDir(), "s.csv")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		tb.Fatal(err)
-	}
-	return path
-}
-
 func near(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(b) }
 
 func TestColumnsAndUnits(t *testing.T) {
@@ -44,7 +35,7 @@ func TestColumnsAndUnits(t *testing.T) {
 		{Price, "time,ct/kWh\n2023-06-01 12:00,30\n", "", 0.3},
 		{Price, "time,price_gbp_per_kwh\n2023-06-01 12:00,0.3\n", "", 0.3},
 	} {
-		times, values, err := c.read(write(t, c.content), c.column)
+		times, values, err := c.read(testdata.File(t, "s.csv", c.content), c.column)
 		if err != nil || times[0] != time.Date(2023, 6, 1, 12, 0, 0, 0, time.UTC) || !near(values[0], c.want) {
 			t.Errorf("%q: got %v, %v, %v; want %v", c.content, times, values, err, c.want)
 		}
@@ -54,7 +45,7 @@ func TestColumnsAndUnits(t *testing.T) {
 const untidy = "time,carbon\n2023-01-01 05:00,30\n2023-01-01 00:00,10\n2023-01-01 01:00,\n2023-01-01 02:00,NaN\n2023-01-01 00:00,10\n"
 
 func TestGapsBlanksAndRepeats(t *testing.T) {
-	times, values, err := Carbon(write(t, untidy), "")
+	times, values, err := Carbon(testdata.File(t, "s.csv", untidy), "")
 	if err != nil || !slices.Equal(values, []float64{10, 30}) || times[1].Sub(times[0]) != 5*time.Hour {
 		t.Errorf("got %v, %v, %v", times, values, err)
 	}
@@ -78,7 +69,7 @@ func TestBadSeriesNameTheCause(t *testing.T) {
 		{Carbon, "2023-01-01,300\n", "", "no header"},
 		{Price, "time,price\n2023-01-01,50\n", "", "has no known unit"},
 	} {
-		if _, _, err := c.read(write(t, c.content), c.column); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, _, err := c.read(testdata.File(t, "s.csv", c.content), c.column); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got error %v, want one with %q", c.content, err, c.want)
 		}
 	}

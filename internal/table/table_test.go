@@ -2,35 +2,18 @@ package table
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/csv"
 	"errors"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/joulegym/joulegym/internal/testdata"
 )
-
-func write(tb testing.TB, content string) string {
-	tb.Helper()
-	path := filepath.Join(tb.TempDir(), "t.csv")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		tb.Fatal(err)
-	}
-	return path
-}
-
-func gzipped(content string) string {
-	var b bytes.Buffer
-	z := gzip.NewWriter(&b)
-	_, _ = z.Write([]byte(content))
-	_ = z.Close()
-	return b.String()
-}
 
 // second reads the second cell of every row.
 func second[T any](path string, read func(*Table, int) T) (cells []T, err error) {
@@ -64,7 +47,7 @@ func TestDecimalMarks(t *testing.T) {
 		{"\t", []string{"1.2.3"}, nil},
 	} {
 		content := "a" + c.separator + "b\n0" + c.separator + strings.Join(c.cells, "\n0"+c.separator)
-		got, err := second(write(t, content), (*Table).Number)
+		got, err := second(testdata.File(t, "t.csv", content), (*Table).Number)
 		if (err != nil) != (c.want == nil) || err == nil && !slices.Equal(got, c.want) {
 			t.Errorf("%q: got %v, %v; want %v", content, got, err, c.want)
 		}
@@ -76,7 +59,7 @@ func TestDates(t *testing.T) {
 	for _, date := range []string{"2024-01-31 09:30:00", "2024-01-31T09:30:00Z", "2024-01-31 09:30", "2024-01-31T15:00:00+05:30",
 		"2024-01-31 10:30:00+0100", "2024-01-31 10:30:00+01", "2024-01-31T04:30-05:00", "2024/01/31 09:30:00", "2024-01-31 09:30:00 UTC", "31 Jan 2024 09:30", "31.1.2024 09:30",
 		"1706693400", "1706693400000", "1706693400000000", "1706693400000000000"} {
-		got, err := second(write(t, "a,b\n0,"+date), func(t *Table, column int) time.Duration { return t.Instant(column, 0) })
+		got, err := second(testdata.File(t, "t.csv", "a,b\n0,"+date), func(t *Table, column int) time.Duration { return t.Instant(column, 0) })
 		if err != nil || got[0] != want {
 			t.Errorf("%s: got %v, %v; want %v", date, got, err, want)
 		}
@@ -84,24 +67,24 @@ func TestDates(t *testing.T) {
 }
 
 func TestLimitsAreNamed(t *testing.T) {
-	sparse := write(t, "a,b\n")
+	sparse := testdata.File(t, "t.csv", "a,b\n")
 	if err := os.Truncate(sparse, MaxUnpacked+1); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{
 		sparse: "limit on unpacked size, 8 GiB",
-		write(t, "a,b\n1,2\n"+strings.Repeat("1", 2*MaxLine)):     "t.csv:3: past the limit on line length",
-		write(t, "a,b\n1,\""+strings.Repeat("\n", 2*MaxLine)):     "t.csv:2: a quote is never closed",
-		write(t, gzipped("a,b\n"+strings.Repeat("1,2\n", 3<<20))): "200 times the gzipped size",
-		write(t, "a,b\n"+strings.Repeat("\n", MaxRows)):           "limit of 50 million rows",
-		write(t, strings.Repeat("a,", MaxColumns)+"b\n1,2\n"):     "limit of 10000 columns",
+		testdata.File(t, "t.csv", "a,b\n1,2\n"+strings.Repeat("1", 2*MaxLine)):           "t.csv:3: past the limit on line length",
+		testdata.File(t, "t.csv", "a,b\n1,\""+strings.Repeat("\n", 2*MaxLine)):           "t.csv:2: a quote is never closed",
+		testdata.File(t, "t.csv", testdata.Gzip("a,b\n"+strings.Repeat("1,2\n", 3<<20))): "200 times the gzipped size",
+		testdata.File(t, "t.csv", "a,b\n"+strings.Repeat("\n", MaxRows)):                 "limit of 50 million rows",
+		testdata.File(t, "t.csv", strings.Repeat("a,", MaxColumns)+"b\n1,2\n"):           "limit of 10000 columns",
 		t.TempDir(): "not a regular file",
 	} {
 		if _, err := second(path, (*Table).Number); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want one with %q", err, want)
 		}
 	}
-	if _, err := ReadFile(write(t, gzipped(strings.Repeat("1\n", 100))), 199); !errors.Is(err, ErrTooLarge) {
+	if _, err := ReadFile(testdata.File(t, "t.csv", testdata.Gzip(strings.Repeat("1\n", 100))), 199); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("200 bytes with a limit of 199: got error %v", err)
 	}
 }

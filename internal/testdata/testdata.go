@@ -1,5 +1,6 @@
 // Package testdata finds the real data that some tests and benchmarks need. It is other people's,
 // so it is kept outside the project, in the folder that JOULEGYM_DATA names.
+// It also writes made-up files.
 package testdata
 
 import (

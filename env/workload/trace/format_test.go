@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/testdata"
 )
 
 // counts are the rows kept, repaired and dropped.
@@ -26,7 +27,7 @@ func step(seconds int, cpu int64) workload.Usage {
 }
 
 func TestEventsWithoutTheirPair(t *testing.T) {
-	path := write(t, "t.csv", "vmid,cpu,memory,time,type\n7,1,1,0,1\n0,1,1,5,0\n1,2,4,6,0\n1,2,4,9,1\n")
+	path := testdata.File(t, "t.csv", "vmid,cpu,memory,time,type\n7,1,1,0,1\n0,1,1,5,0\n1,2,4,6,0\n1,2,4,9,1\n")
 	tr := mustRead(t, path, Options{})
 	endless := job(0, 5, 0, 1, gib)
 	endless.Duration = workload.Forever
@@ -53,7 +54,7 @@ const swfLog = `; Version: 2.2
 `
 
 func TestSWFCleaningIsCounted(t *testing.T) {
-	tr := mustRead(t, write(t, "log", gzipped(swfLog)), Options{})
+	tr := mustRead(t, testdata.File(t, "log", testdata.Gzip(swfLog)), Options{})
 	equal(t, "jobs", tr.Jobs, []workload.Job{
 		from(2, job(1, 10, 100, 4, 4*1024*1024)), // 4 processors, 1,024 KiB requested for each
 		from(0, job(2, 20, 0.001, 2, 2*512*1024)),
@@ -72,7 +73,7 @@ var gwfLog = strings.ReplaceAll("# A grid\n"+
 func TestGWF(t *testing.T) {
 	header := "# " + strings.ReplaceAll(gwf.header+strings.Repeat(" Other", 11), " ", "\t") + "\n"
 	for _, content := range []string{gwfLog, header + gwfLog} {
-		tr := mustRead(t, write(t, "log", content), Options{})
+		tr := mustRead(t, testdata.File(t, "log", content), Options{})
 		equal(t, "jobs", tr.Jobs, []workload.Job{from(1, job(1, 0, 100, 2, 0)), from(0, job(2, 6, 7.5, 1, 10*1024))})
 		equal(t, "header", []any{tr.Report.Format, tr.Sites, tr.Epoch.Unix()}, []any{"gwf", []string{"east", "west"}, int64(1136070024)})
 	}
@@ -84,7 +85,7 @@ const azureTable = "x/1+a,s,d,600,1500,99.4,12.5,40.1,Interactive,2,3.5\n" +
 
 func TestAzure(t *testing.T) {
 	for _, content := range []string{azureTable, strings.ReplaceAll(azure.header, " ", ",") + "\n" + azureTable} {
-		tr := mustRead(t, write(t, "vmtable.csv", content), Options{})
+		tr := mustRead(t, testdata.File(t, "vmtable.csv", content), Options{})
 		equal(t, "jobs", tr.Jobs, []workload.Job{
 			using(job(1, 0, 300, 1, 2*gib), step(0, 10)),
 			using(job(0, 600, 900, 2, 3.5*gib), step(0, 250)), // 12.5% of 2 cores
@@ -98,7 +99,7 @@ const podList = "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec,qos,pod_ph
 	"pod-a,1500,512,1,460,,LS,Running,10,100,40\npod-b,8000,1024,0,0,,BE,Pending,20,25,\n"
 
 func TestAlibaba(t *testing.T) {
-	tr := mustRead(t, write(t, "pods.csv", podList), Options{})
+	tr := mustRead(t, testdata.File(t, "pods.csv", podList), Options{})
 	equal(t, "jobs", tr.Jobs, []workload.Job{job(0, 10, 100-40, 1.5, gib/2)})
 	equal(t, "counts", counts(tr), [3]int{1, 0, 1})
 }
@@ -109,7 +110,7 @@ func bitbrainsFile(rows string) string {
 }
 
 func TestBitbrains(t *testing.T) {
-	tr := mustRead(t, writeFolder(t, map[string]string{
+	tr := mustRead(t, testdata.Folder(t, map[string]string{
 		"10.csv": bitbrainsFile("1400000000;2;5000;1250;25;1024.0;5\n1400000900;2;5000;6000;120;1024.0;5\n1400000300;2;5000;1250;25;1024.0;5\n"),
 		"9.csv":  bitbrainsFile("1400000000;0;0;0;0;0;0\n1400000300;1;2000;1000;50;2048;5\n"),
 	}), Options{})
@@ -135,19 +136,19 @@ func TestOpenDC(t *testing.T) {
 		MHz      float64 `parquet:"cpu_usage"`
 	}
 	tasks := asParquet(t, task{"5", 1600000002000, 90000, 4, 8000, 1024}, task{"3", 1600000000000, 1000, 1, 2000, 0})
-	folder := writeFolder(t, map[string]string{openDCTasks: tasks, openDCFragments: asParquet(t,
+	folder := testdata.Folder(t, map[string]string{openDCTasks: tasks, openDCFragments: asParquet(t,
 		fragment{"5", 30000, 1000}, fragment{"5", 30000, 1000}, fragment{"8", 1000, 1}, fragment{"5", 30000, 9000}, fragment{"5", 1000, 0})})
 	for _, name := range []string{"", openDCTasks, openDCFragments} {
 		tr := mustRead(t, filepath.Join(folder, name), Options{})
 		equal(t, "jobs", tr.Jobs, []workload.Job{job(3, 0, 1, 1, 0), using(job(5, 2, 90, 4, 1<<20), step(0, 500), step(60, 4000))})
 		equal(t, "counts", counts(tr), [3]int{4, 1, 2})
 	}
-	wantError(t, write(t, openDCTasks, tasks), Options{}, openDCFragments)
+	wantError(t, testdata.File(t, openDCTasks, tasks), Options{}, openDCFragments)
 }
 
 func TestPlanetLab(t *testing.T) {
-	files := map[string]string{"B": "10\n10\n0\n", "a": "100\r\n1\r\n1", "c": "\ufeff0\n0\n0\n\n", "d": gzipped("2\n2\n2\n"), "e": "50\n50\n50\n", ".DS_Store": "x"}
-	tr := mustRead(t, writeFolder(t, files), Options{})
+	files := map[string]string{"B": "10\n10\n0\n", "a": "100\r\n1\r\n1", "c": "\ufeff0\n0\n0\n\n", "d": testdata.Gzip("2\n2\n2\n"), "e": "50\n50\n50\n", ".DS_Store": "x"}
+	tr := mustRead(t, testdata.Folder(t, files), Options{})
 	var got [][]any
 	for _, j := range tr.Jobs {
 		got = append(got, []any{j.Demand, j.Detail.MinMIPS, j.Detail.Usage, j.Duration})
@@ -162,7 +163,7 @@ func TestPlanetLab(t *testing.T) {
 
 	for content, want := range map[string]string{"1\n101\n1\n": `e:2: "101" is not a percentage`, "1\n1\n": "e: 2 samples, but B has 3", "": "e: the file is empty"} {
 		files["e"] = content
-		wantError(t, writeFolder(t, files), Options{}, want)
+		wantError(t, testdata.Folder(t, files), Options{}, want)
 	}
 }
 
@@ -174,10 +175,10 @@ func TestPlanetLabArchive(t *testing.T) {
 		_, _ = w.Write([]byte(file[1]))
 	}
 	_ = w.Close()
-	archive := write(t, "days.tar.gz", gzipped(b.String()))
+	archive := testdata.File(t, "days.tar.gz", testdata.Gzip(b.String()))
 	first, named := mustRead(t, archive, Options{}), mustRead(t, filepath.Join(archive, "tue"), Options{})
 	equal(t, "first day", []any{first.Jobs[0].Detail.Usage[0].CPU, len(first.Report.Notes)}, []any{int64(250), 1})
 	equal(t, "named day", []any{named.Jobs[0].Detail.Usage[0].CPU, len(named.Report.Notes)}, []any{int64(500), 0})
-	equal(t, "hash", named.Report.SHA256, mustRead(t, writeFolder(t, map[string]string{"vm": "20\n"}), Options{}).Report.SHA256)
+	equal(t, "hash", named.Report.SHA256, mustRead(t, testdata.Folder(t, map[string]string{"vm": "20\n"}), Options{}).Report.SHA256)
 	wantError(t, filepath.Join(archive, "tues"), Options{}, `did you mean "tue"`)
 }

@@ -24,6 +24,7 @@ func FuzzRead(f *testing.F) {
 			f.Add([]byte(content), uint8(format))
 		}
 	}
+	f.Add([]byte(asParquet(f, struct{ Arrival, Duration, Cores float64 }{1, 2, 3})), uint8(0))
 	path := filepath.Join(f.TempDir(), "t.csv")
 	names := append([]string{""}, Formats()...)
 	f.Fuzz(func(t *testing.T, content []byte, format uint8) {

@@ -2,8 +2,6 @@ package trace
 
 import (
 	"bytes"
-	"compress/gzip"
-	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -13,34 +11,10 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/testdata"
 )
 
 const gib = 1 << 30
-
-// write puts content in a new folder, under a name, and returns its path.
-func write(tb testing.TB, name, content string) string {
-	tb.Helper()
-	return filepath.Join(writeFolder(tb, map[string]string{name: content}), name)
-}
-
-func writeFolder(tb testing.TB, files map[string]string) string {
-	tb.Helper()
-	folder := tb.TempDir()
-	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600); err != nil {
-			tb.Fatal(err)
-		}
-	}
-	return folder
-}
-
-func gzipped(content string) string {
-	var b bytes.Buffer
-	z := gzip.NewWriter(&b)
-	_, _ = z.Write([]byte(content))
-	_ = z.Close()
-	return b.String()
-}
 
 func asParquet[T any](tb testing.TB, rows ...T) string {
 	tb.Helper()
@@ -93,7 +67,7 @@ func spellings() map[string]string {
 	arrivals := func(first, later string) string { return replace("16,0,", "16,"+first+",", "2.25", later) }
 	return map[string]string{
 		"clean":            clean,
-		"gzip":             gzipped(clean),
+		"gzip":             testdata.Gzip(clean),
 		"byte-order mark":  "\ufeff" + clean,
 		"UTF-16":           "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
 		"CRLF":             replace("\n", "\r\n"),
@@ -131,18 +105,18 @@ func spellings() map[string]string {
 func TestSpellingsGiveTheSameJobs(t *testing.T) {
 	for name, content := range spellings() {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "jobs", mustRead(t, write(t, "t.csv", content), Options{}).Jobs, cleanJobs)
+			equal(t, "jobs", mustRead(t, testdata.File(t, "t.csv", content), Options{}).Jobs, cleanJobs)
 		})
 	}
 }
 
 func TestDatesSetTheEpoch(t *testing.T) {
-	tr := mustRead(t, write(t, "t.csv", spellings()["ISO dates"]), Options{})
+	tr := mustRead(t, testdata.File(t, "t.csv", spellings()["ISO dates"]), Options{})
 	equal(t, "epoch", tr.Epoch, time.Date(2024, 2, 29, 23, 59, 59, 0, time.UTC))
 	for spelling, unit := range map[string]string{"clean": "s", "ISO dates": "dates", "epoch seconds": "s since 1970", "epoch ms": "ms since 1970"} {
-		equal(t, spelling, mustRead(t, write(t, "t.csv", spellings()[spelling]), Options{}).Report.Columns[1], Column{"arrival", "at", unit})
+		equal(t, spelling, mustRead(t, testdata.File(t, "t.csv", spellings()[spelling]), Options{}).Report.Columns[1], Column{"arrival", "at", unit})
 	}
-	tr = mustRead(t, write(t, "t.csv", "arrival,duration,cpu\n500,1,1\n"), Options{})
+	tr = mustRead(t, testdata.File(t, "t.csv", "arrival,duration,cpu\n500,1,1\n"), Options{})
 	equal(t, "an offset", []any{tr.Jobs[0].Arrival, tr.Epoch.IsZero()}, []any{500 * time.Second, true})
 }
 
@@ -158,13 +132,13 @@ func TestParquetTable(t *testing.T) {
 	zero := time.Date(2024, 1, 31, 0, 0, 0, 0, time.UTC)
 	later := zero.Add(2250 * time.Millisecond)
 	content := asParquet(t, row{"a", zero, []string{"x", "y"}, new(194.0), 4, 160}, row{"b", later, nil, new(67e6), 2, 5}, row{"c", later, nil, new(1500.5), 1, 20})
-	equal(t, "jobs", mustRead(t, write(t, "t.parquet", content), Options{}).Jobs, cleanJobs)
-	wantError(t, write(t, "t.parquet", content[:len(content)-9]), Options{}, "t.parquet: the Parquet file is truncated")
-	wantError(t, write(t, "t.parquet", asParquet(t, row{ID: "a", Submit: zero})), Options{}, `t.parquet: row 1: column "duration" is empty`)
+	equal(t, "jobs", mustRead(t, testdata.File(t, "t.parquet", content), Options{}).Jobs, cleanJobs)
+	wantError(t, testdata.File(t, "t.parquet", content[:len(content)-9]), Options{}, "t.parquet: the Parquet file is truncated")
+	wantError(t, testdata.File(t, "t.parquet", asParquet(t, row{ID: "a", Submit: zero})), Options{}, `t.parquet: row 1: column "duration" is empty`)
 }
 
 func TestExplicitMapping(t *testing.T) {
-	path := write(t, "t.csv", "Our jobs\nwhen,took_min,width,size,cpu\n1500,2,500,3,Xeon\n")
+	path := testdata.File(t, "t.csv", "Our jobs\nwhen,took_min,width,size,cpu\n1500,2,500,3,Xeon\n")
 	o := Options{
 		Columns: map[string]string{"arrival": "when", "duration": "took_min", "cpu": "Width", "memory": "size"},
 		Units:   map[string]string{"arrival": "ms", "cpu": "millicores", "memory": "MB"},
@@ -182,7 +156,7 @@ func TestExplicitMapping(t *testing.T) {
 
 func TestLaterTimesShareTheArrivalsUnit(t *testing.T) {
 	for _, first := range []string{"arrival", "start"} {
-		tr := mustRead(t, write(t, "t.csv", first+",end,cpu\n500,2500,1\n"), Options{Units: map[string]string{"arrival": "ms"}})
+		tr := mustRead(t, testdata.File(t, "t.csv", first+",end,cpu\n500,2500,1\n"), Options{Units: map[string]string{"arrival": "ms"}})
 		equal(t, "jobs", tr.Jobs, []workload.Job{job(0, 0.5, 2, 1, 0)})
 		equal(t, "columns", tr.Report.Columns[:2], []Column{{"arrival", first, "ms"}, {"end", "end", "ms"}})
 	}
@@ -190,14 +164,14 @@ func TestLaterTimesShareTheArrivalsUnit(t *testing.T) {
 
 func TestOnlyJobTablesAreBatch(t *testing.T) {
 	for header, want := range map[string]bool{"job_id": true, "vm_id": false} {
-		tr := mustRead(t, write(t, "t.csv", header+",arrival,duration,cores\n1,0,1,1\n"), Options{})
+		tr := mustRead(t, testdata.File(t, "t.csv", header+",arrival,duration,cores\n1,0,1,1\n"), Options{})
 		equal(t, header, tr.Batch, want)
 	}
 }
 
 func TestTiesGoByNumberElseByRow(t *testing.T) {
 	for ids, want := range map[[2]string]int64{{"10", "9"}: 2000, {"b", "a"}: 1000, {"9007199254740993", "9007199254740992"}: 2000} {
-		tr := mustRead(t, write(t, "t.csv", "id,arrival,duration,cores\n"+ids[0]+",0,1,1\n"+ids[1]+",0,1,2\n"), Options{})
+		tr := mustRead(t, testdata.File(t, "t.csv", "id,arrival,duration,cores\n"+ids[0]+",0,1,1\n"+ids[1]+",0,1,2\n"), Options{})
 		equal(t, "first job's CPU with ids "+ids[0], tr.Jobs[0].Demand.CPU, want)
 	}
 }
@@ -248,13 +222,13 @@ func badFiles() map[string]string {
 		events + "0,1,1,6,1\n0,1,1,7,1\n":        "t.csv:4: deletes the VM of line 2 a second time",
 		events + "0,1,1,6,0\n":                   "t.csv:3: duplicate id",
 		events + "0,1,1,6,2\n":                   "is neither 0 (create) nor 1 (delete)",
-		gzipped(clean)[:40]:                      "the gzip data is truncated",
+		testdata.Gzip(clean)[:40]:                "the gzip data is truncated",
 	}
 }
 
 func TestBadFilesNameTheCause(t *testing.T) {
 	for content, want := range badFiles() {
-		wantError(t, write(t, "t.csv", content), Options{}, want)
+		wantError(t, testdata.File(t, "t.csv", content), Options{}, want)
 	}
 	wantError(t, filepath.Join(t.TempDir(), "gone.csv"), Options{}, "gone.csv: ")
 	wantError(t, t.TempDir(), Options{}, "the folder is empty")
@@ -262,7 +236,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 
 func TestShape(t *testing.T) {
 	// The second job ends as the third arrives, and the first never does.
-	tr := mustRead(t, write(t, "t.csv", "arrival,end,cores,memory_b\n3600,,1,5\n3600,7200,4,1\n7200,14400,2,2\n"), Options{})
+	tr := mustRead(t, testdata.File(t, "t.csv", "arrival,end,cores,memory_b\n3600,,1,5\n3600,7200,4,1\n7200,14400,2,2\n"), Options{})
 	hour := int64(time.Hour)
 	equal(t, "shape", tr.Shape(), Shape{
 		From: time.Hour, To: 4 * time.Hour, Endless: 1,
