@@ -5,6 +5,7 @@ import (
 	"github.com/joulegym/joulegym/policies/enacloud"
 	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/policies/pabfd"
+	"github.com/joulegym/joulegym/policies/routing"
 )
 
 // Builtin returns a new registry of the policies that come with joulegym.
@@ -18,11 +19,19 @@ func Builtin() *Registry {
 		Simple("dot-product", "the powered host whose free resources best match the VM's shape", heuristic.DotProduct),
 		Simple("round-robin", "the next host that fits, in turn", heuristic.RoundRobin),
 		Simple("random", "any host that fits", heuristic.Random),
+		Simple("even-fit", "the host left with the least and most even room, powered or not", routing.EvenFit),
 
 		Define("enacloud", "keeps few hosts on by migrating at each arrival, departure and resize", enacloud.Defaults(), enacloud.New),
 		Define("pabfd", "Beloglazov and Buyya's consolidation, with any of its detectors and selectors", pabfd.Defaults(), pabfd.New),
 
 		Define("broker", "routes each job to the site where it should end soonest, by periodic reports", broker.Defaults(), broker.New),
+		Simple("greedy", "sites admit by utility, and forward the rest at random", routing.Greedy),
+		Define("fal-local", "sites learn what to admit, and forward at random", routing.Defaults().Local, routing.LearnLocal),
+		Define("fal-routing", "sites admit by utility, and learn where to forward", routing.Defaults().Forwarding, routing.LearnRouting),
+		Define("fal", "sites learn what to admit and where to forward, after Zhang et al.", routing.Defaults(), routing.LearnBoth),
+		Define("q-routing", "fal-routing with plain Q-learning", routing.QDefaults(), routing.LearnRouting),
+		Define("threshold", "fal-routing, but a busy site admits only the richest type of task", routing.ThresholdDefaults(), routing.AdmitBelow),
+		Simple("central", "admits by utility to all sites' hosts as one pool, with no delay", routing.Central),
 	)
 }
 

@@ -21,6 +21,7 @@ func (a *Agents) setDefaults() {
 type Generators struct {
 	Arrivals *workload.Arrivals `yaml:"arrivals,omitempty"`
 	Elastic  *workload.Elastic  `yaml:"elastic,omitempty"`
+	Tasks    *workload.Tasks    `yaml:"tasks,omitempty"`
 }
 
 // sections returns those fields of a struct of pointers that are set, so that adding an agent or a
