@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"sync/atomic"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/results"
-	"golang.org/x/sync/errgroup"
 )
 
 // setup is Python's first request.
@@ -205,29 +203,6 @@ func (s *server) publish(e *episode, r env.Result) {
 	if e.teacher != nil {
 		s.sheet.advice[i] = int64(e.teacher.advise(o, &e.window))
 	}
-}
-
-// spread calls do for 0 to n-1 on up to this many goroutines, the caller's among them. They take
-// blocks in turn, so that one that starts late holds nobody up.
-func spread(n, workers int, do func(i int) error) error {
-	var taken atomic.Int64
-	block := max(1, n/(4*workers))
-	work := func() error {
-		for end := 0; end < n; {
-			end = int(taken.Add(int64(block)))
-			for i := end - block; i < min(end, n); i++ {
-				if err := do(i); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	}
-	var others errgroup.Group
-	for range min(workers, n) - 1 {
-		others.Go(work)
-	}
-	return errors.Join(work(), others.Wait())
 }
 
 // host is what a picture shows of one.
