@@ -75,14 +75,18 @@ func (a *axis) list(written *yamlfile.Value) ([]value, error) {
 	return values, nil
 }
 
-// checkAlone refuses a key that would undo another or a flag, for then a column would not say what ran.
+// checkAlone refuses a key that would undo another or a flag, or do nothing, for then
+// a column would not say what ran.
 func (a *axis) checkAlone(others []*axis, flags scenario.Options) error {
 	for _, other := range others {
 		if covers(a.key, other.key) || covers(other.key, a.key) {
 			return a.errorf("it overlaps the swept key %s", other.key)
 		}
 	}
-	if flags.Trace != "" && covers(a.key, "workload.trace") {
+	if covers("training.algo", a.key) {
+		return a.errorf("list the learners under policies instead")
+	}
+	if flags.Trace != "" && covers(a.key, traceKey) {
 		return a.errorf("it is swept, so --trace cannot set it too")
 	}
 	for _, set := range flags.Set {
@@ -101,6 +105,3 @@ func covers(key, other string) bool {
 	outer, inner := steps(key), steps(other)
 	return len(outer) <= len(inner) && slices.EqualFunc(outer, inner[:len(outer)], func(a, b string) bool { return a == b || a == "*" })
 }
-
-// trains reports whether the key matters only to policies that are trained.
-func (a *axis) trains() bool { return covers("training", a.key) }

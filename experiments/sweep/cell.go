@@ -65,7 +65,7 @@ func (s *Sweep) policy(c *cell, on *scenario.Scenario) (_ *experiments.Contender
 			}
 		}
 	}
-	contender, err := s.contender(on, spec)
+	contender, err := experiments.NewContenderIn(s.dir, on, spec)
 	if err == nil {
 		return contender, nil
 	}
@@ -73,7 +73,7 @@ func (s *Sweep) policy(c *cell, on *scenario.Scenario) (_ *experiments.Contender
 	for i, a := range s.axes { // or rather an option that is wrong by itself
 		if c.values[i] != nil && a.isOption() {
 			alone, _ := a.withOption(c.spec, *c.values[i], s.options.Policies)
-			if _, wrong := s.contender(on, alone); wrong != nil {
+			if _, wrong := experiments.NewContenderIn(s.dir, on, alone); wrong != nil {
 				blame, err = c.values[i].set, wrong
 			}
 		}
@@ -86,14 +86,19 @@ func (s *Sweep) under(c *cell, err error) error {
 	if err == nil {
 		return nil
 	}
+	return fmt.Errorf("%w%s", err, s.within(c))
+}
+
+// within spells out a cell's settings, to follow other text.
+func (s *Sweep) within(c *cell) string {
 	var pairs []string
 	for _, setting := range s.settings(c) {
 		pairs = append(pairs, fmt.Sprint(setting.Key, "=", setting.Value))
 	}
 	if len(pairs) == 0 {
-		return err
+		return ""
 	}
-	return fmt.Errorf("%w (with %s)", err, strings.Join(pairs, ", "))
+	return " (with " + strings.Join(pairs, ", ") + ")"
 }
 
 // check builds every cell once, and reports the first mistake in the file's order.
@@ -125,10 +130,20 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 	if err != nil {
 		return err
 	}
+	c.random, c.trace, c.notes = built.Random(contender.Needs), built.Trace, contender.Notes(built)
+	if s.learns && built.Trace != nil {
+		split, err := built.Split()
+		if err != nil {
+			return s.under(c, err)
+		}
+		if split.Test != built && s.episodes == nil {
+			built = split.Test
+			c.notes = append(c.notes, "every policy ran only on the jobs that training left unseen ("+experiments.Selection(built.Span())+")")
+		}
+	}
 	if c.spans, err = s.spans(built); err != nil {
 		return s.under(c, err)
 	}
-	c.random, c.trace, c.notes = built.Random(contender.Needs), built.Trace, contender.Notes(built)
 	c.id, err = s.cellID(c, common, source, contender)
 	return err
 }

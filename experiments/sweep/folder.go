@@ -88,21 +88,17 @@ func (v *saved) todo() []int { return slices.Sorted(slices.Values(slices.Concat(
 
 // load finds the runs with the given numbers in the journal.
 func (s *Sweep) load(numbers []int) (*saved, error) {
-	ours, err := build()
-	if err != nil {
-		return nil, err
-	}
 	positions := make(map[string]int, len(numbers))
 	for at, i := range numbers {
 		positions[s.ids[i]] = at
 	}
 	v, outdated, foreign := &saved{runs: make([]results.Run, len(numbers))}, map[int]bool{}, map[string]bool{}
-	err = readJournal(s.state(journalDir), func(build, id string, line []byte) {
+	err := readJournal(s.state(journalDir), func(build, id string, line []byte) {
 		var run results.Run
 		switch at, wanted := positions[id]; {
 		case !wanted:
 			foreign[id] = true
-		case build != ours && !s.AnyBuild:
+		case build != s.program && !s.AnyBuild:
 			outdated[at] = true
 		case json.Unmarshal(line, &run) == nil && (run.Error == "" || v.runs[at].RunID == "" || v.runs[at].Error != ""):
 			v.runs[at] = run

@@ -33,7 +33,8 @@ func (s *Sweep) cellID(c *cell, common string, source *yamlfile.Value, contender
 	for _, setting := range s.settings(c) {
 		parts = append(parts, fmt.Sprintf("%s=%v", setting.Key, setting.Value))
 	}
-	for _, path := range append(texts(source, source.At(traceKey), nil), modelFiles(contender)...) {
+	slices.Sort(parts) // the order of the keys in the file does not matter
+	for _, path := range append(texts(source, source.At(traceKey), nil), contender.Files...) {
 		sum, err := s.inputs.hash(path)
 		if err != nil {
 			return "", err
@@ -48,7 +49,6 @@ func (s *Sweep) cellID(c *cell, common string, source *yamlfile.Value, contender
 	if c.learns {
 		parts = append(parts, fmt.Sprint("trained from ", c.trainSeed))
 	}
-	slices.Sort(parts[:len(s.settings(c))]) // the order of the keys in the file does not matter
 	return experiments.RunID(common, c.spec, parts), nil
 }
 
@@ -92,9 +92,9 @@ func hashFile(path string) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)[:8]), err
 }
 
-// build identifies the running program. Its version would not do: it stays the same while a user
+// program identifies the running program. Its version would not do: it stays the same while a user
 // works on a policy.
-var build = sync.OnceValues(func() (string, error) {
+var program = sync.OnceValues(func() (string, error) {
 	path, err := os.Executable()
 	if err != nil {
 		return "", err

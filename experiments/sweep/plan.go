@@ -28,6 +28,7 @@ type Sweep struct {
 	lab     *experiments.Lab
 	options scenario.Options
 	started time.Time
+	program string // the hash of this build
 	file    *file
 	dir     string // of the file
 
@@ -36,6 +37,7 @@ type Sweep struct {
 	base     *scenario.Scenario // with the first value of each key
 	axes     []*axis
 	entrants []*entrant
+	learns   bool // any of them
 	episodes []scenario.Span
 	inputs   inputs
 
@@ -51,6 +53,9 @@ type Sweep struct {
 func Open(ctx context.Context, lab *experiments.Lab, path string, o scenario.Options) (_ *Sweep, err error) {
 	o.Policies, o.Files = cmp.Or(o.Policies, policies.Builtin()), cmp.Or(o.Files, &scenario.Files{})
 	s := &Sweep{lab: lab, options: o, started: time.Now(), dir: filepath.Dir(path)}
+	if s.program, err = program(); err != nil {
+		return nil, err
+	}
 	if s.file, err = readFile(path); err != nil {
 		return nil, err
 	}

@@ -139,6 +139,8 @@ func TestMistakesAreFoundBeforeAnyRun(t *testing.T) {
 		{text: "grid:\n  policy.prefer: [true]", want: `s.yaml:4: unknown option "policy.prefer"`},
 		{text: "policies: probe\ngrid:\n  policy.weight: [1, -1]\n  policy.fail: [no]", want: `s.yaml:5: policy "probe:weight=-1": weight: -1 is below`},
 		{text: "policies: probe\ngrid:\n  policy.weight: ['1,fail=panic']", want: "s.yaml:5: policy.weight: a policy's option takes one plain value"},
+		{text: "policies: random\ngrid:\n  training.trim: [0.1]", want: "s.yaml:5: training.trim: no policy of the sweep is trained"},
+		{text: "policies: cmaes\ngrid:\n  training.cmaes.population: [1]", want: "s.yaml:5: training.cmaes.population: 1 is below"},
 		{text: "random:\n  vms.boot: [1s]", want: "say how many samples"},
 		{text: "samples: 3", want: "s.yaml:3: samples: there is no key to draw"},
 		{text: "samples: 3\nrandom:\n  vms.boot: {min: 1s, max: 2GB}", want: "s.yaml:5: vms.boot: min and max must both be"},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/policies"
 )
@@ -37,6 +38,27 @@ func (a *axis) option(spec string, registry *policies.Registry) (members []int, 
 }
 
 func (a *axis) isOption() bool { return strings.HasPrefix(a.key, optionPrefix) }
+
+func (a *axis) trains() bool { return covers("training", a.key) }
+
+// concerns reports whether the key can change a policy's results.
+func (a *axis) concerns(e *entrant, registry *policies.Registry) bool {
+	if a.isOption() {
+		owners, _ := a.option(e.spec, registry)
+		return len(owners) > 0
+	}
+	for _, part := range []string{"training.train", "training.validation"} { // they say what is left to test on
+		if covers(part, a.key) || covers(a.key, part) {
+			return true
+		}
+	}
+	for _, learner := range experiments.Learners() {
+		if covers("training."+learner.Name, a.key) {
+			return slices.ContainsFunc(policies.Members(e.spec), func(member string) bool { return strings.EqualFold(nameOf(member), learner.Name) })
+		}
+	}
+	return e.learns || !a.trains()
+}
 
 func nameOf(member string) string {
 	name, _, _ := strings.Cut(member, ":")
@@ -82,25 +104,21 @@ func (s *Sweep) enter() error {
 		return err
 	}
 	if s.base = base; !f.source.Has("policies") {
-		f.Policies = base.File.Policies.Compare
+		f.Policies = s.defaultPolicies()
 	}
 	for i, spec := range f.Policies {
-		contender, err := s.contender(base, spec)
+		contender, err := experiments.NewContenderIn(s.dir, base, spec)
 		if err == nil && slices.Index(f.Policies, spec) < i {
 			err = fmt.Errorf("%s is listed twice", spec)
 		}
 		if err != nil {
 			return f.fail(fmt.Sprint("policies.", i), err)
 		}
-		e := &entrant{spec: spec, learns: learns(contender)}
+		e := &entrant{spec: spec, learns: contender.Learns}
 		for _, a := range s.axes {
-			heeds := e.learns || !a.trains()
-			if a.isOption() {
-				owners, _ := a.option(spec, s.options.Policies)
-				heeds = len(owners) > 0
-			}
-			e.heeds = append(e.heeds, heeds)
+			e.heeds = append(e.heeds, a.concerns(e, s.options.Policies))
 		}
+		s.learns = s.learns || e.learns
 		s.entrants = append(s.entrants, e)
 	}
 	switch {
@@ -117,6 +135,15 @@ func (s *Sweep) enter() error {
 	return nil
 }
 
+// defaultPolicies leaves out the scenario's learners unless their training is swept: each would be
+// trained for every choice of settings, which nobody asked for.
+func (s *Sweep) defaultPolicies() []string {
+	return slices.DeleteFunc(slices.Clone(s.base.File.Policies.Compare), func(spec string) bool {
+		c, err := experiments.NewContenderIn(s.dir, s.base, spec)
+		return err == nil && c.Learns && !slices.ContainsFunc(s.axes, (*axis).trains)
+	})
+}
+
 func (s *Sweep) unheeded(a *axis) error {
 	var known []string
 	for _, spec := range s.file.Policies {
@@ -128,7 +155,7 @@ func (s *Sweep) unheeded(a *axis) error {
 	}
 	switch {
 	case a.trains():
-		return a.errorf("no policy of the sweep is trained: add a learner to policies")
+		return a.errorf("no policy of the sweep is trained by it: add its learner to policies")
 	case len(known) == 0:
 		return a.errorf("no policy of the sweep has options")
 	}

@@ -111,10 +111,6 @@ type bench struct {
 
 // make makes the runs that v lacks, and puts each in the journal and in v.
 func (s *Sweep) make(ctx context.Context, numbers []int, v *saved) error {
-	ours, err := build()
-	if err != nil {
-		return err
-	}
 	todo, benches := v.todo(), map[*cell]*bench{}
 	var learners []*cell
 	for _, at := range todo {
@@ -133,7 +129,7 @@ func (s *Sweep) make(ctx context.Context, numbers []int, v *saved) error {
 	for c, b := range benches {
 		b.trial = sync.OnceValues(func() (experiments.Trial, error) { return s.setUp(c, trained[c]) })
 	}
-	j, logs, detail := &journal{dir: s.state(journalDir), build: ours}, results.SharedLogs(s.lab.Out), s.detail()
+	j, logs, detail := &journal{dir: s.state(journalDir), build: s.program}, results.SharedLogs(s.lab.Out), s.detail()
 	err = s.lab.Each(ctx, "running", len(todo), func(ctx context.Context, n int, progress func(float64)) error {
 		i := numbers[todo[n]]
 		c, seed, window := s.run(i)
@@ -169,17 +165,21 @@ func (s *Sweep) make(ctx context.Context, numbers []int, v *saved) error {
 }
 
 // setUp returns what a cell's runs share. If its training failed, that is the error beside it.
-func (s *Sweep) setUp(c *cell, t training) (experiments.Trial, error) {
+func (s *Sweep) setUp(c *cell, t *training) (trial experiments.Trial, err error) {
 	built, _, err := s.build(c)
 	if err != nil {
-		return experiments.Trial{}, err
+		return trial, err
 	}
-	if t.contender == nil {
-		if t.contender, err = s.policy(c, built); err != nil {
-			return experiments.Trial{}, err
-		}
+	if t != nil && t.err == nil {
+		return experiments.Trial{Scenario: built, Policy: t.contender}, nil
 	}
-	return experiments.Trial{Scenario: built, Policy: t.contender}, t.err
+	if trial.Policy, err = s.policy(c, built); err != nil {
+		return trial, err
+	}
+	if trial.Scenario = built; t != nil {
+		err = fmt.Errorf("training: %w", t.err)
+	}
+	return trial, err
 }
 
 // guarded turns a panic into an error, so that one policy's bug does not end a night's work.

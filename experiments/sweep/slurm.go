@@ -114,26 +114,25 @@ func checkSbatchOption(option string) error {
 // script returns the start of a job's script, up to its own flags. It runs a copy of this program, so
 // that the jobs are not disturbed by a new build, nor by one that the nodes cannot see.
 func (s *Sweep) script(dir string, args []string) (string, error) {
-	ours, err1 := build()
-	path, err2 := os.Executable()
-	here, err3 := os.Getwd()
-	if err := cmp.Or(err1, err2, err3, os.MkdirAll(dir, 0o777)); err != nil {
+	path, err1 := os.Executable()
+	here, err2 := os.Getwd()
+	if err := cmp.Or(err1, err2, os.MkdirAll(dir, 0o777)); err != nil {
 		return "", err
 	}
-	program := filepath.Join(dir, "joulegym-"+ours)
-	if _, missing := os.Stat(program); missing != nil {
+	copied := filepath.Join(dir, "joulegym-"+s.program)
+	if _, missing := os.Stat(copied); missing != nil {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			return "", err
 		}
-		if err := atomicfile.WriteFile(program, data); err != nil {
+		if err := atomicfile.WriteFile(copied, data); err != nil {
 			return "", err
 		}
 	}
-	if err := os.Chmod(program, 0o755); err != nil {
+	if err := os.Chmod(copied, 0o755); err != nil {
 		return "", err
 	}
-	words := slices.Concat([]string{program}, args, []string{"--expect", s.Digest()})
+	words := slices.Concat([]string{copied}, args, []string{"--expect", s.Digest()})
 	for i, word := range words {
 		words[i] = quote(word)
 	}
