@@ -118,7 +118,7 @@ func rankingFigure(c *stats.Comparison) []figure {
 
 // tradeOff is a group's place between what it spends and the service it gives.
 type tradeOff struct {
-	policy        string
+	key
 	service, cost stats.Estimate
 }
 
@@ -145,12 +145,19 @@ func paretoFigure(c *stats.Comparison) []figure {
 	}
 	policies, remark := leadingPolicies(c, mostSeries)
 	var points []tradeOff
+	var legend []key
 	for _, g := range c.Groups {
 		x, hasX := service.Estimate(g.Runs)
 		y, hasY := cost.Estimate(g.Runs)
 		if hasX && hasY && slices.Contains(policies, g.Policy) {
 			x.Mean, x.Margin = x.Mean*service.Scale(), x.Margin*service.Scale()
-			points = append(points, tradeOff{g.Policy, x, y})
+			k := key{g.Policy, policyPen(c, g.Policy).glyphOnly()}
+			if len(c.Keys) > 0 && len(c.Groups) <= mostSeries { // few enough to name the settings too
+				k = key{label(c, g), penFor(len(points)).glyphOnly()}
+			}
+			if points = append(points, tradeOff{k, x, y}); !slices.ContainsFunc(legend, func(other key) bool { return other.label == k.label }) {
+				legend = append(legend, k)
+			}
 		}
 	}
 	at := func(t tradeOff) plotter.XY { return plotter.XY{X: t.service.Mean, Y: t.cost.Mean} }
@@ -163,18 +170,16 @@ func paretoFigure(c *stats.Comparison) []figure {
 		points = append(thin(points, mostPoints), front...)
 	}
 	for _, t := range points {
-		look := policyPen(c, t.policy).glyphOnly()
 		if len(points) <= mostRanked {
-			p.Add(bar(plotter.XY{X: t.service.Low(), Y: t.cost.Mean}, plotter.XY{X: t.service.High(), Y: t.cost.Mean}, pale(look.glyph.Color)),
-				bar(plotter.XY{X: t.service.Mean, Y: t.cost.Low()}, plotter.XY{X: t.service.Mean, Y: t.cost.High()}, pale(look.glyph.Color)))
+			p.Add(bar(plotter.XY{X: t.service.Low(), Y: t.cost.Mean}, plotter.XY{X: t.service.High(), Y: t.cost.Mean}, pale(t.pen.glyph.Color)),
+				bar(plotter.XY{X: t.service.Mean, Y: t.cost.Low()}, plotter.XY{X: t.service.Mean, Y: t.cost.High()}, pale(t.pen.glyph.Color)))
 		}
 	}
 	for _, t := range points {
-		p.Add(trace{plotter.XYs{at(t)}, policyPen(c, t.policy).glyphOnly()})
+		p.Add(trace{plotter.XYs{at(t)}, t.pen})
 	}
 	widen(&p.X)
 	widen(&p.Y)
-	legend := mapped(policies, func(name string) key { return key{name, policyPen(c, name).glyphOnly()} })
 	return []figure{{name: "pareto", title: capital(cost.Name) + " against service quality",
 		caption: fmt.Sprintf("Means, with any 95%% intervals. Nothing beats a point on the Pareto front in both %s and %s.%s", cost.Name, service.Name, remark),
 		panels:  []*plot.Plot{p}, columns: 1, rowHeight: 1.3 * panelHeight, legend: append(legend, key{"Pareto front", frontPen})}}

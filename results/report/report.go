@@ -30,7 +30,7 @@ const mostRows = 200
 //go:embed report.html.tmpl
 var pageTemplate string
 
-// Write writes report.html and the folder report/ into a finished results folder.
+// Write writes report.html and the folder report/ into a finished results folder, or a model's.
 func Write(dir string, o Options) error {
 	_, err := WriteComparison(dir, o)
 	return err
@@ -39,7 +39,7 @@ func Write(dir string, o Options) error {
 // WriteComparison is Write that also returns what it reported, or nil for a folder without runs.
 func WriteComparison(dir string, o Options) (*stats.Comparison, error) {
 	runs, manifest, err := results.Load(dir)
-	if err != nil {
+	if err != nil && !onlyTraining(dir) {
 		return nil, err
 	}
 	var c *stats.Comparison
@@ -70,6 +70,15 @@ func WriteComparison(dir string, o Options) (*stats.Comparison, error) {
 		return nil, err
 	}
 	return c, atomicfile.Write(filepath.Join(dir, results.ReportFile), p.write)
+}
+
+// onlyTraining reports whether dir has learning curves and no runs, as a model's folder does.
+func onlyTraining(dir string) bool {
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	}
+	return has(results.LearningFile) && !has(results.RunsFile)
 }
 
 func figuresOf(dir string, c *stats.Comparison) ([]figure, error) {

@@ -233,13 +233,20 @@ func TestOddFolders(t *testing.T) {
 	}
 }
 
+func TestAModelsFolder(t *testing.T) {
+	dir := t.TempDir()
+	check(t, results.WriteTable(filepath.Join(dir, results.LearningFile), []results.CurvePoint{{Policy: "ppo", ValidationReward: new(-5.0)}}))
+	check(t, Write(dir, Options{}))
+	wantFigures(t, dir, "learning")
+}
+
 func TestParetoFront(t *testing.T) {
 	at := func(name string, service, cost float64) tradeOff {
-		return tradeOff{name, stats.Estimate{Mean: service}, stats.Estimate{Mean: cost}}
+		return tradeOff{key{label: name}, stats.Estimate{Mean: service}, stats.Estimate{Mean: cost}}
 	}
 	points := []tradeOff{at("a", 1, 9), at("b", 2, 9), at("c", 3, 4), at("d", 3, 5), at("e", 5, 6)}
 	for column, want := range map[string]string{"wait_mean_s": "ac", "utility_rate": "ec"} {
-		if got := strings.Join(mapped(paretoFront(points, stats.MustMetric(column)), func(p tradeOff) string { return p.policy }), ""); got != want {
+		if got := strings.Join(mapped(paretoFront(points, stats.MustMetric(column)), func(p tradeOff) string { return p.label }), ""); got != want {
 			t.Errorf("by %s the front is %s, want %s", column, got, want)
 		}
 	}
