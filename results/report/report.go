@@ -63,8 +63,8 @@ func WriteComparison(dir string, o Options) (*stats.Comparison, error) {
 	for _, f := range figures {
 		svg := f.svg()
 		files["figure-"+f.name+".svg"], files["figure-"+f.name+".pdf"] = content(svg), f.writePDF
-		// The drawing library has escaped all text in it.
-		p.Figures = append(p.Figures, pageFigure{f.name, f.title, f.caption, template.HTML(svg[bytes.Index(svg, []byte("<svg")):])})
+		_, body, _ := bytes.Cut(svg, []byte("<svg")) // the drawing library has escaped all text in it
+		p.Figures = append(p.Figures, pageFigure{f.name, f.title, f.caption, "<svg" + template.HTML(body)})
 	}
 	if err := replaceFiles(filepath.Join(dir, results.ReportDir), files); err != nil {
 		return nil, err
