@@ -1,0 +1,74 @@
+package consolidate
+
+import (
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// pool is the hosts of one pool, as the plan leaves them.
+type pool struct {
+	*grid.Pool
+	slots []slot
+	open  []*slot // those that are on or have VMs
+	next  int     // among them, where the last search ended
+}
+
+type slot struct {
+	load
+	capacity float64
+	empty    bool
+	gives    bool // VMs leave it in this review, so it takes none, and no move waits for another
+	takes    bool
+
+	host     *env.Host
+	bestLoad float64 // the CPU in use at which it is most efficient
+	bestRate float64 // its watts for each unit of CPU there
+	ideal    float64 // idealAt its mean
+	place    int     // among the open ones, or -1
+}
+
+func newPool(p *grid.Pool) *pool {
+	s := &pool{Pool: p, slots: make([]slot, len(p.Hosts()))}
+	for i := range s.slots {
+		h := &p.Hosts()[i]
+		capacity := float64(h.Capacity().CPU)
+		share, watts := h.Group().Power.Curve.Best()
+		s.slots[i] = slot{host: h, capacity: capacity, bestLoad: share * capacity, bestRate: watts * h.PUE() / capacity, place: -1}
+	}
+	return s
+}
+
+func (s *pool) slot(h *env.Host) *slot { return &s.slots[h.ID()-s.slots[0].host.ID()] }
+
+// list puts a slot among the open ones, or takes it out.
+func (s *pool) list(t *slot, open bool) {
+	switch {
+	case open && t.place < 0:
+		t.place, s.open = len(s.open), append(s.open, t)
+	case !open && t.place >= 0:
+		last := s.open[len(s.open)-1]
+		s.open[t.place], last.place = last, t.place
+		s.open, t.place = s.open[:len(s.open)-1], -1
+	}
+}
+
+func (t *slot) set(l load) { t.load, t.ideal = l, t.idealAt(l.mean) }
+
+func (t *slot) wattsAt(cpu float64) float64 { return t.host.WattsAt(int64(max(cpu, 0))) * t.host.PUE() }
+
+// idealAt returns what CPU costs on this host in the long run. Below its best load that is its best rate,
+// since it will fill up or be emptied.
+func (t *slot) idealAt(cpu float64) float64 {
+	if cpu <= t.bestLoad {
+		return t.bestRate * cpu
+	}
+	return t.wattsAt(cpu)
+}
+
+// price returns the watts that a host is charged for this much more CPU.
+func (t *slot) price(cpu float64) float64 {
+	if t.empty {
+		return wakeAbove * t.bestRate * cpu
+	}
+	return t.idealAt(t.mean+cpu) - t.ideal - tightness*t.bestRate*cpu*min(t.mean, t.bestLoad)/t.capacity
+}
