@@ -62,6 +62,8 @@ func (p *policy) poolOf(o *env.Observation) *pool {
 
 func (s *pool) note(h *env.Host) *note { return &s.notes[h.ID()-s.pool.Hosts()[0].ID()] }
 
+func (p *policy) Hears() grid.EventKinds { return grid.Events(grid.Ended, grid.Resized, grid.Freed) }
+
 // Listen notes the hosts that the next review has to pack anew.
 func (p *policy) Listen(o *env.Observation, e *env.Event) {
 	if e.Kind != grid.Ended && e.Kind != grid.Resized && e.Kind != grid.Freed || e.Host == nil {

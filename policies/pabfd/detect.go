@@ -47,11 +47,12 @@ type detector struct {
 }
 
 func detectorNamed(name string) detector {
+	order := newSorter()
 	switch name {
 	case "iqr":
-		return detector{1.5, enough, func(h *history, capacity, p float64) float64 { return capacity - p*interquartileRange(h) }}
+		return detector{1.5, enough, func(h *history, capacity, p float64) float64 { return capacity - p*order.interquartileRange(h) }}
 	case "mad":
-		return detector{2.5, enough, func(h *history, capacity, p float64) float64 { return capacity - p*medianDeviation(h) }}
+		return detector{2.5, enough, func(h *history, capacity, p float64) float64 { return capacity - p*order.medianDeviation(h) }}
 	case "lr", "lrr":
 		r := newRegression(name == "lrr")
 		return detector{1.2, fitted, func(h *history, capacity, p float64) float64 {
@@ -60,28 +61,6 @@ func detectorNamed(name string) detector {
 		}}
 	}
 	return detector{0.8, 0, func(_ *history, capacity, p float64) float64 { return p * capacity }}
-}
-
-// interquartileRange takes the quartiles by nearest rank.
-func interquartileRange(h *history) float64 {
-	cpu, n := h.cpu, h.length
-	slices.Sort(cpu[:n])
-	return cpu[(3*n+3)/4-1] - cpu[(n+3)/4-1]
-}
-
-func medianDeviation(h *history) float64 {
-	cpu := h.cpu
-	middle := median(cpu[:h.length])
-	for i, v := range cpu[:h.length] {
-		cpu[i] = math.Abs(v - middle)
-	}
-	return median(cpu[:h.length])
-}
-
-// median sorts its argument.
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
 // regression is Cleveland's local regression at the newest sample.
@@ -106,7 +85,8 @@ func (r *regression) forecast(h *history) float64 {
 			residuals[age] = math.Abs(h.cpu[age] - (now - slope*float64(age)))
 		}
 		sorted, weights := residuals, r.tricube
-		limit := 6*median(sorted[:]) + 1e-6 // a perfect fit leaves only rounding
+		slices.Sort(sorted[:])
+		limit := 6*(sorted[fitted/2-1]+sorted[fitted/2])/2 + 1e-6 // a perfect fit leaves only rounding
 		for age, e := range residuals {
 			bisquare := max(1-(e/limit)*(e/limit), 0)
 			weights[age] *= bisquare * bisquare

@@ -31,6 +31,8 @@ type policy struct {
 	vms      []tracked // by VMID
 	ceilings []float64 // of each host at its last review, by id; 0 if it has had none
 
+	blank history // of a host without VMs
+
 	round
 	correlation correlation
 }
@@ -71,7 +73,7 @@ func (p *policy) place(o *env.Observation) env.Action {
 		h := o.Host(c)
 		ceiling := p.ceilings[h.ID()]
 		if ceiling == 0 || h.Empty() {
-			ceiling = p.ceilingOf(h, &history{})
+			ceiling = p.ceilingOf(h, &p.blank)
 		}
 		if float64(h.Used()+vm.Used()) <= ceiling {
 			if watts := h.AddedWatts(vm.Used()); watts < least-sameWatts {

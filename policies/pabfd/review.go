@@ -2,7 +2,6 @@ package pabfd
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
@@ -12,11 +11,12 @@ import (
 // round is one review. A host either gives VMs in it or receives them, so no move waits for another.
 type round struct {
 	draft   grid.Draft
-	slots   []slot    // the powered hosts, then those that the plan wakes
+	slots   []slot    // the hosts that may receive VMs
 	pasts   []history // of each slot
 	leaving []*env.VM
 	movable []*env.VM
 	order   []int
+	offers  []offer
 	saved   []savedSlot // to take a drain back
 	sum     history
 }
@@ -37,7 +37,7 @@ type savedSlot struct {
 }
 
 func (p *policy) review(o *env.Observation) {
-	p.slots, p.pasts, p.leaving = p.slots[:0], p.pasts[:0], p.leaving[:0]
+	p.slots, p.pasts, p.leaving, p.saved = p.slots[:0], p.pasts[:0], p.leaving[:0], p.saved[:0]
 	for h := range o.Powered() {
 		p.survey(o, h)
 	}
@@ -72,10 +72,10 @@ func largestFirst(a, b *env.VM) int {
 	return int(a.ID() - b.ID())
 }
 
-// survey gives a host its slot and, if it is overloaded, chooses the VMs that leave it. One with moves
+// survey gives a host its slot or, if it is overloaded, chooses the VMs that leave it. One with moves
 // under way sits the round out.
 func (p *policy) survey(o *env.Observation, h *env.Host) {
-	s, past, settled := slot{host: h, room: -1}, &p.sum, h.Inbound() == 0
+	s, past, settled := slot{host: h}, &p.sum, h.Inbound() == 0
 	*past, p.movable = history{}, p.movable[:0]
 	for vm := range o.Residents(h) {
 		if settled = settled && !vm.Moving(); vm.State() == grid.Idle {
@@ -118,7 +118,7 @@ func (p *policy) open(s slot, past *history) int {
 // mostUse returns a use that a host is never filled beyond.
 func (p *policy) mostUse(h *env.Host) int64 {
 	if p.needs == 0 {
-		return int64(p.ceilingOf(h, &p.sum))
+		return int64(p.ceilingOf(h, &p.blank))
 	}
 	return h.Capacity().CPU
 }
@@ -148,57 +148,73 @@ func (p *policy) drain(o *env.Observation, i int) {
 
 func (p *policy) save(i int) { p.saved = append(p.saved, savedSlot{i, p.slots[i], p.pasts[i]}) }
 
+// offer is a host that might take a VM.
+type offer struct {
+	watts float64
+	slot  int // or spare
+	host  *env.Host
+}
+
+const spare = -1
+
 // move sends a VM to the host whose draw rises least without its becoming overloaded, if there is one.
+// The detectors are dear, so it asks them about the cheapest offer first.
 func (p *policy) move(vm *env.VM, mayWake bool) bool {
-	cpu, best, to, least := vm.Used(), -1, -1, math.Inf(1)
+	cpu, offers := vm.Used(), p.offers[:0]
 	for i := range p.slots {
-		s := &p.slots[i]
-		if s.room < cpu {
-			continue
-		}
-		if watts := s.host.WattsAt(s.used+cpu) - s.watts; watts < least-sameWatts {
-			if c := p.accepts(s.host, s.used, &p.pasts[i], vm); c >= 0 {
-				best, to, least = i, c, watts
-			}
+		if s := &p.slots[i]; s.room >= cpu {
+			offers = append(offers, offer{s.host.WattsAt(s.used+cpu) - s.watts, i, s.host})
 		}
 	}
 	if mayWake {
-		var spare *env.Host
-		var none history
 		for h := range p.draft.Spares() {
-			if watts := h.AddedWatts(cpu); watts < least-sameWatts && cpu <= p.mostUse(h) {
-				if c := p.accepts(h, 0, &none, vm); c >= 0 {
-					spare, to, least = h, c, watts
-				}
+			if cpu <= p.mostUse(h) {
+				offers = append(offers, offer{h.AddedWatts(cpu), spare, h})
 			}
 		}
-		if spare != nil {
-			best, p.ceilings[spare.ID()] = p.open(slot{host: spare}, &none), 0
+	}
+	for p.offers = offers; len(offers) > 0; {
+		best := 0
+		for i := range offers {
+			if offers[i].watts < offers[best].watts-sameWatts {
+				best = i
+			}
 		}
-	} else if best >= 0 {
-		p.save(best)
+		if c := p.accepts(offers[best], vm); c >= 0 {
+			p.draft.Put(vm, c)
+			p.receive(offers[best], vm)
+			return true
+		}
+		offers = slices.Delete(offers, best, best+1)
 	}
-	if best < 0 {
-		return false
-	}
-	p.draft.Put(vm, to)
-	s := &p.slots[best]
-	s.room, s.used, s.watts, s.drains = s.room-cpu, s.used+cpu, s.host.WattsAt(s.used+cpu), false
-	if p.remembers {
-		p.pasts[best].add(p.historyOf(vm))
-	}
-	return true
+	return false
 }
 
 // accepts returns the candidate at which a host can take a VM and not be overloaded, or -1.
-func (p *policy) accepts(h *env.Host, used int64, past *history, vm *env.VM) int {
-	c := p.draft.Fit(vm, h)
+func (p *policy) accepts(to offer, vm *env.VM) int {
+	c := p.draft.Fit(vm, to.host)
 	if c < 0 || p.needs == 0 {
 		return c
 	}
-	p.sum = *past
-	if p.sum.add(p.historyOf(vm)); float64(used+vm.Used()) > p.ceilingOf(h, &p.sum) {
+	used := vm.Used()
+	if p.sum = *p.historyOf(vm); to.slot != spare {
+		p.sum.add(&p.pasts[to.slot])
+		used += p.slots[to.slot].used
+	}
+	if float64(used) > p.ceilingOf(to.host, &p.sum) {
 		return -1
 	}
 	return c
+}
+
+func (p *policy) receive(to offer, vm *env.VM) {
+	if to.slot == spare {
+		to.slot, p.ceilings[to.host.ID()] = p.open(slot{host: to.host}, &p.blank), 0
+	}
+	p.save(to.slot)
+	s, cpu := &p.slots[to.slot], vm.Used()
+	s.room, s.used, s.watts, s.drains = s.room-cpu, s.used+cpu, s.host.WattsAt(s.used+cpu), false
+	if p.remembers {
+		p.pasts[to.slot].add(p.historyOf(vm))
+	}
 }

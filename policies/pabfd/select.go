@@ -1,7 +1,9 @@
 package pabfd
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/joulegym/joulegym/env"
 	"gonum.org/v1/gonum/blas"
@@ -38,11 +40,11 @@ func (p *policy) pick(o *env.Observation, vms []*env.VM) int {
 }
 
 // correlation ranks series by their multiple correlation R with the others. With the standardised series
-// as the rows z of Z, the leverage z (ZᵀZ + εI)⁻¹ zᵀ is about 1 - ε/(1-R²), so the least is the most
+// as the columns z of Z, the leverage zᵀ(ZZᵀ + εI)⁻¹z is about 1 - ε/(1-R²), so the least is the most
 // correlated. Unlike a regression for each series, this is linear in their number, and has an answer
 // when there are more of them than samples.
 type correlation struct {
-	rows []float64
+	z    blas64.General
 	gram [window * window]float64
 }
 
@@ -53,31 +55,29 @@ func (c *correlation) fit(n int, series func(int) *history) {
 	for i := range n {
 		length = max(length, series(i).length)
 	}
-	c.rows = c.rows[:0]
+	c.z = blas64.General{Rows: length, Cols: n, Stride: n, Data: slices.Grow(c.z.Data[:0], length*n)[:length*n]}
 	for i := range n {
-		c.rows = append(c.rows, series(i).cpu[:]...)
-		z := c.rows[i*window:][:length]
-		clear(c.rows[i*window+length:])
-		floats.AddConst(-floats.Sum(z)/float64(length), z)
-		if norm := math.Sqrt(floats.Dot(z, z)); norm > 0 {
-			floats.Scale(1/norm, z)
+		cpu := series(i).cpu[:length]
+		mean, squares := floats.Sum(cpu)/float64(length), 0.0
+		for _, v := range cpu {
+			squares += (v - mean) * (v - mean)
+		}
+		scale := 1 / math.Sqrt(max(squares, 1e-9))
+		for age, v := range cpu {
+			c.z.Data[age*n+i] = (v - mean) * scale
 		}
 	}
-	z := blas64.General{Rows: n, Cols: length, Stride: window, Data: c.rows}
-	gram := blas64.Symmetric{Uplo: blas.Upper, N: length, Stride: window, Data: c.gram[:]}
-	blas64.Syrk(blas.Trans, 1, z, 0, gram)
+	gram := blas64.Symmetric{Uplo: blas.Lower, N: length, Stride: window, Data: c.gram[:]}
+	blas64.Syrk(blas.NoTrans, 1, c.z, 0, gram)
 	for i := range length {
 		c.gram[i*window+i] += ridge
 	}
 	root, _ := lapack64.Potrf(gram) // the ridge makes it positive definite
-	blas64.Trsm(blas.Right, blas.NoTrans, 1, root, z)
+	blas64.Trsm(blas.Left, blas.NoTrans, 1, root, c.z)
 }
 
 // leverage is 1 for a series that never changes, and so is correlated with nothing.
 func (c *correlation) leverage(i int) float64 {
-	z := c.rows[i*window:][:window]
-	if leverage := floats.Dot(z, z); leverage > 0 {
-		return leverage
-	}
-	return 1
+	z := blas64.Vector{N: c.z.Rows, Inc: c.z.Stride, Data: c.z.Data[i:]}
+	return cmp.Or(blas64.Dot(z, z), 1)
 }
