@@ -2,6 +2,7 @@ package policies
 
 import (
 	"github.com/joulegym/joulegym/policies/broker"
+	"github.com/joulegym/joulegym/policies/consolidate"
 	"github.com/joulegym/joulegym/policies/enacloud"
 	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/policies/pabfd"
@@ -23,6 +24,7 @@ func Builtin() *Registry {
 
 		Define("enacloud", "keeps few hosts on by migrating at each arrival, departure and resize", enacloud.Defaults(), enacloud.New),
 		Define("pabfd", "Beloglazov and Buyya's consolidation, with any of its detectors and selectors", pabfd.Defaults(), pabfd.New),
+		Define("consolidate", "packs by each VM's learned mean and variance, and migrates where that pays", consolidate.Defaults(), consolidate.New),
 
 		Define("broker", "routes each job to the site where it should end soonest, by periodic reports", broker.Defaults(), broker.New),
 		Simple("greedy", "sites admit by utility, and forward the rest at random", routing.Greedy),

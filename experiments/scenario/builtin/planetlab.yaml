@@ -16,4 +16,4 @@ migration: {mode: timed, bandwidth: 62.5MB/s, slowdown: 10%, joules_per_mb: 0, r
 agents:
   idle_shutdown: {after: 0}
 policies:
-  compare: ['pabfd:detect=thr', 'pabfd:detect=lr']
+  compare: ['pabfd:detect=thr', 'pabfd:detect=lr', consolidate]
