@@ -37,7 +37,10 @@ func (p *program) sweepCommand() *cli.Command {
 	}
 	return &cli.Command{
 		Name: "sweep", Usage: "run policies over a grid or a random sample of settings, and report", ArgsUsage: "SWEEP.yaml",
-		Description: `The same command resumes a sweep, and extends one whose file has grown. A sweep file:
+		Description: `Example:
+  joulegym sweep idle.yaml
+
+The same command resumes a sweep, and extends one whose file has grown. A sweep file:
   version: 1
   scenario: grid200
   policies: [first-fit, best-fit]

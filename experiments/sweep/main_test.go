@@ -13,6 +13,7 @@ import (
 
 	"github.com/joulegym/joulegym/cmd"
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/internal/atomicfile"
 	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/results"
@@ -32,13 +33,13 @@ type probe struct {
 }
 
 // registry adds probe: first-fit, which fails if its option says so or there is a file "broken", and
-// waits while there is a file "hold-" and its shard.
+// waits while there is a file "hold-" and its shard, with its process id in "held".
 func registry() *policies.Registry {
 	return policies.Builtin().Add(policies.Define("probe", "", probe{Fail: "no"}, func(p probe) env.Policy {
 		first := true
 		return env.PolicyFunc(func(o *env.Observation) env.Action {
 			for first && exists("hold-"+os.Getenv("SLURM_ARRAY_TASK_ID")) {
-				_ = os.WriteFile("held", nil, 0o666)
+				_ = atomicfile.WriteFile("held", fmt.Append(nil, os.Getpid()))
 				time.Sleep(50 * time.Millisecond)
 			}
 			if p.Fail == "panic" || first && exists("broken") {

@@ -156,7 +156,7 @@ func TestSlurm(t *testing.T) {
 		t.Errorf("the job has the options %q, want %q", got, want)
 	}
 	sweep(t, 1, "still in Slurm's queue", args...)
-	run(t, "scancel", "--full", "--signal=KILL", job.Array+"_2")
+	run(t, "sh", "-c", `kill -KILL "$(cat held)"`) // as when memory runs out
 	if said := drain(); !strings.Contains(said, "lacks 4 of 12 runs") || exists(out+"/"+results.RunsFile) {
 		t.Fatalf("the merge job said:\n%s", said)
 	}
