@@ -62,21 +62,23 @@ func (g *Grid) planFailure(h *Hazard, key int64) {
 	g.clock.schedule(g.clock.now+units.Seconds(draw*h.MTBF.Seconds()), outageBegins, key)
 }
 
+// HostsAt returns a site's hosts.
+func (g *Grid) HostsAt(site int) []Host { return g.hosts[g.sites[site].firstHost:][:g.sites[site].hosts] }
+
 // outage returns the hosts that a key strikes, and either their hazard or their listed outage.
 func (g *Grid) outage(key int64) ([]Host, *Hazard, *Outage) {
 	f, i := &g.config.Faults, int(key)
-	hostsOf := func(site int) []Host { return g.hosts[g.sites[site].firstHost:][:g.sites[site].hosts] }
 	if i < len(g.hosts) {
 		return g.hosts[i : i+1], &f.Host, nil
 	}
 	if i -= len(g.hosts); i < len(g.sites) {
-		return hostsOf(i), &f.Site, nil
+		return g.HostsAt(i), &f.Site, nil
 	}
 	o := &f.Outages[i-len(g.sites)]
 	if o.Host == WholeSite {
-		return hostsOf(o.Site), nil, o
+		return g.HostsAt(o.Site), nil, o
 	}
-	return hostsOf(o.Site)[o.Host:][:1], nil, o
+	return g.HostsAt(o.Site)[o.Host:][:1], nil, o
 }
 
 func (g *Grid) beginOutage(key int64) {

@@ -1,0 +1,122 @@
+package recovery
+
+import (
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/internal/units"
+)
+
+// Monitor is the broker's side of Alwada'n et al., "Enhanced Power Utilization for Grid Resource
+// Providers" (2020): sites report the share done of each job, and a job that goes silent is placed
+// again. It leaves alone what a Sentinel is recovering, and also takes queued jobs away from a site
+// that has lost the hosts for them.
+type Monitor struct {
+	ReportEvery units.Duration `yaml:"report_every" min:"1ms" max:"30d"`
+	Misses      int            `yaml:"misses" min:"1" max:"1000"`
+	Resume      bool           `yaml:"resume"` // jobs save their own progress, and go on from the share last reported
+
+	silent  []grid.Ref
+	failed  []int         // hosts, by site
+	doubted []bool        // by site: its queue may hold what its working hosts cannot run
+	looks   time.Duration // when it will last look
+}
+
+// SetDefaults sets a report a minute, and gives up after three.
+func (m *Monitor) SetDefaults() { *m = Monitor{ReportEvery: units.Duration(time.Minute), Misses: 3} }
+
+// Clone returns an independent copy.
+func (m *Monitor) Clone() env.Agent {
+	c := *m
+	c.silent, c.failed, c.doubted = slices.Clone(m.silent), slices.Clone(m.failed), slices.Clone(m.doubted)
+	return &c
+}
+
+// Hears names the events that Notice acts on, besides its timers.
+func (m *Monitor) Hears() grid.EventKinds {
+	return grid.Events(grid.VMCrashed, grid.HostFailed, grid.HostRepaired, grid.Enqueued)
+}
+
+// Notice arranges a look for when a failure would have shown in the reports.
+func (m *Monitor) Notice(w *env.World, e *env.Event) {
+	if m.doubted == nil {
+		m.failed, m.doubted = make([]int, len(w.Sites())), make([]bool, len(w.Sites()))
+	}
+	elsewhere := len(w.Sites()) > 1 && !w.Config().OnePool
+	switch e.Kind {
+	case grid.VMCrashed:
+		m.silent = append(m.silent, e.VM.Ref())
+		m.plan(w)
+	case grid.HostFailed:
+		m.failed[e.Site]++
+		m.doubted[e.Site] = elsewhere && w.Pool(e.Site).QueueLen() > 0
+		// The failure may also have killed the last agent that had claimed a silent VM.
+		if m.doubted[e.Site] || len(m.silent) > 0 {
+			m.plan(w)
+		}
+	case grid.HostRepaired:
+		if m.failed[e.Site]--; slices.Contains(m.doubted, true) {
+			m.plan(w)
+		}
+	case grid.Enqueued:
+		if elsewhere && e.VM.State() == grid.Queued && m.failed[e.Site] > 0 && (m.doubted[e.Site] || !w.Serves(e.Site, e.VM)) {
+			m.doubted[e.Site] = true
+			m.plan(w)
+		}
+	case grid.TimerFired:
+		m.silent = slices.DeleteFunc(m.silent, func(ref grid.Ref) bool { return m.replace(w, w.Find(ref)) })
+		for site, doubted := range m.doubted {
+			m.doubted[site] = doubted && !m.evacuate(w, site)
+		}
+	}
+}
+
+func (m *Monitor) deadline(died time.Duration) time.Duration {
+	return noticed(died, time.Duration(m.ReportEvery), m.Misses)
+}
+
+func (m *Monitor) plan(w *env.World) {
+	if at := m.deadline(w.Now()); at > m.looks {
+		m.looks = at
+		w.After(at-w.Now(), 0)
+	}
+}
+
+// replace resubmits a VM whose time is up, and reports whether it needs no more watching.
+func (m *Monitor) replace(w *env.World, vm *env.VM) bool {
+	if vm == nil || vm.State() != grid.Crashed {
+		return true
+	}
+	died, _ := vm.StoppedAt()
+	if vm.Claimed() || w.Now() < m.deadline(died) {
+		return false
+	}
+	kept := 0.0
+	if m.Resume {
+		unreported := died % time.Duration(m.ReportEvery)
+		kept = max(0, w.Progress(vm)-float64(unreported)/float64(max(w.RunTime(vm), 1)))
+	} else {
+		w.Add(vm.Site(), grid.Restarts, 1)
+		w.Restart(vm)
+	}
+	w.Resubmit(vm, refuge(w, vm), kept)
+	return true
+}
+
+// evacuate moves the queued VMs that a site cannot serve, and reports whether none is left.
+func (m *Monitor) evacuate(w *env.World, site int) bool {
+	p, cleared := w.Pool(site), true
+	for place := 0; place < p.QueueLen() && m.failed[site] > 0; {
+		vm := p.Queued(place)
+		if w.Serves(site, vm) {
+			place++
+		} else if to := refuge(w, vm); to != site {
+			w.Redirect(vm, to)
+		} else {
+			place, cleared = place+1, false
+		}
+	}
+	return cleared
+}

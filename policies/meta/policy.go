@@ -1,0 +1,165 @@
+package meta
+
+import (
+	"math"
+	"slices"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/workload"
+)
+
+// Options are the settings of both policies.
+type Options struct {
+	// EnergyWeight is the hours of completion time that saving one kWh is worth.
+	EnergyWeight float64 `yaml:"energy_weight" min:"0" max:"1e6"`
+}
+
+// Scheduler routes each job as it is submitted. To it, a job that is no application is one component.
+type Scheduler struct {
+	Options
+	spreads bool
+	links   Links
+	sites   []site
+	planned float64 // components so far
+	typical float64 // their mean time
+}
+
+// Metascheduler returns the policy that gives each component its own best site.
+func Metascheduler(o Options) *Scheduler { return &Scheduler{Options: o, spreads: true} }
+
+// SingleSite returns the baseline, which keeps all components that are not pinned together at the site
+// where they would finish soonest. It refuses an application that no one site can hold.
+func SingleSite(o Options) *Scheduler { return &Scheduler{Options: o} }
+
+// Needs asks for each job on arrival.
+func (*Scheduler) Needs() env.Needs {
+	return env.Needs{Kinds: env.Route, RouteOnArrival: true, Spreads: true}
+}
+
+// Act chooses a site for the job, or for each of its components.
+func (s *Scheduler) Act(o *env.Observation) env.Action {
+	if s.sites == nil {
+		s.links, s.sites, s.typical = NewLinks(o.Network(), o.Sites()), describe(o), unknownTime
+	}
+	app := o.VM().App()
+	if app == nil {
+		app = &workload.App{Class: workload.Pipeline,
+			Components: []workload.Component{{Demand: o.VM().Reserved(), Work: o.VM().Work(), Site: workload.Anywhere}}}
+	}
+	p := s.pose(o, app)
+	if p == nil {
+		return env.Action{Candidate: env.Refuse}
+	}
+	sites := s.choose(o, p)
+	if sites == nil {
+		return env.Action{Candidate: env.Refuse}
+	}
+	s.remember(o, app, p, sites)
+	if o.VM().App() == nil {
+		return env.Action{Candidate: sites[0]}
+	}
+	return env.Action{Sites: sites}
+}
+
+func (s *Scheduler) choose(o *env.Observation, p *Problem) []int {
+	if o.VM().App() == nil {
+		return p.Solve()
+	}
+	// Unlike components can waste room that Size does not show, so a site that seems to hold them may not.
+	for tries := 0; s.spreads && tries < 8; tries++ {
+		sites := p.Solve()
+		if o.CanSpread(sites) {
+			return sites
+		}
+		if p.Size == nil {
+			break
+		}
+		p.inflate(sites)
+	}
+	return p.OneSite(o.CanSpread)
+}
+
+// inflate makes components count for more at the fullest of their sites, so that they no longer fit it.
+func (p *Problem) inflate(sites []int) {
+	s := newSchedule(p)
+	s.set(sites)
+	fullest := 0
+	for site, taken := range s.taken {
+		if s.guests[site] > 1 && (s.guests[fullest] < 2 || taken > s.taken[fullest]) {
+			fullest = site
+		}
+	}
+	for i := range p.Size {
+		p.Size[i][fullest] = min(p.Size[i][fullest]*max(1/s.taken[fullest], 1)*1.01, 1)
+	}
+}
+
+// unknownTime stands for the seconds that a job takes if it declares no work.
+const unknownTime = 3600
+
+// pose returns the problem of the open decision, or nil if a component can run nowhere.
+func (s *Scheduler) pose(o *env.Observation, app *workload.App) *Problem {
+	n, m := len(app.Components), len(s.sites)
+	p := &Problem{Class: app.Class, Compute: table(n, m), Edges: app.Edges, Links: s.links, Size: table(n, m), Loads: make([]Load, m)}
+	if s.EnergyWeight > 0 {
+		p.Price = table(n, m)
+	}
+	for k := range s.sites {
+		p.Loads[k] = s.sites[k].load(o, k, s.typical)
+		for i := range app.Components {
+			s.enter(o, p, &app.Components[i], i, k)
+		}
+		p.Compute[n-1][k] += o.ReturnTime(k, 1).Seconds()
+	}
+	if slices.ContainsFunc(p.Compute, func(times []float64) bool { return math.IsInf(slices.Min(times), 1) }) {
+		return nil
+	}
+	if p.Class == workload.Pipeline {
+		p.Size = nil
+	}
+	return p
+}
+
+// enter fills in component i at site k.
+func (s *Scheduler) enter(o *env.Observation, p *Problem, c *workload.Component, i, k int) {
+	plain := o.VM().App() == nil
+	if plain && !o.Allowed(k) || !plain && (c.Site != workload.Anywhere && c.Site != k || !o.CanHost(k, c.Demand)) {
+		p.Compute[i][k] = math.Inf(1)
+		return
+	}
+	fit, seconds := s.sites[k].fit(c.Demand), float64(unknownTime)
+	if c.Work > 0 {
+		seconds = o.ComputeTime(c.Work, c.Demand.CPU, fit.mips).Seconds()
+	}
+	seconds /= c.Speedup(k)
+	if p.Price != nil {
+		p.Price[i][k] = s.EnergyWeight * seconds * fit.watts / 1000
+	}
+	if p.Compute[i][k], p.Size[i][k] = seconds, fit.share; p.Class == workload.Pipeline {
+		p.Compute[i][k] += p.Loads[k].wait(fit.share) // each stage waits by itself
+	}
+	if plain {
+		p.Compute[i][k] += o.Network().Path(o.Site().ID(), k).Latency.Seconds()
+		if k != o.Site().ID() {
+			p.Compute[i][k] += 1e-3 // so that a job stays where it is unless it gains
+		}
+	}
+}
+
+// remember notes what sites have been sent, which their reports do not show yet.
+func (s *Scheduler) remember(o *env.Observation, app *workload.App, p *Problem, sites []int) {
+	for i, k := range sites {
+		c := &app.Components[i]
+		if i == 0 || p.Class != workload.Pipeline {
+			s.sites[k].sent = append(s.sites[k].sent, dispatch{o.Now(), c.Demand})
+		}
+		if c.Work > 0 {
+			s.planned++
+			s.typical += (o.ComputeTime(c.Work, c.Demand.CPU, s.sites[k].fit(c.Demand).mips).Seconds()/c.Speedup(k) - s.typical) / s.planned
+		}
+	}
+}
+
+func table(rows, columns int) [][]float64 {
+	return slices.Collect(slices.Chunk(make([]float64, rows*columns), columns))
+}

@@ -1,0 +1,96 @@
+package meta
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// site is what a scheduler knows of a site, besides its reports.
+type site struct {
+	groups []group
+	most   grid.Resources // that it can promise: its hardware, or more if it has reported more
+	sent   []dispatch
+}
+
+type group struct {
+	*grid.HostGroup
+	host  grid.Resources
+	watts float64 // of a busy host, with the facility's overhead
+}
+
+// dispatch is a component that was sent to a site.
+type dispatch struct {
+	at   time.Duration
+	size grid.Resources
+}
+
+func describe(o *env.Observation) []site {
+	sites := make([]site, o.Sites())
+	for k := range sites {
+		s := &sites[k]
+		hosts, _, pue := o.Description(k)
+		for i := range hosts {
+			h := &hosts[i]
+			// A core does its MIPS in one second, so one unit of CPU takes as many seconds as a core has units.
+			core := o.ComputeTime(float64(h.MIPS), 1, h.MIPS).Seconds()
+			g := group{h, grid.Resources{CPU: int64(math.Round(h.Cores * core)), Memory: h.Memory, Network: h.Network}, h.Power.Curve.Peak() * pue}
+			s.groups, s.most = append(s.groups, g), s.most.Plus(g.host.Scale(float64(h.Count)))
+		}
+	}
+	return sites
+}
+
+// fit is how a component suits a site, averaged over the places that could hold it.
+type fit struct {
+	share float64 // of the site: one over the number of those places
+	mips  int64
+	watts float64
+}
+
+func (s *site) fit(size grid.Resources) fit {
+	var places, mips, watts float64
+	// What fits no host is a wide batch job, or lives on overcommitment: count it in fractions of hosts.
+	for _, whole := range [...]func(float64) float64{math.Floor, math.Abs} {
+		for _, g := range s.groups {
+			n := float64(g.Count) * whole(1/max(dominant(size, g.host), 1e-9)+1e-9)
+			places, mips, watts = places+n, mips+n*float64(g.MIPS), watts+n*g.watts*float64(size.CPU)/float64(g.host.CPU)
+		}
+		if places > 0 {
+			break
+		}
+	}
+	return fit{min(1/places, 1), int64(math.Round(mips / places)), watts / places}
+}
+
+// dominant returns the greatest share that an amount is of any resource that is limited.
+func dominant(amount, of grid.Resources) (share float64) {
+	for _, r := range [...][2]int64{{amount.CPU, of.CPU}, {amount.Memory, of.Memory}, {amount.Network, of.Network}} {
+		if r[1] > 0 {
+			share = max(share, float64(r[0])/float64(r[1]))
+		}
+	}
+	return share
+}
+
+// load reads a site's report, and adds what it has been sent since. If its jobs typically take so many
+// seconds, they free all of it in about that time.
+func (s *site) load(o *env.Observation, k int, typical float64) Load {
+	r := o.Report(k)
+	claimed := r.Capacity.Minus(r.Free).Plus(r.Queued)
+	if k != o.Site().ID() { // a site knows itself at once
+		s.sent = slices.DeleteFunc(s.sent, func(d dispatch) bool { return d.at < r.At })
+		for _, d := range s.sent {
+			claimed = claimed.Plus(d.size)
+		}
+	}
+	s.most = s.most.Max(r.Capacity)
+	working := 1.0
+	if s.most.CPU > 0 {
+		working = float64(r.Capacity.CPU) / float64(s.most.CPU)
+	}
+	return Load{Staging: o.StageTime(k, 1).Seconds(), Free: working - dominant(claimed, s.most), Working: working, Drain: typical / max(working, 0.01)}
+}
