@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/joulegym/joulegym/cmd/bridge"
@@ -17,12 +19,22 @@ func (p *program) serveCommands() []*cli.Command {
 	envs, comparison := p.compareCommand(), p.compareCommand()
 	compare := comparison.Action
 	envs.Name, envs.Hidden = "serve-envs", true
+	envs.Flags = append(envs.Flags, &cli.StringFlag{Name: "split"})
 	envs.Action = p.serving(func(c *cli.Context, conn *bridge.Conn) error {
 		s, err := p.scenario(c)
+		if err == nil && c.IsSet("split") {
+			s, err = bridge.Part(s, c.String("split"))
+		}
 		if err != nil {
 			return err
 		}
+		if c.IsSet("split") && c.IsSet("episodes") {
+			return errors.New("give split or episodes, not both")
+		}
 		spans, err := spans(c, s)
+		if err == nil && c.IsSet("windows") {
+			spans, err = s.Windows(c.Int("windows"))
+		}
 		if err != nil {
 			return err
 		}
@@ -45,14 +57,19 @@ func (p *program) serveCommands() []*cli.Command {
 	return []*cli.Command{envs, comparison}
 }
 
-// grace is how long a server that must stop has to remove what it has half written.
-const grace = 500 * time.Millisecond
+// How long a server that must stop has to remove what it has half written, and how often it looks
+// whether Python is still there.
+const (
+	grace     = time.Second
+	heartbeat = 200 * time.Millisecond
+)
 
-// serving runs a server on standard input and output. It gives up on one that is interrupted or
-// orphaned, since that may be blocked in a read or deep in a long step.
+// serving runs a server on standard input and output. The end of its input stops it. So does the end of
+// its parent, as it may be deep in a long step then, or another process may hold the pipe open.
 func (p *program) serving(serve func(*cli.Context, *bridge.Conn) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		parent := os.Getppid()
+		signal.Ignore(syscall.SIGPIPE) // which would leave no time to clean up
 		conn, err := bridge.Greet(os.Stdin, p.stdout)
 		if err != nil {
 			return err
@@ -61,23 +78,19 @@ func (p *program) serving(serve func(*cli.Context, *bridge.Conn) error) cli.Acti
 		ctx, stop := context.WithCancel(c.Context)
 		defer stop()
 		c.Context = ctx
-		done := make(chan error, 1)
+		done := make(chan error, 2)
 		go func() { done <- serve(c, conn) }()
-		for {
-			select {
-			case err := <-done:
-				if errors.Is(err, bridge.ErrGone) {
-					return nil
-				}
-				return err
-			case <-time.After(grace):
-				if ctx.Err() != nil {
-					return ctx.Err()
-				}
-				if os.Getppid() != parent {
-					stop()
-				}
+		go func() {
+			for ctx.Err() == nil && os.Getppid() == parent {
+				time.Sleep(heartbeat)
 			}
+			stop()
+			time.Sleep(grace)
+			done <- ctx.Err()
+		}()
+		if err := <-done; !errors.Is(err, bridge.ErrGone) {
+			return err
 		}
+		return nil
 	}
 }

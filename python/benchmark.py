@@ -11,7 +11,14 @@ import gymnasium
 
 import joulegym  # noqa: F401 (registers the environments)
 
-CASES = [("huawei", None), ("huawei", 8), ("huawei", 64), ("huawei-numa", None), ("huawei-numa", 8), ("huawei-numa", 256)]
+CASES = [
+    ("huawei", None),
+    ("huawei", 8),
+    ("huawei", 64),
+    ("huawei-numa", None),
+    ("huawei-numa", 8),
+    ("huawei-numa", 256),
+]
 
 
 def single(scenario: str, trace: str, seconds: float) -> float:

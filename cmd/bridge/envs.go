@@ -86,6 +86,9 @@ func (s *server) open(c *Conn) (err error) {
 		if s.teachers, err = experiments.NewContender(s.scenario, s.Teacher); err != nil {
 			return err
 		}
+		if s.teachers.Learns {
+			return fmt.Errorf("teacher %q must first be trained: run joulegym train, and give the path of its model", s.Teacher)
+		}
 		teacher = s.teachers.New()
 	}
 	config := s.scenario.Config()

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"unsafe"
 
 	"github.com/edsrzf/mmap-go"
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/results"
 )
 
 // The limits on one vector environment.
@@ -43,6 +45,7 @@ type layout struct {
 	Features []string `json:"features"`
 	Sites    []string `json:"sites"`
 	Windows  int      `json:"windows"`
+	Floats   []string `json:"floats"` // the columns of a summary, in whose JSON 1.0 is written as 1
 }
 
 type array struct {
@@ -58,7 +61,7 @@ func (c *Conn) share(v *view, config *env.Config, copies, windows int) (*sheet, 
 	if copies < 1 || copies > MaxCopies {
 		return nil, fmt.Errorf("num_envs is %d: give a number from 1 to the limit of %d", copies, MaxCopies)
 	}
-	s := &sheet{layout: layout{Features: v.features.Columns, Windows: windows}}
+	s := &sheet{layout: layout{Features: v.features.Columns, Windows: windows, Floats: floatColumns()}}
 	for _, site := range config.Grid.Sites {
 		s.layout.Sites = append(s.layout.Sites, site.Name)
 	}
@@ -70,7 +73,7 @@ func (c *Conn) share(v *view, config *env.Config, copies, windows int) (*sheet, 
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(file.Name())
+	defer func() { _ = os.Remove(file.Name()) }() // Windows keeps a file that is mapped
 	s.layout.Path = file.Name()
 	// Written out, since a full disk would show as a crash when a page of a sparse file is first touched.
 	if _, err = file.Write(make([]byte, s.size)); err == nil {
@@ -84,6 +87,15 @@ func (c *Conn) share(v *view, config *env.Config, copies, windows int) (*sheet, 
 		return nil, err
 	}
 	return s, c.receive(&struct{}{})
+}
+
+func floatColumns() (names []string) {
+	for _, f := range reflect.VisibleFields(reflect.TypeFor[results.Run]()) {
+		if f.Type == reflect.TypeFor[float64]() || f.Type == reflect.TypeFor[*float64]() {
+			names = append(names, f.Tag.Get("parquet"))
+		}
+	}
+	return names
 }
 
 // arrange lays the arrays out, and puts them over the memory if there is any yet.

@@ -21,9 +21,9 @@ func (t *teacher) advise(o *env.Observation, w *window) int {
 		a := t.policy.Act(o)
 		switch {
 		case !w.listsVMs() && a.Candidate == env.Refuse:
-			return max(w.allowedFrom(w.actions-1), 0)
+			return w.allowedFrom(w.actions - 1)
 		case !w.listsVMs():
-			return max(w.allowedFrom(a.Candidate), 0)
+			return w.allowedFrom(a.Candidate)
 		case len(a.Moves) == 0:
 			if at := slices.Index(w.listed, a.Candidate); at >= 0 {
 				return at

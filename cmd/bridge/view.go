@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -59,9 +60,9 @@ func newView(r Role, c *env.Config, teacher env.Policy) (*view, error) {
 	case r.MaxVMs < 1 || r.MaxVMs > maxListed:
 		return nil, fmt.Errorf("max_vms is %d: give a number from 1 to the limit of %d", r.MaxVMs, maxListed)
 	case kind == env.Migrate && c.Grid.Migration.Budget == 0:
-		return nil, fmt.Errorf(`migration is off in this scenario: add overrides={"migration.budget": "unlimited"}`)
+		return nil, errors.New(`migration is off in this scenario: add overrides={"migration.budget": "unlimited"}`)
 	case kind == env.Route && v.needs.With(deputy).Global:
-		return nil, fmt.Errorf("the scenario's default policy joins all sites into one pool, which leaves nothing to route")
+		return nil, errors.New("the scenario's default policy joins all sites into one pool, which leaves nothing to route")
 	}
 	return v, nil
 }
@@ -182,8 +183,6 @@ func (w *window) answer(o *env.Observation) env.Action {
 		a = w.allowedFrom(a)
 	}
 	switch {
-	case a < 0: // no site will take the job, and it may wait no longer
-		return env.Action{Candidate: env.Refuse}
 	case !w.listsVMs():
 		return env.Action{Candidate: a}
 	case a < len(w.listed):

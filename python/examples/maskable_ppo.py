@@ -42,7 +42,7 @@ class ScoringPolicy(MaskableActorCriticPolicy):
     """The hosts' scores are the actions' logits."""
 
     def _build_mlp_extractor(self) -> None:
-        self.mlp_extractor = HostScorer(*self.observation_space.shape or ())  # type: ignore[assignment]
+        self.mlp_extractor = HostScorer(*self.observation_space.shape or ())
 
     def _build(self, lr_schedule: Any) -> None:
         super()._build(lr_schedule)

@@ -4,8 +4,10 @@ import contextlib
 import json
 import mmap
 import os
+import re
 import subprocess
 import tempfile
+import warnings
 import weakref
 from collections.abc import Sequence
 from importlib import metadata
@@ -52,6 +54,11 @@ class Sheet:
         self.sites: tuple[str, ...] = tuple(layout["sites"])
         self.windows: int = layout["windows"]
         self.actions: int = self.arrays["action_mask"].shape[1]
+        self._floats: list[str] = layout["floats"]
+
+    def summary(self, row: dict[str, Any]) -> dict[str, Any]:
+        """Give a run's row its types. Vector environments take a column's from its first value, and would round."""
+        return row | {key: float(row[key]) for key in self._floats if row[key] is not None}
 
 
 class Bridge:
@@ -84,7 +91,7 @@ class Bridge:
         """Send a message and return the answer. None is the empty message."""
         try:
             line = b"\n" if request is None else json.dumps(request).encode() + b"\n"
-            try:  # noqa: SIM105 (this is every step's path, and a context manager is slow)
+            try:
                 while line:
                     line = line[os.write(self._to, line) :]
             except BrokenPipeError:
@@ -105,13 +112,21 @@ class Bridge:
         line, _, self._unread = data.partition(b"\n")
         return json.loads(line) if line else None
 
+    def pass_on_notes(self) -> None:
+        """Warn of what the command would have printed as notes, such as rows of a trace that were dropped."""
+        for note in re.findall("^note: (.*)", self._said(), re.MULTILINE):
+            warnings.warn(note, stacklevel=3)
+
+    def _said(self) -> str:
+        self._messages.seek(0)
+        return self._messages.read().decode(errors="replace").strip()
+
     def _death(self) -> SimulatorError:
         code = self.process.wait()
-        self._messages.seek(0)
-        said = self._messages.read().decode(errors="replace").strip()
+        said = self._said()
         self.close()
-        if code == 1 and said.startswith("joulegym: "):
-            return SimulatorError(said.removeprefix("joulegym: "))
+        if code == 1 and (refusal := re.search("^joulegym: (.*)", said, re.MULTILINE | re.DOTALL)):
+            return SimulatorError(refusal[1])
         how = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
         return SimulatorError(f"the joulegym process {how}\n{said}".strip())
 

@@ -35,6 +35,7 @@ def compare(
     *,
     seeds: int | None = None,
     seed: int | None = None,
+    train_seeds: int | None = None,
     baseline: str | None = None,
     out: StrPath | None = None,
     overwrite: bool = False,
@@ -54,18 +55,16 @@ def compare(
     out = out or Path("runs", f"{Path(scenario).stem}-{datetime.now():%Y%m%d-%H%M%S-%f}")
     arguments = [f"--policy={p.name if isinstance(p, Policy) else os.fspath(p)}" for p in entries]
     arguments += flags(seeds=seeds, seed=seed, baseline=baseline, out=out, overwrite=overwrite, log=log)
-    arguments += flags(workers=1 if functions else None)
+    arguments += flags(train_seeds=train_seeds, workers=1 if functions else None)
     bridge = Bridge(["serve-compare", *arguments, *where.arguments()], where.program)
     try:
         invalid = _answer(bridge, functions)
+        bridge.pass_on_notes()
     finally:
         bridge.close()
-    results = Results(out)
     for name, count in invalid.items():
         warnings.warn(f"{name} chose {count} masked actions, and the next allowed were taken", stacklevel=2)
-    for note in results.manifest.get("notes", []):
-        warnings.warn(note, stacklevel=2)
-    return results
+    return Results(out)
 
 
 def _answer(bridge: Bridge, functions: list[Policy]) -> Counter[str]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from joulegym._bridge import Bridge, Sheet
 from joulegym._picture import draw_hosts
-from joulegym._settings import Settings
+from joulegym._settings import Settings, flags
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
@@ -40,10 +40,13 @@ class Copies:
         self._setup = {**settings.request(), "copies": int(count), "teacher": teacher, "site_returns": site_returns}
         self.info_keys = (*INFO_KEYS, "teacher_action") if teacher else INFO_KEYS
         self.bridge: Bridge | None = None
-        self._connect()
+        self._connect().pass_on_notes()
 
     def _connect(self) -> Bridge:
-        bridge = Bridge(["serve-envs", *self._settings.arguments()], self._settings.program, self._folder)
+        settings = self._settings
+        bridge = Bridge(
+            ["serve-envs", *flags(split=settings.split), *settings.arguments()], settings.program, self._folder
+        )
         self.sheet = Sheet(bridge.call(self._setup)["sheet"])
         bridge.call()
         self.bridge = bridge
@@ -56,7 +59,7 @@ class Copies:
     def connected(self) -> bool:
         return self.bridge is not None and self.bridge.alive
 
-    def spaces(self) -> tuple[spaces.Box, "spaces.Discrete[np.int64]"]:
+    def new_spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         """Return new spaces for one copy. Features are scaled to about [0, 1], but none is cut off."""
         most, shape = np.finfo(np.float32).max, self.sheet.arrays["observation"].shape[1:]
         return spaces.Box(-most, most, shape, np.float32), spaces.Discrete(self.sheet.actions)
@@ -102,9 +105,10 @@ class Reader:
         arrays = sheet.arrays
         self.actions = sheet.actions
         self.observation, self.mask = arrays["observation"][0], arrays["action_mask"][0]
-        self.action, self.reward = arrays["action"].data, arrays["reward"].data
-        self.terminated, self.truncated = arrays["terminated"].data, arrays["truncated"].data
-        self._numbers = [(key, arrays[key].data) for key in keys]
+        views: dict[str, Any] = {key: array.data for key, array in arrays.items()}
+        self.action, self.reward = views["action"], views["reward"]
+        self.terminated, self.truncated = views["terminated"], views["truncated"]
+        self._numbers = [(key, views[key]) for key in keys]
 
     def info(self) -> Info:
         info: Info = {"action_mask": self.mask.copy()}

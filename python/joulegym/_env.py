@@ -24,7 +24,7 @@ class Env(gymnasium.Env[Observation, Any]):
         self.settings = Settings(**settings)
         self.render_mode = render_mode
         self._copies = Copies(self.settings, 1, render_mode, self._site_returns)
-        self.observation_space, self.action_space = self._copies.spaces()
+        self.observation_space, self.action_space = self._copies.new_spaces()
         self.feature_names = self._copies.sheet.features
         self.site_names = self._copies.sheet.sites
         self._start: Start | None = None
@@ -58,12 +58,12 @@ class Env(gymnasium.Env[Observation, Any]):
         self._taken.append(number)
         info = reader.info()
         if news:
-            info["summary"], self._running = news["ended"][0]["summary"], False
+            info["summary"], self._running = self._copies.sheet.summary(news["ended"][0]["summary"]), False
         return reader.observation.copy(), reader.reward[0], reader.terminated[0], reader.truncated[0], info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Return which actions are allowed now."""
-        return self._present().mask.astype(bool)
+        return np.array(self._present().mask, bool)
 
     def render(self) -> Any:
         """Return a picture of the hosts, as an RGB array."""

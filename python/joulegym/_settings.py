@@ -53,11 +53,13 @@ class Settings(Role, World):
 
     teacher: StrPath | None = None
     """A policy or a saved model, whose action for each observation is in info["teacher_action"]."""
+    split: str | None = None
+    """train, validation or test: the part of the trace that `joulegym train` would use as such."""
 
 
 def flags(**values: object) -> list[str]:
     """Return a flag for each value that is not None."""
-    return [f"--{name}={_text(value)}" for name, value in values.items() if value is not None]
+    return [f"--{name.replace('_', '-')}={_text(value)}" for name, value in values.items() if value is not None]
 
 
 def _text(value: object) -> str:

@@ -36,7 +36,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self.num_envs, self.render_mode, self.autoreset_mode = num_envs, render_mode, AutoresetMode(autoreset_mode)
         self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
         self._copies = Copies(self.settings, num_envs, render_mode)
-        self.single_observation_space, self.single_action_space = self._copies.spaces()
+        self.single_observation_space, self.single_action_space = self._copies.new_spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.feature_names = self._copies.sheet.features
@@ -121,7 +121,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
     def _take_endings(self, endings: list[dict[str, Any]]) -> Info:
         arrays, info = self._copies.sheet.arrays, Info()
         for ending in endings:
-            i, last = ending["copy"], {"summary": ending["summary"]}
+            i, last = ending["copy"], {"summary": self._copies.sheet.summary(ending["summary"])}
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 last |= {key: arrays[key][i].copy() for key in ("action_mask", *self._copies.info_keys)}
                 last = {"final_obs": arrays["observation"][i].copy(), "final_info": last}

@@ -34,12 +34,12 @@ class SitesEnv(AECEnv):  # type: ignore[misc]
         self.possible_agents = list(self._env.site_names)
         self.observation_spaces, self.action_spaces = {}, {}
         for agent in self.possible_agents:
-            self.observation_spaces[agent], self.action_spaces[agent] = self._env._copies.spaces()
+            self.observation_spaces[agent], self.action_spaces[agent] = self._env._copies.new_spaces()
 
-    def observation_space(self, agent: str) -> spaces.Box:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+    def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:

@@ -1,0 +1,77 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pytest
+from conftest import CASES, SHORT, Info, first_allowed, first_fit, make, play
+
+import joulegym
+
+
+def test_a_function_runs_beside_the_built_in_policies(tmp_path: Path) -> None:
+    firsts = []
+
+    def mine(observation: Any, info: Info) -> int:
+        firsts.append(info["step"] == 0)
+        return first_fit(observation, info)
+
+    policies: Any = ["first-fit", mine, joulegym.Policy("lowest", first_allowed), "first-fit:prefer_on=false"]
+    results = joulegym.compare("cloud", policies, seeds=3, overrides=SHORT, out=tmp_path)
+    energy = results.runs.pivot(index="seed", columns="policy", values="energy_kwh")
+    assert energy.index.tolist() == [1, 2, 3]
+    assert energy["mine"].equals(energy["first-fit"])
+    assert energy["lowest"].equals(energy["first-fit:prefer_on=false"])
+    assert sum(firsts) == 3
+    assert "mine" in (tmp_path / "report.html").read_text()
+    logged = results.steps.groupby("run_id").energy_j.sum() / 3.6e6
+    assert logged[results.runs.run_id].tolist() == pytest.approx(results.runs.energy_kwh.tolist())
+
+
+@pytest.mark.parametrize("name", ["Consolidation", "Routing", "Admission"])
+def test_a_function_meets_what_it_would_in_the_environment(name: str, tmp_path: Path) -> None:
+    env, case = make(name), CASES[name]
+    policy = joulegym.Policy("mine", first_allowed, decision=env.settings.decision, max_vms=env.settings.max_vms)
+    results = joulegym.compare(case["scenario"], [policy], seeds=1, overrides=case["overrides"], out=tmp_path)
+    summary = play(env, first_allowed)[1]["summary"]
+    assert (results.runs.reward[0], results.runs.decisions[0]) == (summary["reward"], summary["decisions"])
+
+
+def test_masked_choices_are_reported(world: Any, tmp_path: Path) -> None:
+    always = joulegym.Policy("zero", lambda observation, info: 0)
+    with pytest.warns(UserWarning, match="zero chose 1 masked actions"):
+        joulegym.compare(policies=[always], out=tmp_path / "out", **world([(0, 9, 4), (1, 9, 4)]))
+
+
+def test_an_exception_in_a_function_leaves_no_results(tmp_path: Path) -> None:
+    with pytest.raises(ZeroDivisionError):
+        joulegym.compare("cloud", [lambda observation, info: 1 // (9 - info["step"]) * 0], out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_function_cannot_take_a_built_in_name(tmp_path: Path) -> None:
+    with pytest.raises(joulegym.SimulatorError, match="cannot be called"):
+        joulegym.compare("cloud", [joulegym.Policy("first-fit", first_allowed)], out=tmp_path)
+
+
+def test_results_are_not_overwritten_unasked(tmp_path: Path) -> None:
+    settings: Any = {"scenario": "cloud", "policies": ["first-fit"], "overrides": SHORT, "out": tmp_path}
+    joulegym.compare(seeds=1, **settings)
+    with pytest.raises(joulegym.SimulatorError, match="not empty"):
+        joulegym.compare(seeds=2, **settings)
+    assert len(joulegym.compare(seeds=2, overwrite=True, **settings).runs) == 2
+
+
+def test_load(tmp_path: Path) -> None:
+    with pytest.raises(FileNotFoundError, match="no finished results"):
+        joulegym.load(tmp_path)
+    joulegym.compare("cloud", ["first-fit"], seeds=1, overrides=SHORT, log="timeline", out=tmp_path)
+    results = joulegym.load(str(tmp_path))
+    assert results["runs"] is results.runs
+    assert {"runs", "timeline"} <= set(results)
+    assert all(isinstance(table, pd.DataFrame) for table in results.values())
+    with pytest.raises(AttributeError, match="no table 'steps'"):
+        _ = results.steps
+    (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(ValueError, match="results format 2"):
+        joulegym.load(tmp_path)

@@ -1,0 +1,201 @@
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+from conftest import CASES, Info, figures, first_allowed, first_fit, make, play
+from gymnasium.error import ResetNeeded
+from gymnasium.utils.env_checker import check_env
+
+import joulegym
+
+
+def obey(observation: Any, info: Info) -> int:
+    assert info["action_mask"][info["teacher_action"]]
+    return int(info["teacher_action"])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", CASES)
+def test_gymnasiums_checker_passes(name: str) -> None:
+    check_env(make(name))
+
+
+@pytest.mark.parametrize("scenario", ["cloud", "grid200"])
+def test_first_fit_in_python_gives_the_row_of_the_go_one(run: Any, scenario: str) -> None:
+    env = make(scenario=scenario)
+    for seed in (0, 7):
+        rewards, info = play(env, first_fit, seed)
+        assert figures(info["summary"]) == run(env, "first-fit", seed)
+        assert sum(rewards) == pytest.approx(info["summary"]["reward"], rel=1e-12)
+        assert (type(info["summary"]["lost_work_s"]), type(info["summary"]["migrations"])) == (float, int)
+
+
+def test_first_fit_gives_the_reference_energy_on_huawei(huawei: Path) -> None:
+    _, info = play(make(scenario="huawei", trace=huawei, overrides=None), first_fit)
+    assert info["summary"]["energy_kwh"] == pytest.approx(1150.8078, abs=5e-5)
+
+
+def test_observations_and_rewards_by_hand(world: Any) -> None:
+    env = make(**world([(0, 3600, 3), (1800, 1800, 2)]))
+    env.reset(seed=1)
+    observation, reward, *_, info = env.step(2)
+    assert reward == pytest.approx(-175 * 0.5 / 1000)  # 3 cores draw 175 W for half an hour
+    assert (info["time_s"], info["step"]) == (1800, 1)
+    assert env.action_masks().tolist() == info["action_mask"].tolist() == [True, True, False, True]
+    column = dict(zip(env.feature_names, observation.T.tolist(), strict=True))
+    assert (column["on"], column["cpu_free"], column["vm_cpu"]) == ([0, 0, 1, 0], [1, 1, 0.25, 1], [0.5] * 4)
+    last, reward, terminated, truncated, _ = env.step(0)
+    assert reward == pytest.approx(-(175 + 150) * 0.5 / 1000)
+    assert (terminated, truncated) == (True, False)
+    assert np.array_equal(last, observation)
+
+
+def test_a_masked_action_becomes_the_next_allowed_and_is_counted(world: Any) -> None:
+    env = make(**world([(0, 100, 4), (1, 100, 4), (2, 100, 4), (3, 100, 4)]))
+    env.reset(seed=1)
+    infos = [env.step(2)[4] for _ in range(3)]
+    assert [info["action_mask"].tolist() for info in infos] == [[1, 1, 0, 1], [1, 1, 0, 0], [0, 1, 0, 0]]
+    assert [info["invalid_actions"] for info in infos] == [0, 1, 2]
+    assert env.reset()[1]["invalid_actions"] == 0
+
+
+@pytest.mark.parametrize("action", [-1, 24, 1.5, "1", None, [1, 2]])
+def test_an_action_outside_the_space_is_refused_and_changes_nothing(action: Any) -> None:
+    env = make()
+    env.reset(seed=1)
+    with pytest.raises(ValueError, match=r"from 0 to 23|size 1"):
+        env.step(action)
+    assert env.step(np.array(0))[4]["step"] == 1
+
+
+def test_an_episode_without_decisions_is_one_step(world: Any) -> None:
+    env = make("Consolidation", **world([(0, 36, 4)], more="migration: {review: 1h}"))
+    rewards, info = play(env, first_allowed)
+    assert rewards == pytest.approx([-200 * 36 / 3.6e6])
+    assert info["summary"]["decisions"] == 0
+
+
+def test_smaller_sites_are_padded_with_masked_rows(world: Any) -> None:
+    observation, info = make(**world([(0, 10, 1)], hosts=(2, 3))).reset(seed=1)
+    assert (info["site"], info["action_mask"].tolist()) == (0, [1, 1, 0])
+    assert observation[1].any()
+    assert not observation[2].any()
+
+
+def test_consolidation_shows_the_least_loaded_hosts_first_and_the_pass_last(world: Any) -> None:
+    # First-fit puts 4 cores on host 0, 2 on host 1 and 3 on host 2.
+    settings = world([(0, 900, 4), (1, 900, 2), (2, 900, 3)], more="migration: {mode: instant}")
+    env = make("Consolidation", **{**settings, "max_vms": 2})
+    observation, info = env.reset(seed=1)
+    assert observation[:, env.feature_names.index("vm_cpu")].tolist() == [0.5, 0.75, 0]
+    assert env.step(1)[4]["time_s"] == info["time_s"] == 300  # the review goes on
+    assert env.step(2)[4]["time_s"] == 600
+    env.step(2)
+    assert env.step(2)[4]["summary"]["migrations"] == 1
+
+
+def test_an_unseeded_reset_goes_on_from_the_generator() -> None:
+    env = make()
+    first, again = ([play(env, first_fit, seed)[1]["summary"]["seed"] for seed in (5, None, None)] for _ in range(2))
+    assert first == again
+    assert first[0] == 5
+    assert len(set(first)) == 3
+
+
+def test_windows_episodes_and_splits(world: Any, tmp_path: Path) -> None:
+    settings = world([(at, 5, 1) for at in range(0, 1000, 10)]) | {"overrides": {"workload.to": "1000s"}}
+
+    def span(env: joulegym.Env, *keys: str, **options: Any) -> tuple[Any, ...]:
+        summary = play(env, first_fit, None, **options)[1]["summary"]
+        return tuple(summary[key] for key in keys)
+
+    env = make(**settings, windows=4)
+    env.reset(seed=1)
+    assert span(env, "from_s", "to_s", window=1) == (250, 500)
+    assert {span(env, "window") for _ in range(30)} == {(0,), (1,), (2,), (3,)}
+    with pytest.raises(ValueError, match="window 4 is not from 0 to 3"):
+        env.reset(options={"window": 4})
+    (tmp_path / "episodes.csv").write_text("first_job,jobs\n20,7\n")
+    assert span(make(**settings, episodes=tmp_path / "episodes.csv"), "first_job", "jobs_arrived") == (20, 7)
+    parts = [span(make(**settings, split=name), "jobs_arrived") for name in ("train", "validation", "test")]
+    assert parts == [(60,), (20,), (20,)]
+
+
+@pytest.mark.parametrize(
+    ("name", "teacher", "settings"),
+    [
+        ("Placement", "least-power", {}),
+        ("Placement", "random", {}),
+        ("Routing", "broker", {"overrides": {**CASES["Routing"]["overrides"], "policies.default": "first-fit"}}),
+    ],
+)
+def test_obeying_a_teacher_gives_its_run(run: Any, name: str, teacher: str, settings: Any) -> None:
+    env = make(name, teacher=teacher, **settings)
+    assert figures(play(env, obey)[1]["summary"]) == run(env, teacher)
+
+
+def test_obeying_a_saved_model_gives_its_run(run: Any, tmp_path: Path) -> None:
+    flags = ["--algo=lifetime-aware", "--set=workload.to=2h", f"--out={tmp_path / 'trained'}"]
+    subprocess.run([joulegym.program(), "train", "cloud", *flags], check=True)
+    env = make(teacher=tmp_path / "trained" / "model.json")
+    assert figures(play(env, obey)[1]["summary"]) == run(env, str(env.settings.teacher))
+
+
+def test_a_teachers_plan_comes_one_vm_at_a_time() -> None:
+    env = make("Consolidation", teacher="pabfd", max_vms=128)
+    assert play(env, obey)[1]["summary"]["migrations"] > 0
+
+
+def test_a_returned_observation_never_changes() -> None:
+    env = make()
+    observation, info = env.reset(seed=1)
+    returned = [observation, info["action_mask"], env.action_masks()]
+    kept = [array.copy() for array in returned]
+    play(env, first_fit, 2)
+    env.close()
+    assert all(map(np.array_equal, returned, kept))
+
+
+def test_the_picture_shows_each_hosts_load(world: Any) -> None:
+    env = make(**world([(0, 10, 1), (1, 10, 2), (2, 10, 1)]), render_mode="rgb_array")
+    env.reset(seed=1)
+    blue = []
+    for host in (0, 1):
+        env.step(host)
+        blue.append((env.render() == (0, 100, 170)).all(axis=2).sum())
+    assert blue[1] / blue[0] == pytest.approx(3, rel=0.05)  # one core, then three
+
+
+def test_steps_need_an_episode() -> None:
+    env = make()
+    with pytest.raises(ResetNeeded):
+        env.step(0)
+    play(env, first_fit)
+    with pytest.raises(ResetNeeded):
+        env.step(0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"scenario": "clowd"}, '^unknown scenario "clowd"; did you mean "cloud"'),
+        ({"scenario": "huawei", "overrides": None}, "needs a trace"),
+        ({"overrides": {"workload.too": "1d"}}, "workload.too"),
+        ({"features": "host"}, 'did you mean "hosts"'),
+        ({"decision": "migrate", "overrides": {"migration": None}}, "migration is off"),
+        ({"teacher": "broker"}, "takes the route decision, not place"),
+        ({"teacher": "cmaes"}, "must first be trained"),
+        ({"max_vms": 0}, "max_vms is 0"),
+        ({"split": "train"}, "split needs a trace"),
+    ],
+)
+def test_mistakes_are_named(settings: Any, message: str) -> None:
+    with pytest.raises(joulegym.SimulatorError, match=message):
+        make(**settings)
+
+
+def test_the_commands_notes_are_warnings(world: Any) -> None:
+    with pytest.warns(UserWarning, match="1 repaired"):
+        make(**world([(0, 0, 1), (1, 10, 1)]))
