@@ -7,7 +7,6 @@ from typing import Any
 
 import gymnasium
 import pytest
-from gymnasium.utils.env_checker import data_equivalence
 
 import joulegym
 
@@ -63,7 +62,8 @@ def figures(row: Info) -> Info:
 
 
 def same(a: Any, b: Any) -> bool:
-    return bool(data_equivalence(a, b, exact=True))
+    """Compare nested arrays and dictionaries exactly. As text, NaN equals NaN and 1 differs from 1.0."""
+    return len({json.dumps(x, default=lambda array: array.tolist(), sort_keys=True) for x in (a, b)}) == 1
 
 
 @pytest.fixture
