@@ -20,8 +20,9 @@ func (o *Observation) Description(site int) (hosts []grid.HostGroup, tags []stri
 	return o.env.grid.Description(site)
 }
 
-// Report returns the newest report of a site that has reached this one.
-func (o *Observation) Report(site int) grid.Report { return o.env.grid.Report(o.site, site) }
+// Report returns the newest report of a site that has reached this one. It must not be changed, or
+// kept beyond this decision.
+func (o *Observation) Report(site int) *grid.Report { return o.env.grid.Report(o.site, site) }
 
 // Signals returns a site's carbon intensity (g/kWh) and price (for a kWh) at a time up to now.
 func (o *Observation) Signals(site int, at time.Duration) (carbon, price float64) {
@@ -62,3 +63,12 @@ func (o *Observation) Send(m grid.Message) {
 
 // Routing returns the scenario's rules for routing.
 func (o *Observation) Routing() RoutingRules { return o.env.config.Routing }
+
+// ReportEvery returns the time between the sites' reports. If it is 0 they are always current.
+func (o *Observation) ReportEvery() time.Duration { return o.env.grid.Config().ReportEvery }
+
+// SignalChanges returns a count that rises whenever any site's carbon intensity or price changes.
+func (o *Observation) SignalChanges() int { return o.env.grid.SignalChanges() }
+
+// InMIPS reports whether CPU is counted in MIPS rather than in thousandths of a core.
+func (o *Observation) InMIPS() bool { return o.env.grid.InMIPS() }

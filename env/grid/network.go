@@ -31,6 +31,7 @@ type Link struct {
 type Network struct {
 	paths      [][]Path
 	neighbours [][]int
+	farthest   time.Duration // the greatest latency
 }
 
 // Unreachable is the error for a site that no path leads to from the first.
@@ -43,7 +44,7 @@ var noDelay = Path{Bandwidth: math.Inf(1)}
 // NewNetwork joins sites by links. Neighbours use their link, the last given if there are several;
 // other sites use the path of least latency, at the bandwidth of its slowest link.
 func NewNetwork(sites int, links []Link) (*Network, error) {
-	n := &Network{make([][]Path, sites), make([][]int, sites)}
+	n := &Network{paths: make([][]Path, sites), neighbours: make([][]int, sites)}
 	for i := range sites {
 		n.paths[i] = make([]Path, sites)
 		n.paths[i][i] = noDelay
@@ -66,6 +67,11 @@ func NewNetwork(sites int, links []Link) (*Network, error) {
 			if n.paths[from][to].Bandwidth == 0 {
 				n.paths[from][to] = path
 			}
+		}
+	}
+	for _, paths := range n.paths {
+		for _, path := range paths {
+			n.farthest = max(n.farthest, path.Latency)
 		}
 	}
 	return n, nil

@@ -13,6 +13,7 @@ type Report struct {
 	At       time.Duration
 	Capacity Resources // of its working hosts
 	Free     Resources
+	Room     Resources // on any one host: see Pool.Room
 	Queued   Resources // wanted by the VMs in its queue
 	Waiting  int       // jobs
 	Running  int
@@ -21,46 +22,68 @@ type Report struct {
 	MeanRun  time.Duration // time run there for each job that has completed; 0 before the first
 }
 
-// reports holds the last two rounds, since the newest takes a while to reach distant sites.
-type reports struct{ latest, before []Report }
+// reports is the information service. It keeps each round until a newer one has reached every site.
+type reports struct {
+	rounds        [][]Report // the newest first
+	signalChanges int
+}
 
-func (r *reports) clone() reports { return reports{slices.Clone(r.latest), slices.Clone(r.before)} }
-
-func (g *Grid) report(s *Site) Report {
-	a := s.account
-	r := Report{At: g.clock.now, Capacity: s.capacity, Free: s.free, Queued: s.queued,
-		Waiting: int(a.Level(JobsWaiting)), Running: int(a.Level(JobsRunning)), HostsOn: int(a.Level(HostsOn)), Watts: a.Watts()}
-	if done := a.Count(JobsCompleted); done > 0 {
-		r.MeanRun = units.Seconds(a.Sum(JobsRunning) / done)
+func (r *reports) clone() reports {
+	c := reports{signalChanges: r.signalChanges}
+	for _, round := range r.rounds {
+		c.rounds = append(c.rounds, slices.Clone(round))
 	}
-	return r
+	return c
+}
+
+func (g *Grid) report(s *Site, r *Report) {
+	a := s.account
+	r.At, r.Capacity, r.Free, r.Room, r.Queued = g.clock.now, s.capacity, s.free, g.pools[s.pool].Room(), s.queued
+	r.Waiting, r.Running, r.HostsOn, r.Watts = int(a.Level(JobsWaiting)), int(a.Level(JobsRunning)), int(a.Level(HostsOn)), a.Watts()
+	if r.MeanRun = 0; a.Count(JobsCompleted) > 0 {
+		r.MeanRun = time.Duration(min(a.Sum(JobsRunning)/a.Count(JobsCompleted)*1e9, float64(units.MaxTime)))
+	}
 }
 
 func (g *Grid) publish() {
 	every, r := g.config.ReportEvery, &g.reports
-	if every == 0 {
+	if every == 0 || len(g.sites) == 1 {
 		return
 	}
-	r.latest, r.before = r.before[:0], r.latest
-	for i := range g.sites {
-		r.latest = append(r.latest, g.report(&g.sites[i]))
+	if len(r.rounds) < g.network.Rounds(every) {
+		r.rounds = append(r.rounds, make([]Report, len(g.sites)))
 	}
-	if r.before == nil {
-		r.before = slices.Clone(r.latest)
+	round := r.rounds[len(r.rounds)-1]
+	copy(r.rounds[1:], r.rounds)
+	r.rounds[0] = round
+	for i := range g.sites {
+		g.report(&g.sites[i], &round[i])
 	}
 	g.clock.schedule(g.clock.now+every, reportDue, 0)
 }
 
-// Report returns the newest report of a site that has reached a viewer. A site knows itself at once.
-func (g *Grid) Report(viewer, site int) Report {
-	if viewer == site || g.config.ReportEvery == 0 {
-		return g.report(&g.sites[site])
+// Rounds returns how many rounds of reports are in use at once, if they are made this often.
+func (n *Network) Rounds(every time.Duration) int { return int((n.farthest+every-1)/every) + 1 }
+
+// Report returns the newest report of a site that has reached a viewer. A site knows itself at once,
+// and all know how the others began. The report must not be changed, or kept while time passes.
+func (g *Grid) Report(viewer, site int) *Report {
+	every, rounds := g.config.ReportEvery, g.reports.rounds
+	if viewer == site || every == 0 {
+		g.report(&g.sites[site], &g.sites[site].current)
+		return &g.sites[site].current
 	}
-	if r := &g.reports.latest[site]; r.At+g.network.Path(site, viewer).Latency <= g.clock.now {
-		return *r
+	back := 0
+	if late := rounds[0][site].At + g.network.Path(viewer, site).Latency - g.clock.now; late > every {
+		back = int((late + every - 1) / every)
+	} else if late > 0 {
+		back = 1
 	}
-	return g.reports.before[site]
+	return &rounds[min(back, len(rounds)-1)][site]
 }
+
+// SignalChanges returns how often the sites' signals have moved on.
+func (g *Grid) SignalChanges() int { return g.reports.signalChanges }
 
 // Description returns what a site has registered about itself, which never changes and must not be.
 func (g *Grid) Description(site int) (hosts []HostGroup, tags []string, pue float64) {

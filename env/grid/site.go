@@ -20,6 +20,7 @@ type Site struct {
 	account   *Account
 
 	capacity, free, queued Resources
+	current                Report // as it was last asked for
 
 	signals              bool
 	carbon, price        float64 // for each kWh, now
@@ -90,8 +91,9 @@ func (g *Grid) readSignals(s *Site) {
 		return value
 	}
 	s.carbon, s.price = read(&s.config.Carbon), read(&s.config.Price)
+	g.reports.signalChanges++
 	g.weigh(s)
-	if g.err == nil {
+	if g.err == nil && next != workload.Forever {
 		g.clock.schedule(next, signalDue, int64(s.id))
 	}
 }

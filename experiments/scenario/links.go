@@ -12,6 +12,9 @@ import (
 	"github.com/joulegym/joulegym/internal/units"
 )
 
+// maxRounds bounds the memory that reports on their way take, to about 300 MB for the largest grid.
+const maxRounds = 1000
+
 // Links says how the sites are joined. Without any of it, every site reaches every other at once.
 type Links struct {
 	Topology string           `yaml:"topology,omitempty" oneof:"ring mesh star full none"` // full, or none beside edges
@@ -116,6 +119,10 @@ func (s *Scenario) buildNetwork(sites []listed) (err error) {
 	c.Network, err = grid.NewNetwork(len(sites), links)
 	if cut, ok := errors.AsType[grid.Unreachable](err); ok {
 		return s.Errorf("links", "site %q is unreachable: no links lead to it from %q", c.Sites[cut.Site].Name, c.Sites[0].Name)
+	}
+	if every := c.ReportEvery; err == nil && every > 0 && c.Network.Rounds(every) > maxRounds {
+		return s.Errorf("routing.report_every", "at %v, more than %d rounds of reports would be on their way at once: report less often, or give 0",
+			units.Duration(every), maxRounds)
 	}
 	return err
 }

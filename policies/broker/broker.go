@@ -1,40 +1,200 @@
-// Package broker sends each job, as it is submitted, to the site that suits it best.
+// Package broker is the grid broker of Alwada'n et al., "Enhanced Power Utilization for Grid Resource
+// Providers" (2020). Each site has one, which sends every job submitted there to the site or sites that
+// suit it best. It goes by what sites have registered and reported, and by the replica catalogue. The
+// paper gives these parts and no formulas, so the estimates are ours.
 package broker
 
 import (
+	"errors"
 	"math"
+	"slices"
+	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/units"
 )
 
-// Broker sends a job to the site that reports the least backlog, and of equals to the nearest.
-type Broker struct{}
-
-// Options are a broker's settings.
-type Options struct{}
+// Options are a broker's settings. Patience, Defer and Gain serve the goals cost and carbon.
+type Options struct {
+	Goal     string         `yaml:"goal" oneof:"time cost carbon"`
+	Shares   int            `yaml:"shares" min:"1" max:"1000"` // most sites for a divisible job
+	Patience units.Duration `yaml:"patience"`                  // how much later a job may end at a cheaper site
+	Defer    units.Ratio    `yaml:"defer" max:"1"`             // share of a job's slack that it may be held for a cheaper hour
+	Gain     units.Ratio    `yaml:"gain" max:"1"`              // least saving that is worth holding it for
+}
 
 // Defaults returns the settings of the plain broker.
-func Defaults() Options { return Options{} }
+func Defaults() Options {
+	return Options{Goal: "time", Shares: 4, Patience: units.Duration(5 * time.Minute), Defer: 0.5, Gain: 0.1}
+}
+
+// CarbonAware returns the settings of the broker that moves and defers jobs to emit less.
+func CarbonAware() Options {
+	o := Defaults()
+	o.Goal = "carbon"
+	return o
+}
+
+// Broker takes the route decisions of all sites.
+type Broker struct {
+	Options
+	sites  []hardware
+	desks  []*desk // by site
+	tariff tariff
+	bids   []bid // scratch
+	shares []grid.Share
+}
 
 // New returns a broker.
-func New(Options) Broker { return Broker{} }
+func New(o Options) *Broker { return &Broker{Options: o} }
 
 // Needs asks for each job on arrival.
-func (Broker) Needs() env.Needs { return env.Needs{Kinds: env.Route, RouteOnArrival: true} }
+func (*Broker) Needs() env.Needs { return env.Needs{Kinds: env.Route, RouteOnArrival: true} }
 
-// Act chooses a site.
-func (Broker) Act(o *env.Observation) env.Action {
-	best, least := env.Refuse, math.Inf(1)
-	for site := range o.Sites() {
-		if !o.Allowed(site) {
-			continue
+// Suits requires the figures that its goal is counted in.
+func (b *Broker) Suits(c *env.Config) error {
+	switch site := &c.Grid.Sites[0]; {
+	case b.Goal == "carbon" && !site.Carbon.Present():
+		return errors.New("it needs the sites' carbon intensity, as in --set 'carbon=[a.csv, b.csv]'")
+	case b.Goal == "cost" && !site.Price.Present():
+		return errors.New("it needs the sites' price, as in --set 'price=[a.csv, b.csv]'")
+	}
+	return nil
+}
+
+// Act sends a job on, whole or in shares, or holds it.
+func (b *Broker) Act(o *env.Observation) env.Action {
+	d, vm := b.desk(o), o.VM()
+	divisible := vm.Divisible() && vm.App() == nil && b.Shares > 1
+	best := b.soonest(o, d, divisible)
+	switch {
+	case best.site < 0 && o.Allowed(o.Pass().Candidate):
+		return o.Pass() // it would expire on the way to any site that can run it
+	case best.site < 0:
+		return env.Action{Candidate: env.Refuse}
+	case b.Goal == "time":
+		b.shares = append(b.shares[:0], grid.Share{Site: best.site, Fraction: 1})
+		if divisible {
+			b.splitForTime(o, best)
 		}
-		r := o.Report(site)
-		short := r.Queued.CPU + o.VM().Demand().CPU - r.Free.CPU
-		delay := 3600*float64(max(short, 0))/float64(max(r.Capacity.CPU, 1)) + o.Network().Path(o.Site().ID(), site).Latency.Seconds()
-		if delay < least || delay == least && site == o.Site().ID() {
-			best, least = site, delay
+	default:
+		b.chooseCheapest(o, d, best, divisible)
+		if wait := b.holdFor(o, b.shares[0].Site); wait > 0 && best.wait == 0 && o.Allowed(o.Pass().Candidate) {
+			return env.Action{Candidate: o.Pass().Candidate, Wait: wait}
 		}
 	}
-	return env.Action{Candidate: best}
+	for _, share := range b.shares {
+		d.send(o, share.Site)
+	}
+	if len(b.shares) == 1 {
+		return env.Action{Candidate: b.shares[0].Site}
+	}
+	return env.Action{Shares: b.shares}
+}
+
+// soonest returns the site where the whole job should end first, the nearest of equals. If all is set, it
+// leaves every site's bid in b.bids.
+func (b *Broker) soonest(o *env.Observation, d *desk, all bool) bid {
+	best := bid{site: -1, start: math.Inf(1)}
+	b.bids = b.bids[:0]
+	for _, site := range d.nearest {
+		if !all && o.Network().Path(d.site, int(site)).Latency.Seconds() >= best.end() {
+			break
+		}
+		if offer := b.bid(o, d, int(site)); (all || offer.end() < best.end()) && o.Allowed(offer.site) {
+			if b.bids = append(b.bids, offer); offer.end() < best.end() {
+				best = offer
+			}
+		}
+	}
+	return best
+}
+
+// worthwhile is the share of the time that splitting must save, since each share takes a VM of its own.
+const worthwhile = 0.05
+
+// splitForTime gives the best sites shares that should end together, if that is sooner.
+func (b *Broker) splitForTime(o *env.Observation, whole bid) {
+	bids := slices.DeleteFunc(b.bids, func(x bid) bool { return !o.CanHost(x.site, o.VM().Demand()) })
+	end, speed, head, taken := whole.end(), 0.0, 0.0, 0
+	for ; taken < min(b.Shares, len(bids)); taken++ {
+		// Shares (end - start) / run add up to 1 at end = (1 + sum of start / run) / sum of 1 / run.
+		next, soonest := -1, math.Inf(1)
+		for i, x := range bids[taken:] {
+			if with := (1 + head + x.start/x.run) / (speed + 1/x.run); with < soonest {
+				next, soonest = taken+i, with
+			}
+		}
+		if taken > 0 && soonest > end*(1-worthwhile) {
+			break
+		}
+		bids[taken], bids[next] = bids[next], bids[taken]
+		end, speed, head = soonest, speed+1/bids[taken].run, head+bids[taken].start/bids[taken].run
+	}
+	if taken > 1 && end < whole.end() && !slices.ContainsFunc(bids[:taken], func(x bid) bool { return x.start >= end }) {
+		b.shares = b.shares[:0]
+		for _, x := range bids[:taken] {
+			b.shares = append(b.shares, grid.Share{Site: x.site, Fraction: (end - x.start) / x.run})
+		}
+	}
+}
+
+// chooseCheapest gives the job to the cheapest site that should start it in time and end it within the
+// broker's patience. Of a divisible job, cheaper sites that are too slow for all of it take what they can.
+func (b *Broker) chooseCheapest(o *env.Observation, d *desk, soonest bid, divisible bool) {
+	vm := o.VM()
+	end := soonest.end() + time.Duration(b.Patience).Seconds()
+	start := max(soonest.start, (min(vm.LatestStart(), vm.Expiry())-o.Now()).Seconds()/2) // estimates are rough
+	order, rates := b.tariff.cheapest(o, b)
+	b.shares = b.shares[:0]
+	left, last := 1.0, bid{site: -1}
+	for _, site := range order {
+		if last.site >= 0 && rates[site] > rates[last.site] {
+			break
+		}
+		x := b.bid(o, d, site)
+		if x.start > start || x.start > end || !o.Allowed(site) || divisible && !o.CanHost(site, vm.Demand()) {
+			continue
+		}
+		switch can := (end - x.start) / x.run; {
+		case x.start+left*x.run <= end:
+			if last.site < 0 || x.end() < last.end() {
+				last = x
+			}
+		case divisible && last.site < 0 && len(b.shares)+1 < b.Shares && can >= worthwhile && rates[site] < rates[soonest.site]:
+			b.shares, left = append(b.shares, grid.Share{Site: site, Fraction: can}), left-can
+		}
+	}
+	if last.site < 0 { // the job is wider than any host
+		b.shares, left, last = b.shares[:0], 1, soonest
+	}
+	b.shares = append(b.shares, grid.Share{Site: last.site, Fraction: left})
+}
+
+// holdFor returns how many hours from now a site should be cheapest, going by the day before, or 0 if
+// waiting saves too little. Only a job with a deadline is held.
+func (b *Broker) holdFor(o *env.Observation, site int) (wait time.Duration) {
+	vm, now := o.VM(), o.Now()
+	if vm.LatestStart() == workload.Forever {
+		return 0
+	}
+	slack := min(vm.LatestStart(), vm.Expiry()) - vm.Arrival()
+	longest := min(vm.Arrival()+units.Seconds(slack.Seconds()*float64(b.Defer))-now, units.Day-time.Hour)
+	least := b.signal(o, site, now-units.Day) - float64(b.Gain)*math.Abs(b.signal(o, site, now))
+	for ahead := time.Hour; ahead <= longest; ahead += time.Hour {
+		if then := b.signal(o, site, now+ahead-units.Day); then < least {
+			wait, least = ahead, then
+		}
+	}
+	return wait
+}
+
+func (b *Broker) signal(o *env.Observation, site int, at time.Duration) float64 {
+	carbon, price := o.Signals(site, at)
+	if b.Goal == "carbon" {
+		return carbon
+	}
+	return price
 }

@@ -1,0 +1,175 @@
+package broker
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/internal/queue"
+	"github.com/joulegym/joulegym/internal/units"
+)
+
+// hardware sums up what a site has registered.
+type hardware struct {
+	mips  int64   // of its mean core
+	watts float64 // for a core at full load, facility included
+}
+
+func describe(o *env.Observation, site int) hardware {
+	groups, _, pue := o.Description(site)
+	var cores, mips, watts float64
+	for i := range groups {
+		g := &groups[i]
+		n := float64(g.Count)
+		cores, mips, watts = cores+n*g.Cores, mips+n*g.Cores*float64(g.MIPS), watts+n*g.Power.Curve.Watts(1, 1)
+	}
+	return hardware{int64(mips/cores + 0.5), watts * pue / cores}
+}
+
+// desk is what one site's broker keeps.
+type desk struct {
+	site    int
+	nearest []int32   // all sites, its own first
+	sent    []*unseen // by site
+}
+
+// unseen is what a broker has sent to a site that the site's report does not show yet. Without it, a
+// burst of jobs would all go to the site that last looked free.
+type unseen struct {
+	jobs queue.Queue[parcel]
+	size grid.Resources
+}
+
+type parcel struct {
+	shown time.Duration // by reports from this time on
+	size  grid.Resources
+}
+
+func (b *Broker) desk(o *env.Observation) *desk {
+	if b.desks == nil {
+		b.desks = make([]*desk, o.Sites())
+		for site := range o.Sites() {
+			b.sites = append(b.sites, describe(o, site))
+		}
+	}
+	here := o.Site().ID()
+	if b.desks[here] == nil {
+		d := &desk{site: here, sent: make([]*unseen, o.Sites())}
+		for i := range o.Sites() { // starting from here, so that equally near sites differ between brokers
+			d.nearest = append(d.nearest, int32((here+i)%o.Sites()))
+		}
+		latency := func(to int32) time.Duration { return o.Network().Path(here, int(to)).Latency }
+		slices.SortStableFunc(d.nearest[1:], func(x, y int32) int { return cmp.Compare(latency(x), latency(y)) })
+		b.desks[here] = d
+	}
+	return b.desks[here]
+}
+
+func (d *desk) send(o *env.Observation, to int) {
+	if to == d.site {
+		return
+	}
+	if d.sent[to] == nil {
+		d.sent[to] = &unseen{}
+	}
+	p, u := parcel{o.Now() + o.Network().Path(d.site, to).Latency, o.VM().Reserved()}, d.sent[to]
+	if o.ReportEvery() > 0 {
+		p.shown++ // within an instant, reports come before arrivals
+	}
+	u.jobs.Push(p)
+	u.size = u.size.Plus(p.size)
+}
+
+func (u *unseen) after(report time.Duration) grid.Resources {
+	for u.jobs.Len() > 0 && u.jobs.Items()[0].shown <= report {
+		u.size = u.size.Minus(u.jobs.Pop().size)
+	}
+	return u.size
+}
+
+// bid is what a broker expects of a site for a job, in seconds from now.
+type bid struct {
+	site  int
+	wait  float64 // in its queue
+	start float64 // its way there and its wait
+	run   float64 // staging, computing and returning all of it; what is the same everywhere may be left out
+}
+
+func (b bid) end() float64 { return b.start + b.run }
+
+// guess stands for the run time of jobs at a site that has completed none.
+const guess = time.Hour
+
+func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
+	vm, r := o.VM(), o.Report(site)
+	var compute time.Duration
+	if vm.Work() > 0 {
+		compute = max(o.ComputeTime(vm.Work(), vm.Demand().CPU, b.sites[site].mips), 1)
+	} else if vm.Divisible() {
+		compute = cmp.Or(o.Report(d.site).MeanRun, guess)
+	}
+	x := bid{site: site, run: (o.StageTime(site, 1) + compute + o.ReturnTime(site, 1)).Seconds()}
+	if site != d.site || o.QueueLen() > 0 || !o.HasRoom(vm) {
+		ahead := r.Queued
+		if u := d.sent[site]; u != nil {
+			ahead = ahead.Plus(u.after(r.At))
+		}
+		short := ahead.Plus(vm.Reserved()).Minus(r.Free)
+		if !r.Room.Covers(vm.Reserved()) && vm.App() == nil && o.CanHost(site, vm.Reserved()) {
+			short = short.Max(ahead.Plus(vm.Reserved())) // what is free is in pieces too small
+		}
+		// A site turns its capacity over once in a mean run time.
+		x.wait = turns(short, r.Capacity) * cmp.Or(r.MeanRun, compute, guess).Seconds()
+		if r.Capacity == (grid.Resources{}) {
+			x.wait = units.Day.Seconds() // no host is working
+		}
+	}
+	if x.start = x.wait; site != d.site {
+		x.start += o.Network().Path(d.site, site).Latency.Seconds()
+	}
+	return x
+}
+
+// turns returns the greatest share of a limited resource that an amount is, or 0.
+func turns(amount, capacity grid.Resources) float64 {
+	share := func(amount, capacity int64) float64 {
+		if amount <= 0 || capacity == 0 {
+			return 0
+		}
+		return float64(amount) / float64(capacity)
+	}
+	return max(share(amount.CPU, capacity.CPU), share(amount.Memory, capacity.Memory), share(amount.Network, capacity.Network))
+}
+
+// tariff ranks the sites by what a job costs there, in carbon or money: for each core second, and for
+// each instruction.
+type tariff [2]ranking
+
+type ranking struct {
+	order   []int
+	rates   []float64 // by site
+	changes int       // of the signals, when it was made
+}
+
+func (t *tariff) cheapest(o *env.Observation, b *Broker) (order []int, rates []float64) {
+	r, byInstruction := &t[0], o.VM().Work() > 0 || o.InMIPS()
+	if byInstruction {
+		r = &t[1]
+	}
+	if r.order != nil && r.changes == o.SignalChanges() {
+		return r.order, r.rates
+	}
+	r.order, r.rates, r.changes = r.order[:0], r.rates[:0], o.SignalChanges()
+	for site, h := range b.sites {
+		rate := h.watts * b.signal(o, site, o.Now())
+		if byInstruction {
+			rate /= float64(h.mips)
+		}
+		// Rounding lets like sites tie whatever their number of hosts.
+		r.order, r.rates = append(r.order, site), append(r.rates, float64(float32(rate)))
+	}
+	slices.SortStableFunc(r.order, func(x, y int) int { return cmp.Compare(r.rates[x], r.rates[y]) })
+	return r.order, r.rates
+}
