@@ -12,7 +12,6 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
-	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 )
 
@@ -50,8 +49,10 @@ type Broker struct {
 // New returns a broker.
 func New(o Options) *Broker { return &Broker{Options: o} }
 
-// Needs asks for each job on arrival.
-func (*Broker) Needs() env.Needs { return env.Needs{Kinds: env.Route, RouteOnArrival: true} }
+// Needs asks for each job on arrival, and again where a stale report has sent it to a full site.
+func (*Broker) Needs() env.Needs {
+	return env.Needs{Kinds: env.Route, RouteOnArrival: true}
+}
 
 // Suits requires the figures that its goal is counted in.
 func (b *Broker) Suits(c *env.Config) error {
@@ -74,7 +75,7 @@ func (b *Broker) Act(o *env.Observation) env.Action {
 		return o.Pass() // it would expire on the way to any site that can run it
 	case best.site < 0:
 		return env.Action{Candidate: env.Refuse}
-	case b.Goal == "time":
+	case b.Goal == "time" || vm.Hops() > 0 && vm.Hops()+1 >= o.Routing().MaxHops: // a last hop takes no chances
 		b.shares = append(b.shares[:0], grid.Share{Site: best.site, Fraction: 1})
 		if divisible {
 			b.splitForTime(o, best)
@@ -139,62 +140,4 @@ func (b *Broker) splitForTime(o *env.Observation, whole bid) {
 			b.shares = append(b.shares, grid.Share{Site: x.site, Fraction: (end - x.start) / x.run})
 		}
 	}
-}
-
-// chooseCheapest gives the job to the cheapest site that should start it in time and end it within the
-// broker's patience. Of a divisible job, cheaper sites that are too slow for all of it take what they can.
-func (b *Broker) chooseCheapest(o *env.Observation, d *desk, soonest bid, divisible bool) {
-	vm := o.VM()
-	end := soonest.end() + time.Duration(b.Patience).Seconds()
-	start := max(soonest.start, (min(vm.LatestStart(), vm.Expiry())-o.Now()).Seconds()/2) // estimates are rough
-	order, rates := b.tariff.cheapest(o, b)
-	b.shares = b.shares[:0]
-	left, last := 1.0, bid{site: -1}
-	for _, site := range order {
-		if last.site >= 0 && rates[site] > rates[last.site] {
-			break
-		}
-		x := b.bid(o, d, site)
-		if x.start > start || x.start > end || !o.Allowed(site) || divisible && !o.CanHost(site, vm.Demand()) {
-			continue
-		}
-		switch can := (end - x.start) / x.run; {
-		case x.start+left*x.run <= end:
-			if last.site < 0 || x.end() < last.end() {
-				last = x
-			}
-		case divisible && last.site < 0 && len(b.shares)+1 < b.Shares && can >= worthwhile && rates[site] < rates[soonest.site]:
-			b.shares, left = append(b.shares, grid.Share{Site: site, Fraction: can}), left-can
-		}
-	}
-	if last.site < 0 { // the job is wider than any host
-		b.shares, left, last = b.shares[:0], 1, soonest
-	}
-	b.shares = append(b.shares, grid.Share{Site: last.site, Fraction: left})
-}
-
-// holdFor returns how many hours from now a site should be cheapest, going by the day before, or 0 if
-// waiting saves too little. Only a job with a deadline is held.
-func (b *Broker) holdFor(o *env.Observation, site int) (wait time.Duration) {
-	vm, now := o.VM(), o.Now()
-	if vm.LatestStart() == workload.Forever {
-		return 0
-	}
-	slack := min(vm.LatestStart(), vm.Expiry()) - vm.Arrival()
-	longest := min(vm.Arrival()+units.Seconds(slack.Seconds()*float64(b.Defer))-now, units.Day-time.Hour)
-	least := b.signal(o, site, now-units.Day) - float64(b.Gain)*math.Abs(b.signal(o, site, now))
-	for ahead := time.Hour; ahead <= longest; ahead += time.Hour {
-		if then := b.signal(o, site, now+ahead-units.Day); then < least {
-			wait, least = ahead, then
-		}
-	}
-	return wait
-}
-
-func (b *Broker) signal(o *env.Observation, site int, at time.Duration) float64 {
-	carbon, price := o.Signals(site, at)
-	if b.Goal == "carbon" {
-		return carbon
-	}
-	return price
 }

@@ -82,11 +82,16 @@ func (d *desk) send(o *env.Observation, to int) {
 	u.size = u.size.Plus(p.size)
 }
 
-func (u *unseen) after(report time.Duration) grid.Resources {
-	for u.jobs.Len() > 0 && u.jobs.Items()[0].shown <= report {
+// ahead returns what the jobs want that a site would serve before one that is sent now.
+func (d *desk) ahead(site int, r *grid.Report) grid.Resources {
+	u := d.sent[site]
+	if u == nil {
+		return r.Queued
+	}
+	for u.jobs.Len() > 0 && u.jobs.Items()[0].shown <= r.At {
 		u.size = u.size.Minus(u.jobs.Pop().size)
 	}
-	return u.size
+	return r.Queued.Plus(u.size)
 }
 
 // bid is what a broker expects of a site for a job, in seconds from now.
@@ -102,6 +107,9 @@ func (b bid) end() float64 { return b.start + b.run }
 // guess stands for the run time of jobs at a site that has completed none.
 const guess = time.Hour
 
+// rivals is how many jobs like it are taken to get anywhere first, once a report has misled a job.
+const rivals = 2
+
 func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
 	vm, r := o.VM(), o.Report(site)
 	var compute time.Duration
@@ -112,9 +120,9 @@ func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
 	}
 	x := bid{site: site, run: (o.StageTime(site, 1) + compute + o.ReturnTime(site, 1)).Seconds()}
 	if site != d.site || o.QueueLen() > 0 || !o.HasRoom(vm) {
-		ahead := r.Queued
-		if u := d.sent[site]; u != nil {
-			ahead = ahead.Plus(u.after(r.At))
+		ahead := d.ahead(site, r)
+		if vm.Hops() > 0 && site != d.site && o.ReportEvery() > 0 {
+			ahead = ahead.Plus(vm.Reserved().Scale(rivals))
 		}
 		short := ahead.Plus(vm.Reserved()).Minus(r.Free)
 		if !r.Room.Covers(vm.Reserved()) && vm.App() == nil && o.CanHost(site, vm.Reserved()) {
@@ -141,35 +149,4 @@ func turns(amount, capacity grid.Resources) float64 {
 		return float64(amount) / float64(capacity)
 	}
 	return max(share(amount.CPU, capacity.CPU), share(amount.Memory, capacity.Memory), share(amount.Network, capacity.Network))
-}
-
-// tariff ranks the sites by what a job costs there, in carbon or money: for each core second, and for
-// each instruction.
-type tariff [2]ranking
-
-type ranking struct {
-	order   []int
-	rates   []float64 // by site
-	changes int       // of the signals, when it was made
-}
-
-func (t *tariff) cheapest(o *env.Observation, b *Broker) (order []int, rates []float64) {
-	r, byInstruction := &t[0], o.VM().Work() > 0 || o.InMIPS()
-	if byInstruction {
-		r = &t[1]
-	}
-	if r.order != nil && r.changes == o.SignalChanges() {
-		return r.order, r.rates
-	}
-	r.order, r.rates, r.changes = r.order[:0], r.rates[:0], o.SignalChanges()
-	for site, h := range b.sites {
-		rate := h.watts * b.signal(o, site, o.Now())
-		if byInstruction {
-			rate /= float64(h.mips)
-		}
-		// Rounding lets like sites tie whatever their number of hosts.
-		r.order, r.rates = append(r.order, site), append(r.rates, float64(float32(rate)))
-	}
-	slices.SortStableFunc(r.order, func(x, y int) int { return cmp.Compare(r.rates[x], r.rates[y]) })
-	return r.order, r.rates
 }

@@ -1,0 +1,121 @@
+package broker
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/units"
+)
+
+// chooseCheapest gives the job to the cheapest site that has room, and should start it in time and end it
+// within the broker's patience. Of equals it takes its own, else the roomiest, which other brokers are
+// least likely to fill first. Of a divisible job, cheaper sites that are too slow for all take what they can.
+func (b *Broker) chooseCheapest(o *env.Observation, d *desk, soonest bid, divisible bool) {
+	vm := o.VM()
+	end := soonest.end() + time.Duration(b.Patience).Seconds()
+	start := min(end, (min(vm.LatestStart(), vm.Expiry()) - o.Now()).Seconds())
+	order, rates := b.tariff.cheapest(o, b)
+	b.shares = b.shares[:0]
+	left, chosen, most := 1.0, soonest.site, int64(-1)
+	for _, site := range order {
+		if rates[site] > rates[chosen] {
+			break
+		}
+		spare := d.spare(o, site)
+		if spare <= most {
+			continue
+		}
+		x := b.bid(o, d, site)
+		if x.wait > 0 || x.start > start || !o.Allowed(site) || divisible && !o.CanHost(site, vm.Demand()) {
+			continue
+		}
+		switch can := (end - x.start) / x.run; {
+		case x.start+left*x.run <= end:
+			chosen, most = site, spare
+		case divisible && most < 0 && len(b.shares)+1 < b.Shares && can >= worthwhile && rates[site] < rates[chosen]:
+			b.shares, left = append(b.shares, grid.Share{Site: site, Fraction: can}), left-can
+		}
+	}
+	b.shares = append(b.shares, grid.Share{Site: chosen, Fraction: left})
+}
+
+// spare returns the CPU that a site should have left with the job, which is negative if it lacks room.
+func (d *desk) spare(o *env.Observation, site int) int64 {
+	if site == d.site {
+		return math.MaxInt64
+	}
+	r := o.Report(site)
+	if r.Capacity.CPU == 0 {
+		return 0 // it has no limit, or no working host: its bid tells which
+	}
+	return r.Free.CPU - d.ahead(site, r).CPU - o.VM().Reserved().CPU
+}
+
+// holdFor returns in how many hours a site should be cheapest, going by the day before, or 0 if waiting
+// saves too little. Only a job with a deadline is held.
+func (b *Broker) holdFor(o *env.Observation, site int) (wait time.Duration) {
+	vm, now := o.VM(), o.Now()
+	if vm.LatestStart() == workload.Forever {
+		return 0
+	}
+	window := time.Duration(float64(min(vm.LatestStart(), vm.Expiry())-vm.Arrival()-1) * float64(b.Defer))
+	longest := vm.Arrival() + window - now
+	// Held jobs come back in a bunch. A site that is not nearly empty would lose them to a dearer one.
+	const quiet = 0.2
+	order, rates := b.tariff.cheapest(o, b)
+	dearer := rates[order[len(order)-1]]-rates[site] > float64(b.Gain)*math.Abs(rates[site])
+	if r := o.Report(site); dearer && turns(r.Capacity.Minus(r.Free), r.Capacity) > quiet {
+		return 0
+	}
+	least := b.signal(o, site, now-units.Day) - float64(b.Gain)*math.Abs(b.signal(o, site, now))
+	for ahead := time.Hour; ahead <= min(longest, units.Day); ahead += time.Hour {
+		if then := b.signal(o, site, now+ahead-units.Day); then < least {
+			wait, least = ahead, then
+		}
+	}
+	return wait
+}
+
+func (b *Broker) signal(o *env.Observation, site int, at time.Duration) float64 {
+	carbon, price := o.Signals(site, at)
+	if b.Goal == "carbon" {
+		return carbon
+	}
+	return price
+}
+
+// tariff ranks the sites by what a job costs there, in carbon or money: for each core second, and for
+// each instruction.
+type tariff [2]ranking
+
+type ranking struct {
+	order   []int
+	rates   []float64 // by site
+	changes int       // of the signals, when it was made
+}
+
+func (t *tariff) cheapest(o *env.Observation, b *Broker) (order []int, rates []float64) {
+	r, byInstruction := &t[0], o.VM().Work() > 0 || o.InMIPS()
+	if byInstruction {
+		r = &t[1]
+	}
+	if r.order != nil && r.changes == o.SignalChanges() {
+		return r.order, r.rates
+	}
+	r.order, r.rates, r.changes = r.order[:0], r.rates[:0], o.SignalChanges()
+	for site, h := range b.sites {
+		rate := h.watts * b.signal(o, site, o.Now())
+		if byInstruction {
+			rate /= float64(h.mips)
+		}
+		// Rounding lets like sites tie whatever their number of hosts.
+		r.order, r.rates = append(r.order, site), append(r.rates, float64(float32(rate)))
+	}
+	slices.SortStableFunc(r.order, func(x, y int) int { return cmp.Compare(r.rates[x], r.rates[y]) })
+	return r.order, r.rates
+}
