@@ -75,11 +75,7 @@ func (e *Env) note(event *Event) {
 		e.journal.hasUtility = e.journal.hasUtility || event.VM.Utility() != 0
 		e.receive(event.VM)
 	case grid.Reached:
-		if e.needs.RouteOnArrival {
-			e.grid.Enqueue(event.VM)
-		} else {
-			e.receive(event.VM)
-		}
+		e.reach(event.VM)
 	case grid.Enqueued:
 		e.agenda.queues.add(e.head(event.Site))
 	case grid.Freed:

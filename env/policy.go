@@ -99,6 +99,9 @@ type Needs struct {
 	// RouteOnArrival routes each job once, as it is submitted, to any site. Without it a job first
 	// tries where it is, and only if it does not start there is it routed, to a neighbour.
 	RouteOnArrival bool
+	// Reroutes, with RouteOnArrival, asks again about a job that finds no room where it was sent, up to the
+	// scenario's limit on hops.
+	Reroutes bool
 	// Spreads says that the policy can give an application's components to several sites.
 	Spreads bool
 	// Global joins all sites into one pool, with no delay between them. Nothing is routed.
@@ -131,7 +134,7 @@ func Suits(p Policy, c *Config) error {
 func (n Needs) With(o Needs) Needs {
 	added := o.Kinds &^ n.Kinds
 	if added&Route != 0 {
-		n.RouteOnArrival, n.Spreads = o.RouteOnArrival, o.Spreads
+		n.RouteOnArrival, n.Reroutes, n.Spreads = o.RouteOnArrival, o.Reroutes, o.Spreads
 	}
 	if added&Migrate != 0 {
 		n.MigrateOnChange, n.Headroom = o.MigrateOnChange, o.Headroom

@@ -27,6 +27,18 @@ func (e *Env) receive(vm *VM) {
 	}
 }
 
+// reach takes in a job that has come from another site.
+func (e *Env) reach(vm *VM) {
+	switch pool := e.grid.Pool(vm.Site()); {
+	case !e.needs.RouteOnArrival:
+		e.receive(vm)
+	case e.needs.Reroutes && vm.Hops() < e.config.Routing.MaxHops && (pool.QueueLen() > 0 || !pool.HasRoom(vm)):
+		e.agenda.submitted.Push(vm.Ref())
+	default:
+		e.grid.Enqueue(vm)
+	}
+}
+
 func (e *Env) runsSomewhere(vm *VM) bool {
 	for site := range e.grid.Sites() {
 		if e.grid.CanRun(site, vm) {

@@ -27,6 +27,7 @@ func Builtin() *Registry {
 		Define("consolidate", "packs by each VM's learned mean and variance, and migrates where that pays", consolidate.Defaults(), consolidate.New),
 
 		Define("broker", "routes each job to the site where it should end soonest, by periodic reports", broker.Defaults(), broker.New),
+		Define("carbon-aware", "the broker that moves jobs to cleaner sites and hours, within their deadlines", broker.CarbonAware(), broker.New),
 		Simple("greedy", "sites admit by utility, and forward the rest at random", routing.Greedy),
 		Define("fal-local", "sites learn what to admit, and forward at random", routing.Defaults().Local, routing.LearnLocal),
 		Define("fal-routing", "sites admit by utility, and learn where to forward", routing.Defaults().Forwarding, routing.LearnRouting),

@@ -51,7 +51,7 @@ func New(o Options) *Broker { return &Broker{Options: o} }
 
 // Needs asks for each job on arrival, and again where a stale report has sent it to a full site.
 func (*Broker) Needs() env.Needs {
-	return env.Needs{Kinds: env.Route, RouteOnArrival: true}
+	return env.Needs{Kinds: env.Route, RouteOnArrival: true, Reroutes: true}
 }
 
 // Suits requires the figures that its goal is counted in.
