@@ -5,6 +5,7 @@ import (
 	"github.com/joulegym/joulegym/policies/consolidate"
 	"github.com/joulegym/joulegym/policies/enacloud"
 	"github.com/joulegym/joulegym/policies/heuristic"
+	"github.com/joulegym/joulegym/policies/meta"
 	"github.com/joulegym/joulegym/policies/pabfd"
 	"github.com/joulegym/joulegym/policies/routing"
 )
@@ -35,6 +36,9 @@ func Builtin() *Registry {
 		Define("q-routing", "fal-routing with plain Q-learning", routing.QDefaults(), routing.LearnRouting),
 		Define("threshold", "fal-routing, but a busy site admits only the richest type of task", routing.ThresholdDefaults(), routing.AdmitBelow),
 		Simple("central", "admits by utility to all sites' hosts as one pool, with no delay", routing.Central),
+
+		Define("metascheduler", "gives each component of an application the site that makes it end soonest", meta.Options{}, meta.Metascheduler),
+		Define("single-site", "runs all of an application at the one site where it ends soonest", meta.Options{}, meta.SingleSite),
 	)
 }
 

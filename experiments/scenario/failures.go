@@ -39,10 +39,7 @@ func (h *Hazard) config() grid.Hazard {
 }
 
 func (s *Scenario) buildFailures() error {
-	f, c := s.File.Failures, &s.config.Grid
-	if f == nil {
-		return nil
-	}
+	f, c := cmp.Or(s.File.Failures, &Failures{}), &s.config.Grid
 	c.Faults = grid.Faults{Host: f.Hosts.config(), Site: f.Sites.config()}
 	for i, o := range f.Events {
 		key := fmt.Sprint("failures.events.", i)
@@ -58,6 +55,9 @@ func (s *Scenario) buildFailures() error {
 			return s.Errorf(key+".host", "site %s has hosts 0 to %d", c.Sites[site].Name, hosts-1)
 		}
 		c.Faults.Outages = append(c.Faults.Outages, grid.Outage{At: time.Duration(o.At), For: time.Duration(o.For), Site: site, Host: host})
+	}
+	if !c.Faults.Any() {
+		s.File.Agents.Monitor = nil
 	}
 	return nil
 }

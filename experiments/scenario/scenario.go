@@ -146,7 +146,7 @@ func Build(name string, source *yamlfile.Value, o Options) (*Scenario, error) {
 	if err := source.Decode(&s.File); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{s.loadWorkload, s.checkSpan, s.buildGrid, s.checkSize, s.buildVMs, s.buildFailures, s.buildRules, s.buildDeputy} {
+	for _, step := range []func() error{s.loadWorkload, s.checkSpan, s.buildGrid, s.checkSize, s.buildVMs, s.buildFailures, s.checkApplications, s.buildRules, s.buildDeputy} {
 		if err := step(); err != nil {
 			return nil, err
 		}
