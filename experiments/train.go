@@ -18,6 +18,7 @@ import (
 	"github.com/joulegym/joulegym/policies/learn"
 	"github.com/joulegym/joulegym/policies/learn/cmaes"
 	"github.com/joulegym/joulegym/policies/lifetime"
+	"github.com/joulegym/joulegym/policies/routing"
 	"github.com/joulegym/joulegym/results"
 )
 
@@ -26,6 +27,7 @@ func Learners() []learn.Algorithm {
 	return []learn.Algorithm{
 		cmaes.Algorithm(),
 		lifetime.Algorithm(),
+		routing.Algorithm(),
 	}
 }
 

@@ -9,6 +9,7 @@ type Settings struct {
 	CMAES CMAES `yaml:"cmaes"`
 	PPO   PPO   `yaml:"ppo"`
 	DQN   DQN   `yaml:"dqn"`
+	FAL   FAL   `yaml:"fal"`
 }
 
 // Budget is what every learner's section has.
@@ -53,10 +54,17 @@ type DQN struct {
 	Updates     int     `yaml:"updates" min:"1" max:"1000000"`  // in each iteration
 }
 
+// FAL sets how long the sites of a grid learn their tables.
+type FAL struct {
+	Iterations int `yaml:"iterations" min:"0" max:"1000000"`
+	Jobs       int `yaml:"jobs" min:"1" max:"10000000"` // in the episodes of an iteration, at least
+}
+
 // Defaults returns the settings of a scenario that gives none.
 func Defaults() Settings {
 	return Settings{
 		Start: "heuristic",
+		FAL:   FAL{Iterations: 3, Jobs: 200_000},
 		CMAES: CMAES{Budget{Iterations: 60, Jobs: 20_000}, 32, 0.4},
 		PPO: PPO{Gradient{Budget{Iterations: 100, Jobs: 10_000, Hidden: []int{32}}, 1e-3, 1, 2048, 8000},
 			4, 2, 1, 0.2, 0.1},

@@ -112,6 +112,8 @@ type allocator struct {
 	reward float64
 }
 
+const localStates = 100 << types
+
 func localState(set uint, cpu, other float64) int {
 	return int(set)*100 + min(int(cpu*10), 9)*10 + min(int(other*10), 9)
 }

@@ -49,10 +49,12 @@ const (
 	routeStates = types * (mostLeft + 1)
 )
 
-func routeState(t, left int) int { return t*(mostLeft+1) + min(left, mostLeft) }
+func routeState(t, left int) int { return t*(mostLeft+1) + left }
 
-// The messages of dual exploration. Each says how likely the sender is to get a task of a type, with so
-// many forwards left, started. The first travels with a task and asks for the second.
+func splitState(state int) (t, left int) { return state / (mostLeft + 1), state % (mostLeft + 1) }
+
+// The messages of dual exploration. Each says how likely the sender is to get a task started,
+// and its keys are the task's state and CPU. The first travels with a task and asks for the second.
 const (
 	carried = 0x4641_4c00 + iota // far from the small topics that other policies would pick
 	reply
@@ -100,9 +102,7 @@ func (r *router) begin(o *env.Observation) {
 			c.hop += o.Network().Path(site, to).Latency / time.Duration(len(c.neighbours))
 		}
 		for state, row := range r.tables(site) {
-			if len(row.Q) == len(c.neighbours) {
-				c.rows[state] = row
-			}
+			c.rows[state] = row
 		}
 	}
 }
@@ -133,7 +133,7 @@ func (r *router) act(o *env.Observation) env.Action {
 	}
 	t, left := typeOf(vm), r.left(o, c, vm)
 	j := o.Rand().IntN(len(c.neighbours))
-	if o.Rand().Float64() >= r.Epsilon {
+	if o.Rand().Float64() >= r.RouteEpsilon {
 		j = c.row(routeState(t, left)).draw(o.Rand())
 	}
 	if !o.Allowed(c.neighbours[j]) {
@@ -146,18 +146,30 @@ func (r *router) act(o *env.Observation) env.Action {
 	}
 	if (*told)[j] != o.Now() {
 		(*told)[j] = o.Now()
-		r.tell(o, c, c.neighbours[j], carried, t, left-1)
+		r.tell(o, c, grid.Message{To: c.neighbours[j], Topic: carried, Keys: [2]int{routeState(t, left-1), int(vm.Reserved().CPU)}})
 	}
 	return env.Action{Candidate: c.neighbours[j]}
 }
 
 // tell sends the chance that a task starts here or, failing that, wherever this site would forward it.
-func (r *router) tell(o *env.Observation, c *clerk, to, topic, t, left int) {
-	chance := c.starts[t].share(r.Memory)
+func (r *router) tell(o *env.Observation, c *clerk, m grid.Message) {
+	state, cpu := m.Keys[0], m.Keys[1]
+	t, left := splitState(state)
+	m.Value = float64(c.starts[t].share(r.StartAlpha) * roomShare(o.Site(), r.Rivals*float64(cpu)))
 	if left > 0 {
-		chance += float64((1 - chance) * c.row(routeState(t, left)).value())
+		m.Value += float64((1 - m.Value) * c.row(state).value())
 	}
-	o.Send(grid.Message{To: to, Topic: topic, Keys: [2]int{t, left}, Value: chance})
+	o.Send(m)
+}
+
+// roomShare discounts a site's record by how soon its room would be gone. A small site starts nearly all
+// of the few tasks that it gets, and on that record alone it would draw a burst that it cannot hold.
+func roomShare(s *grid.Site, rivals float64) float64 {
+	if rivals == 0 || s.Capacity().CPU == 0 {
+		return 1
+	}
+	room := float64(max(s.Free().CPU, 0))
+	return room / (room + float64(s.Queued().CPU) + rivals)
 }
 
 func (r *router) listen(o *env.Observation, e *env.Event) {
@@ -168,7 +180,7 @@ func (r *router) listen(o *env.Observation, e *env.Event) {
 	case grid.Enqueued:
 		t := &c.starts[typeOf(e.VM)]
 		if t.at != o.Now() {
-			t.share(r.Memory)
+			t.share(r.StartAlpha)
 		}
 		t.at, t.came = o.Now(), t.came+1
 	case grid.Placed:
@@ -183,15 +195,15 @@ func (r *router) listen(o *env.Observation, e *env.Event) {
 }
 
 func (r *router) learn(o *env.Observation, c *clerk, m *grid.Message) {
-	t, left := m.Keys[0], m.Keys[1]
+	t, left := splitState(m.Keys[0])
 	if m.Topic == carried {
-		r.tell(o, c, m.From, reply, t, left)
+		r.tell(o, c, grid.Message{To: m.From, Topic: reply, Keys: m.Keys})
 		if !r.Dual {
 			return
 		}
 	}
 	j, _ := slices.BinarySearch(c.neighbours, m.From)
 	row := c.row(routeState(t, left+1))
-	row.Q[j] += float64(r.Alpha * (m.Value - row.Q[j]))
-	r.update(row, r.Zeta)
+	row.Q[j] += float64(r.RouteAlpha * (m.Value - row.Q[j]))
+	r.update(row, r.RouteZeta)
 }

@@ -11,29 +11,30 @@ import (
 
 // Local sets the learner of local allocation.
 type Local struct {
-	Alpha        float64     `yaml:"alpha" json:"alpha" min:"0" max:"1"` // learning rate of Q
-	Gamma        float64     `yaml:"gamma" json:"gamma" min:"0" max:"1"` // discount for each decision
-	Zeta         float64     `yaml:"zeta" json:"zeta" min:"0" max:"1"`   // step of the policy
-	Epsilon      float64     `yaml:"epsilon" json:"epsilon" min:"0" max:"1"`
-	ExploreAbove units.Ratio `yaml:"explore_above" json:"explore_above" max:"1"`     // utilization
-	ExploreNil   float64     `yaml:"explore_nil" json:"explore_nil" min:"0" max:"1"` // share kept of the exploratory draws that decline
-	Update       string      `yaml:"update" json:"update" oneof:"fal giga-wolf wpl greedy"`
+	Alpha        float64     `yaml:"alpha" min:"0" max:"1"` // learning rate of Q
+	Gamma        float64     `yaml:"gamma" min:"0" max:"1"` // discount for each decision
+	Zeta         float64     `yaml:"zeta" min:"0" max:"1"`  // step of the policy
+	Epsilon      float64     `yaml:"epsilon" min:"0" max:"1"`
+	ExploreAbove units.Ratio `yaml:"explore_above" max:"1"`       // utilization
+	ExploreNil   float64     `yaml:"explore_nil" min:"0" max:"1"` // share kept of the exploratory draws that decline
+	Update       string      `yaml:"update" oneof:"fal giga-wolf wpl greedy"`
 }
 
 // Forwarding sets the learner of routing.
 type Forwarding struct {
-	Alpha   float64 `yaml:"route_alpha" json:"route_alpha" min:"0" max:"1"`
-	Zeta    float64 `yaml:"route_zeta" json:"route_zeta" min:"0" max:"1"`
-	Epsilon float64 `yaml:"route_epsilon" json:"route_epsilon" min:"0" max:"1"`
-	Memory  float64 `yaml:"start_alpha" json:"start_alpha" above:"0" max:"1"` // weight of a task in a site's average of those that start
-	Dual    bool    `yaml:"dual" json:"dual"`                                 // also learns from the tasks that come
-	Update  string  `yaml:"route_update" json:"route_update" oneof:"fal giga-wolf wpl greedy"`
+	RouteAlpha   float64 `yaml:"route_alpha" min:"0" max:"1"`
+	RouteZeta    float64 `yaml:"route_zeta" min:"0" max:"1"`
+	RouteEpsilon float64 `yaml:"route_epsilon" min:"0" max:"1"`
+	StartAlpha   float64 `yaml:"start_alpha" above:"0" max:"1"` // weight of a task in a site's average of those that start
+	Rivals       float64 `yaml:"rivals" min:"0" max:"1e6"`      // tasks taken to be on their way to a site besides the one in question
+	Dual         bool    `yaml:"dual"`                          // also learns from the tasks that come
+	RouteUpdate  string  `yaml:"route_update" oneof:"fal giga-wolf wpl greedy"`
 }
 
 // Both sets the two learners.
 type Both struct {
-	Local      `yaml:",inline" json:"local"`
-	Forwarding `yaml:",inline" json:"forwarding"`
+	Local      `yaml:",inline"`
+	Forwarding `yaml:",inline"`
 }
 
 // Threshold sets fixed admission control.
@@ -46,14 +47,14 @@ type Threshold struct {
 func Defaults() Both {
 	return Both{
 		Local{Alpha: 0.1, Gamma: 0.99, Zeta: 0.0005, Epsilon: 0.05, ExploreAbove: 0.6, ExploreNil: 1, Update: "fal"},
-		Forwarding{Alpha: 0.1, Zeta: 0.01, Epsilon: 0.02, Memory: 0.01, Dual: true, Update: "fal"},
+		Forwarding{RouteAlpha: 0.1, RouteZeta: 0.01, RouteEpsilon: 0.02, StartAlpha: 0.01, Rivals: 10, Dual: true, RouteUpdate: "fal"},
 	}
 }
 
 // QDefaults returns the settings of plain Q-routing.
 func QDefaults() Forwarding {
 	f := Defaults().Forwarding
-	f.Update = "greedy"
+	f.RouteUpdate = "greedy"
 	return f
 }
 
@@ -66,7 +67,7 @@ type Policy struct {
 	admitter admitter
 	router   *router // nil forwards at random
 	local    []table // by site, where allocation is learned
-	given    tables  // to start from; never changed
+	given    *model  // to start from, or nil; never changed
 }
 
 // Greedy admits the tasks of the highest utility first, and forwards the rest at random.
@@ -105,14 +106,14 @@ func (p *Policy) learnLocal(l Local) *Policy {
 		if p.local == nil {
 			p.local = make([]table, len(p.admitter.desks))
 		}
-		p.local[site] = copyOf(p.given.Local, site)
+		p.local[site] = p.given.site(site).Local.clone()
 		return (&allocator{Local: &l, update: updateNamed(l.Update), rows: p.local[site]}).choose
 	}
 	return p
 }
 
 func (p *Policy) learnRouting(f Forwarding) *Policy {
-	p.router = &router{Forwarding: f, update: updateNamed(f.Update), tables: func(site int) table { return copyOf(p.given.Routes, site) }}
+	p.router = &router{Forwarding: f, update: updateNamed(f.RouteUpdate), tables: func(site int) table { return p.given.site(site).Routes.clone() }}
 	return p
 }
 

@@ -48,3 +48,4 @@ policies:
   default: fal+even-fit
   compare: [greedy, central, threshold, fal]
 measure: {warmup: 7000s, sample_every: 20s, log: timeline}
+training: {algo: fal}

@@ -17,3 +17,4 @@ objective: wait
 policies:
   default: broker
   compare: [greedy, q-routing, fal-routing, broker]
+training: {algo: fal}
