@@ -121,13 +121,13 @@ func TestSlurm(t *testing.T) {
 	startSlurm(t)
 	const odd = `it's "a" $HOME ` + "`b` 5%j; c"
 	workspace(t, odd+"/"+odd+"/lab.yaml", traced, odd+"/"+odd+".csv", vms,
-		odd+"/"+odd+"/s.yaml", head+"policies: [probe, random]\nseeds: 3\nsbatch: [--time=5]\ngrid: {"+after+": [60s, 300s]}")
+		odd+"/"+odd+"/s.yaml", head+"policies: [probe, 'probe:weight=1']\nseeds: 3\nsbatch: [--time=5]\ngrid: {"+after+": [60s, 300s]}")
 	t.Chdir(odd)
 	out := "on slurm " + odd
 	args := []string{odd + "/s.yaml", "--trace", odd + ".csv", "--set", "sites.0.hosts.0.type=" + odd, "--log", "all", "--out"}
 	sweep(t, 0, "", append(args, "local")...)
 
-	args = append(args, out, "--slurm", "--shards", "3", "--json", "--sbatch", "--comment="+odd)
+	args = append(args, out, "--slurm", "--shards", "3", "--workers", "2", "--json", "--sbatch", "--comment="+odd)
 	var job struct {
 		Array  string `json:"array_job"`
 		Merge  string `json:"merge_job"`
@@ -152,7 +152,7 @@ func TestSlurm(t *testing.T) {
 	write(t, "hold-2", "")
 	submit("0 done", 1, 2, 3)
 	await(t, "shard 2", func() bool { return exists("held") })
-	if got, want := run(t, "squeue", "--noheader", "--format=%l %k", "--jobs="+job.Array+"_2"), "5:00 "+odd; got != want {
+	if got, want := run(t, "squeue", "--noheader", "--format=%C %l %k", "--jobs="+job.Array+"_2"), "2 5:00 "+odd; got != want {
 		t.Errorf("the job has the options %q, want %q", got, want)
 	}
 	sweep(t, 1, "still in Slurm's queue", args...)
