@@ -74,14 +74,7 @@ func (p *program) scenario(c *cli.Context) (*scenario.Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := scenario.Load(name, p.scenarioOptions(c))
-	if err != nil {
-		return nil, err
-	}
-	for _, note := range s.Notes {
-		p.say("note: %s", note)
-	}
-	return s, nil
+	return scenario.Load(name, p.scenarioOptions(c))
 }
 
 // lab returns the lab that the shared flags describe, with a new folder unless one is given.

@@ -109,7 +109,7 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 	}
 	flags, plain := slices.Clone(args[:2]), []string{"--"}
 	for rest := args[2:]; len(rest) > 0; rest = rest[1:] {
-		name, _, joined := strings.Cut("--"+strings.TrimLeft(rest[0], "-"), "=")
+		name, value, joined := strings.Cut("--"+strings.TrimLeft(rest[0], "-"), "=")
 		switch {
 		case rest[0] == "--":
 			return slices.Concat(flags, plain, rest[1:]), nil
@@ -119,9 +119,11 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 			return nil, fmt.Errorf("%s: %w", command.Name, suggest.Unknown("flag", name, names[2:]))
 		case name == "--help" || name == "--h":
 			return []string{args[0], command.Name, "--help"}, nil
+		case joined && value == "":
+			return nil, fmt.Errorf("%s needs a value", name)
 		case joined || !takesValue[name]:
 			flags = append(flags, rest[0])
-		case len(rest) == 1:
+		case len(rest) == 1 || rest[1] == "" || slices.Contains(names, rest[1]):
 			return nil, fmt.Errorf("%s needs a value", name)
 		default:
 			flags, rest = append(flags, rest[0], rest[1]), rest[1:]

@@ -19,7 +19,7 @@ func (e *Env) advance() error {
 				continue
 			}
 			if !e.open() {
-				if e.grid.Unjam() {
+				if e.grid.Unjam() || e.grid.Displace() {
 					continue
 				}
 				if err := e.passTime(); err != nil || e.Done() {
@@ -71,7 +71,7 @@ func (e *Env) passTime() error {
 		e.finish(Result{Terminated: true})
 	case g.Err() != nil:
 		return g.Err()
-	case next >= to:
+	case next > to || next == to && g.Coming() == 0:
 		e.runTo(to)
 		for g.TickEnd() {
 			e.spread()

@@ -35,7 +35,7 @@ type RoutingRules struct {
 // Episode is the jobs and the span of time of one run.
 type Episode struct {
 	Seed     int64
-	Workload *workload.Workload // none of its jobs arrives before From
+	Workload *workload.Workload // its jobs arrive from From to To
 	From     time.Duration
 	To       time.Duration // workload.Forever runs until the last job is done
 

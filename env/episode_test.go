@@ -2,6 +2,7 @@ package env_test
 
 import (
 	"errors"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -87,6 +88,13 @@ func TestAVMAboveTheThresholdSpansItsHostsNodes(t *testing.T) {
 	}
 	if want := (grid.Resources{CPU: 3000, Memory: 3 << 30}); o.Free(1).CPU != want.CPU || o.Free(0).Memory != want.Memory || !o.Allowed(1) {
 		t.Errorf("the nodes have %v and %v free, want %v", o.Free(0), o.Free(1), want)
+	}
+}
+
+func TestAJobThatArrivesInTheLastInstantIsInTheBooks(t *testing.T) {
+	s, _ := audited(t, tenCores(1), firstFit, until(10*sec, vmJob(0, workload.Forever, 1, 1), vmJob(10*sec, workload.Forever, 1, 1)))
+	if wantJoules(t, s, 110*10); s.JobsRunning != 2 {
+		t.Errorf("%d jobs are running, want 2", s.JobsRunning)
 	}
 }
 
@@ -185,39 +193,51 @@ func TestAStepAllocatesNothing(t *testing.T) {
 
 // The indexes are checked against plain scans, on hosts of several shapes and jobs of many sizes.
 func TestIndexedSearchesEqualScans(t *testing.T) {
-	c := tenCores(70)
-	big := *hostsOf(&c)
-	big.Count, big.Cores, big.Nodes, big.SplitAbove = 15, 24, 2, 2<<30
-	c.Grid.Sites[0].Hosts, c.Grid.Sites[0].Interleave = append(c.Grid.Sites[0].Hosts, big), true
-	c.Agents = idleAfter(sec)
-	score := func(p *grid.Pool, vm *env.VM, c int) float64 {
-		return float64((p.Free(c).CPU - vm.Reserved().CPU) / 2000)
+	key := func(p *grid.Pool, _ *env.VM, c int) float64 {
+		if h := p.Host(c); h.On() {
+			return float64(h.Free().CPU / 2000)
+		}
+		return math.Inf(1)
 	}
-	ranking := grid.NewRanking(score)
+	score := func(p *grid.Pool, vm *env.VM, c int) float64 {
+		return key(p, vm, c) - float64(vm.Reserved().CPU*p.Host(c).Limit().CPU)/2e7
+	}
 	jobs := someJobs(3, 3000)
 	for i := range jobs {
 		jobs[i].Arrival /= 4
-		jobs[i].Demand.Memory += int64(i % 40) // more sizes than a ranking keeps
+		jobs[i].Demand.Memory = jobs[i].Demand.Memory*2 + int64(i%40) // more sizes than a ranking keeps
 	}
-	e, o := begin(t, c, until(workload.Forever, jobs...))
-	for !e.Done() {
-		var fitting []int
-		best := -1
-		for c, allowed := range o.Mask(nil) {
-			if allowed {
-				if fitting = append(fitting, c); best < 0 || score(o.Pool, o.VM(), c) < score(o.Pool, o.VM(), best) {
-					best = c
+	for _, nodes := range []int{1, 2} {
+		c := tenCores(90)
+		big := *hostsOf(&c)
+		big.Count, big.Cores, big.Nodes, big.SplitAbove = 15, 24, nodes, 4<<30
+		c.Grid.Sites[0].Hosts, c.Grid.Sites[0].Interleave = append(c.Grid.Sites[0].Hosts, big), true
+		c.Agents = idleAfter(sec)
+		byCPU := grid.NewRanking(score)
+		byCPU.ByCPU = true
+		indexes := []func(*grid.Pool, *env.VM) int{grid.NewRanking(score).Best, byCPU.Best, grid.NewOrder(score, key).Best}
+		for e, o := begin(t, c, until(workload.Forever, jobs...)); !e.Done(); {
+			var fitting []int
+			best, least := -1, math.Inf(1)
+			for c, allowed := range o.Mask(nil) {
+				if s := score(o.Pool, o.VM(), c); allowed && s < least {
+					best, least = c, s
+				}
+				if allowed {
+					fitting = append(fitting, c)
 				}
 			}
-		}
-		if got := slices.Collect(o.Fitting(o.VM(), grid.AllHosts)); !slices.Equal(got, fitting) {
-			t.Fatalf("at %v the index finds %v, and a scan %v", o.Now(), got, fitting)
-		}
-		if got := ranking.Best(o.Pool, o.VM()); got != best {
-			t.Fatalf("at %v the ranking picks %d, and a scan %d", o.Now(), got, best)
-		}
-		if _, err := e.Step(env.Action{Candidate: fitting[o.Rand().IntN(min(len(fitting), 3))]}); err != nil {
-			t.Fatal(err)
+			if got := slices.Collect(o.Fitting(o.VM(), grid.AllHosts)); !slices.Equal(got, fitting) {
+				t.Fatalf("at %v the index finds %v, and a scan %v", o.Now(), got, fitting)
+			}
+			for i, index := range indexes {
+				if got := index(o.Pool, o.VM()); got != best {
+					t.Fatalf("at %v index %d picks %d, and a scan %d", o.Now(), i, got, best)
+				}
+			}
+			if _, err := e.Step(env.Action{Candidate: fitting[o.Rand().IntN(min(len(fitting), 3))]}); err != nil {
+				t.Fatal(err)
+			}
 		}
 	}
 }

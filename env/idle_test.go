@@ -37,6 +37,12 @@ func TestWorkResetsTheIdleTimerAndAReusedVMDoesNotBoot(t *testing.T) {
 	wantJoules(t, s, 101*(950-21)+150*21+100*300)
 }
 
+func TestAnIdleVMGivesWayToAJobOfAnotherSize(t *testing.T) {
+	s, _ := audited(t, warmHost(0), firstFit, until(1000*sec, vmJob(10*sec, 100*sec, 8, 1)))
+	wantNear(t, "wait", s.WaitTotalS, 30)
+	wantJoules(t, s, 100*900+180*100)
+}
+
 func TestWithoutOverheadOrHostShutdownStoppingVMsSavesNothing(t *testing.T) {
 	c := warmHost(0)
 	c.Agents = []env.Agent{&agents.IdleShutdown{After: units.Timer(300 * sec), HostAfter: new(units.Never)}}

@@ -208,12 +208,9 @@ func (c *Comparison) seeds(contenders []*Contender) []int64 {
 func (l *Lab) Manifest(s *scenario.Scenario, started time.Time) (results.Manifest, error) {
 	resolved, err := s.Resolved()
 	m := results.Manifest{Version: Version(), Command: l.Command, Scenario: resolved, Traces: []trace.Report{},
-		Started: started, Workers: l.workers(), Timings: map[string]float64{}}
+		Started: started, Workers: l.workers(), Timings: map[string]float64{}, Notes: slices.Clone(s.Notes)}
 	if s.Trace != nil {
 		m.Traces = []trace.Report{s.Trace.Report}
-		if cleaning := s.Trace.Report.Cleaning(); cleaning != "" {
-			m.Notes = append(m.Notes, cleaning)
-		}
 	}
 	return m, err
 }

@@ -63,7 +63,9 @@ func (g *Grid) planFailure(h *Hazard, key int64) {
 }
 
 // HostsAt returns a site's hosts.
-func (g *Grid) HostsAt(site int) []Host { return g.hosts[g.sites[site].firstHost:][:g.sites[site].hosts] }
+func (g *Grid) HostsAt(site int) []Host {
+	return g.hosts[g.sites[site].firstHost:][:g.sites[site].hosts]
+}
 
 // outage returns the hosts that a key strikes, and either their hazard or their listed outage.
 func (g *Grid) outage(key int64) ([]Host, *Hazard, *Outage) {

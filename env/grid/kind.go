@@ -39,7 +39,7 @@ func (g *Grid) newKind(site int32, group *HostGroup) *kind {
 		if capacity == 0 {
 			return unlimited
 		}
-		return int64(min(float64(capacity)*cmp.Or(ratio, 1), unlimited)) / int64(k.nodes)
+		return int64(math.Ceil(math.Round(min(float64(capacity)*cmp.Or(ratio, 1), unlimited)) / float64(k.nodes)))
 	}
 	over := g.config.Overcommit
 	k.nodeLimit = Resources{

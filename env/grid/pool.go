@@ -211,15 +211,19 @@ func (p *Pool) NextFit(vm *VM, from int, among Among) int {
 		return idle.next(from)
 	}
 	want := p.Want(vm)
-	need := want
-	if p.mostNodes > 1 && slices.ContainsFunc(p.kinds, func(k *kind) bool { return k.splits(want) }) {
-		need = divide(want, p.mostNodes)
-	}
-	for key := p.rooms.key(need); ; from++ {
+	for key := p.need(want); ; from++ {
 		if from = p.rooms.next(from, key, among); from == none || p.fits(vm, want, from) {
 			return from
 		}
 	}
+}
+
+// need returns room that every candidate has that a VM of this size fits.
+func (p *Pool) need(want Resources) roomKey {
+	if p.mostNodes > 1 && slices.ContainsFunc(p.kinds, func(k *kind) bool { return k.splits(want) }) {
+		want = divide(want, p.mostNodes)
+	}
+	return p.rooms.key(want)
 }
 
 // Fitting yields the candidates that a VM fits, in order.

@@ -50,17 +50,33 @@ func oneIf(b bool) int {
 }
 
 // Score rates putting a VM on a candidate that it fits; lower is better, and +Inf rules it out. It
-// may depend only on the VM's size and use, and on the candidate's host.
+// may depend only on the VM's size and use, and on the candidate's host but not its number.
 type Score func(p *Pool, vm *VM, candidate int) float64
+
+// scan rates every candidate that fits, but only one of a row of like hosts that are empty.
+func (p *Pool) scan(vm *VM, score Score) int {
+	best, least := none, math.Inf(1)
+	for c := p.NextFit(vm, 0, AllHosts); c != none; c = p.NextFit(vm, c+p.Alike(c), AllHosts) {
+		if s := score(p, vm, c); s < least {
+			best, least = c, s
+		}
+	}
+	return best
+}
 
 // Ranking finds the candidate with the lowest score. For each size of VM it keeps the scores in a
 // tree and rates only the hosts that have changed since, so a choice takes about O(sizes + log hosts).
 // Past a few hundred sizes, it rates every candidate that fits.
 type Ranking struct {
+	// ByCPU promises that of the VM only its CPU matters to the score. Past a few dozen sizes, those
+	// that differ in nothing else then share an Order.
+	ByCPU bool
+
 	score  Score
-	boards map[boardKey]*board
-	cells  int
 	grid   *Grid
+	boards map[boardKey]*board
+	orders map[boardKey]*Order
+	cells  int // of 8 bytes, in both
 
 	changed []int32 // scratch
 }
@@ -73,8 +89,9 @@ type boardKey struct {
 
 const (
 	fewCandidates = 16      // are quicker to rate afresh
-	mostBoards    = 256     // for each pool
-	mostCells     = 1 << 23 // in all boards: 80 MiB
+	fewSizes      = 24      // for each pool: each costs every choice a little
+	mostSizes     = 256     // likewise
+	mostCells     = 1 << 24 // 128 MiB
 )
 
 // NewRanking returns a Ranking by a score.
@@ -83,16 +100,49 @@ func NewRanking(score Score) *Ranking { return &Ranking{score: score} }
 // Best returns the candidate with the lowest score among those that a VM fits, the first of equals,
 // or -1.
 func (r *Ranking) Best(p *Pool, vm *VM) int {
-	b := r.board(p, vm)
-	if b == nil {
-		best, least := none, math.Inf(1)
-		for c := range p.Fitting(vm, AllHosts) {
-			if s := r.score(p, vm, c); s < least {
-				best, least = c, s
-			}
-		}
-		return best
+	if len(p.nodes) <= fewCandidates || vm.resident || p.mixesTags(vm) || p.reusable(vm) != nil {
+		return p.scan(vm, r.score)
 	}
+	if r.grid != p.grid {
+		r.grid, r.boards, r.orders, r.cells = p.grid, map[boardKey]*board{}, map[boardKey]*Order{}, 0
+	}
+	key := boardKey{p.firstHost, flavourOf(vm), vm.used}
+	b := r.boards[key]
+	if b == nil && (!r.ByCPU || len(r.boards) < fewSizes*len(p.grid.pools)) && r.reserve(len(p.nodes)) {
+		b = newBoard(len(p.nodes))
+		r.boards[key] = b
+	}
+	if b != nil {
+		r.update(b, p, vm)
+		return b.best()
+	}
+	key.flavour = flavour{size: Resources{CPU: vm.reserved.CPU}}
+	if r.ByCPU && r.orders[key] == nil && r.reserve(5*len(p.nodes)) {
+		r.orders[key] = NewOrder(r.score, r.scoreIfCPUFits)
+	}
+	if o := r.orders[key]; o != nil {
+		return o.Best(p, vm)
+	}
+	return p.scan(vm, r.score)
+}
+
+// reserve reports whether one more index may be kept.
+func (r *Ranking) reserve(cells int) bool {
+	if len(r.boards)+len(r.orders) >= mostSizes*len(r.grid.pools) || r.cells+cells > mostCells {
+		return false
+	}
+	r.cells += cells
+	return true
+}
+
+func (r *Ranking) scoreIfCPUFits(p *Pool, vm *VM, candidate int) float64 {
+	if p.Host(candidate).free.CPU < vm.reserved.CPU {
+		return math.Inf(1)
+	}
+	return r.score(p, vm, candidate)
+}
+
+func (r *Ranking) update(b *board, p *Pool, vm *VM) {
 	r.changed = p.changedSince(b.seen, r.changed)
 	for _, c := range r.changed {
 		score := math.Inf(1)
@@ -102,23 +152,4 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 		b.set(c, score)
 	}
 	b.seen = p.changes.length
-	return b.best()
-}
-
-// board returns the scores for VMs like this one, or nil if they cannot be kept.
-func (r *Ranking) board(p *Pool, vm *VM) *board {
-	if len(p.nodes) <= fewCandidates || vm.resident || p.mixesTags(vm) || p.reusable(vm) != nil {
-		return nil
-	}
-	if r.grid != p.grid {
-		r.grid, r.boards, r.cells = p.grid, map[boardKey]*board{}, 0
-	}
-	key := boardKey{p.firstHost, flavourOf(vm), vm.used}
-	b := r.boards[key]
-	if b == nil && len(r.boards) < mostBoards*len(p.grid.pools) && r.cells < mostCells {
-		b = newBoard(len(p.nodes))
-		r.boards[key] = b
-		r.cells += len(p.nodes)
-	}
-	return b
 }

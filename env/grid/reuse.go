@@ -119,6 +119,31 @@ func (g *Grid) removeIdle(vm *VM) *Host {
 	return h
 }
 
+// Displace stops an idle VM on a host where only idle VMs keep out the head of a queue, and reports whether
+// it did. Call it when all that could be placed has been.
+func (g *Grid) Displace() bool {
+	for i := 0; g.config.VMs.Reuse && i < len(g.pools); i++ {
+		p := &g.pools[i]
+		if p.QueueLen() == 0 || p.HasRoom(p.Queued(0)) {
+			continue
+		}
+		head := p.Queued(0)
+		for h := range p.Powered() {
+			room, last := h.free, (*VM)(nil)
+			for vm := range p.Residents(h) {
+				if vm.state == Idle {
+					room, last = room.Plus(vm.reserved), vm
+				}
+			}
+			if last != nil && room.Covers(head.reserved) && h.Suits(head) {
+				g.ShutDown(last) // the longest idle; the next call takes another if that was not enough
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // ShutDown stops a VM. It does nothing unless the VM is idle.
 func (g *Grid) ShutDown(vm *VM) {
 	if vm.state == Idle {

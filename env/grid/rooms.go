@@ -63,6 +63,12 @@ func (r *rooms) key(amount Resources) roomKey {
 	return cpu | memory<<16 | lane(amount.Network, r.network)<<32 | min(cpu, memory)<<48
 }
 
+// leaf returns the room of a candidate.
+func (r *rooms) leaf(candidate int) roomKey {
+	i := len(r.on)/2 + candidate
+	return r.on[i] | r.off[i]
+}
+
 func (r *rooms) set(candidate int, key roomKey, on bool) {
 	in, out := r.on, r.off
 	if !on {

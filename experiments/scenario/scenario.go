@@ -17,6 +17,7 @@ import (
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/env/workload/trace"
 	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/policies"
 )
@@ -172,6 +173,7 @@ func (s *Scenario) buildRules() error {
 	}
 	c.Episodes = func(seed int64) (env.Episode, error) { return s.Episode(seed, s.Span()) }
 	c.Agents, c.Penalties, c.TrueLifetimes = sections[env.Agent](&f.Agents), f.Penalties, f.TrueLifetimes
+	f.Measure.SampleEvery = units.Duration(s.sampleEvery())
 	c.Backfill, c.Warmup, c.SampleEvery = f.Queue.Backfill, time.Duration(f.Measure.Warmup), time.Duration(f.Measure.SampleEvery)
 	return nil
 }

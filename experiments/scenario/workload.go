@@ -37,20 +37,24 @@ func (w *Workload) byRows() bool { return w.FirstJob != nil || w.Jobs != nil }
 func (s *Scenario) loadWorkload() error {
 	w := &s.File.Workload
 	generators := len(sections[workload.Generator](&w.Generators))
-	// Of two keys that exclude each other, one from a flag overrides one from the file.
-	together := func(a, b string) bool {
-		return s.source.Has(a) && s.source.Has(b) && s.source.At(a).SameSource(s.source.At(b))
+	// What a flag says replaces what it excludes in the file.
+	given := func(flagged bool, keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool {
+			return s.source.Has("workload."+key) && s.overridden("workload."+key) == flagged
+		})
+	}
+	if given(true, "from", "to") && !given(true, "first_job", "jobs") {
+		w.FirstJob, w.Jobs = nil, nil
 	}
 	switch {
-	case together("workload.first_job", "workload.to") || together("workload.jobs", "workload.to") ||
-		together("workload.first_job", "workload.from") || together("workload.jobs", "workload.from"):
+	case w.byRows() && w.Trace != "" && (given(true, "from", "to") || given(false, "from", "to") && !given(true, "first_job", "jobs")):
 		return s.Errorf("workload", "give from and to, or first_job and jobs, but not both")
 	case w.To != nil && *w.To <= w.From && !w.byRows():
 		return s.Errorf("workload.to", "%v is not after workload.from, %v", *w.To, w.From)
-	case generators > 1 || generators == 1 && together("workload.trace", "workload"):
+	case generators > 1 || generators == 1 && given(false, "trace"):
 		return s.Errorf("workload", "give one trace or one generator")
 	case w.Trace != "":
-		if generators > 0 && s.source.At("workload.to").SameSource(s.source.At("workload")) {
+		if generators > 0 && given(false, "to") {
 			w.To = nil // it was the length of the generated jobs
 		}
 		w.Generators = Generators{}
@@ -105,6 +109,24 @@ func (w *Workload) adjust(all workload.Workload) *workload.Workload {
 		all.Jobs[i].Detail = adjusted[old]
 	}
 	return &all
+}
+
+// sampleEvery keeps the timeline of a trace of years to some 20,000 rows, unless the scenario asks for more.
+func (s *Scenario) sampleEvery() time.Duration {
+	every, span := time.Duration(s.File.Measure.SampleEvery), s.Span()
+	if s.jobs == nil || s.source.Has("measure.sample_every") {
+		return every
+	}
+	end := s.jobs.End
+	for i := range s.jobs.Jobs {
+		if job := &s.jobs.Jobs[i]; job.Duration != workload.Forever {
+			end = max(end, job.Arrival+job.Duration)
+		}
+	}
+	if !span.ByRows {
+		end = min(end, span.To) - span.From
+	}
+	return every * (1 + max(end, 0)/(20_000*every))
 }
 
 // Jobs returns all the scenario's jobs: its whole trace, or what a seed generates up to a time.

@@ -9,10 +9,11 @@ import (
 
 // Lowest returns the policy that takes the candidate with the lowest score, or acts as first-fit if the
 // score rules them all out.
-func Lowest(score grid.Score) env.Policy {
-	ranking := grid.NewRanking(score)
+func Lowest(score grid.Score) env.Policy { return ranked(grid.NewRanking(score).Best) }
+
+func ranked(best func(*grid.Pool, *env.VM) int) env.Policy {
 	return env.PolicyFunc(func(o *env.Observation) env.Action {
-		if c := ranking.Best(o.Pool, o.VM()); c >= 0 {
+		if c := best(o.Pool, o.VM()); c >= 0 {
 			return env.Action{Candidate: c}
 		}
 		return FirstFit{PreferOn: true}.Act(o)
@@ -20,23 +21,27 @@ func Lowest(score grid.Score) env.Policy {
 }
 
 // BestFit takes the powered host left with the least sum of free CPU share and free memory share.
-func BestFit() env.Policy { return Lowest(slack(1)) }
+func BestFit() env.Policy { return bySlack(1) }
 
 // WorstFit takes the powered host left with the greatest such sum.
-func WorstFit() env.Policy { return Lowest(slack(-1)) }
+func WorstFit() env.Policy { return bySlack(-1) }
+
+func bySlack(sign float64) env.Policy {
+	return ranked(grid.NewOrder(
+		func(p *grid.Pool, vm *env.VM, c int) float64 { return slack(p.Host(c), p.Want(vm), sign) },
+		func(p *grid.Pool, _ *env.VM, c int) float64 { return slack(p.Host(c), grid.Resources{}, sign) },
+	).Best)
+}
 
 // slack sums the two shares over a common denominator. Whole mebibytes and cores keep the products
 // exact, so that equal sums tie whatever the hosts' sizes.
-func slack(sign float64) grid.Score {
-	return func(p *grid.Pool, vm *env.VM, c int) float64 {
-		h := p.Host(c)
-		if !h.On() {
-			return math.Inf(1)
-		}
-		left, limit := h.Free().Minus(p.Want(vm)), h.Limit()
-		cpu, memory := float64(limit.CPU), float64(limit.Memory)
-		return sign * (float64(float64(left.CPU)*memory) + float64(float64(left.Memory)*cpu)) / (cpu * memory)
+func slack(h *env.Host, taken grid.Resources, sign float64) float64 {
+	if !h.On() {
+		return math.Inf(1)
 	}
+	left, limit := h.Free().Minus(taken), h.Limit()
+	cpu, memory := float64(limit.CPU), float64(limit.Memory)
+	return sign * (float64(float64(left.CPU)*memory) + float64(float64(left.Memory)*cpu)) / (cpu * memory)
 }
 
 // DotProduct takes the powered host with the greatest dot product of the VM's demand and the host's
@@ -58,7 +63,9 @@ func DotProduct() env.Policy {
 
 // LeastPower takes the host whose draw rises least, waking included.
 func LeastPower() env.Policy {
-	return Lowest(func(p *grid.Pool, vm *env.VM, c int) float64 { return tie(p.Host(c).AddedWatts(vm.Used()), 1e9) })
+	r := grid.NewRanking(func(p *grid.Pool, vm *env.VM, c int) float64 { return tie(p.Host(c).AddedWatts(vm.Used()), 1e9) })
+	r.ByCPU = true
+	return ranked(r.Best)
 }
 
 // tie rounds a score to a number of steps, so that the host's number settles a tie and not the last bit.
