@@ -22,6 +22,7 @@ const (
 	HostFailed                    // Host stopped working
 	HostRepaired                  // Host can be used again
 	VMCrashed                     // VM was running on Host when it failed
+	Abandoned                     // VM has crashed, and the agent that claimed it has given up
 	Delivered                     // Message reached Site
 	TimerFired                    // Owner's timer with this Key is due
 )
