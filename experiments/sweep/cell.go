@@ -130,7 +130,7 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 	if err != nil {
 		return err
 	}
-	c.random, c.trace, c.notes = built.Random(contender.Needs), built.Trace, contender.Notes(built)
+	c.random, c.trace, c.notes = built.Random(contender.Needs), built.Trace, slices.Concat(built.Notes, contender.Notes(built))
 	if s.learns && built.Trace != nil {
 		split, err := built.Split()
 		if err != nil {

@@ -184,10 +184,9 @@ func (s *Sweep) listRuns() error {
 		}
 		if !traces[c.trace] {
 			traces[c.trace], s.traces = true, append(s.traces, c.trace.Report)
-			c.notes = append(c.notes, c.trace.Report.Cleaning())
 		}
 		for _, note := range c.notes {
-			if note != "" && len(s.notes) < mostNotes && !slices.Contains(s.notes, note) {
+			if len(s.notes) < mostNotes && !slices.Contains(s.notes, note) {
 				s.notes = append(s.notes, note)
 			}
 		}
