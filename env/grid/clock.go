@@ -1,7 +1,6 @@
 package grid
 
 import (
-	"math/bits"
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
@@ -64,28 +63,19 @@ type event struct {
 
 func (e *event) kind() eventKind { return eventKind(e.order & 0xff) }
 
-// precedes returns 1 if e comes before o, else 0. It subtracts them as 128-bit numbers, since a branch here
-// would be guessed wrong half the time.
-func (e *event) precedes(o *event) int {
-	_, borrow := bits.Sub64(e.order, o.order, 0)
-	_, borrow = bits.Sub64(uint64(e.at), uint64(o.at), borrow)
-	return int(borrow)
-}
-
-// clock holds coming events in a heap with four children to a parent, which halves the cache misses
-// of a binary one.
+// clock is the time, and what is to come.
 type clock struct {
 	now      time.Duration
-	events   []event
+	events   calendar
 	sequence uint64
 	live     int // events that are not routine
 }
 
 func (c *clock) next() time.Duration {
-	if len(c.events) == 0 {
+	if len(c.events.soon) == 0 {
 		return workload.Forever
 	}
-	return c.events[0].at
+	return c.events.soon[0].at
 }
 
 func (c *clock) schedule(at time.Duration, kind eventKind, key int64) {
@@ -97,52 +87,15 @@ func (c *clock) push(e event) {
 	if !e.kind().routine() {
 		c.live++
 	}
-	c.events = append(c.events, e)
-	c.rise(len(c.events)-1, e)
+	c.events.push(e)
 }
 
-func (c *clock) rise(hole int, e event) {
-	heap := c.events
-	for hole > 0 {
-		parent := (hole - 1) / 4
-		if e.precedes(&heap[parent]) == 0 {
-			break
-		}
-		heap[hole] = heap[parent]
-		hole = parent
-	}
-	heap[hole] = e
-}
-
-// pop sinks the hole to a leaf before it puts the last event there, since that event seldom rises far.
 func (c *clock) pop() event {
-	n := len(c.events) - 1
-	first, last := c.events[0], c.events[n]
-	heap := c.events[:n]
-	c.events = heap
-	if !first.kind().routine() {
+	e := c.events.pop()
+	if !e.kind().routine() {
 		c.live--
 	}
-	if n == 0 {
-		return first
-	}
-	hole := 0
-	for child := 1; child < n; child = 4*hole + 1 {
-		least := child
-		if child+4 <= n {
-			c := (*[4]event)(heap[child:])
-			left, right := c[1].precedes(&c[0]), 2+c[3].precedes(&c[2])
-			least += left + (right-left)*c[right&3].precedes(&c[left&1])
-		} else {
-			for i := child + 1; i < n; i++ {
-				least += (i - least) * heap[i].precedes(&heap[least])
-			}
-		}
-		heap[hole] = heap[least]
-		hole = least
-	}
-	c.rise(hole, last)
-	return first
+	return e
 }
 
 // MaxOwners is how many owners of timers a grid can tell apart.

@@ -11,7 +11,7 @@ import (
 // Clone returns an independent copy, future and all. Every event must have been read.
 func (g *Grid) Clone() *Grid {
 	c := *g
-	c.clock.events = slices.Clone(g.clock.events)
+	c.clock.events = g.clock.events.clone()
 	c.notices, c.ledger, c.vms = notices{}, g.ledger.clone(), g.vms.clone()
 	c.mail, c.reports, c.migrations = g.mail.clone(), g.reports.clone(), g.migrations.clone()
 	c.sites, c.hosts, c.nodes = slices.Clone(g.sites), slices.Clone(g.hosts), slices.Clone(g.nodes)
@@ -32,9 +32,8 @@ func (g *Grid) Clone() *Grid {
 func (g *Grid) Imagine(remaining func(*VM) time.Duration, coming []workload.Job) *Grid {
 	c := g.Clone()
 	c.coming = coming
-	events := c.clock.events
-	c.clock.events, c.clock.live = nil, 0
-	for _, e := range events {
+	c.clock.events, c.clock.live = calendar{}, 0
+	for e := range g.clock.events.all {
 		switch e.kind() {
 		case vmEnds, vmUsageDue, vmResizeDue, outageBegins, outageEnds, signalDue:
 		default:

@@ -135,8 +135,8 @@ func (g *Grid) fail(h *Host) {
 
 // repairs yields the site of each outage that will end.
 func (g *Grid) repairs(yield func(site int) bool) {
-	for i := range g.clock.events {
-		if e := &g.clock.events[i]; e.kind() == outageEnds {
+	for e := range g.clock.events.all {
+		if e.kind() == outageEnds {
 			if hosts, _, _ := g.outage(e.key); !yield(hosts[0].Site()) {
 				return
 			}

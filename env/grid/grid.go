@@ -129,7 +129,7 @@ func (g *Grid) Tick() bool {
 
 // TickEnd is Tick for the last instant of an episode, in which things end and nothing begins.
 func (g *Grid) TickEnd() bool {
-	return g.clock.next() <= g.clock.now && g.clock.events[0].kind().phase() == ends && g.Tick()
+	return g.clock.next() <= g.clock.now && g.clock.events.soon[0].kind().phase() == ends && g.Tick()
 }
 
 func (g *Grid) handle(e event) {
