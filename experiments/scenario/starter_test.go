@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/joulegym/joulegym/internal/testdata"
 )
 
 func TestStarterSizesHostsToTheTrace(t *testing.T) {
@@ -27,6 +30,15 @@ func TestStarterSizesHostsToTheTrace(t *testing.T) {
 		h := s.File.Sites[0].Hosts[0]
 		if got := fmt.Sprintf("%d x %g cores, %v", h.Count, h.Cores, h.Memory); got != c.want {
 			t.Errorf("%q: got %s, want %s", c.table, got, c.want)
+		}
+	}
+}
+
+func TestBadTraceOptionsHaveAPlace(t *testing.T) {
+	for option, want := range map[string]string{"format: sfw": `"sfw"`, "units: {memry: GiB}": `"memry"`, "units: {memory: gigs}": `"gigs"`} {
+		_, err := Load(testdata.File(t, "s.yaml", "\nworkload: {trace: t.csv, "+option+"}\n"), Options{})
+		if err == nil || !strings.Contains(err.Error(), "s.yaml:2:") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got error %v", option, err)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -35,18 +34,18 @@ var (
 const gzipMagic = "\x1f\x8b"
 
 // openFile refuses pipes and devices, which cannot be read twice and might never end.
-func openFile(path string) (*os.File, int64, error) {
+func openFile(path string) (*os.File, *io.SectionReader, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, 0, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+		return nil, nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	case !info.Mode().IsRegular():
-		return nil, 0, fmt.Errorf("%s: not a regular file", path)
+		return nil, nil, fmt.Errorf("%s: not a regular file", path)
 	case info.Size() > MaxUnpacked:
-		return nil, 0, fmt.Errorf("%s: %w", path, errUnpacked)
+		return nil, nil, fmt.Errorf("%s: %w", path, errUnpacked)
 	}
 	file, err := os.Open(path)
-	return file, info.Size(), err
+	return file, io.NewSectionReader(file, 0, info.Size()), err
 }
 
 func startsWith(content io.ReaderAt, magic string) bool {
@@ -55,53 +54,40 @@ func startsWith(content io.ReaderAt, magic string) bool {
 	return string(start[:n]) == magic
 }
 
-// unpack returns content from its start, through gzip if it is gzipped.
-func unpack(content *io.SectionReader) (io.Reader, error) {
+// decode returns content from its start as UTF-8 without a byte-order mark, and its unpacker if it is gzipped.
+func decode(content *io.SectionReader) (text io.Reader, packed *gunzip, err error) {
 	content = io.NewSectionReader(content, 0, content.Size())
-	if !startsWith(content, gzipMagic) {
-		return content, nil
+	if text = content; startsWith(content, gzipMagic) {
+		z, err := gzip.NewReader(bufio.NewReaderSize(content, 16<<10))
+		if err != nil {
+			return nil, nil, damaged(err)
+		}
+		packed = &gunzip{z: z, packed: content}
+		text = packed
 	}
-	z, err := gzip.NewReader(bufio.NewReaderSize(content, 16<<10))
-	if err != nil {
-		return nil, damaged(err)
-	}
-	return &gunzip{z: z, packed: content}, nil
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop)), packed, nil
 }
-
-// decoder gives UTF-8 without a byte-order mark.
-func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
 // ErrTooLarge is ReadFile's error for a file past its limit.
 var ErrTooLarge = errors.New("the file is too large")
 
 // ReadFile returns a small file, unpacked and decoded, if that is at most limit bytes.
-func ReadFile(path string, limit int) ([]byte, error) {
-	file, size, err := openFile(path)
+func ReadFile(path string, limit int) (data []byte, err error) {
+	file, content, err := openFile(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	if size > int64(limit) {
-		return nil, ErrTooLarge
+	text, _, err := decode(content)
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(text, int64(limit)+1))
 	}
-	data := make([]byte, size)
-	if _, err := io.ReadFull(file, data); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if bytes.HasPrefix(data, []byte(gzipMagic)) {
-		in, err := unpack(io.NewSectionReader(bytes.NewReader(data), 0, size))
-		if err == nil {
-			data, err = io.ReadAll(io.LimitReader(in, int64(limit)+1))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	if len(data) > limit {
+	} else if len(data) > limit {
 		return nil, ErrTooLarge
 	}
-	data, _, err = transform.Bytes(decoder(), data)
-	return data, err
+	return data, nil
 }
 
 // gunzip unpacks within the limits.

@@ -85,15 +85,6 @@ func timedeltaUnits(file *parquet.File) map[string]string {
 	return units
 }
 
-func (t *Table) nextParquet() bool {
-	if t.line == t.MaxRows {
-		t.err = t.decimal.doubt
-		return false
-	}
-	t.line++
-	return true
-}
-
 // value returns a cell of the current row, or null after an error.
 func (p *parquetRows) value(column int) parquet.Value {
 	c := &p.columns[column]
@@ -135,10 +126,8 @@ func (p *parquetRows) number(column int) (float64, bool) {
 		return 0, false
 	}
 	switch v := p.value(column); v.Kind() {
-	case parquet.Int32:
-		return float64(v.Int32()), true
-	case parquet.Int64:
-		return float64(v.Int64()), true
+	case parquet.Int32, parquet.Int64:
+		return float64(integer(v)), true
 	case parquet.Double:
 		return v.Double(), math.Abs(v.Double()) <= math.MaxFloat64
 	default:

@@ -6,11 +6,11 @@
 package table
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"slices"
-	"strings"
 )
 
 // Table is an open table, before its first row.
@@ -22,23 +22,24 @@ type Table struct {
 	Comments []string // the comment lines above the first row, without their mark
 	Unended  bool     // the last line has no line end, as when a file is cut short
 
-	file    *os.File
-	text    *text // one of text and parquet is set
-	parquet *parquetRows
-	line    int
-	decimal decimalMark
-	err     error
+	file     *os.File
+	text     *text // one of text and parquet is set
+	parquet  *parquetRows
+	line     int
+	decimal  decimalMark
+	dashless dashless
+	err      error
 }
 
 // Open opens a table. The known function tells the column names that the caller can use, by which
 // the header is told from titles above it.
 func Open(path string, known func(Name) bool) (*Table, error) {
-	file, size, err := openFile(path)
+	file, content, err := openFile(path)
 	if err != nil {
 		return nil, err
 	}
 	t := &Table{Path: path, file: file}
-	if content := io.NewSectionReader(file, 0, size); startsWith(content, parquetMagic) {
+	if startsWith(content, parquetMagic) {
 		t.openParquet(content)
 	} else {
 		t.openText(content, known)
@@ -60,16 +61,17 @@ func (t *Table) Close() {
 
 // Next moves to the next row that is not empty, and reports whether there is one.
 func (t *Table) Next() bool {
-	switch {
-	case t.err != nil:
+	if t.err != nil {
 		return false
-	case t.parquet != nil:
-		return t.nextParquet()
-	case t.nextText():
-		return true
-	case t.err == nil:
-		t.err = t.decimal.doubt
 	}
+	if t.parquet != nil && t.line < t.MaxRows {
+		t.line++
+		return true
+	}
+	if t.text != nil && t.nextText() {
+		return true
+	}
+	t.err = cmp.Or(t.err, t.decimal.doubt, t.dashless.doubt)
 	return false
 }
 
@@ -87,11 +89,13 @@ func (t *Table) Text(column int) []byte {
 	return t.text.cells[column]
 }
 
-// Blank reports whether a cell is empty, or holds what pandas, R or SQL write for a missing value.
+// missing is what pandas, R, SQL and Slurm write for a missing value.
+var missing = bytes.Fields([]byte("NA N/A NaN NaT <NA> NULL None Unknown"))
+
+// Blank reports whether a cell is empty, or holds a word for a missing value.
 func (t *Table) Blank(column int) bool {
 	cell := t.Text(column)
-	return len(cell) == 0 || cell[0] > '9' && len(cell) <= 4 &&
-		slices.Contains([]string{"na", "n/a", "nan", "nat", "null", "none", "<na>"}, strings.ToLower(string(cell)))
+	return len(cell) == 0 || cell[0] > '9' && slices.ContainsFunc(missing, func(word []byte) bool { return bytes.EqualFold(cell, word) })
 }
 
 // Column returns the first column with this key, or -1.

@@ -58,10 +58,41 @@ func TestDates(t *testing.T) {
 	want := time.Date(2024, 1, 31, 9, 30, 0, 0, time.UTC).Sub(time.Unix(0, 0))
 	for _, date := range []string{"2024-01-31 09:30:00", "2024-01-31T09:30:00Z", "2024-01-31 09:30", "2024-01-31T15:00:00+05:30",
 		"2024-01-31 10:30:00+0100", "2024-01-31 10:30:00+01", "2024-01-31T04:30-05:00", "2024/01/31 09:30:00", "2024-01-31 09:30:00 UTC", "31 Jan 2024 09:30", "31.1.2024 09:30",
-		"1706693400", "1706693400000", "1706693400000000", "1706693400000000000"} {
+		"2024-01-31 10:30:00 UTC+1", "2024-01-31 04:30 GMT-05:00", "2024-01-31 15:00 UTC+5:30", "2024-01-31 10:30+01", "2024-01-30 23:30:00-10", "2024-01-31 09:30Z",
+		"31/01/2024 09:30", "1/31/2024 9:30", "1/31/2024 9:30:00 AM", "2024-01-31 9:30 pm +12", "31-Jan-24 09:30", `"Jan 31, 2024, 9:30 AM"`, "20240131 09:30:00",
+		"19753 days 09:30:00", "1706693400", "1706693400000", "1706693400000000", "1706693400000000000"} {
 		got, err := second(testdata.File(t, "t.csv", "a,b\n0,"+date), func(t *Table, column int) time.Duration { return t.Instant(column, 0) })
 		if err != nil || got[0] != want {
 			t.Errorf("%s: got %v, %v; want %v", date, got, err, want)
+		}
+	}
+}
+
+func TestFractionsKeepTheirOffset(t *testing.T) {
+	for text, want := range map[string]string{
+		"2024-01-31 09:40:00.123+01":       "08:40:00.123",
+		"2024-01-31 09:30:00.123456+05":    "04:30:00.123456",
+		"2024-01-31 09:30:00.5-03":         "12:30:00.5",
+		"2024-01-31 09:30:00.123456+05:30": "04:00:00.123456",
+		"2024/01/31 09:30:00,25 +0100":     "08:30:00.25",
+	} {
+		if got, err := ParseDate([]byte(text)); err != nil || got.UTC().Format(time.RFC3339Nano) != "2024-01-31T"+want+"Z" {
+			t.Errorf("%s: got %v, %v; want %s UTC", text, got, err, want)
+		}
+	}
+}
+
+func TestBadDatesNameTheCause(t *testing.T) {
+	for want, texts := range map[error][]string{
+		errOrder:  {"01/02/2024", "1-2-2024 09:30"},
+		errNoDay:  {"09:30:00", "9:30 PM"},
+		errZone:   {"2024-01-31 09:30:00 CET", "2024-01-31 09:30 PST", "2024-01-31 09:30:00 Europe/Berlin"},
+		errNoDate: {"", "soon", "2024-02-30", "31/31/2024", "1/31/24", "2024-01-31 25:00", "2024-01-31 09:30:00+99", "2024-01-31-05:00"},
+	} {
+		for _, text := range texts {
+			if _, err := ParseDate([]byte(text)); !errors.Is(err, want) {
+				t.Errorf("%q: got error %v, want %v", text, err, want)
+			}
 		}
 	}
 }
@@ -124,6 +155,6 @@ func FuzzNumber(f *testing.F) {
 		if seconds, ok := ParseClock([]byte(s)); ok && !(seconds >= 0) {
 			t.Fatalf("%q is %v seconds", s, seconds)
 		}
-		_, _ = parseDate([]byte(s))
+		_, _ = ParseDate([]byte(s))
 	})
 }

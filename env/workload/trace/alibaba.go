@@ -8,13 +8,6 @@ var alibaba = &format{
 	units: [fields]string{cpu: "millicores", memory: "MiB"},
 	read: func(r *reader) {
 		r.note("GPU requests are left out")
-		r.expect(r.MaxRows)
-		for r.next() {
-			if r.blank(start) {
-				r.drop("never scheduled, so its run time is unknown")
-			} else {
-				r.add(r.job())
-			}
-		}
+		readJobs(r)
 	},
 }

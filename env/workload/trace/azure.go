@@ -9,7 +9,7 @@ import (
 )
 
 // azure is vmtable.csv of the Azure Public Dataset, 2017 and 2019 (Cortez et al., SOSP 2017).
-// The column names and the repairs are those that analyses of the data set commonly use.
+// The column names and the repairs are those of the data set's own analysis notebook.
 var azure = &format{
 	name:   "azure",
 	header: "vmid subscriptionid deploymentid vmcreated vmdeleted maxcpu avgcpu p95maxcpu vmcategory vmcorecount vmmemory",

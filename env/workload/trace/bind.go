@@ -52,6 +52,7 @@ func (r *reader) bind(f *format) {
 			r.FailAt(0, "the %s format needs the column %s", f.name, key)
 		}
 	}
+	r.started = r.at[start].index
 	r.reportColumns()
 }
 
@@ -66,7 +67,7 @@ func (r *reader) reportColumns() {
 
 func (r *reader) locate(field field, f *format) column {
 	if name := r.columns[field]; name != "" {
-		return r.locateNamed(field, name)
+		return r.locateNamed(field, name, f)
 	}
 	found := slices.DeleteFunc(field.find(r.Header, f.columns[field]), func(c column) bool {
 		return slices.Contains(r.columns[:], r.Header[c.index].Text) // the options give it to another field
@@ -77,15 +78,15 @@ func (r *reader) locate(field field, f *format) column {
 		r.FailAt(0, "both %q and %q could be the %s column; choose with workload.columns.%[3]s", a, b, field)
 	case len(found) == 1:
 		return found[0]
-	case f.columns[field] != "" && f.name != plainName:
+	case f.columns[field] != "" && !f.optional:
 		r.missing(field)
 	}
 	return column{index: -1}
 }
 
-func (r *reader) locateNamed(field field, name string) column {
+func (r *reader) locateNamed(field field, name string, f *format) column {
 	if name == none {
-		if field != id && field != memory && field != site && r.Report.Format != plainName {
+		if field != id && field != memory && field != site && !f.optional {
 			r.missing(field)
 		}
 		return column{index: -1}
@@ -119,7 +120,9 @@ func unitName(f field, c column) string {
 // reportInstant says how the first of a field's times was understood, where no unit was stated.
 func (r *reader) reportInstant(f field, since time.Duration) {
 	unit := "dates"
-	if v, isNumber := r.TryNumber(r.at[f].index); isNumber && since < earliestDate {
+	if _, isSpan := table.ParseClock(r.Text(r.at[f].index)); isSpan {
+		unit = "days and h:m:s"
+	} else if v, isNumber := r.TryNumber(r.at[f].index); isNumber && since < earliestDate {
 		unit = "s"
 	} else if isNumber {
 		unit = unitName(f, column{worth: math.Round(float64(since) / v)}) + " since 1970"

@@ -58,7 +58,7 @@ func readBitbrains(r *reader) {
 	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(a.at, b.at) })
 	first, last := samples[0], samples[len(samples)-1]
 	if last.at-first.at > maxSpan {
-		r.FailAt(last.line, "the time is past the limit of 30 years after that of line %d", first.line)
+		r.FailAt(last.line, pastMaxSpan, first.line)
 	}
 	j.Arrival, j.Duration = first.at, last.at-first.at+interval
 	for i, s := range samples {

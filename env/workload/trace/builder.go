@@ -34,19 +34,19 @@ func newBuilder(path string, o Options) (*builder, error) {
 	if o.Format != "" {
 		i := slices.Index(Formats(), o.Format)
 		if i < 0 {
-			return nil, fmt.Errorf("workload.format: %w", suggest.Unknown("format", o.Format, Formats()))
+			return nil, suggest.Unknown("format", o.Format, Formats())
 		}
 		b.format = formats[i]
 	}
 	if err := byField(&b.columns, o.Columns); err != nil {
-		return nil, fmt.Errorf("workload.columns: %w", err)
+		return nil, fmt.Errorf("columns: %w", err)
 	}
 	if err := byField(&b.units, o.Units); err != nil {
-		return nil, fmt.Errorf("workload.units: %w", err)
+		return nil, fmt.Errorf("units: %w", err)
 	}
 	for f := range field(fields) {
 		if _, ok := f.worth(b.units[f]); !ok && b.units[f] != "" {
-			return nil, fmt.Errorf("workload.units.%s: %w", f, suggest.Unknown("unit", b.units[f], f.exampleUnits()))
+			return nil, fmt.Errorf("units.%s: %w", f, suggest.Unknown("unit", b.units[f], f.exampleUnits()))
 		}
 	}
 	return b, nil

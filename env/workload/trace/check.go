@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
@@ -10,7 +11,7 @@ import (
 
 // checkJobs refuses what no single row shows.
 func (r *reader) checkJobs() {
-	if len(r.lines) == 0 {
+	if len(r.lines) == 0 || r.Err() != nil {
 		return
 	}
 	first, last, rising := 0, 0, true
@@ -24,10 +25,9 @@ func (r *reader) checkJobs() {
 		}
 	}
 	if r.Jobs[last].Arrival-r.Jobs[first].Arrival > maxSpan {
-		r.FailAt(int(r.lines[last]), "the arrival is past the limit of 30 years after that of line %d; "+
-			"if these are not seconds set workload.units.arrival, and do not mix offsets with dates", r.lines[first])
+		r.FailAt(int(r.lines[last]), pastMaxSpan+"; if these are not seconds set workload.units.arrival, and do not mix offsets with dates", r.lines[first])
 	}
-	if r.at[arrival].unit == dated && areSpreadsheetDates(r.Jobs, first, last) {
+	if r.at[arrival].worth == 0 && r.couldBeDayNumbers(&r.Jobs[first], &r.Jobs[last]) {
 		r.FailAt(int(r.lines[first]), "the arrivals could be seconds or a spreadsheet's day numbers; write them as dates, "+
 			"or set workload.units.arrival to s")
 	}
@@ -36,11 +36,17 @@ func (r *reader) checkJobs() {
 	}
 }
 
-// areSpreadsheetDates reports whether arrivals, read as seconds, have fractions and all lie among
-// the numbers that spreadsheets give the days of 2000 to 2039.
-func areSpreadsheetDates(jobs []workload.Job, first, last int) bool {
-	return jobs[first].Arrival >= 36526*time.Second && jobs[last].Arrival < 51136*time.Second &&
-		slices.ContainsFunc(jobs, func(j workload.Job) bool { return j.Arrival%time.Second != 0 })
+// couldBeDayNumbers reports whether times that were read as seconds all lie among the numbers that
+// spreadsheets give the days of 2000 to 2039, and have one more sign of being such: a column named
+// as a date, a spread of at most a year's days, or more than one decimal.
+func (r *reader) couldBeDayNumbers(first, last *workload.Job) bool {
+	const day = time.Second
+	from, to, name := first.Arrival, last.Arrival, r.Header[r.at[arrival].index].Key
+	if r.has(end) && last.Duration != workload.Forever {
+		to += last.Duration
+	}
+	return from >= 36526*day && to < 51136*day && (strings.Contains(name, "date") || strings.HasSuffix(name, "edat") ||
+		from < to && to-from <= 366*day || slices.ContainsFunc(r.Jobs, func(j workload.Job) bool { return j.Arrival%(day/10) != 0 }))
 }
 
 // entry is where the job with an id is in the builder's Jobs.

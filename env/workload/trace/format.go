@@ -9,18 +9,19 @@ import (
 
 // format describes a kind of trace.
 type format struct {
-	name    string
-	header  string                  // the column names of a format that is published without them
-	columns [fields]string          // the keys (table.Name) that each field goes by, best first
-	units   [fields]string          // the unit of each field, unless its column's name has one
-	others  string                  // the keys of other columns that read needs
-	batch   bool                    // see workload.Workload
-	matches func(*table.Table) bool // if nil, it matches a table that has all of its columns
-	read    func(*reader)
+	name     string
+	header   string                  // the column names of a format that is published without them
+	columns  [fields]string          // the keys (table.Name) that each field goes by, best first
+	units    [fields]string          // the unit of each field, unless its column's name has one
+	others   string                  // the keys of other columns that read needs
+	optional bool                    // read chooses among the columns, so that none is needed in itself
+	batch    bool                    // see workload.Workload
+	matches  func(*table.Table) bool // if nil, it matches a table that has all of its columns
+	read     func(*reader)
 }
 
 // formats are tried in this order. The last matches any table.
-var formats = []*format{planetLab, gwf, swf, azure, huawei, huaweiEvents, alibaba, bitbrains, openDC, plain}
+var formats = []*format{planetLab, gwf, swf, azure, huawei, huaweiEvents, alibaba, bitbrains, openDC, slurm, plain}
 
 // Formats returns the names of the formats.
 func Formats() []string {

@@ -79,6 +79,32 @@ func TestGWF(t *testing.T) {
 	}
 }
 
+func TestGWFWithItsLegend(t *testing.T) {
+	legend := "# 2 SubmitTime\tin seconds\n# 4 RunTime\tseconds\n# 24 ReqPlatform\tCPUArchitecture,OS,OSVersion\n"
+	rows := strings.ReplaceAll(gwfLog, "UNITARY\t-1\t-1\t-1\t-1\t-1", "UNITARY\t-1\t-1\t-1\t-1\tx86,Linux,2.6")
+	equal(t, "jobs", mustRead(t, testdata.File(t, "log", legend+rows), Options{}).Jobs, mustRead(t, testdata.File(t, "log", gwfLog), Options{}).Jobs)
+}
+
+const sacct = `JobID|Submit|Start|End|Elapsed|AllocCPUS|ReqCPUS|ReqMem
+100|2024-01-01T00:00:00|2024-01-01T00:10:00|2024-01-01T01:10:00|01:00:00|4|3|16G
+100.batch|2024-01-01T00:10:00|2024-01-01T00:10:00|2024-01-01T01:10:00|01:00:00|4|4|
+100.extern|2024-01-01T00:10:00|2024-01-01T00:10:00|2024-01-01T01:10:00|01:00:00|4|4|
+100.0|2024-01-01T00:10:00|2024-01-01T00:10:00|2024-01-01T00:20:00|00:10:00|4|4|
+101_1|2024-01-01T00:01:00|2024-01-01T00:10:00|Unknown|1-00:00:00|2|2|512M
+101_1.0|2024-01-01T00:10:00|2024-01-01T00:10:00|Unknown|1-00:00:00|2|2|
+101_[2-9]|2024-01-01T00:01:00|Unknown|Unknown|00:00:00|0|2|512M
+102|2024-01-01T00:02:00|None|2024-01-01T00:03:00|00:00:00|0|8|1G
+`
+
+func TestSlurm(t *testing.T) {
+	tr := mustRead(t, testdata.File(t, "sacct.txt", sacct), Options{})
+	equal(t, "jobs", tr.Jobs, []workload.Job{job(0, 0, 3600, 4, 16*gib), job(1, 60, 86400, 2, gib/2)})
+	equal(t, "steps, and jobs that never started", []int{tr.Report.Dropped[0].Rows, tr.Report.Dropped[1].Rows}, []int{4, 2})
+
+	tr = mustRead(t, testdata.File(t, "t.csv", "job_id,start,end,ncpus\n1.0,0,1,1\n2.0,0,1,1\n3.server,0,1,1\n"), Options{})
+	equal(t, "dotted ids that are no steps", len(tr.Jobs), 3)
+}
+
 const azureTable = "x/1+a,s,d,600,1500,99.4,12.5,40.1,Interactive,2,3.5\n" +
 	"y/2+b,s,d,0,0,9.1,1,3.2,Unknown,1,2\n" +
 	"z/3+c,s,d,900,1200,99,50,70,Delay-insensitive,>24,>64\n"

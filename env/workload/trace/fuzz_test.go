@@ -19,7 +19,7 @@ func FuzzRead(f *testing.F) {
 	for content := range badFiles() {
 		f.Add([]byte(content), uint8(0))
 	}
-	for _, content := range []string{swfLog, gwfLog, azureTable, podList, bitbrainsFile("1400000000;2;5000;1250;25;1024.0;5\n")} {
+	for _, content := range []string{swfLog, gwfLog, azureTable, podList, sacct, bitbrainsFile("1400000000;2;5000;1250;25;1024.0;5\n")} {
 		for format := range len(formats) + 1 {
 			f.Add([]byte(content), uint8(format))
 		}

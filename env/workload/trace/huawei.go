@@ -85,7 +85,7 @@ func applyDeletion(r *reader, d deletion) {
 	case lifetime < 0:
 		r.FailAt(d.line, "deletes a VM before line %d creates it", r.lines[i])
 	case lifetime > maxSpan:
-		r.FailAt(d.line, "the time is past the limit of 30 years after that of line %d", r.lines[i])
+		r.FailAt(d.line, pastMaxSpan, r.lines[i])
 	case lifetime == 0:
 		j.Duration = shortest
 		r.repairAt(d.line, zeroDuration)

@@ -10,30 +10,35 @@ import (
 // vmIDs are the id columns that make a table one of VMs or pods, which cannot span hosts.
 const vmIDs = "vmid | vm | vmname | instanceid | podid | pod | podname"
 
-const durations = "duration lifetime runtime lt runningtime executiontime exectime durationtime | elapsed elapsedraw elapsedtime servicetime"
+const durations = "duration lifetime runtime lt runningtime executiontime exectime durationtime | elapsed elapsedtime servicetime | elapsedraw"
 
-const plainName = "table"
+var plainColumns = [fields]string{
+	id: vmIDs + " | jobid | jobidraw | taskid | id | jobnumber | job | task",
+	arrival: "arrival arrivaltime arrive arrived arrivedat at submit submitted submittime submittedat submission submissiontime subtime " +
+		"| created createdat createtime creationtime creation vmcreated | release releasetime | time timestamp datetime",
+	start:    "start starttime started startedat begin begintime | scheduled scheduledtime",
+	end:      "end endtime ended endedat finish finishtime finished finishedat stop stoptime departure departuretime deleted deletedat deletetime deletiontime vmdeleted completiontime",
+	duration: durations,
+	cpu: "cpu cpus core cores vcpu vcpus vcores ncpu ncpus ncores numcpu numcpus numcores cpucount corecount cpucores vmcorecount " +
+		"procs nproc nprocs processors numprocs | alloccpus | cpurequest cpurequested requestedcpu requestedcpus requestedcores reqcpus reqcpu cpureq",
+	memory: "memory mem ram memorysize memsize vmmemory | memoryrequest memrequest memoryrequested requestedmemory reqmem memreq",
+	site:   "origin originsite | site siteid",
+}
 
 // plain is a user's own table, with a job in each row.
 var plain = &format{
-	name: plainName,
-	columns: [fields]string{
-		id: vmIDs + " | jobid | taskid | id | jobnumber | job | task",
-		arrival: "arrival arrivaltime arrive arrived arrivedat at submit submitted submittime submittedat submission submissiontime subtime " +
-			"| created createdat createtime creationtime creation vmcreated | release releasetime | time timestamp datetime",
-		start:    "start starttime started startedat begin begintime | scheduled scheduledtime",
-		end:      "end endtime ended endedat finish finishtime finished finishedat stop stoptime departure departuretime deleted deletedat deletetime deletiontime vmdeleted completiontime",
-		duration: durations,
-		cpu: "cpu cpus core cores vcpu vcpus vcores ncpu ncpus ncores numcpu numcpus numcores cpucount corecount cpucores vmcorecount " +
-			"procs nproc nprocs processors numprocs | cpurequest cpurequested requestedcpu requestedcpus requestedcores reqcpus reqcpu cpureq alloccpus",
-		memory: "memory mem ram memorysize memsize vmmemory | memoryrequest memrequest memoryrequested requestedmemory reqmem memreq",
-		site:   "origin originsite | site siteid",
+	name:     "table",
+	columns:  plainColumns,
+	optional: true,
+	matches:  func(*table.Table) bool { return true },
+	read: func(r *reader) {
+		r.choosePlainColumns()
+		readJobs(r)
 	},
-	matches: func(*table.Table) bool { return true },
-	read:    readPlain,
 }
 
-func readPlain(r *reader) {
+// choosePlainColumns settles which of a job's times are used, and refuses a table with too few.
+func (r *reader) choosePlainColumns() {
 	if !r.has(arrival) {
 		r.at[arrival], r.at[start] = r.at[start], r.at[arrival]
 	}
@@ -52,7 +57,6 @@ func readPlain(r *reader) {
 		r.doWithoutMemory()
 	}
 	r.Batch = len(id.find(r.Header, vmIDs)) == 0
-	readJobs(r)
 }
 
 // doWithoutMemory lets jobs need no memory, unless a column looks as if it says otherwise.

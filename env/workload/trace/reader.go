@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"hash/fnv"
 	"math"
+	"strings"
 	"time"
 	"unicode"
 
@@ -26,7 +27,8 @@ var limits = [fields]struct {
 const (
 	maxSites = 10_000
 	// maxSpan is less than the time since 1970, so it catches a file that mixes offsets with dates.
-	maxSpan = 30 * 365 * units.Day
+	maxSpan     = 30 * 365 * units.Day
+	pastMaxSpan = "the time is past the limit of 30 years after that of line %d"
 )
 
 // reader reads the fields of a table's current row. Like the table, it keeps its first error.
@@ -34,6 +36,7 @@ type reader struct {
 	*table.Table
 	*builder
 	at        [fields]column
+	started   int                        // the column of start times or -1, also where it serves as the arrival or not at all
 	cellUnits [fields]map[string]float64 // those met so far, since looking one up is slow
 }
 
@@ -41,6 +44,15 @@ type reader struct {
 func readJobs(r *reader) {
 	r.expect(r.MaxRows)
 	for r.next() {
+		r.addRow()
+	}
+}
+
+// addRow adds the current row's job, unless it has neither a start nor a run time.
+func (r *reader) addRow() {
+	if r.started >= 0 && r.Blank(r.started) && (!r.has(duration) || r.blank(duration) || r.duration() == 0) {
+		r.drop("never started, so its run time is unknown")
+	} else {
 		r.add(r.job())
 	}
 }
@@ -157,18 +169,35 @@ func (r *reader) withUnit(c column, f field) float64 {
 		}
 	}
 	digits := bytes.TrimRightFunc(cell, unicode.IsLetter)
-	if v, ok := table.ParseNumber(bytes.TrimSpace(digits)); ok && !bytes.ContainsRune(digits, ',') {
-		worth, known := r.cellUnits[f][string(cell[len(digits):])]
-		if !known {
-			if worth, known = f.worth(string(cell[len(digits):])); known {
-				r.cellUnits[f][string(cell[len(digits):])] = worth
-			}
-		}
-		if known {
-			return v * worth
-		}
+	v, ok := table.ParseNumber(bytes.TrimSpace(digits))
+	if !ok || bytes.ContainsRune(digits, ',') {
+		return r.Number(c.index)
 	}
-	return r.Number(c.index)
+	unit := cell[len(digits):]
+	worth, known := r.cellUnits[f][string(unit)]
+	if !known {
+		worth = r.cellUnit(c, f, string(unit))
+		r.cellUnits[f][string(unit)] = worth
+	}
+	return v * worth
+}
+
+// cellUnit returns the worth of a cell's unit. The G of 16G is GiB to Slurm and GB to Kubernetes,
+// so it is of the same kind as its column's unit.
+func (r *reader) cellUnit(c column, f field, unit string) float64 {
+	if f == memory && len(unit) == 1 && strings.ContainsAny(unit, "KMGTkmgt") {
+		if c.worth <= 1 {
+			r.Refuse(c.index, "could be in %sB or %[1]siB; write the unit in full, or set workload.units.memory to one of them", strings.ToUpper(unit))
+		} else if strings.ContainsAny(c.unit, "iI") {
+			unit += "i"
+		}
+		unit += "B"
+	}
+	worth, known := f.worth(unit)
+	if !known {
+		r.Refuse(c.index, "has an unknown unit; use one of %s", strings.Join(f.exampleUnits(), ", "))
+	}
+	return worth
 }
 
 func (r *reader) origin() int32 {

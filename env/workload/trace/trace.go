@@ -27,6 +27,12 @@ type Options struct {
 	Units map[string]string `yaml:"units,omitempty" json:"units,omitempty"`
 }
 
+// Check refuses an unknown format, field or unit.
+func (o Options) Check() error {
+	_, err := newBuilder("", o)
+	return err
+}
+
 // Trace is a workload and the account of how it was read.
 type Trace struct {
 	workload.Workload

@@ -89,6 +89,8 @@ func spellings() map[string]string {
 		"thousands":        replace("67000000", `"67,000,000"`, "1500.5", `"1,500.5"`),
 		"ISO dates":        arrivals("2024-02-29 23:59:59", "2024-03-01T01:00:01.25+01:00"),
 		"dates from 1970":  arrivals("1970-01-01", "1970-01-01 00:00:02.250"),
+		"DuckDB dates":     arrivals("2024-01-31 09:30:00+01", "2024-01-31 09:30:02.25+01"),
+		"pandas spans":     arrivals("0 days", "0 days 00:00:02.250000"),
 		"epoch seconds":    arrivals("1700000000.1", "1700000002.35"),
 		"epoch ms":         arrivals("1700000000000", "1700000002250"),
 		"epoch ns":         arrivals("1700000000001000000", "1700000002251000000"),
@@ -118,6 +120,38 @@ func TestDatesSetTheEpoch(t *testing.T) {
 	}
 	tr = mustRead(t, testdata.File(t, "t.csv", "arrival,duration,cpu\n500,1,1\n"), Options{})
 	equal(t, "an offset", []any{tr.Jobs[0].Arrival, tr.Epoch.IsZero()}, []any{500 * time.Second, true})
+}
+
+func TestOffsetsThatResembleDates(t *testing.T) {
+	for rows, want := range map[string]float64{
+		"at,lt,cpu\n43200.5,1,1\n45000.5,1,1":          45000.5,
+		"at,lt,cpu\n43200,1,1":                         43200,
+		"datetime,lt,cpu\n0,1,1\n45293,1,1":            45293,
+		"arrival_s,lt,cpu\n45292,1,1\n45293,1,1":       45293,
+		"at,lt,cpu\n20240101,1,1\n20240160,1,1":        20240160,
+		"arrival_s,lt,cpu\n20240101,1,1\n20240102,1,1": 20240102,
+	} {
+		jobs := mustRead(t, testdata.File(t, "t.csv", rows), Options{}).Jobs
+		equal(t, rows, jobs[len(jobs)-1].Arrival.Seconds(), want)
+	}
+}
+
+func TestJobsThatNeverStartedAreDropped(t *testing.T) {
+	for _, content := range []string{
+		"id,submit,start,end,cores\n1,0,,,64\n2,0,None,5,1\n3,5,7,17,2\n",
+		"id,start,end,cores\n1,Unknown,Unknown,64\n2,,5,1\n3,5,15,2\n",
+		"id,submit,start,duration,cores\n1,0,,,64\n2,0,None,0,1\n3,5,,10,2\n",
+	} {
+		tr := mustRead(t, testdata.File(t, "t.csv", content), Options{})
+		equal(t, content, []any{tr.Jobs, counts(tr)}, []any{[]workload.Job{job(3, 5, 10, 2, 0)}, [3]int{1, 0, 2}})
+	}
+}
+
+func TestTheColumnsUnitSettlesABarePrefix(t *testing.T) {
+	for unit, want := range map[string]int64{"GiB": 512 << 20, "GB": 512e6} {
+		tr := mustRead(t, testdata.File(t, "t.csv", "at,lt,cpu,memory\n0,1,1,512M\n"), Options{Units: map[string]string{"memory": unit}})
+		equal(t, unit, tr.Jobs[0].Demand.Memory, want)
+	}
 }
 
 func TestParquetTable(t *testing.T) {
@@ -179,50 +213,58 @@ func TestTiesGoByNumberElseByRow(t *testing.T) {
 func badFiles() map[string]string {
 	const header, events = "vmid,cpu,mem,at,lt\n0,1,1,0,1\n", "vmid,cpu,memory,time,type\n0,1,1,5,0\n"
 	return map[string]string{
-		"":                                       "t.csv: the file is empty",
-		"vmid,cpu,mem,at,lt\n":                   "t.csv: no jobs",
-		"PK\x03\x04\x00\x00":                     "neither text, gzipped text nor Parquet",
-		"1,2,3\n4,5,6\n":                         "no header",
-		"1,2,3,4,5,6,7,8,9,10,11\n":              "not those of Azure's VM table",
-		"12\n15\n":                               "name its day's folder",
-		header + "1,-1,1,0,1\n":                  `t.csv:3: "-1" in column "cpu" is negative`,
-		header + "1,1,1,-5,1\n":                  `t.csv:3: "-5" in column "at" is negative`,
-		header + "1,1,NaN,0,1\n":                 `t.csv:3: "NaN" in column "mem" is not a finite number`,
-		header + "1,1,1,0,inf\n":                 `t.csv:3: "inf" in column "lt" is not a finite number`,
-		header + "1,1,1,0,1e999\n":               "is not a finite number",
-		header + "1,1,1,0,0x10\n":                "is not a finite number",
-		header + "1,1,1,0,1e30\n":                "past the limit on simulated time",
-		header + "1,1,1,1e30,1\n":                "past the limit on simulated time",
-		header + "1,1e19,1,0,1\n":                "past the limit on a job's CPU",
-		header + "1,1,1e19,0,1\n":                "past the limit on a job's memory",
-		header + "1,1,1,,1\n":                    `t.csv:3: column "at" is empty`,
-		header + "1,1,1":                         "t.csv:3: the row has 3 of the table's 5 columns",
-		header + "1,1,1,0,5,1\n":                 "t.csv:3: the row has 6 columns",
-		header + "1,1,1,0,\"1\n2,1,1,0,1\n":      "t.csv:3: a quote is never closed",
-		header + "#1,1,1,0,1\n":                  "t.csv:3: this could be a row or a comment",
-		header + "1,1,1,0,1\n0,1,1,3,1\n":        "t.csv:4: duplicate id, first used on line 2",
-		header + "a,1,1,0,1\na,1,1,3,1\n":        "t.csv:4: duplicate id, first used on line 3",
-		header + "1,1,1,1700000000,1\n":          "do not mix offsets with dates",
-		header + "1,1,1,01/02/2024,1\n":          "could have the day or the month first",
-		header + "1,1,1,2024-01-02 10:00 PST,1":  "names its time zone",
-		header + "1,1,1,0,\"1,234\"\n":           "could have a decimal mark or a thousands separator",
-		"vmid;cpu;mem;at;lt\n0;1;0,5;0;1.234\n":  "use one decimal mark",
-		"vmid;cpu;mem;at;lt\n0;1;1;0;1.234\n":    "could have a decimal mark or a thousands separator",
-		"1,1,1,0,1\n" + header:                   "t.csv:1: this row is above the header",
-		"at,lt,cpu\ns,s,cores\n0,1,1\n":          "t.csv:2: the row below the header has no numbers",
-		"arrival,duration,cpu,memory\n0,1,1,4\n": `column "memory" has no known unit`,
-		"arrival,duration,cpu,max_mem\n0,1,1,4":  `is "max_mem" the memory that a job needs?`,
-		"arrival,duration,cpu,cores\n0,1,1,4\n":  `both "cpu" and "cores" could be the cpu column`,
-		"arrival,duration,cpu (%)\n0,1,1\n":      "no cpu column",
-		"arrival,end,cpu\n45296.5,45297,1\n":     "a spreadsheet's day numbers",
-		header + "NaN,1,1,0,1\n":                 "is a missing id",
-		"arrival,cpu\n0,1\n":                     "no duration column",
-		"arrival,end,cpu\n5,4,1\n":               "is before the job's start",
-		events + "0,1,1,4,1\n":                   "t.csv:3: deletes a VM before line 2 creates it",
-		events + "0,1,1,6,1\n0,1,1,7,1\n":        "t.csv:4: deletes the VM of line 2 a second time",
-		events + "0,1,1,6,0\n":                   "t.csv:3: duplicate id",
-		events + "0,1,1,6,2\n":                   "is neither 0 (create) nor 1 (delete)",
-		testdata.Gzip(clean)[:40]:                "the gzip data is truncated",
+		"":                                              "t.csv: the file is empty",
+		"vmid,cpu,mem,at,lt\n":                          "t.csv: no jobs",
+		"PK\x03\x04\x00\x00":                            "neither text, gzipped text nor Parquet",
+		"1,2,3\n4,5,6\n":                                "no header",
+		"1,2,3,4,5,6,7,8,9,10,11\n":                     "not those of Azure's VM table",
+		"12\n15\n":                                      "name its day's folder",
+		header + "1,-1,1,0,1\n":                         `t.csv:3: "-1" in column "cpu" is negative`,
+		header + "1,1,1,-5,1\n":                         `t.csv:3: "-5" in column "at" is negative`,
+		header + "1,1,NaN,0,1\n":                        `t.csv:3: "NaN" in column "mem" is not a finite number`,
+		header + "1,1,1,0,inf\n":                        `t.csv:3: "inf" in column "lt" is not a finite number`,
+		header + "1,1,1,0,1e999\n":                      "is not a finite number",
+		header + "1,1,1,0,0x10\n":                       "is not a finite number",
+		header + "1,1,1,0,1e30\n":                       "past the limit on simulated time",
+		header + "1,1,1,1e30,1\n":                       "past the limit on simulated time",
+		header + "1,1e19,1,0,1\n":                       "past the limit on a job's CPU",
+		header + "1,1,1e19,0,1\n":                       "past the limit on a job's memory",
+		header + "1,1,1,,1\n":                           `t.csv:3: column "at" is empty`,
+		header + "1,1,1":                                "t.csv:3: the row has 3 of the table's 5 columns",
+		header + "1,1,1,0,5,1\n":                        "t.csv:3: the row has 6 columns",
+		header + "1,1,1,0,\"1\n2,1,1,0,1\n":             "t.csv:3: a quote is never closed",
+		header + "#1,1,1,0,1\n":                         "t.csv:3: this could be a row or a comment",
+		header + "1,1,1,0,1\n0,1,1,3,1\n":               "t.csv:4: duplicate id, first used on line 2",
+		header + "a,1,1,0,1\na,1,1,3,1\n":               "t.csv:4: duplicate id, first used on line 3",
+		header + "1,1,1,1700000000,1\n":                 "do not mix offsets with dates",
+		header + "1,1,1,01/02/2024,1\n":                 "could have the day or the month first",
+		header + "1,1,1,2024-01-02 10:00 PST,1":         "names its time zone",
+		header + "1,1,1,0,\"1,234\"\n":                  "could have a decimal mark or a thousands separator",
+		"vmid;cpu;mem;at;lt\n0;1;0,5;0;1.234\n":         "use one decimal mark",
+		"vmid;cpu;mem;at;lt\n0;1;1;0;1.234\n":           "could have a decimal mark or a thousands separator",
+		"1,1,1,0,1\n" + header:                          "t.csv:1: this row is above the header",
+		"at,lt,cpu\ns,s,cores\n0,1,1\n":                 "t.csv:2: the row below the header has no numbers",
+		"arrival,duration,cpu,memory\n0,1,1,4\n":        `column "memory" has no known unit`,
+		"arrival,duration,cpu,max_mem\n0,1,1,4":         `is "max_mem" the memory that a job needs?`,
+		"arrival,duration,cpu,cores\n0,1,1,4\n":         `both "cpu" and "cores" could be the cpu column`,
+		"arrival,duration,cpu (%)\n0,1,1\n":             "no cpu column",
+		"arrival,end,cpu\n45296.5,45297,1\n":            "a spreadsheet's day numbers",
+		"arrival,duration,cpu\n45292,9,1\n45293,9,1\n":  "a spreadsheet's day numbers",
+		"datetime,duration,cpu\n44000,9,1\n45293,9,1\n": "a spreadsheet's day numbers",
+		"at,lt,cpu\n44000.39583,9,1\n45293,9,1\n":       "a spreadsheet's day numbers",
+		"at,lt,cpu\n20240101,9,1\n20240102,9,1\n":       `t.csv:2: "20240101" in column "at" looks like a date`,
+		"at,lt,cpu\n202401010930,9,1\n":                 "looks like a date without dashes",
+		"at,lt,cpu\n20240101093000,9,1\n":               "looks like a date without dashes",
+		"at,lt,cpu,memory\n0,1,1,16G\n":                 "could be in GB or GiB",
+		header + "1,1,4000Mc,0,1\n":                     "has an unknown unit",
+		header + "NaN,1,1,0,1\n":                        "is a missing id",
+		"arrival,cpu\n0,1\n":                            "no duration column",
+		"arrival,end,cpu\n5,4,1\n":                      "is before the job's start",
+		events + "0,1,1,4,1\n":                          "t.csv:3: deletes a VM before line 2 creates it",
+		events + "0,1,1,6,1\n0,1,1,7,1\n":               "t.csv:4: deletes the VM of line 2 a second time",
+		events + "0,1,1,6,0\n":                          "t.csv:3: duplicate id",
+		events + "0,1,1,6,2\n":                          "is neither 0 (create) nor 1 (delete)",
+		testdata.Gzip(clean)[:40]:                       "the gzip data is truncated",
 	}
 }
 
