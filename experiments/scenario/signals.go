@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/araddon/dateparse"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/series"
+	"github.com/joulegym/joulegym/internal/table"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/power"
 )
@@ -55,7 +55,7 @@ type Date struct{ time.Time }
 
 // UnmarshalText reads any spelling of a date that is not ambiguous.
 func (d *Date) UnmarshalText(text []byte) (err error) {
-	if d.Time, err = dateparse.ParseStrict(string(text)); err != nil || d.Year() < 1970 || d.Year() > 2199 {
+	if d.Time, err = table.ParseDate(text); err != nil || d.Year() < 1970 || d.Year() > 2199 {
 		return fmt.Errorf("%q is not a date from 1970 to 2199, such as 2023-06-01 or 2023-06-01 08:00", text)
 	}
 	return nil
