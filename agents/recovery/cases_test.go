@@ -99,10 +99,12 @@ func TestRecoveryByHand(t *testing.T) {
 		// The new parent misses its child at 280 s, is level at 319 s and waits for it until 334 s. Its
 		// snapshots fall at 285, 385 ... 985 s of work.
 		"parent and child": {[]string{twoRanks, fail("lab/0@251", "lab/1@251")}, outcome{334 + 753 + 8*2, 94, (21 + 36) / 2.0, 2, 0, 0}},
-		// Rank 1 has dropped the messages that rank 0 would need, so both begin again at 270 s.
-		"a rank with both bookkeepers": {[]string{twoRanks, fail("lab/0@251", "lab/3@251", "lab/4@251")}, outcome{270 + 1018, 2 * 247, 19, 1, 1, 0}},
+		// Rank 1 has dropped the messages that rank 0 would need, so both begin again at 270 s. It keeps its
+		// rhythm, with snapshots at 34, 134 ... 934 s of work.
+		"a rank with both bookkeepers": {[]string{twoRanks, fail("lab/0@251", "lab/3@251", "lab/4@251")}, outcome{270 + 1000 + 10*2, 2 * 247, 19, 1, 1, 0}},
 		// It waits for the repair at 751 s. Rank 0 goes on at 805 s, with snapshots at 248, 348 ... 948 s of work.
-		"no spare host": {[]string{twoRanks, "sites.lab.hosts.0.count=1", fail("lab/1@251+500")}, outcome{805 + 753 + 8*2, 47, 507, 1, 0, 0}},
+		// Before the first, its bookkeeper takes 1 s to move back to host 1.
+		"no spare host": {[]string{twoRanks, "sites.lab.hosts.0.count=1", fail("lab/1@251+500")}, outcome{805 + 753 + 1 + 8*2, 47, 507, 1, 0, 0}},
 
 		// At the review of 300 s it has done 296 s. It saves, and does the other 704 s twice as fast.
 		"a faster host": {[]string{fastHost}, outcome{end: 302 + 7 + 352 + 3*2, moves: 1}},

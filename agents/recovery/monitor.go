@@ -6,6 +6,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 )
 
@@ -36,7 +37,7 @@ func (m *Monitor) Clone() env.Agent {
 
 // Hears names the events that Notice acts on, besides its timers.
 func (m *Monitor) Hears() grid.EventKinds {
-	return grid.Events(grid.VMCrashed, grid.HostFailed, grid.HostRepaired, grid.Enqueued)
+	return grid.Events(grid.VMCrashed, grid.Abandoned, grid.HostFailed, grid.HostRepaired, grid.Enqueued, grid.Started)
 }
 
 // Notice arranges a look for when a failure would have shown in the reports.
@@ -44,32 +45,42 @@ func (m *Monitor) Notice(w *env.World, e *env.Event) {
 	if m.doubted == nil {
 		m.failed, m.doubted = make([]int, len(w.Sites())), make([]bool, len(w.Sites()))
 	}
-	elsewhere := len(w.Sites()) > 1 && !w.Config().OnePool
 	switch e.Kind {
-	case grid.VMCrashed:
+	case grid.VMCrashed, grid.Abandoned:
 		m.silent = append(m.silent, e.VM.Ref())
 		m.plan(w)
 	case grid.HostFailed:
 		m.failed[e.Site]++
-		m.doubted[e.Site] = elsewhere && w.Pool(e.Site).QueueLen() > 0
-		// The failure may also have killed the last agent that had claimed a silent VM.
-		if m.doubted[e.Site] || len(m.silent) > 0 {
-			m.plan(w)
-		}
+		m.doubt(w, e.Site)
 	case grid.HostRepaired:
 		if m.failed[e.Site]--; slices.Contains(m.doubted, true) {
 			m.plan(w)
 		}
 	case grid.Enqueued:
-		if elsewhere && e.VM.State() == grid.Queued && m.failed[e.Site] > 0 && (m.doubted[e.Site] || !w.Serves(e.Site, e.VM)) {
-			m.doubted[e.Site] = true
-			m.plan(w)
+		if m.impaired(w, e.Site) && e.VM.State() == grid.Queued && (m.doubted[e.Site] || !w.Serves(e.Site, e.VM)) {
+			m.doubt(w, e.Site)
+		}
+	case grid.Started:
+		if m.impaired(w, e.Site) && w.RunTime(e.VM) == workload.Forever {
+			m.doubt(w, e.Site)
 		}
 	case grid.TimerFired:
 		m.silent = slices.DeleteFunc(m.silent, func(ref grid.Ref) bool { return m.replace(w, w.Find(ref)) })
 		for site, doubted := range m.doubted {
 			m.doubted[site] = doubted && !m.evacuate(w, site)
 		}
+	}
+}
+
+// impaired reports whether a site has lost hosts, and there are other queues to turn to.
+func (m *Monitor) impaired(w *env.World, site int) bool {
+	return m.failed[site] > 0 && len(w.Sites()) > 1 && !w.Config().OnePool
+}
+
+func (m *Monitor) doubt(w *env.World, site int) {
+	if m.impaired(w, site) && w.Pool(site).QueueLen() > 0 {
+		m.doubted[site] = true
+		m.plan(w)
 	}
 }
 
@@ -86,11 +97,11 @@ func (m *Monitor) plan(w *env.World) {
 
 // replace resubmits a VM whose time is up, and reports whether it needs no more watching.
 func (m *Monitor) replace(w *env.World, vm *env.VM) bool {
-	if vm == nil || vm.State() != grid.Crashed {
+	if vm == nil || vm.State() != grid.Crashed || vm.Claimed() {
 		return true
 	}
 	died, _ := vm.StoppedAt()
-	if vm.Claimed() || w.Now() < m.deadline(died) {
+	if w.Now() < m.deadline(died) {
 		return false
 	}
 	kept := 0.0
@@ -108,7 +119,7 @@ func (m *Monitor) replace(w *env.World, vm *env.VM) bool {
 // evacuate moves the queued VMs that a site cannot serve, and reports whether none is left.
 func (m *Monitor) evacuate(w *env.World, site int) bool {
 	p, cleared := w.Pool(site), true
-	for place := 0; place < p.QueueLen() && m.failed[site] > 0; {
+	for place := 0; place < p.QueueLen() && m.impaired(w, site); {
 		vm := p.Queued(place)
 		if w.Serves(site, vm) {
 			place++

@@ -85,7 +85,7 @@ func (s *Sentinel) crashed(w *env.World, vm *env.VM) {
 	if p.declared, p.moveTo = 0, nowhere; p.keepers[0].awaited.from == theProcess {
 		p.keepers[0].awaited = copyOf{}
 	}
-	w.Claim(vm, true)
+	w.Claim(vm)
 	s.alert(w, p.team)
 }
 

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	schedules     = flag.Int("schedules", 500, "how many random fault schedules to run")
+	schedules     = flag.Int("schedules", 500, "how many random fault schedules to run; a lone one prints its events")
 	firstSchedule = flag.Int("first-schedule", 0, "the seed of the first")
 )
 
@@ -149,6 +149,10 @@ type witness struct {
 func (x *witness) Clone() env.Agent { return x }
 
 func (x *witness) Notice(w *env.World, e *env.Event) {
+	if *schedules == 1 && e.VM != nil {
+		host, _ := e.VM.HostID()
+		fmt.Printf("%v: event %d, job %d rank %d, state %d, site %d host %d\n", w.Now(), e.Kind, e.VM.JobID(), e.VM.Rank(), e.VM.State(), e.Site, host)
+	}
 	switch e.Kind {
 	case grid.Completed:
 		if _, isPart := e.VM.Parent(); !isPart {
@@ -197,7 +201,7 @@ func runSchedule(seed int, registry *policies.Registry) (recoveries int64, err e
 	for _, row := range rows.Jobs {
 		id, ends := row.JobID, row.JobID >= int64(endless)
 		if ends && (x.completed[id] != 1 || row.EndS.Value-row.StartS.Value < 60-1e-6) || !ends && (row.Status != "running" || len(x.down) > 0) {
-			return 0, fmt.Errorf("%s: job %d was completed %d times: %+v", spec, id, x.completed[id], row)
+			return 0, fmt.Errorf("%s: job %d was completed %d times, and is %s", spec, id, x.completed[id], row.Status)
 		}
 	}
 	if len(rows.Jobs) != len(jobs.Jobs) {

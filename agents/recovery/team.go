@@ -204,7 +204,7 @@ func (s *Sentinel) survivor(w *env.World, whole *env.VM) int {
 func (s *Sentinel) abandon(w *env.World, whole *env.VM) {
 	s.teams[whole.ID()].live = false
 	for vm := range members(w, whole) {
-		w.Claim(vm, false)
+		w.Abandon(vm)
 	}
 }
 

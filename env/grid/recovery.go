@@ -42,8 +42,16 @@ func (g *Grid) Crash(vm *VM) {
 	g.vacated(h)
 }
 
-// Claim says whether an agent is recovering a crashed VM, so that others leave it alone.
-func (g *Grid) Claim(vm *VM, claimed bool) { vm.claimed = claimed }
+// Claim says that an agent is recovering a crashed VM, so that others leave it alone.
+func (g *Grid) Claim(vm *VM) { vm.claimed = true }
+
+// Abandon gives up the claim to a VM, if there is one.
+func (g *Grid) Abandon(vm *VM) {
+	if vm.claimed {
+		vm.claimed = false
+		g.notifyVM(Abandoned, vm)
+	}
+}
 
 // Claimed reports whether an agent is recovering it.
 func (v *VM) Claimed() bool { return v.claimed }
@@ -110,6 +118,7 @@ func (g *Grid) Redirect(vm *VM, site int) {
 	g.leaveQueue(vm)
 	g.notify(Event{Kind: Freed, Site: vm.Site()})
 	g.Add(vm.Site(), Forwards, 1)
+	vm.hops++
 	if g.Whole(vm).started != workload.Forever {
 		g.requeue(vm, int32(site))
 		return
@@ -118,8 +127,8 @@ func (g *Grid) Redirect(vm *VM, site int) {
 	g.joinedQueue(vm, int32(site))
 }
 
-// Serves reports whether the hosts that are working at a site could hold a VM if they were empty,
-// beside the parts there that are coupled to it.
+// Serves reports whether the hosts that are working at a site will ever have room for a VM, beside the
+// parts there that are coupled to it and the VMs that never end.
 func (g *Grid) Serves(site int, vm *VM) bool {
 	p, l := g.Pool(site), load{}
 	l.add(vm.job, g.Want(vm), workload.Anywhere)
@@ -130,7 +139,9 @@ func (g *Grid) Serves(site int, vm *VM) bool {
 			}
 		}
 	}
-	return p.packs(l, func(h *Host, nodes []Resources) bool { return h.state != power.Failed && whenEmpty(h, nodes) })
+	return p.packs(l, p.roomWithout(func(other *VM) bool {
+		return other.state == Idle || other.parent != none && other.parent == vm.parent || g.RunTime(other) != workload.Forever
+	}))
 }
 
 // Progress returns the share of its work that a VM has done.
