@@ -57,11 +57,12 @@ func (m *Monitor) Notice(w *env.World, e *env.Event) {
 			m.plan(w)
 		}
 	case grid.Enqueued:
-		if m.impaired(w, e.Site) && e.VM.State() == grid.Queued && (m.doubted[e.Site] || !w.Serves(e.Site, e.VM)) {
+		// Even a whole site may be too small for a part whose peers have fled there.
+		if _, again := e.VM.Started(); (again || m.failed[e.Site] > 0) && e.VM.State() == grid.Queued && (m.doubted[e.Site] || !w.Serves(e.Site, e.VM)) {
 			m.doubt(w, e.Site)
 		}
 	case grid.Started:
-		if m.impaired(w, e.Site) && w.RunTime(e.VM) == workload.Forever {
+		if m.failed[e.Site] > 0 && w.RunTime(e.VM) == workload.Forever {
 			m.doubt(w, e.Site)
 		}
 	case grid.TimerFired:
@@ -72,13 +73,9 @@ func (m *Monitor) Notice(w *env.World, e *env.Event) {
 	}
 }
 
-// impaired reports whether a site has lost hosts, and there are other queues to turn to.
-func (m *Monitor) impaired(w *env.World, site int) bool {
-	return m.failed[site] > 0 && len(w.Sites()) > 1 && !w.Config().OnePool
-}
-
+// doubt has a site's queue looked through, if there are other queues to turn to.
 func (m *Monitor) doubt(w *env.World, site int) {
-	if m.impaired(w, site) && w.Pool(site).QueueLen() > 0 {
+	if len(w.Sites()) > 1 && !w.Config().OnePool && w.Pool(site).QueueLen() > 0 {
 		m.doubted[site] = true
 		m.plan(w)
 	}
@@ -119,7 +116,7 @@ func (m *Monitor) replace(w *env.World, vm *env.VM) bool {
 // evacuate moves the queued VMs that a site cannot serve, and reports whether none is left.
 func (m *Monitor) evacuate(w *env.World, site int) bool {
 	p, cleared := w.Pool(site), true
-	for place := 0; place < p.QueueLen() && m.impaired(w, site); {
+	for place := 0; place < p.QueueLen(); {
 		vm := p.Queued(place)
 		if w.Serves(site, vm) {
 			place++

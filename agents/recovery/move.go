@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -48,10 +49,16 @@ func (s *Sentinel) review(w *env.World) {
 	}
 	var runners []runner
 	for id := range s.teams {
-		if t := &s.teams[id]; t.live && t.resource.host != nowhere && fastest > 0 {
-			if runners = s.runners(w, w.VM(grid.VMID(id)), runners[:0]); len(runners) > 0 && hostOf(w, runners[0].vm).Group().MIPS < fastest {
-				s.hasten(w, runners, idle)
+		t := &s.teams[id]
+		if !t.live || t.pace >= fastest || t.resource.dead {
+			continue
+		}
+		if runners = s.runners(w, w.VM(grid.VMID(id)), runners[:0]); len(runners) > 0 {
+			t.pace = math.MaxInt64
+			for _, r := range runners {
+				t.pace = min(t.pace, hostOf(w, r.vm).Group().MIPS)
 			}
+			s.hasten(w, runners, idle)
 		}
 	}
 }

@@ -60,6 +60,7 @@ func (s *Sentinel) enter(w *env.World, vm *env.VM, next phase) *process {
 func (s *Sentinel) started(w *env.World, vm *env.VM, h *env.Host) {
 	p, whole := slot(&s.processes, vm.ID()), w.Whole(vm)
 	s.found(w, whole, h)
+	s.teams[whole.ID()].pace = 0
 	if p.live {
 		s.restore(w, vm)
 		return

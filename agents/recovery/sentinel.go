@@ -82,7 +82,7 @@ func (s *Sentinel) Clone() env.Agent {
 
 // Hears names the events that Notice acts on, besides its timers.
 func (s *Sentinel) Hears() grid.EventKinds {
-	return grid.Events(grid.Started, grid.Ended, grid.Completed, grid.Rejected, grid.VMCrashed, grid.HostFailed)
+	return grid.Events(grid.Started, grid.Migrated, grid.Ended, grid.Completed, grid.Rejected, grid.VMCrashed, grid.HostFailed)
 }
 
 // Notice follows each process from its start to its end.
@@ -96,6 +96,8 @@ func (s *Sentinel) Notice(w *env.World, e *env.Event) {
 		if e.Host != nil { // else it is the whole of an application
 			s.started(w, e.VM, e.Host)
 		}
+	case grid.Migrated:
+		s.teams[w.Whole(e.VM).ID()].pace = 0
 	case grid.Ended:
 		s.retire(e.VM.ID())
 	case grid.Completed, grid.Rejected:

@@ -16,6 +16,7 @@ type team struct {
 	live                bool
 	commander, resource post
 	hosts, sites        int           // whose failure sets each process back
+	pace                int64         // no process is on a host of fewer MIPS
 	alerted             bool          // it will be tended in this instant
 	due                 time.Duration // of its latest timer
 }
@@ -29,10 +30,13 @@ type post struct {
 
 // members yields the VMs that a job runs in.
 func members(w *env.World, whole *env.VM) iter.Seq[*env.VM] {
-	if _, placed := whole.HostID(); placed {
-		return func(yield func(*env.VM) bool) { yield(whole) }
+	return func(yield func(*env.VM) bool) {
+		if _, placed := whole.HostID(); placed {
+			yield(whole)
+			return
+		}
+		w.Parts(whole)(yield)
 	}
-	return w.Parts(whole)
 }
 
 // found gives a job its commander and resource agent, where it was submitted, unless it has them.
