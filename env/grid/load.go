@@ -1,35 +1,42 @@
 package grid
 
-import (
-	"slices"
-
-	"github.com/joulegym/joulegym/env/workload"
-)
+import "github.com/joulegym/joulegym/env/workload"
 
 // Want returns the reservation that a VM should have. A resident has less while its host lacks the
 // room for a resize; it moves at this size.
 func (g *Grid) Want(vm *VM) Resources {
 	want := vm.demandAt(vm.sizedAt)
+	if vm.sizedAt > 0 {
+		want = g.Pool(vm.Site()).trim(vm.job, vm.job.Demand, want)
+	}
 	if headroom := g.config.VMs.Headroom; headroom > 0 {
-		want = g.withHeadroom(vm.job, want, headroom)
+		demand := want
+		want = want.Scale(1 + headroom)
+		for i := range g.pools { // it may yet be routed to any
+			want = g.pools[i].trim(vm.job, demand, want)
+		}
 	}
 	if g.config.Overcommit.ByUse {
-		want.CPU = vm.used
+		if want.CPU = vm.used; !vm.resident && vm.started != workload.Forever { // it is to start again
+			want = g.Pool(vm.Site()).trim(vm.job, Resources{Memory: want.Memory, Network: want.Network}, want)
+		}
 	}
 	return want
 }
 
-// withHeadroom never grows a demand so far that a pool which could hold it no longer can.
-func (g *Grid) withHeadroom(job *workload.Job, demand Resources, headroom float64) Resources {
-	grown := demand.Scale(1 + headroom)
-	for i := range g.pools {
-		if p := &g.pools[i]; !p.holds(job, grown) {
-			if k := slices.IndexFunc(p.kinds, func(k *kind) bool { return k.limit.Covers(demand) && k.suits(job) }); k >= 0 {
-				grown = grown.Min(p.kinds[k].limit)
-			}
+// trim keeps a size that the pool could hold from growing past all its hosts, since a VM of that size
+// could neither move nor start again.
+func (p *Pool) trim(job *workload.Job, size, grown Resources) Resources {
+	if p.holds(job, grown) {
+		return grown
+	}
+	most := grown
+	for _, k := range p.kinds {
+		if held := grown.Min(k.limit); k.limit.Covers(size) && k.suits(job) && (most == grown || held.Covers(most)) {
+			most = held
 		}
 	}
-	return grown
+	return most
 }
 
 func (g *Grid) awaitUsage(vm *VM) {
@@ -46,7 +53,11 @@ func (g *Grid) awaitResize(vm *VM) {
 
 func (g *Grid) nextUsage(vm *VM) {
 	vm.usages++
+	had := vm.reserved.CPU
 	g.use(vm, vm.job.Detail.Usage[vm.usages-1].CPU)
+	if vm.reserved.CPU > had && g.room(vm.seat).CPU < 0 {
+		g.notifyVM(Resized, vm) // its reservation follows its use, and has outgrown its host
+	}
 	g.awaitUsage(vm)
 }
 

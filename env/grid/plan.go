@@ -36,7 +36,9 @@ func (p *Pool) Check(moves []Move, newcomer *VM, candidate int) error {
 	switch {
 	case newcomer != nil && (newcomer.state != Queued || p.grid.Pool(newcomer.Site()) != p):
 		return errors.New("the plan's newcomer is not queued here")
-	case newcomer != nil && len(moves) == 0 && !p.Fits(newcomer, candidate):
+	case newcomer != nil && len(moves) == 0 && p.Fits(newcomer, candidate):
+		return nil // perhaps in place of an idle VM
+	case newcomer != nil && len(moves) == 0:
 		return ErrNoFit
 	}
 	_, err := p.grid.check(p, moves, newcomer, candidate)

@@ -32,10 +32,9 @@ func (d *Draft) firstUntouched(vm *VM, among Among, empty bool) int {
 }
 
 func (d *Draft) firstTouched(vm *VM, empty bool, first int) int {
-	size := d.pool.Want(vm)
 	for _, h := range d.touched {
-		if (first == none || h.Candidate() < first) && d.Free(h).Covers(size) && d.Empty(h) == empty {
-			if c := d.Fit(vm, h); c != none {
+		if first == none || h.Candidate() < first {
+			if c := d.Fit(vm, h); c != none && d.Empty(h) == empty {
 				first = c
 			}
 		}
