@@ -26,7 +26,7 @@ func Defaults() Options { return Options{Z: 1.6, PriceJ: 5000, Horizon: units.Du
 const (
 	wakeAbove = 1.7 // times its best watts for the CPU, which a VM must cost elsewhere for a host to be woken
 	tightness = 0.1 // the discount on a full host, which leaves the others to empty by themselves
-	choices   = 128 // hosts with room that are compared for a VM, so that a choice is quick in any pool
+	choices   = 512 // hosts with room that are compared for a VM, so that a choice is quick in any pool
 )
 
 type policy struct {

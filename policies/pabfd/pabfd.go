@@ -10,6 +10,7 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/policies/heuristic"
+	"github.com/joulegym/joulegym/power"
 )
 
 // Options are the settings of the policy.
@@ -26,12 +27,11 @@ type policy struct {
 	Options
 	detector
 	remembers  bool // the detector or the selector reads histories
+	ranking    *grid.Ranking
 	leastPower env.Policy
 
-	vms      []tracked // by VMID
-	ceilings []float64 // of each host at its last review, by id; 0 if it has had none
-
-	blank history // of a host without VMs
+	vms   []tracked // by VMID
+	blank history   // of a host without VMs
 
 	round
 	correlation correlation
@@ -46,6 +46,7 @@ type tracked struct {
 func New(o Options) env.Policy {
 	p := &policy{Options: o, detector: detectorNamed(o.Detect), leastPower: heuristic.LeastPower()}
 	p.P, p.remembers = cmp.Or(o.P, p.usual), p.needs > 0 || o.Select == "mc"
+	p.ranking = grid.NewRanking(p.rate)
 	return p
 }
 
@@ -54,49 +55,25 @@ func (p *policy) Needs() env.Needs {
 }
 
 func (p *policy) Act(o *env.Observation) env.Action {
-	p.draft.Begin(o.Pool)
-	if last := o.Hosts()[len(o.Hosts())-1].ID(); last >= len(p.ceilings) {
-		p.ceilings = append(p.ceilings, make([]float64, last+1-len(p.ceilings))...)
-	}
 	if o.Kind() == env.Migrate {
+		p.draft.Begin(o.Pool)
 		p.review(o)
 		return o.Plan(p.draft.Moves())
 	}
-	return p.place(o)
+	if c := p.ranking.Best(o.Pool, o.VM()); c >= 0 {
+		return env.Action{Candidate: c}
+	}
+	return p.leastPower.Act(o) // it would overload any host
 }
 
-// place holds a newcomer, which has no history, to the ceilings of the last review. If it would overload
-// every host, it goes where it adds least all the same.
-func (p *policy) place(o *env.Observation) env.Action {
-	vm, best, least := o.VM(), -1, math.Inf(1)
-	consider := func(c int) {
-		h := o.Host(c)
-		ceiling := p.ceilings[h.ID()]
-		if ceiling == 0 || h.Empty() {
-			ceiling = p.ceilingOf(h, &p.blank)
-		}
-		if float64(h.Used()+vm.Used()) <= ceiling {
-			if watts := h.AddedWatts(vm.Used()); watts < least-sameWatts {
-				best, least = c, watts
-			}
-		}
+// rate scores a host for a newcomer, with which its history is too short for a detector that needs one.
+func (p *policy) rate(pool *grid.Pool, vm *env.VM, candidate int) float64 {
+	h := pool.Host(candidate)
+	if float64(h.Used()+vm.Used()) > p.ceilingOf(h, &p.blank) {
+		return math.Inf(1)
 	}
-	for c := range o.Fitting(vm, grid.PoweredHosts) {
-		consider(c)
-	}
-	for h := range p.draft.Spares() {
-		if p.ceilings[h.ID()] = 0; o.Fits(vm, h.Candidate()) {
-			consider(h.Candidate())
-		}
-	}
-	if best < 0 {
-		return p.leastPower.Act(o)
-	}
-	return env.Action{Candidate: best}
+	return float64(power.FromWatts(h.AddedWatts(vm.Used()))) // rounded, so that the last bit settles no tie
 }
-
-// sameWatts lets the host's number settle a tie, and not the last bit.
-const sameWatts = 1e-9
 
 func (p *policy) ceilingOf(h *env.Host, past *history) float64 {
 	capacity := float64(h.Capacity().CPU)

@@ -89,7 +89,6 @@ func (p *policy) survey(o *env.Observation, h *env.Host) {
 		}
 	}
 	ceiling := p.ceilingOf(h, past)
-	p.ceilings[h.ID()] = ceiling
 	if settled && float64(s.used) <= ceiling {
 		s.drains = len(p.movable) == h.Residents() && !h.Empty()
 		p.open(s, past)
@@ -147,74 +146,3 @@ func (p *policy) drain(o *env.Observation, i int) {
 }
 
 func (p *policy) save(i int) { p.saved = append(p.saved, savedSlot{i, p.slots[i], p.pasts[i]}) }
-
-// offer is a host that might take a VM.
-type offer struct {
-	watts float64
-	slot  int // or spare
-	host  *env.Host
-}
-
-const spare = -1
-
-// move sends a VM to the host whose draw rises least without its becoming overloaded, if there is one.
-// The detectors are dear, so it asks them about the cheapest offer first.
-func (p *policy) move(vm *env.VM, mayWake bool) bool {
-	cpu, offers := vm.Used(), p.offers[:0]
-	for i := range p.slots {
-		if s := &p.slots[i]; s.room >= cpu {
-			offers = append(offers, offer{s.host.WattsAt(s.used+cpu) - s.watts, i, s.host})
-		}
-	}
-	if mayWake {
-		for h := range p.draft.Spares() {
-			if cpu <= p.mostUse(h) {
-				offers = append(offers, offer{h.AddedWatts(cpu), spare, h})
-			}
-		}
-	}
-	for p.offers = offers; len(offers) > 0; {
-		best := 0
-		for i := range offers {
-			if offers[i].watts < offers[best].watts-sameWatts {
-				best = i
-			}
-		}
-		if c := p.accepts(offers[best], vm); c >= 0 {
-			p.draft.Put(vm, c)
-			p.receive(offers[best], vm)
-			return true
-		}
-		offers = slices.Delete(offers, best, best+1)
-	}
-	return false
-}
-
-// accepts returns the candidate at which a host can take a VM and not be overloaded, or -1.
-func (p *policy) accepts(to offer, vm *env.VM) int {
-	c := p.draft.Fit(vm, to.host)
-	if c < 0 || p.needs == 0 {
-		return c
-	}
-	used := vm.Used()
-	if p.sum = *p.historyOf(vm); to.slot != spare {
-		p.sum.add(&p.pasts[to.slot])
-		used += p.slots[to.slot].used
-	}
-	if float64(used) > p.ceilingOf(to.host, &p.sum) {
-		return -1
-	}
-	return c
-}
-
-func (p *policy) receive(to offer, vm *env.VM) {
-	if to.slot == spare {
-		to.slot, p.ceilings[to.host.ID()] = p.open(slot{host: to.host}, &p.blank), 0
-	}
-	p.save(to.slot)
-	s, cpu := &p.slots[to.slot], vm.Used()
-	s.room, s.used, s.watts, s.drains = s.room-cpu, s.used+cpu, s.host.WattsAt(s.used+cpu), false
-	if p.remembers {
-		p.pasts[to.slot].add(p.historyOf(vm))
-	}
-}
