@@ -36,8 +36,8 @@ func TestStarterSizesHostsToTheTrace(t *testing.T) {
 
 func TestBadTraceOptionsHaveAPlace(t *testing.T) {
 	for option, want := range map[string]string{"format: sfw": `"sfw"`, "units: {memry: GiB}": `"memry"`, "units: {memory: gigs}": `"gigs"`} {
-		_, err := Load(testdata.File(t, "s.yaml", "\nworkload: {trace: t.csv, "+option+"}\n"), Options{})
-		if err == nil || !strings.Contains(err.Error(), "s.yaml:2:") || !strings.Contains(err.Error(), want) {
+		_, err := Load(testdata.File(t, "s.yaml", "workload:\n  trace: t.csv\n  "+option+"\n"), Options{})
+		if err == nil || !strings.Contains(err.Error(), "s.yaml:3:") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got error %v", option, err)
 		}
 	}

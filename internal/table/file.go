@@ -2,6 +2,7 @@ package table
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -54,19 +55,21 @@ func startsWith(content io.ReaderAt, magic string) bool {
 	return string(start[:n]) == magic
 }
 
-// decode returns content from its start as UTF-8 without a byte-order mark, and its unpacker if it is gzipped.
-func decode(content *io.SectionReader) (text io.Reader, packed *gunzip, err error) {
+// unpack returns content from its start, through gzip if it is gzipped.
+func unpack(content *io.SectionReader) (io.Reader, error) {
 	content = io.NewSectionReader(content, 0, content.Size())
-	if text = content; startsWith(content, gzipMagic) {
-		z, err := gzip.NewReader(bufio.NewReaderSize(content, 16<<10))
-		if err != nil {
-			return nil, nil, damaged(err)
-		}
-		packed = &gunzip{z: z, packed: content}
-		text = packed
+	if !startsWith(content, gzipMagic) {
+		return content, nil
 	}
-	return transform.NewReader(text, unicode.BOMOverride(transform.Nop)), packed, nil
+	z, err := gzip.NewReader(bufio.NewReaderSize(content, 16<<10))
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return &gunzip{z: z, packed: content}, nil
 }
+
+// decoder gives UTF-8 without a byte-order mark.
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
 // ErrTooLarge is ReadFile's error for a file past its limit.
 var ErrTooLarge = errors.New("the file is too large")
@@ -78,16 +81,18 @@ func ReadFile(path string, limit int) (data []byte, err error) {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	text, _, err := decode(content)
+	raw := bytes.NewBuffer(make([]byte, 0, min(content.Size(), int64(limit))+bytes.MinRead))
+	in, err := unpack(content)
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(text, int64(limit)+1))
+		_, err = raw.ReadFrom(io.LimitReader(in, int64(limit)+1))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
-	} else if len(data) > limit {
+	} else if raw.Len() > limit {
 		return nil, ErrTooLarge
 	}
-	return data, nil
+	data, _, err = transform.Bytes(decoder(), raw.Bytes())
+	return data, err
 }
 
 // gunzip unpacks within the limits.

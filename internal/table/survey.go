@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"golang.org/x/text/transform"
 )
 
 // survey is what a first, quick pass learns of a text. It lets oversized files be refused before
@@ -22,12 +24,13 @@ func newSurvey(content *io.SectionReader) (*survey, error) {
 		keepUpTo    = 32 << 20
 		enoughToSay = 64 << 20
 	)
-	text, packed, err := decode(content)
+	in, err := unpack(content)
 	if err != nil {
 		return nil, err
 	}
 	s := &survey{content: content, lineEnd: '\n'}
-	buffer := make([]byte, 64<<10)
+	packed, _ := in.(*gunzip)
+	text, buffer := transform.NewReader(in, decoder()), make([]byte, 64<<10)
 	for size, sinceLineEnd := 0, 0; ; {
 		n, err := io.ReadFull(text, buffer)
 		block := buffer[:n]
@@ -75,10 +78,11 @@ func (s *survey) scan() (*bufio.Scanner, error) {
 		}
 		text = io.MultiReader(blocks...)
 	} else {
-		var err error
-		if text, _, err = decode(s.content); err != nil {
+		in, err := unpack(s.content)
+		if err != nil {
 			return nil, err
 		}
+		text = transform.NewReader(in, decoder())
 	}
 	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), MaxLine)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/table"
 )
 
@@ -29,38 +28,12 @@ type builder struct {
 }
 
 func newBuilder(path string, o Options) (*builder, error) {
-	b := &builder{siteIndex: map[string]int32{}}
+	format, badFormat := o.Format.find()
+	columns, _, badColumn := byField(o.Columns)
+	units, _, badUnit := byField(o.Units)
+	b := &builder{format: format, columns: columns, units: units, siteIndex: map[string]int32{}}
 	b.Report.Path = path
-	if o.Format != "" {
-		i := slices.Index(Formats(), o.Format)
-		if i < 0 {
-			return nil, suggest.Unknown("format", o.Format, Formats())
-		}
-		b.format = formats[i]
-	}
-	if err := byField(&b.columns, o.Columns); err != nil {
-		return nil, fmt.Errorf("columns: %w", err)
-	}
-	if err := byField(&b.units, o.Units); err != nil {
-		return nil, fmt.Errorf("units: %w", err)
-	}
-	for f := range field(fields) {
-		if _, ok := f.worth(b.units[f]); !ok && b.units[f] != "" {
-			return nil, fmt.Errorf("units.%s: %w", f, suggest.Unknown("unit", b.units[f], f.exampleUnits()))
-		}
-	}
-	return b, nil
-}
-
-func byField(into *[fields]string, byName map[string]string) error {
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		f := slices.Index(fieldNames, name)
-		if f < 0 {
-			return suggest.Unknown("field", name, fieldNames)
-		}
-		into[f] = byName[name]
-	}
-	return nil
+	return b, cmp.Or(badFormat, badColumn, badUnit)
 }
 
 // expect makes room for so many jobs at once, since growing by steps would take twice the memory.

@@ -101,8 +101,8 @@ func TestSlurm(t *testing.T) {
 	equal(t, "jobs", tr.Jobs, []workload.Job{job(0, 0, 3600, 4, 16*gib), job(1, 60, 86400, 2, gib/2)})
 	equal(t, "steps, and jobs that never started", []int{tr.Report.Dropped[0].Rows, tr.Report.Dropped[1].Rows}, []int{4, 2})
 
-	tr = mustRead(t, testdata.File(t, "t.csv", "job_id,start,end,ncpus\n1.0,0,1,1\n2.0,0,1,1\n3.server,0,1,1\n"), Options{})
-	equal(t, "dotted ids that are no steps", len(tr.Jobs), 3)
+	tr = mustRead(t, testdata.File(t, "t.csv", "job_id,start,end,ncpus\n1.0,0,1,1\n1.0,0,1,1\n2.0,0,1,1\n3.server,0,1,1\n"), Options{})
+	equal(t, "jobs with dotted ids, the first with its step 0", len(tr.Jobs), 3)
 }
 
 const azureTable = "x/1+a,s,d,600,1500,99.4,12.5,40.1,Interactive,2,3.5\n" +

@@ -31,7 +31,7 @@ func FuzzRead(f *testing.F) {
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		tr, err := Read(path, Options{Format: names[int(format)%len(names)]})
+		tr, err := Read(path, Options{Format: Format(names[int(format)%len(names)])})
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), path) {
 				t.Fatalf("the error does not name the file: %v", err)

@@ -43,7 +43,7 @@ func readSlurm(r *reader) {
 func isStep(name, job []byte) bool {
 	of, step, _ := bytes.Cut(name, []byte("."))
 	if _, isNumber := table.ParseNumber(of); isNumber && string(step) == "0" {
-		return bytes.Equal(of, job)
+		return bytes.Equal(of, bytes.TrimSuffix(job, []byte(".0")))
 	}
 	return len(step) > 0 && (step[0] <= '9' || slices.Contains([]string{"batch", "extern", "interactive"}, string(step)))
 }

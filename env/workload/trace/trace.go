@@ -16,23 +16,6 @@ import (
 	"github.com/joulegym/joulegym/internal/table"
 )
 
-// Options say how to read a trace. The zero value detects everything.
-type Options struct {
-	// Format is one of Formats.
-	Format string `yaml:"format,omitempty" json:"format,omitempty"`
-	// Columns gives the column that holds a field: id, arrival, start, end, duration, cpu, memory or
-	// site. The name "none" leaves a field out.
-	Columns map[string]string `yaml:"columns,omitempty" json:"columns,omitempty"`
-	// Units gives the unit of a field, such as ms, millicores or GiB.
-	Units map[string]string `yaml:"units,omitempty" json:"units,omitempty"`
-}
-
-// Check refuses an unknown format, field or unit.
-func (o Options) Check() error {
-	_, err := newBuilder("", o)
-	return err
-}
-
 // Trace is a workload and the account of how it was read.
 type Trace struct {
 	workload.Workload

@@ -1,0 +1,93 @@
+package trace
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/internal/yamlfile"
+)
+
+// Options say how to read a trace. The zero value detects everything.
+type Options struct {
+	Format  Format  `yaml:"format,omitempty" json:"format,omitempty"`
+	Columns Columns `yaml:"columns,omitempty" json:"columns,omitempty"`
+	Units   Units   `yaml:"units,omitempty" json:"units,omitempty"`
+}
+
+// Format is one of Formats.
+type Format string
+
+// Columns gives the column that holds a field: id, arrival, start, end, duration, cpu, memory or
+// site. The name "none" leaves a field out.
+type Columns map[string]string
+
+// Units gives the unit of a field, such as ms, millicores or GiB.
+type Units map[string]string
+
+// UnmarshalText refuses an unknown format.
+func (f *Format) UnmarshalText(text []byte) error {
+	*f = Format(text)
+	_, err := f.find()
+	return err
+}
+
+// find returns nil for no name.
+func (f Format) find() (*format, error) {
+	if i := slices.Index(Formats(), string(f)); i >= 0 {
+		return formats[i], nil
+	} else if f != "" {
+		return nil, suggest.Unknown("format", string(f), Formats())
+	}
+	return nil, nil
+}
+
+// DecodeYAML refuses an unknown field, at its own line or flag.
+func (c *Columns) DecodeYAML(v *yamlfile.Value) error { return decodeFields(v, c) }
+
+// DecodeYAML refuses an unknown field or unit, at its own line or flag.
+func (u *Units) DecodeYAML(v *yamlfile.Value) error { return decodeFields(v, u) }
+
+// fieldMap is Columns or Units.
+type fieldMap interface {
+	~map[string]string
+	check(name string) error
+}
+
+func (Columns) check(name string) error {
+	if !slices.Contains(fieldNames, name) {
+		return suggest.Unknown("field", name, fieldNames)
+	}
+	return nil
+}
+
+func (u Units) check(name string) error {
+	f := field(slices.Index(fieldNames, name))
+	if _, ok := f.worth(u[name]); f >= 0 && !ok && u[name] != "" {
+		return suggest.Unknown(name+" unit", u[name], f.exampleUnits())
+	}
+	return Columns(u).check(name)
+}
+
+// byField returns m's values by field, or the first key that is at fault.
+func byField[M fieldMap](m M) (values [fields]string, key string, err error) {
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		if err := m.check(key); err != nil {
+			return values, key, err
+		}
+		values[slices.Index(fieldNames, key)] = m[key]
+	}
+	return values, "", nil
+}
+
+func decodeFields[M fieldMap](v *yamlfile.Value, m *M) error {
+	plain := map[string]string(*m)
+	if err := v.Decode(&plain); err != nil {
+		return err
+	}
+	*m = plain
+	if _, key, err := byField(*m); err != nil {
+		return v.At(key).Errorf("%w", err)
+	}
+	return nil
+}
