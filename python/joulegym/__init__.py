@@ -29,6 +29,6 @@ def _register(name: str, **settings: str) -> None:
 
 
 _register("Placement-v0", decision="place")
-_register("Consolidation-v0", decision="migrate")
-_register("Routing-v0", decision="route")
+_register("Consolidation-v0", decision="migrate", scenario="enacloud")
+_register("Routing-v0", decision="route", scenario="clusters-light")
 _register("Admission-v0", decision="admit")
