@@ -28,6 +28,9 @@ func (p *program) serveCommands() []*cli.Command {
 		if err != nil {
 			return err
 		}
+		for _, note := range s.Notes {
+			p.say("note: %s", note)
+		}
 		if c.IsSet("split") && c.IsSet("episodes") {
 			return errors.New("give split or episodes, not both")
 		}

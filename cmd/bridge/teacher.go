@@ -24,10 +24,10 @@ func (t *teacher) advise(o *env.Observation, w *window) int {
 			return w.allowedFrom(w.actions - 1)
 		case !w.listsVMs():
 			return w.allowedFrom(a.Candidate)
-		case len(a.Moves) == 0:
-			if at := slices.Index(w.listed, a.Candidate); at >= 0 {
-				return at
-			}
+		case slices.Contains(w.listed, a.Candidate):
+			return slices.Index(w.listed, a.Candidate)
+		case o.Kind() == env.Admit && a.Candidate != o.Pass().Candidate: // further down the queue than is shown
+			return w.allowedFrom(0)
 		}
 		t.plan, t.planned = t.plan[:0], true
 		for _, m := range a.Moves {

@@ -46,15 +46,17 @@ func newView(r Role, c *env.Config, teacher env.Policy) (*view, error) {
 	} else if deputy.Kinds&kind != 0 {
 		model = deputy
 	}
-	v := &view{needs: env.Needs{Kinds: kind}, features: features, actions: r.MaxVMs + 1}
+	model.Kinds, model.Global = kind, model.Global && teacher != nil
+	model.Spreads = false // an action names one site
+	if r.Eager != nil {
+		model.RouteOnArrival, model.Reroutes, model.MigrateOnChange = *r.Eager, *r.Eager && model.Reroutes, *r.Eager
+	}
+	v := &view{needs: env.Needs{}.With(model), features: features, actions: r.MaxVMs + 1}
 	switch kind {
 	case env.Place:
-		v.needs.Global = teacher != nil && model.Global
 		v.actions = largestPool(c, v.needs.With(deputy).Global)
 	case env.Route:
-		v.needs.RouteOnArrival, v.actions = *cmp.Or(r.Eager, &model.RouteOnArrival), len(c.Grid.Sites)+1
-	case env.Migrate:
-		v.needs.MigrateOnChange, v.needs.Headroom = *cmp.Or(r.Eager, &model.MigrateOnChange), model.Headroom
+		v.actions = len(c.Grid.Sites) + 1
 	}
 	switch {
 	case r.MaxVMs < 1 || r.MaxVMs > maxListed:

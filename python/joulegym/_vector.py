@@ -89,7 +89,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         return tuple(self._copies.picture(i) for i in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._copies.close()
+        if hasattr(self, "_copies"):  # Gymnasium 1.1 also closes one that could not be made
+            self._copies.close()
 
     def _check_begun(self) -> None:
         if not (self._begun and self._copies.connected):

@@ -96,6 +96,13 @@ def test_consolidation_shows_the_least_loaded_hosts_first_and_the_pass_last(worl
     assert env.step(2)[4]["summary"]["migrations"] == 1
 
 
+@pytest.mark.parametrize(("eager", "decisions"), [(True, 2), (False, 1)])
+def test_eager_routing_also_asks_about_jobs_that_could_start(world: Any, eager: bool, decisions: int) -> None:
+    env = make("Routing", **world([(0, 100, 4), (1, 100, 4)], hosts=(1, 1)), eager=eager)
+    info = play(env, lambda observation, info: int(info["time_s"]))[1]  # the first stays, and the second goes to s1
+    assert (info["summary"]["decisions"], info["summary"]["wait_total_s"]) == (decisions, 0)
+
+
 def test_an_unseeded_reset_goes_on_from_the_generator() -> None:
     env = make()
     first, again = ([play(env, first_fit, seed)[1]["summary"]["seed"] for seed in (5, None, None)] for _ in range(2))
