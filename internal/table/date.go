@@ -29,14 +29,16 @@ var (
 // ParseDate reads a day or an instant, which is in UTC unless it has an offset. An error continues
 // a sentence about the text.
 func ParseDate(text []byte) (date time.Time, err error) {
-	const longest = 64
+	const longest, toMinutes = 64, len("2006-01-02 15:04")
 	if len(text) > longest {
 		return date, errNoDate
 	}
 	// The usual spellings are a step from RFC 3339, which parses ten times as fast.
-	if n, day := len(text), len(time.DateOnly); n >= len(time.DateTime) && (text[day] == ' ' || text[day] == 'T') {
+	if n, day := len(text), len(time.DateOnly); n >= toMinutes && (text[day] == ' ' || text[day] == 'T') {
 		iso := append(make([]byte, 0, longest+len(":00")), text...)
 		switch iso[day] = 'T'; {
+		case n == toMinutes:
+			iso = append(iso, ":00Z"...)
 		case iso[n-3] == '+' || iso[n-3] == '-':
 			iso = append(iso, ":00"...)
 		case iso[n-1] != 'Z' && iso[n-6] != '+' && iso[n-6] != '-':
