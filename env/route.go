@@ -87,7 +87,7 @@ func (e *Env) mayRoute(vm *VM, to int) bool {
 	case g.Now()+g.Network().Path(from, to).Latency >= vm.Expiry() || !g.CanRun(to, vm):
 		return false
 	}
-	return e.needs.RouteOnArrival || vm.Hops() < rules.MaxHops && g.Network().Linked(from, to) || !g.CanRun(from, vm)
+	return vm.Hops() < rules.MaxHops && (e.needs.RouteOnArrival || g.Network().Linked(from, to)) || !g.CanRun(from, vm)
 }
 
 func (e *Env) route(a *Action) error {

@@ -107,8 +107,11 @@ func (b bid) end() float64 { return b.start + b.run }
 // guess stands for the run time of jobs at a site that has completed none.
 const guess = time.Hour
 
-// rivals is how many jobs like it are taken to get anywhere first, once a report has misled a job.
-const rivals = 2
+// Once a report has misled a job, its broker allows for the risk that some jobs like it get to a site first.
+const (
+	rivals = 2
+	risk   = 0.25
+)
 
 func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
 	vm, r := o.VM(), o.Report(site)
@@ -121,15 +124,16 @@ func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
 	x := bid{site: site, run: (o.StageTime(site, 1) + compute + o.ReturnTime(site, 1)).Seconds()}
 	if site != d.site || o.QueueLen() > 0 || !o.HasRoom(vm) {
 		ahead := d.ahead(site, r)
-		if vm.Hops() > 0 && site != d.site && o.ReportEvery() > 0 {
-			ahead = ahead.Plus(vm.Reserved().Scale(rivals))
-		}
 		short := ahead.Plus(vm.Reserved()).Minus(r.Free)
 		if !r.Room.Covers(vm.Reserved()) && vm.App() == nil && o.CanHost(site, vm.Reserved()) {
 			short = short.Max(ahead.Plus(vm.Reserved())) // what is free is in pieces too small
 		}
+		due := turns(short, r.Capacity)
+		if vm.Hops() > 0 && site != d.site && o.ReportEvery() > 0 {
+			due = max(due, risk*turns(short.Plus(vm.Reserved().Scale(rivals)), r.Capacity))
+		}
 		// A site turns its capacity over once in a mean run time.
-		x.wait = turns(short, r.Capacity) * cmp.Or(r.MeanRun, compute, guess).Seconds()
+		x.wait = due * cmp.Or(r.MeanRun, compute, guess).Seconds()
 		if r.Capacity == (grid.Resources{}) {
 			x.wait = units.Day.Seconds() // no host is working
 		}

@@ -31,7 +31,7 @@ func (b *Broker) chooseCheapest(o *env.Observation, d *desk, soonest bid, divisi
 			continue
 		}
 		x := b.bid(o, d, site)
-		if x.wait > 0 || x.start > start || !o.Allowed(site) || divisible && !o.CanHost(site, vm.Demand()) {
+		if x.wait > 0 || x.start+o.StageTime(site, left).Seconds() > start || !o.Allowed(site) || divisible && !o.CanHost(site, vm.Demand()) {
 			continue
 		}
 		switch can := (end - x.start) / x.run; {

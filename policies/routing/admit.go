@@ -16,6 +16,7 @@ type admitter struct {
 	newChooser func(site int) chooser
 	desks      []desk // by site; nil until it is first asked, as it never is if another policy admits
 	global     bool
+	offers     offers // kept here, or each decision would allocate them
 }
 
 type desk struct {
@@ -31,8 +32,8 @@ func (a *admitter) act(o *env.Observation) env.Action {
 	if d.backlog == nil {
 		*d = desk{newBacklog(o.Pool), a.newChooser(o.Site().ID())}
 	}
-	all := d.offers(o.Pool)
-	vm := d.choose(o, d.backlog, &all)
+	a.offers = d.offers(o.Pool)
+	vm := d.choose(o, d.backlog, &a.offers)
 	if vm == nil {
 		return o.Pass()
 	}
@@ -53,7 +54,7 @@ func (a *admitter) listen(o *env.Observation, e *env.Event) {
 	switch {
 	case b == nil:
 	case e.Kind == grid.Enqueued:
-		b.add(o.Pool, e.VM)
+		b.add(o.Pool, e.VM, e.Site)
 	case e.Kind == grid.Freed && e.Host != nil, e.Kind == grid.Rejected:
 		b.retry()
 	}

@@ -14,14 +14,14 @@ func typeOf(vm *env.VM) int { return min(vm.Type(), types-1) }
 
 // entry is a task as it joined a queue. It lapses when the task leaves, so nobody has to remove it.
 type entry struct {
-	vm      *env.VM
-	ref     grid.Ref
-	utility float32
-	hops    int32
+	vm         *env.VM
+	ref        grid.Ref
+	utility    float32
+	site, hops uint16
 }
 
 func (e *entry) lapsed() bool {
-	return e.vm.State() != grid.Queued || e.vm.Ref() != e.ref || e.vm.Hops() != int(e.hops)
+	return e.vm.State() != grid.Queued || e.vm.Ref() != e.ref || e.vm.Site() != int(e.site) || e.vm.Hops() != int(e.hops)
 }
 
 // shelf is the queued tasks of one type, by falling utility and then in the order that they came.
@@ -42,12 +42,12 @@ type backlog struct {
 func newBacklog(p *grid.Pool) *backlog {
 	b := &backlog{}
 	for place := range p.QueueLen() {
-		b.add(p, p.Queued(place))
+		b.add(p, p.Queued(place), p.Queued(place).Site())
 	}
 	return b
 }
 
-func (b *backlog) add(p *grid.Pool, vm *env.VM) {
+func (b *backlog) add(p *grid.Pool, vm *env.VM, site int) {
 	if b.used == 0 {
 		b.least = vm.Reserved()
 	}
@@ -56,7 +56,7 @@ func (b *backlog) add(p *grid.Pool, vm *env.VM) {
 	if len(s.entries) >= 2*p.QueueLen() {
 		s.entries, s.tried = slices.DeleteFunc(s.entries, func(e entry) bool { return e.lapsed() }), 0
 	}
-	e := entry{vm, vm.Ref(), float32(vm.Utility()), int32(vm.Hops())}
+	e := entry{vm, vm.Ref(), float32(vm.Utility()), uint16(site), uint16(vm.Hops())}
 	at := len(s.entries)
 	for s.entries = append(s.entries, e); at > 0 && s.entries[at-1].utility < e.utility; at-- {
 		s.entries[at] = s.entries[at-1]
