@@ -1,28 +1,27 @@
 """Measures steps a second from Python, with observations and masks: python python/benchmark.py TRACE.
 
-The policy takes the first allowed action, and its time counts. TRACE is the Huawei Cloud trace.
+TRACE is the Huawei Cloud trace. The policy takes the first allowed action. Its time counts, and so do resets.
 """
 
 import argparse
 import statistics
 import time
+from typing import Any
 
 import gymnasium
 
 import joulegym  # noqa: F401 (registers the environments)
 
-CASES = [
-    ("huawei", None),
-    ("huawei", 8),
-    ("huawei", 64),
-    ("huawei-numa", None),
-    ("huawei-numa", 8),
-    ("huawei-numa", 256),
+# Each with the numbers of copies to try, where None is the single environment.
+CASES: list[tuple[str, dict[str, Any], list[int | None]]] = [
+    ("huawei", {"scenario": "huawei"}, [None, 8, 64]),
+    ("huawei-numa, 1,000 jobs", {"scenario": "huawei-numa", "split": "train", "windows": 50}, [None, 64, 256]),
+    ("huawei-numa, whole trace", {"scenario": "huawei-numa"}, [128]),  # most of it piles up in each copy's queue
 ]
 
 
-def single(scenario: str, trace: str, seconds: float) -> float:
-    with gymnasium.make("joulegym/Placement-v0", scenario=scenario, trace=trace) as env:
+def single(seconds: float, **settings: Any) -> float:
+    with gymnasium.make("joulegym/Placement-v0", **settings) as env:
         _, info = env.reset(seed=1)
         steps, started = 0, time.perf_counter()
         while (elapsed := time.perf_counter() - started) < seconds:
@@ -33,8 +32,8 @@ def single(scenario: str, trace: str, seconds: float) -> float:
     return steps / elapsed
 
 
-def vector(scenario: str, trace: str, seconds: float, copies: int) -> float:
-    envs = gymnasium.make_vec("joulegym/Placement-v0", copies, scenario=scenario, trace=trace)
+def vector(seconds: float, copies: int, **settings: Any) -> float:
+    envs = gymnasium.make_vec("joulegym/Placement-v0", copies, **settings)
     _, info = envs.reset(seed=1)
     steps, started = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - started) < seconds:
@@ -47,15 +46,17 @@ def vector(scenario: str, trace: str, seconds: float, copies: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trace")
-    parser.add_argument("--seconds", type=float, default=1, help="of each round")
+    parser.add_argument("--seconds", type=float, default=2, help="of each round")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    print(f"{'scenario':12} {'environment':14} {'median steps/s':>14} {'slowest':>10} {'fastest':>10}")
-    for scenario, copies in CASES:
-        case = scenario, args.trace, args.seconds
-        rates = [vector(*case, copies) if copies else single(*case) for _ in range(args.rounds)]
-        kind = f"vector of {copies}" if copies else "single"
-        print(f"{scenario:12} {kind:14} {statistics.median(rates):14,.0f} {min(rates):10,.0f} {max(rates):10,.0f}")
+    print(f"{'episodes':24} {'copies':>6} {'median steps/s':>14} {'slowest':>10} {'fastest':>10}")
+    for name, case, sizes in CASES:
+        settings = {**case, "trace": args.trace}
+        for n in sizes:
+            rounds = range(args.rounds)
+            rates = [vector(args.seconds, n, **settings) if n else single(args.seconds, **settings) for _ in rounds]
+            median = statistics.median(rates)
+            print(f"{name:24} {n or 'single':>6} {median:14,.0f} {min(rates):10,.0f} {max(rates):10,.0f}")
 
 
 if __name__ == "__main__":
