@@ -1,6 +1,7 @@
 package experiments_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -89,6 +90,21 @@ func TestPlanningAllocatesNothing(t *testing.T) {
 		}
 		if allocations := testing.AllocsPerRun(20, steps); err != nil || allocations > 0 {
 			t.Errorf("%s: %v allocations in 500 steps (%v)", spec, allocations, err)
+		}
+	}
+}
+
+// BenchmarkMigrationAtScale shows how planning grows with the hosts and the jobs.
+func BenchmarkMigrationAtScale(b *testing.B) {
+	for _, times := range []int{10, 100} {
+		s := load(b, "enacloud", scenario.Options{Set: []string{
+			fmt.Sprint("sites.0.hosts.0.count=", 60*times), fmt.Sprint("workload.elastic.per_hour=", 72*times)}})
+		for _, spec := range []string{"enacloud", "pabfd", "consolidate"} {
+			b.Run(fmt.Sprint(spec, "/", 60*times, "hosts"), func(b *testing.B) {
+				for b.Loop() {
+					outcome(b, s, spec, 1)
+				}
+			})
 		}
 	}
 }

@@ -55,14 +55,6 @@ func (g *Grid) MigrationCost(vm *VM) (takes time.Duration, joules float64) {
 	return takes, bytes / 1e6 * c.JoulesPerMB
 }
 
-// Destination returns the host that a VM is moving to, or nil.
-func (p *Pool) Destination(vm *VM) *Host {
-	if !vm.moving {
-		return nil
-	}
-	return &p.grid.hosts[p.grid.migrations.active[vm.id].to.host]
-}
-
 // Movables returns the number of its VMs that could be migrated now.
 func (p *Pool) Movables() int { return p.movable }
 

@@ -5,6 +5,7 @@ package pabfd
 
 import (
 	"cmp"
+	"errors"
 	"math"
 
 	"github.com/joulegym/joulegym/env"
@@ -22,6 +23,14 @@ type Options struct {
 
 // Defaults returns THR-MMT.
 func Defaults() Options { return Options{Detect: "thr", Select: "mmt"} }
+
+// Check refuses a threshold that was meant as a percentage.
+func (o *Options) Check() error {
+	if o.Detect == "thr" && o.P > 1 {
+		return errors.New("p is the threshold of thr, a load of at most 1, such as 0.8")
+	}
+	return nil
+}
 
 type policy struct {
 	Options
