@@ -1,6 +1,11 @@
 package pabfd
 
-import "github.com/joulegym/joulegym/env"
+import (
+	"math"
+	"slices"
+
+	"github.com/joulegym/joulegym/env"
+)
 
 // offer is a host that might take a VM, and the nanowatts that this would add.
 type offer struct {
@@ -30,9 +35,12 @@ func sink(heap []offer, i int) {
 // The detectors are dear, so it asks them about the cheapest offer first.
 func (p *policy) move(vm *env.VM, mayWake bool) bool {
 	cpu, offers := vm.Used(), p.offers[:0]
-	for i := range p.slots {
-		if s := &p.slots[i]; s.room >= cpu {
-			offers = append(offers, offer{int64((s.host.WattsAt(s.used+cpu)-s.watts)*1e9 + 0.5), i, s.host})
+	for _, r := range p.byRoom {
+		if r.room < cpu {
+			break
+		}
+		if s := &p.slots[r.slot]; s.room >= cpu {
+			offers = append(offers, offer{int64((s.host.WattsAt(s.used+cpu)-s.watts)*1e9 + 0.5), r.slot, s.host})
 		}
 	}
 	if mayWake {
@@ -76,6 +84,7 @@ func (p *policy) accepts(to offer, vm *env.VM) int {
 func (p *policy) receive(to offer, vm *env.VM) {
 	if to.slot >= len(p.slots) {
 		to.slot = p.open(slot{host: to.host}, &p.blank)
+		p.byRoom = slices.Insert(p.byRoom, 0, roomy{math.MaxInt64, to.slot})
 	}
 	p.save(to.slot)
 	s, cpu := &p.slots[to.slot], vm.Used()

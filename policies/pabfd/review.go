@@ -15,6 +15,7 @@ type round struct {
 	pasts   []history // of each slot
 	leaving []*env.VM
 	movable []*env.VM
+	byRoom  []roomy // the slots, from the most room down
 	order   []int
 	offers  []offer
 	saved   []savedSlot // to take a drain back
@@ -30,6 +31,12 @@ type slot struct {
 	drains bool // it could be emptied
 }
 
+// roomy is a slot and the room that it began with, which it never again exceeds.
+type roomy struct {
+	room int64
+	slot int
+}
+
 type savedSlot struct {
 	index int
 	slot  slot
@@ -41,6 +48,11 @@ func (p *policy) review(o *env.Observation) {
 	for h := range o.Powered() {
 		p.survey(o, h)
 	}
+	p.byRoom = p.byRoom[:0]
+	for i := range p.slots {
+		p.byRoom = append(p.byRoom, roomy{p.slots[i].room, i})
+	}
+	slices.SortFunc(p.byRoom, func(a, b roomy) int { return cmp.Compare(b.room, a.room) })
 	slices.SortFunc(p.leaving, largestFirst)
 	for _, vm := range p.leaving {
 		if p.draft.Len() < o.MigrationsLeft() {
