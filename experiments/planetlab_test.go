@@ -42,7 +42,7 @@ func outcome(tb testing.TB, s *scenario.Scenario, spec string, seed int64) recor
 }
 
 func TestPlanetLabAgainstCloudSim(t *testing.T) {
-	// The energies without migration are from an independent calculation; the rest are CloudSim 4.0's.
+	// The energies without migration are reference values from a separate simulator; the rest are CloudSim 4.0's.
 	for _, day := range []struct {
 		name                              string
 		shipped, raised, thr, lr, lrMoves float64
