@@ -144,7 +144,7 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 	if c.spans, err = s.spans(built); err != nil {
 		return s.under(c, err)
 	}
-	c.id, err = s.cellID(c, common, source, contender)
+	c.id, err = s.cellID(c, common, source, slices.Concat(contender.Files, built.SeriesFiles())) // the text may name only their folder
 	return err
 }
 

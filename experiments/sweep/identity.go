@@ -28,13 +28,13 @@ func (s *Sweep) commonID() (string, error) {
 
 // cellID stands for all that a cell's runs depend on, with the content of every file that it names.
 // It holds no absolute path and nothing of other cells, so a sweep can be moved and extended.
-func (s *Sweep) cellID(c *cell, common string, source *yamlfile.Value, contender *experiments.Contender) (string, error) {
+func (s *Sweep) cellID(c *cell, common string, source *yamlfile.Value, files []string) (string, error) {
 	parts := []string{}
 	for _, setting := range s.settings(c) {
 		parts = append(parts, fmt.Sprintf("%s=%v", setting.Key, setting.Value))
 	}
 	slices.Sort(parts) // the order of the keys in the file does not matter
-	for _, path := range append(texts(source, source.At(traceKey), nil), contender.Files...) {
+	for _, path := range append(texts(source, source.At(traceKey), nil), files...) {
 		sum, err := s.inputs.hash(path)
 		if err != nil {
 			return "", err
