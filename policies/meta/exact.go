@@ -17,9 +17,12 @@ func (p *Problem) chain() []int {
 	costs, next, via := make([]float64, m), make([]float64, m), make([]int, n*m)
 	for i := range n {
 		for site := range m {
-			least := math.Inf(1)
-			for before, cost := range costs {
-				if cost += p.Links.time(before, site, handed[i].messages, handed[i].bytes); cost < least {
+			least := 0.0
+			if i > 0 {
+				least = math.Inf(1)
+			}
+			for before := 0; i > 0 && before < m; before++ {
+				if cost := costs[before] + p.Links.time(site, before, handed[i].messages, handed[i].bytes); cost < least {
 					least, via[i*m+site] = cost, before
 				}
 			}

@@ -25,7 +25,7 @@ type Problem struct {
 	Loads []Load      // for each site, with Size
 }
 
-// Links is the cost of traffic from each site to each.
+// Links is the cost of traffic from each site to each, which is the same both ways.
 type Links [][]struct{ message, byte float64 }
 
 // NewLinks reads a network of so many sites.

@@ -81,11 +81,9 @@ func dominant(amount, of grid.Resources) (share float64) {
 func (s *site) load(o *env.Observation, k int, typical float64) Load {
 	r := o.Report(k)
 	claimed := r.Capacity.Minus(r.Free).Plus(r.Queued)
-	if k != o.Site().ID() { // a site knows itself at once
-		s.sent = slices.DeleteFunc(s.sent, func(d dispatch) bool { return d.at < r.At })
-		for _, d := range s.sent {
-			claimed = claimed.Plus(d.size)
-		}
+	s.sent = slices.DeleteFunc(s.sent, func(d dispatch) bool { return d.at < r.At })
+	for i := 0; i < len(s.sent) && k != o.Site().ID(); i++ { // a site knows itself at once
+		claimed = claimed.Plus(s.sent[i].size)
 	}
 	s.most = s.most.Max(r.Capacity)
 	working := 1.0

@@ -4,8 +4,8 @@
 # - Each site has one kind of catalogue server, and a core does its clock rate in MIPS.
 # - Backbone links carry 10 Gbit/s, campus links 1 Gbit/s, and the observatory's 200 Mbit/s.
 # - Codes that were ported to the accelerated site run four times as fast there.
-# - A component computes for 10 minutes to 2 hours. On 2,500 MIPS, a core-hour is 9e6 million instructions.
-# - The jobs ask for about half of all cores, and each fits one site, pins aside.
+# - A component computes for some minutes to a few hours. On 2,500 MIPS, a core-hour is 9e6 million instructions.
+# - The jobs ask for nearly two fifths of all cores, and each fits one site, pins aside.
 version: 1
 description: a stream of pipeline, concurrent and parallel applications over six sites with unequal links
 sites:
