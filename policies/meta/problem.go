@@ -61,10 +61,21 @@ const (
 	never       = 1e12
 )
 
+// A report gives only sums, so waits are estimates. These were chosen on seeds 101 to 108 of the built-in
+// scenarios.
+const (
+	scattered = 0.1 // free room in pieces too small to use, for each unit that is taken
+	firstEnd  = 0.1 // of Drain, until any job ends
+	slowness  = 1.5 // since the jobs that are found running are the longer ones
+)
+
 // wait returns how long it takes until a site has room for this share of it.
 func (l *Load) wait(share float64) float64 {
 	const slack = 1e-9
-	wait := max(share-l.Free, 0) * l.Drain
+	wait := 0.0
+	if missing := share - l.Free + scattered*(1-l.Free); missing > slack {
+		wait = (firstEnd + slowness*missing) * l.Drain
+	}
 	if share > 1+slack {
 		wait += never * share
 	} else if share > l.Working+slack {

@@ -137,11 +137,11 @@ func TestLoadPinsAndPriceChangeTheChoice(t *testing.T) {
 	}{
 		"pinned": {func(p *Problem) { p.Compute[0][0] = math.Inf(1) }, []int{1, 1}, 40},
 		"priced": {func(p *Problem) { p.Price = [][]float64{{0, 9}, {0, 16}} }, []int{0, 0}, 50}, // against 35 + 16
-		// Site 1 would start a component after (0.5 - 0.1) × 100 s, so apart they take 75 s.
+		// Site 1 would start a component after (0.1 + 1.5 × (0.5 - 0.1 + 0.09)) × 100 s, so apart they take 83.5 + 35 s.
 		"busy": {func(p *Problem) { p.Loads[1] = Load{Free: 0.1, Working: 1, Drain: 100} }, []int{0, 0}, 50},
 		"busy, and the other too small": {func(p *Problem) {
 			p.Loads[1], p.Size[0][0] = Load{Free: 0.1, Working: 1, Drain: 100}, 0.6
-		}, []int{0, 1}, 75},
+		}, []int{0, 1}, 118.5},
 	} {
 		p := twoSites(workload.Concurrent)
 		p.Size, p.Loads = [][]float64{{0.5, 0.5}, {0.5, 0.5}}, []Load{idle, idle}
