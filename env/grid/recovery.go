@@ -78,7 +78,9 @@ func (g *Grid) ranAgain(vm *VM) {
 // RollBack books what a VM has done beyond a share of its work as lost.
 func (g *Grid) RollBack(vm *VM, kept float64) {
 	if lost := g.Progress(vm) - kept; lost > 0 && vm.state != Returning {
-		g.Add(vm.Site(), LostWorkS, lost*g.RunTime(vm).Seconds())
+		if seconds := lost * g.RunTime(vm).Seconds(); seconds > 1e-6 { // less is the rounding of its end
+			g.Add(vm.Site(), LostWorkS, seconds)
+		}
 		g.Pause(vm)
 		vm.done = kept
 		g.Resume(vm)
