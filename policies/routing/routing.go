@@ -46,7 +46,7 @@ type Threshold struct {
 // Defaults returns the learners' settings. The paper's are not known, so these are ours.
 func Defaults() Both {
 	return Both{
-		Local{Alpha: 0.1, Gamma: 0.99, Zeta: 0.0005, Epsilon: 0.05, ExploreAbove: 0.6, ExploreNil: 1, Update: "fal"},
+		Local{Alpha: 0.4, Gamma: 0.98, Zeta: 0.0005, Epsilon: 0.02, ExploreAbove: 0.8, ExploreNil: 1, Update: "fal"},
 		Forwarding{RouteAlpha: 0.1, RouteZeta: 0.01, RouteEpsilon: 0.02, StartAlpha: 0.01, Rivals: 10, Dual: true, RouteUpdate: "fal"},
 	}
 }
