@@ -20,9 +20,18 @@ type Monitor struct {
 	Resume      bool           `yaml:"resume"` // jobs save their own progress, and go on from the share last reported
 
 	silent  []grid.Ref
-	failed  []int         // hosts, by site
-	doubted []bool        // by site: its queue may hold what its working hosts cannot run
+	failed  []int  // hosts, by site
+	doubted []bool // by site: its queue may hold what its working hosts cannot run
+	served  verdict
 	looks   time.Duration // when it will last look
+}
+
+// verdict says that a site can serve a gang that has yet to start, which holds for all its parts there.
+type verdict struct {
+	gang grid.Ref
+	site int
+	at   time.Duration
+	made bool
 }
 
 // SetDefaults sets a report a minute, and gives up after three.
@@ -58,7 +67,7 @@ func (m *Monitor) Notice(w *env.World, e *env.Event) {
 		}
 	case grid.Enqueued:
 		// Even a whole site may be too small for a part whose peers have fled there.
-		if _, again := e.VM.Started(); (again || m.failed[e.Site] > 0) && e.VM.State() == grid.Queued && (m.doubted[e.Site] || !w.Serves(e.Site, e.VM)) {
+		if _, again := e.VM.Started(); (again || m.failed[e.Site] > 0) && e.VM.State() == grid.Queued && (m.doubted[e.Site] || !m.serves(w, e.VM)) {
 			m.doubt(w, e.Site)
 		}
 	case grid.Started:
@@ -66,11 +75,24 @@ func (m *Monitor) Notice(w *env.World, e *env.Event) {
 			m.doubt(w, e.Site)
 		}
 	case grid.TimerFired:
+		m.served = verdict{}
 		m.silent = slices.DeleteFunc(m.silent, func(ref grid.Ref) bool { return m.replace(w, w.Find(ref)) })
 		for site, doubted := range m.doubted {
 			m.doubted[site] = doubted && !m.evacuate(w, site)
 		}
 	}
+}
+
+func (m *Monitor) serves(w *env.World, vm *env.VM) bool {
+	whole := w.Whole(vm)
+	if _, started := whole.Started(); started || !w.Coupled(vm) {
+		return w.Serves(vm.Site(), vm)
+	}
+	v := verdict{whole.Ref(), vm.Site(), w.Now(), true}
+	if v != m.served && w.Serves(vm.Site(), vm) {
+		m.served = v
+	}
+	return v == m.served
 }
 
 // doubt has a site's queue looked through, if there are other queues to turn to.
@@ -118,7 +140,7 @@ func (m *Monitor) evacuate(w *env.World, site int) bool {
 	p, cleared := w.Pool(site), true
 	for place := 0; place < p.QueueLen(); {
 		vm := p.Queued(place)
-		if w.Serves(site, vm) {
+		if m.serves(w, vm) {
 			place++
 		} else if to := refuge(w, vm); to != site {
 			w.Redirect(vm, to)

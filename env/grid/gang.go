@@ -96,10 +96,9 @@ func (k *kind) take(nodes []Resources, size Resources) int {
 // Unjam frees one pool in which nothing would ever move again, and reports whether it changed
 // anything. The senior gang in its queue goes first, and takes room from junior gangs or is packed
 // anew if it must. Call it when all that could be placed has been.
-func (g *Grid) Unjam() bool {
-	if len(g.apps) == 0 {
-		return false
-	}
+func (g *Grid) Unjam() bool { return len(g.apps) > 0 && g.unjamAny() }
+
+func (g *Grid) unjamAny() bool {
 	for i := range g.pools {
 		if p := &g.pools[i]; p.QueueLen() > 0 && p.frozen() && p.unjam() {
 			return true
@@ -112,7 +111,7 @@ func (g *Grid) Unjam() bool {
 func (p *Pool) frozen() bool {
 	g, lacking := p.grid, VMID(none)
 	for h := range p.Powered() {
-		for vm := range p.Residents(h) {
+		for vm := range g.Residents(h) {
 			switch {
 			case vm.moving:
 				return false
@@ -200,7 +199,7 @@ func (p *Pool) seize(whole *VM, anew bool) bool {
 	for _, m := range plan {
 		h := p.Host(m.To)
 		at := p.seat(m.To, m.VM.reserved)
-		for vm := range p.Residents(h) {
+		for vm := range g.Residents(h) {
 			if vm.parent != whole.id && yields(vm) && !g.room(at).Covers(m.VM.reserved) {
 				g.dislodge(vm)
 			}
@@ -216,7 +215,7 @@ func (p *Pool) roomWithout(leaves func(*VM) bool) roomOf {
 		for i := range nodes {
 			nodes[i] = p.Free(h.Candidate() + i)
 		}
-		for vm := range p.Residents(h) {
+		for vm := range p.grid.Residents(h) {
 			switch {
 			case !leaves(vm):
 			case vm.seat.node != allNodes:
