@@ -75,7 +75,7 @@ func (b *Broker) Act(o *env.Observation) env.Action {
 		return o.Pass() // it would expire on the way to any site that can run it
 	case best.site < 0:
 		return env.Action{Candidate: env.Refuse}
-	case b.Goal == "time" || vm.Hops() > 0 && vm.Hops()+1 >= o.Routing().MaxHops: // a last hop takes no chances
+	case b.Goal == "time" || lastHop(o):
 		b.shares = append(b.shares[:0], grid.Share{Site: best.site, Fraction: 1})
 		if divisible {
 			b.splitForTime(o, best)

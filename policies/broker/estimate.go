@@ -109,9 +109,15 @@ const guess = time.Hour
 
 // Once a report has misled a job, its broker allows for the risk that some jobs like it get to a site first.
 const (
-	rivals = 2
-	risk   = 0.25
+	rivals     = 2
+	lastRivals = 12 // where it could not be sent on again
+	risk       = 0.25
 )
+
+// lastHop reports whether a job that a report has misled can be sent on only once more.
+func lastHop(o *env.Observation) bool {
+	return o.VM().Hops() > 0 && o.VM().Hops()+1 >= o.Routing().MaxHops
+}
 
 func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
 	vm, r := o.VM(), o.Report(site)
@@ -130,7 +136,11 @@ func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
 		}
 		due := turns(short, r.Capacity)
 		if vm.Hops() > 0 && site != d.site && o.ReportEvery() > 0 {
-			due = max(due, risk*turns(short.Plus(vm.Reserved().Scale(rivals)), r.Capacity))
+			others := float64(rivals)
+			if lastHop(o) {
+				others = lastRivals
+			}
+			due = max(due, risk*turns(short.Plus(vm.Reserved().Scale(others)), r.Capacity))
 		}
 		// A site turns its capacity over once in a mean run time.
 		x.wait = due * cmp.Or(r.MeanRun, compute, guess).Seconds()

@@ -16,5 +16,5 @@ workload:
 objective: wait
 policies:
   default: broker
-  compare: [greedy, q-routing, fal-routing, broker]
+  compare: [greedy, q-routing, fal-routing, "fal-routing:route_alpha=0.5,route_zeta=0.1", broker]
 training: {algo: fal}
