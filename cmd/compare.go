@@ -22,6 +22,7 @@ func (p *program) runCommand() *cli.Command {
 		Flags: withSharedFlags(
 			&cli.StringSliceFlag{Name: "policy", Usage: "run " + policyUsage, DefaultText: "the scenario's"},
 			seedFlag("draw jobs, faults and random choices from seed `N`"),
+			decisionsFlag(),
 		),
 		Action: func(c *cli.Context) error {
 			specs := c.StringSlice("policy")
@@ -34,7 +35,8 @@ func (p *program) runCommand() *cli.Command {
 			}
 			spec := cmp.Or(append(specs, s.File.Policies.Default)...)
 			lab := p.lab(c, s.Name)
-			outcome, err := lab.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: []string{spec}, FirstSeed: c.Int64("seed"), Seeds: 1})
+			outcome, err := lab.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: []string{spec}, FirstSeed: c.Int64("seed"), Seeds: 1,
+				Decisions: c.Bool("decisions")})
 			if err != nil {
 				return err
 			}
@@ -55,6 +57,7 @@ func (p *program) compareCommand() *cli.Command {
 			countFlag("train-seeds", "train each learner `N` times", "1"),
 			countFlag("windows", "cut the workload's span into `N` runs", "1"),
 			&cli.StringFlag{Name: "episodes", Usage: "make a run for each row of `FILE`, a table of first_job,jobs"},
+			decisionsFlag(),
 		),
 		Action: func(c *cli.Context) error {
 			s, err := p.scenario(c)
@@ -68,7 +71,7 @@ func (p *program) compareCommand() *cli.Command {
 			lab := p.lab(c, s.Name)
 			outcome, err := lab.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: c.StringSlice("policy"),
 				FirstSeed: c.Int64("seed"), Seeds: c.Int("seeds"), TrainSeeds: c.Int("train-seeds"), Spans: spans, Windows: c.Int("windows"),
-				Baseline: c.String("baseline")})
+				Baseline: c.String("baseline"), Decisions: c.Bool("decisions")})
 			if err != nil {
 				return err
 			}
@@ -78,6 +81,10 @@ func (p *program) compareCommand() *cli.Command {
 			return p.present(c, outcome, filepath.Join(lab.Out, results.ReportFile))
 		},
 	}
+}
+
+func decisionsFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "decisions", Usage: "log every decision's features, mask and action, for offline learning", DisableDefaultText: true}
 }
 
 func spans(c *cli.Context, s *scenario.Scenario) ([]scenario.Span, error) {

@@ -34,6 +34,7 @@ type Comparison struct {
 	Windows   int             // cuts the scenario's own span into so many
 	// TrainSeeds is how many times each learner is trained, from FirstSeed on; 0 means once.
 	TrainSeeds int
+	Decisions  bool // logs the features, mask and action of every decision
 	Baseline   string // empty means the first policy
 }
 
@@ -87,6 +88,9 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	out.Runs = make([]results.Run, len(trials))
 	detail := l.Detail(c.Scenario.File.Measure.Log)
 	err = l.Each(ctx, "running", len(trials), func(ctx context.Context, i int, progress func(float64)) (err error) {
+		if c.Decisions {
+			trials[i].Decisions = folder.Path(DecisionsDir)
+		}
 		out.Runs[i], err = trials[i].Record(ctx, folder.Logs, detail, progress)
 		return err
 	})

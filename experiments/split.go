@@ -68,7 +68,8 @@ func cut(ctx context.Context, s *scenario.Scenario, t *learn.Task) error {
 		jobs += len(e.Workload.Jobs)
 	}
 	// Several episodes with staggered starts even out the luck of any one.
-	count := min(max(validationJobs*len(t.Train)/jobs, 1), mostValidations)
+	total := min(validationJobs, 16*(split.Validation.End-split.Validation.First))
+	count := min(max(total*len(t.Train)/jobs, 1), mostValidations)
 	length = min(length, (split.Validation.To-split.Validation.From)/4*3)
 	t.Validation, err = episodesIn(ctx, s, t, split.Validation, length, count, traceEpisodes)
 	return err

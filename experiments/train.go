@@ -17,6 +17,8 @@ import (
 	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/policies/learn"
 	"github.com/joulegym/joulegym/policies/learn/cmaes"
+	"github.com/joulegym/joulegym/policies/learn/dqn"
+	"github.com/joulegym/joulegym/policies/learn/ppo"
 	"github.com/joulegym/joulegym/policies/lifetime"
 	"github.com/joulegym/joulegym/policies/routing"
 	"github.com/joulegym/joulegym/results"
@@ -26,6 +28,8 @@ import (
 func Learners() []learn.Algorithm {
 	return []learn.Algorithm{
 		cmaes.Algorithm(),
+		ppo.Algorithm(),
+		dqn.Algorithm(),
 		lifetime.Algorithm(),
 		routing.Algorithm(),
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 
+	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments/scenario"
@@ -22,6 +23,8 @@ type Trial struct {
 	Window   int // among the spans of its comparison
 	Span     scenario.Span
 	Settings []results.Setting
+	// Decisions, if set, is the folder of a table to add the run's Decision rows to.
+	Decisions string
 }
 
 // RunID returns a short id that depends on nothing but what it is given.
@@ -59,6 +62,15 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 	}
 	e, policy := t.Scenario.NewEnv(), t.Policy.New()
 	e.Log(log)
+	take, finish := (*env.Env).Step, func() error { return nil }
+	if t.Decisions != "" {
+		decisions, err := newDecisionLog(t.Decisions, t.ID)
+		if err != nil {
+			return row, err
+		}
+		defer decisions.Abort()
+		take, finish = decisions.step, decisions.Close
+	}
 	for step, err := 1, e.Begin(policy, episode); err != nil || !e.Done(); step++ {
 		if err != nil {
 			return row, fmt.Errorf("%s on %s, seed %d: %w", t.Policy.Spec, t.Scenario.Name, t.Seed, err)
@@ -71,10 +83,10 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 				progress(e.Progress())
 			}
 		}
-		_, err = e.Step(policy.Act(e.Observation()))
+		_, err = take(e, policy.Act(e.Observation()))
 	}
 	row.Summary = e.Summary()
-	return row, nil
+	return row, finish()
 }
 
 // Record is Run with its rows logged into a results folder.

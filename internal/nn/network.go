@@ -91,6 +91,9 @@ func NewBatch(s Shape) *Batch { return &Batch{shape: s, layers: make([][]float32
 // Reset empties the batch.
 func (b *Batch) Reset() { b.rows, b.layers[0] = 0, b.layers[0][:0] }
 
+// Len returns the number of rows.
+func (b *Batch) Len() int { return b.rows }
+
 // Add appends rows of Inputs numbers each.
 func (b *Batch) Add(rows []float32) {
 	b.layers[0] = append(b.layers[0][:b.rows*b.shape.Inputs], rows...)

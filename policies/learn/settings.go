@@ -2,8 +2,7 @@ package learn
 
 // Settings are the learners' part of a scenario's training section. docs/training.md describes them.
 type Settings struct {
-	Features []string `yaml:"features,omitempty"` // empty chooses by the objective
-	Start    string   `yaml:"start" oneof:"heuristic zero"`
+	Features []string `yaml:"features,omitempty"`      // empty chooses by the objective
 	Trim     float64  `yaml:"trim" min:"0" max:"0.49"` // share of validation episodes left out at each end
 
 	CMAES CMAES `yaml:"cmaes"`
@@ -14,9 +13,10 @@ type Settings struct {
 
 // Budget is what every learner's section has.
 type Budget struct {
-	Iterations int   `yaml:"iterations" min:"0" max:"1000000"`
-	Jobs       int   `yaml:"jobs" min:"1" max:"10000000"` // in the episodes drawn for an iteration, about
-	Hidden     []int `yaml:"hidden"`
+	Iterations int    `yaml:"iterations" min:"0" max:"1000000"`
+	Jobs       int    `yaml:"jobs" min:"1" max:"10000000"` // in the episodes drawn for an iteration, about
+	Hidden     []int  `yaml:"hidden"`
+	Start      string `yaml:"start" oneof:"preset zero"`
 }
 
 // CMAES sets policy search.
@@ -63,12 +63,15 @@ type FAL struct {
 // Defaults returns the settings of a scenario that gives none.
 func Defaults() Settings {
 	return Settings{
-		Start: "heuristic",
-		FAL:   FAL{Iterations: 3, Jobs: 200_000},
-		CMAES: CMAES{Budget{Iterations: 60, Jobs: 20_000}, 32, 0.4},
-		PPO: PPO{Gradient{Budget{Iterations: 100, Jobs: 10_000, Hidden: []int{32}}, 1e-3, 1, 2048, 8000},
-			4, 2, 1, 0.2, 0.1},
-		DQN: DQN{Gradient{Budget{Iterations: 100, Jobs: 20_000, Hidden: []int{32}}, 1e-3, 0.995, 256, 8000},
-			0.05, 8, 4, 100},
+		CMAES: CMAES{Budget: Budget{Iterations: 30, Jobs: 20_000, Start: "preset"}, Population: 24, Spread: 0.25},
+		PPO: PPO{
+			Gradient: Gradient{Budget: Budget{Iterations: 60, Jobs: 6000, Start: "preset"}, LearningRate: 0.002, Discount: 0.99, Batch: 2048, Horizon: 8000},
+			Repeats:  8, Epochs: 1, Lambda: 1, Clip: 0.2, Temperature: 0.1,
+		},
+		DQN: DQN{
+			Gradient:    Gradient{Budget: Budget{Iterations: 60, Jobs: 12_000, Start: "preset"}, LearningRate: 0.003, Discount: 0.98, Batch: 256, Horizon: 8000},
+			Exploration: 0.3, Lookahead: 1, Replay: 4, Updates: 60,
+		},
+		FAL: FAL{Iterations: 3, Jobs: 200_000},
 	}
 }

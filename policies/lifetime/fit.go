@@ -21,8 +21,8 @@ const (
 	leastLeaf = 150  // VMs; a split that would leave fewer is dropped
 	treeRows  = 8000 // golearn's fit is slow, so the splits are chosen on a sample
 	levels    = 16   // and on rounded traits: it takes a pass over the rows for each distinct value
-	// priorEnds is how many observed ends its parent's life table counts for in a node's own.
-	priorEnds = 2.0
+	// priorVMs is how many VMs its parent's life table counts for in a node's own.
+	priorVMs = 10.0
 )
 
 // life is one VM as it looks at the end of the training window.
@@ -189,27 +189,32 @@ func (m *Model) add(s *split, lives []life, prior []float64) {
 	m.Nodes = append(m.Nodes, Node{Hazards: hazards})
 }
 
-// lifeTable estimates the hazard in each age bin as ends over time at risk, which is what lets a
-// VM that has not ended count for exactly what is known of it. Thin bins lean on prior.
+// lifeTable is the actuarial estimate: in each age bin, the share of the VMs that entered it that
+// ended in it, where one that was cut off there counts for the part that it was seen to live.
+// Thin bins lean on prior.
 func lifeTable(lives []life, prior []float64) []float64 {
-	var ends, reached, hours [ageBins]float64
+	var ends, entered, reached [ageBins]float64
 	for i := range lives {
 		l := &lives[i]
 		bin := ageBin(l.lived)
 		reached[bin]++
-		hours[bin] += timeIn(bin, l.lived).Hours()
-		if l.ended {
-			ends[bin]++
+		if seen := timeIn(bin, l.lived).Hours() / binHours(bin); l.ended && seen < 1 {
+			ends[bin], entered[bin] = ends[bin]+1, entered[bin]+1
+		} else {
+			entered[bin] += min(seen, 1)
 		}
 	}
 	hazards, outlived := make([]float64, ageBins), 0.0
 	for bin := ageBins - 1; bin >= 0; bin-- {
-		atRisk := hours[bin] + outlived*timeIn(bin, workload.Forever).Hours()
-		hazards[bin] = (ends[bin] + priorEnds) / (atRisk + priorEnds/prior[bin])
+		passed := entered[bin] + outlived - ends[bin] + priorVMs*math.Exp(-prior[bin]*binHours(bin))
+		hazards[bin] = max(-math.Log(passed/(entered[bin]+outlived+priorVMs)), 0) / binHours(bin)
 		outlived += reached[bin]
 	}
 	return hazards
 }
+
+// binHours returns a bin's width. The last one's hazard is measured over an octave too.
+func binHours(bin int) float64 { return (binStart(bin+1) - binStart(bin)).Hours() }
 
 // vagueHazards is the life table before any data: a VM is expected to run about as long again as
 // it has so far.

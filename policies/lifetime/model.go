@@ -52,9 +52,6 @@ type Model struct {
 	forecasts [][ageBins]Forecast // of each leaf
 }
 
-// Vague returns the predictor that has seen no data, and goes by age alone.
-func Vague() *Model { return &Model{Nodes: []Node{{Hazards: vagueHazards()}}} }
-
 // Node is a split of the tree, or a leaf if it has Hazards.
 type Node struct {
 	Trait     int     `json:"trait,omitempty"`

@@ -15,22 +15,22 @@ import (
 // the pass is all zero, so a linear scorer moves a VM when its score is positive.
 func migrateColumns() []column {
 	return []column{
-		{"moves", -2},
-		{"cost", -2},
-		{"budget_left", 2},
-		{"saves_2h", 1},
-		{"saves_10h", 1},
-		{"saves_later", 0.7},
-		{"underused_per_vm_2h", 1.5},
-		{"underused_loosely_held", 0},
-		{"underused_by_share_2h", 1},
-		{"underused_by_gap", 0},
-		{"drains_per_vm_2h", 1.5},
-		{"drains_per_stayer", 2.3},
-		{"drains_by_share_10h", 2},
-		{"moves_by_sin", -1},
-		{"moves_by_cos", 1},
-		{"moves_by_trend", 0},
+		{name: "moves", migrating: -1.4},
+		{name: "cost", migrating: -3},
+		{name: "budget_left", migrating: 2.5},
+		{name: "saves_2h", migrating: 1},
+		{name: "saves_10h", migrating: 0.6},
+		{name: "saves_later", migrating: -0.3},
+		{name: "underused_per_vm_2h", migrating: 2.2},
+		{name: "underused_loosely_held", migrating: 0.5},
+		{name: "underused_by_share_2h", migrating: 1.8},
+		{name: "underused_by_gap", migrating: 0.1},
+		{name: "drains_per_vm_2h", migrating: 1.5},
+		{name: "drains_per_stayer", migrating: 2.8},
+		{name: "drains_by_share_10h", migrating: 1.9},
+		{name: "moves_by_sin", migrating: -1.5},
+		{name: "moves_by_cos", migrating: 0.7},
+		{name: "moves_by_trend", migrating: -0.4},
 	}
 }
 

@@ -11,32 +11,22 @@ import (
 // ones that a scheduler can prevent. "Largest" is the largest VM of the training data.
 func packingFeatures() featureSet {
 	return featureSet{"packing", packingRows, []column{
-		{"fill", 0},
-		{"fill_squared", 1},
-		{"fill_by_size", 0},
-		{"fullest_node", 0},
-		{"room_lost", -1},
-		{"node_lean", 0},
-		{"skew_added", 0},
-		{"place_in_line", 0},
-		{"unused", 0},
-		{"crowd", 0},
-		{"resident_size", 0},
-		{"roomiest", 0},
-
-		{"holds_largest", 0},
-		{"holds_largest_by_size", 0},
-		{"blocks_largest", -1},
-		{"blocks_last_for_largest", 0},
-		{"blocks_largest_2h", 0},
-		{"blocks_half", 0},
-		{"blocks_quarter", 0},
-
-		{"fill_2h", 0},
-		{"fill_10h", 0},
-		{"joins_fill_2h", 0},
-		{"joins_fill_10h", 0},
-		{"outstays_fill_10h", 0},
+		{"fill", 0, 0},
+		{"fill_squared", 1, 1},
+		{"fill_by_size", 0, 0},
+		{"fullest_node", 0, 0},
+		{"room_lost", -0.5, -0.5},
+		{"room_lost_when_full", 0.3, 0.3},
+		{"node_lean", 0, 0},
+		{"skew_added", 0.1, 0.1},
+		{"unused", 0, 0},
+		{"blocks_largest", -1, -1},
+		{"blocks_largest_20m", -0.3, -0.3},
+		{"blocks_half", 0, 0},
+		{"blocks_quarter", 0.2, 0.2},
+		{"fill_10h", 0.5, 0.5},
+		{"joins_fill_2h", 0, 0},
+		{"joins_fill_10h", 0, 0},
 	}}
 }
 
@@ -113,7 +103,7 @@ func (v *view) rooms(o *env.Observation) (r rooms) {
 }
 
 func packingRows(v *view, o *env.Observation, vm *env.VM, options []option, rows []float32, stride int) {
-	want, runs, rooms := o.Want(vm), v.lives.VM(o, vm).Runs, v.rooms(o)
+	want, runs := o.Want(vm), v.lives.VM(o, vm).Runs
 	for i, option := range options {
 		h := option.host
 		shares, p := h.kind.shares, v.lives.Host(h.Host)
@@ -134,23 +124,14 @@ func packingRows(v *view, o *env.Observation, vm *env.VM, options []option, rows
 		blocks := func(part float32) float32 { return flag(room >= part) * flag(roomAfter < part) }
 		in2hFill, in10hFill := p.CPU[in2h]*h.kind.perCPU, p.CPU[in10h]*h.kind.perCPU
 
-		r := (*[24]float32)(rows[i*stride:])
+		r := (*[16]float32)(rows[i*stride:])
 		r[0], r[1], r[2], r[3] = fill, fill*fill, fill*root, fullestAfter
 		r[4] = (fullestAfter - fullest) / size
-		r[5] = 2 * (free.fill() - fill) * flag(!split)
-		r[6] = (free.less(need).skew() - free.skew()) / size
-		r[7] = float32(h.ID()-v.hosts[0].ID()) / float32(len(v.hosts))
+		r[5] = r[4] * fullest
+		r[6] = 2 * (free.fill() - fill) * flag(!split)
+		r[7] = (free.less(need).skew() - free.skew()) / size
 		r[8] = flag(h.residents == 0)
-		r[9] = float32(h.residents) / float32(h.residents+16)
-		r[10] = h.load / float32(h.residents+1) * 4
-		r[11] = flag(room >= rooms.most)
-
-		r[12], r[13] = flag(room >= 1), flag(room >= 1)*root
-		r[14], r[15], r[16] = blocks(1), blocks(1)/(ramp(rooms.holders-1)+1), blocks(1)*runs[in2h]
-		r[17], r[18] = blocks(0.5), blocks(0.25)
-
-		r[19], r[20] = in2hFill, in10hFill
-		r[21], r[22] = runs[in2h]*in2hFill, runs[in10h]*in10hFill
-		r[23] = runs[in10h] / (1 + p.Hold[in10h])
+		r[9], r[10], r[11], r[12] = blocks(1), blocks(1)*runs[in20m], blocks(0.5), blocks(0.25)
+		r[13], r[14], r[15] = in10hFill, runs[in2h]*in2hFill, runs[in10h]*in10hFill
 	}
 }

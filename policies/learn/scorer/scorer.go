@@ -25,10 +25,12 @@ type featureSet struct {
 	columns []column
 }
 
-// column is a feature, and the weight that training starts it from.
+// column is a feature, and the weight that training starts it from: in a scorer that only places,
+// and in one that migrates too, which can afford to wake hosts more readily. These are rounded from
+// searches on the training and validation days of the Huawei trace.
 type column struct {
-	name  string
-	start float32
+	name               string
+	placing, migrating float32
 }
 
 func featureSets() []featureSet { return []featureSet{energyFeatures(), packingFeatures()} }
@@ -94,7 +96,13 @@ func New(d Design, rng *rand.Rand) (*Model, error) {
 		n := Network{kind.String(), names(columns), nn.Shape{Inputs: nn.PadInputs(len(columns)), Hidden: d.Hidden}}
 		weights := n.Init(rng)
 		for i, c := range columns {
-			weights[i] = c.start * flag(!d.Blank)
+			switch {
+			case d.Blank:
+			case d.Migrates:
+				weights[i] = c.migrating
+			default:
+				weights[i] = c.placing
+			}
 		}
 		m.Networks, m.Weights = append(m.Networks, n), append(m.Weights, weights...)
 	}

@@ -36,7 +36,7 @@ type Trainee struct {
 
 // NewTrainee fits the lifetime predictor, and builds a scorer for a task.
 func NewTrainee(ctx context.Context, t *learn.Task, b learn.Budget) (*Trainee, error) {
-	d := Design{Features: t.Features, Hidden: b.Hidden, Migrates: t.Migrates, Blank: t.Start == "zero"}
+	d := Design{Features: t.Features, Hidden: b.Hidden, Migrates: t.Migrates, Blank: b.Start == "zero"}
 	if len(d.Features) == 0 {
 		d.Features = []string{"energy"}
 		if name := t.Config.Objective.Name; name == "wait" || name == "utility" {

@@ -33,7 +33,6 @@ type view struct {
 // situation sums up the whole site at a decision.
 type situation struct {
 	gap      float32 // how far the powered hosts' load is above their most efficient, as a share of it
-	over     float32 // their mean load above it
 	trend    float32 // the load against the usual
 	rush     float32 // near 1 during a burst of arrivals
 	sin, cos float32 // of the time of day
@@ -117,14 +116,14 @@ func (v *view) survey(o *env.Observation) {
 		return landed
 	})
 	v.powered = v.powered[:0]
-	var load, best, over float32
+	var load, best float32
 	for powered := range o.Powered() {
 		h := v.host(powered)
 		h.load, h.residents = ramp(float32(h.Used())*h.kind.perCPU+h.shift), h.Residents()+h.joining
-		load, best, over = load+h.load*h.kind.size, best+h.kind.best*h.kind.size, over+ramp(h.load-h.kind.best)
+		load, best = load+h.load*h.kind.size, best+h.kind.best*h.kind.size
 		v.powered = append(v.powered, h)
 	}
-	v.gap, v.over = load/(best+0.01)-1, over/float32(len(v.powered)+1)
+	v.gap = load/(best+0.01) - 1
 
 	if now := o.Now(); now > v.surveyed {
 		passed := now - v.surveyed

@@ -1,0 +1,58 @@
+package experiments
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/results"
+)
+
+// DecisionsDir is the table of a results folder that Comparison.Decisions asks for.
+const DecisionsDir = "decisions"
+
+// Decision is a row of the log for offline learning: what a policy could see, and what it chose.
+type Decision struct {
+	RunID      string    `parquet:"run_id,dict"`
+	Step       int64     `parquet:"step,delta"`
+	Kind       string    `parquet:"kind,dict"`
+	Mask       []bool    `parquet:"mask,list"`     // for each candidate
+	Features   []float32 `parquet:"features,list"` // of each candidate in turn: those of env.FeatureSets for the kind
+	Action     int64     `parquet:"action"`
+	Reward     float64   `parquet:"reward"`
+	Terminated bool      `parquet:"terminated"`
+	Truncated  bool      `parquet:"truncated"`
+}
+
+// decisionLog writes one run's decisions.
+type decisionLog struct {
+	*results.TableWriter[Decision]
+	sets []env.Features
+	row  Decision
+}
+
+func newDecisionLog(dir, runID string) (*decisionLog, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	w, err := results.NewTableWriter[Decision](filepath.Join(dir, "part-"+runID+".parquet"))
+	return &decisionLog{w, env.FeatureSets(), Decision{RunID: runID}}, err
+}
+
+// step is Env.Step, logged.
+func (l *decisionLog) step(e *env.Env, a env.Action) (env.Result, error) {
+	o, row := e.Observation(), &l.row
+	set := &l.sets[slices.IndexFunc(l.sets, func(f env.Features) bool { return f.Kind == o.Kind() })]
+	size := o.Candidates() * len(set.Columns)
+	row.Kind, row.Mask, row.Features = o.Kind().String(), o.Mask(row.Mask[:0]), slices.Grow(row.Features[:0], size)[:size]
+	set.Fill(o, row.Features)
+	result, err := e.Step(a)
+	if err != nil {
+		return result, err
+	}
+	row.Action, row.Reward, row.Terminated, row.Truncated = int64(a.Candidate), result.Reward, result.Terminated, result.Truncated
+	err = l.Write(*row)
+	row.Step++
+	return result, err
+}
