@@ -1,0 +1,97 @@
+package main
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/workload/trace"
+	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/policies"
+)
+
+// A probe is one row of the survey. Its commands are those of a child, or begin with "python". They run
+// in the folder of the inputs, and SCALE stands for 1 or 10.
+type probe struct {
+	name    string
+	prepare string // is not measured
+	command string
+}
+
+// worldsFor returns the worlds that tax a policy which takes these decisions.
+func worldsFor(n env.Needs) []string {
+	switch {
+	case n.Spreads:
+		return []string{"apps", "sites", "jam"}
+	case n.Global || n.Kinds&(env.Route|env.Admit) != 0:
+		return []string{"sites", "jam"}
+	case n.Kinds&env.Migrate != 0:
+		return []string{"moves", "queue"}
+	}
+	return []string{"hosts", "queue"}
+}
+
+func probes() (all []probe, err error) {
+	add := func(name, prepare, command string) { all = append(all, probe{name, prepare, command}) }
+
+	registry := policies.Builtin()
+	for _, name := range registry.Names() {
+		maker, err := registry.Resolve(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, world := range worldsFor(env.NeedsOf(maker())) {
+			add("go/policy/"+name+"/"+world, "", "episode "+world+".yaml "+name)
+		}
+	}
+
+	for field := range reflect.TypeFor[scenario.Agents]().Fields() {
+		agent := field.Tag.Get("yaml")
+		for _, on := range [][2]string{{"hosts", "first-fit"}, {"apps", "single-site"}} {
+			add("go/agent/"+agent+"/"+on[0], "", "episode "+on[0]+".yaml "+on[1]+" agents.idle_shutdown=off agents."+agent+"=on"+
+				" failures.hosts.mtbf=1d failures.hosts.repair=20m")
+		}
+	}
+
+	for _, learner := range experiments.Learners() {
+		world, algo := worldsFor(env.Needs{Kinds: learner.Kinds})[0], learner.Name
+		if budget, ok := budgets[algo]; ok {
+			algo += ":" + budget
+		}
+		train := "train " + world + ".yaml --algo " + algo + " --out " + learner.Name + shared
+		add("cli/train/"+learner.Name, "", train)
+		add("go/model/"+learner.Name, train, "episode "+world+".yaml "+learner.Name+"/model.json")
+	}
+
+	for _, format := range trace.Formats() {
+		add("cli/read/"+format, "write-trace "+format+" SCALE", "inspect --json "+format)
+	}
+
+	for _, world := range []string{"hosts", "sites"} {
+		compare := "compare " + world + ".yaml --policy first-fit --policy best-fit --seeds 1 --out compared" + shared
+		add("cli/run/"+world, "", "run "+world+".yaml --out run"+shared)
+		add("cli/report/"+world, compare, "report compared")
+	}
+	runs := "compare cloud --set workload.to=30m --seeds SCALE00 --out runs" + shared
+	add("cli/compare/runs", "", runs)
+	add("cli/report/runs", runs, "report runs")
+
+	for _, on := range []string{"Placement/hosts", "Admission/queue", "Consolidation/moves", "Routing/sites"} {
+		decision, world, _ := strings.Cut(on, "/")
+		add("python/"+strings.ToLower(on), "", "python step "+decision+" "+world+".yaml")
+	}
+	add("python/vector", "", "python vector SCALE0")
+	add("python/load", "run hosts.yaml --out run"+shared, "python load run")
+	return all, nil
+}
+
+const shared = " --overwrite --workers 1 --json"
+
+// budgets keep trainings short. A learner that has none trains as long as it does by default.
+var budgets = map[string]string{
+	"cmaes": "iterations=1,population=4,jobs=SCALE000",
+	"ppo":   "iterations=1,jobs=SCALE000",
+	"dqn":   "iterations=1,updates=10,jobs=SCALE000",
+	"fal":   "iterations=1,jobs=SCALE000",
+}
