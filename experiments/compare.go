@@ -34,7 +34,7 @@ type Comparison struct {
 	Windows   int             // cuts the scenario's own span into so many
 	// TrainSeeds is how many times each learner is trained, from FirstSeed on; 0 means once.
 	TrainSeeds int
-	Decisions  bool // logs the features, mask and action of every decision
+	Decisions  bool   // logs the features, mask and action of every decision
 	Baseline   string // empty means the first policy
 }
 

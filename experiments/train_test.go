@@ -125,7 +125,7 @@ func TestTrainingRepeatsAtAnyWorkerCountAndThroughInterruptions(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if !slices.Equal(redone, []int64{5}) || !bytes.Equal(file(t, resumed.Path), file(t, whole.Path)) || !reflect.DeepEqual(rewards(resumed), rewards(whole)) {
+			if !slices.Equal(redone, []int64{4, 5}) || !bytes.Equal(file(t, resumed.Path), file(t, whole.Path)) || !reflect.DeepEqual(rewards(resumed), rewards(whole)) {
 				t.Errorf("after iterations %v the result differs from that of one run", redone)
 			}
 			for _, p := range whole.Curve {

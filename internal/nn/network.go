@@ -23,8 +23,8 @@ type Shape struct {
 
 // Valid reports whether the kernel can run the shape: inputs come in fours, and units in sixteens.
 func (s Shape) Valid() bool {
-	const most = 1 << 12
-	return s.Inputs > 0 && s.Inputs <= most && s.Inputs%tileRows == 0 &&
+	const most, mostLayers = 1 << 10, 8
+	return len(s.Hidden) <= mostLayers && s.Inputs > 0 && s.Inputs <= most && s.Inputs%tileRows == 0 &&
 		!slices.ContainsFunc(s.Hidden, func(n int) bool { return n <= 0 || n > most || n%tileCols != 0 })
 }
 

@@ -24,10 +24,10 @@ const (
 
 // Point is a point of a learning curve. Iteration 0 is the untrained policy.
 type Point struct {
-	Iteration               int
-	Steps                   int64 // training decisions so far
-	WallS                   float64
-	Train, Validation, Best *float64 // rewards of an episode, where they were measured
+	Iteration         int
+	Steps             int64 // training decisions so far
+	WallS             float64
+	Train, Validation *float64 // rewards of an episode, where they were measured
 }
 
 // Run is one training of one algorithm.
@@ -36,7 +36,7 @@ type Run struct {
 	Task      *Task
 	Origin    Origin
 	Dir       string // for the checkpoint and the model
-	// Report, if set, is told the curve so far after each iteration, before anything is saved.
+	// Report is told the curve so far after each iteration, before anything is saved.
 	Report func(curve []Point, iterations int) error
 }
 
@@ -78,12 +78,13 @@ func (r *Run) Train(ctx context.Context) (*Model, error) {
 	c, err := readCheckpoint(r.Dir, r.Origin.ID)
 	if err != nil {
 		c = &checkpoint{Version: Version, ID: r.Origin.ID}
-	} else if err := json.Unmarshal(c.Learner, learner); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	} else {
+		if err := errors.Join(json.Unmarshal(c.Learner, learner), r.Report(c.Curve, learner.Iterations())); err != nil {
+			return nil, fmt.Errorf("resuming from %s: %w", path, err)
+		}
 		began = began.Add(-time.Duration(c.Curve[len(c.Curve)-1].WallS * float64(time.Second)))
 	}
-	for saved := time.Now(); len(c.Curve) <= learner.Iterations(); {
+	for saved := (time.Time{}); len(c.Curve) <= learner.Iterations(); {
 		if err := r.advance(ctx, learner, c, began); err != nil {
 			if len(c.Curve) > 0 {
 				err = errors.Join(err, writeJSON(path, c))
@@ -128,12 +129,10 @@ func (r *Run) advance(ctx context.Context, learner Learner, c *checkpoint, began
 			best = m
 		}
 	}
-	p.WallS, p.Best = time.Since(began).Seconds(), &best.ValidationReward
-	curve := append(c.Curve, p) //nolint:gocritic // the checkpoint takes it only once it is reported
-	if r.Report != nil {
-		if err := r.Report(curve, total); err != nil {
-			return err
-		}
+	p.WallS = time.Since(began).Seconds()
+	curve := append(c.Curve, p)
+	if err := r.Report(curve, total); err != nil {
+		return err
 	}
 	c.Curve, c.Best, c.Learner = curve, best, state
 	return nil

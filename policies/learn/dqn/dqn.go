@@ -1,5 +1,5 @@
-// Package dqn trains the scorer by double Q-learning (van Hasselt et al., 2016), with returns of
-// several steps and a duelling network (Wang et al., 2016): a critic values the state, and a
+// Package dqn trains the scorer by double Q-learning (van Hasselt et al., 2016), with a
+// duelling network (Wang et al., 2016): a critic values the state, and a
 // candidate's Q differs from that as its score differs from the one that play expected there.
 package dqn
 
@@ -89,7 +89,7 @@ func (l *learner) play(ctx context.Context, iteration int, weights []float32) ([
 	outcomes, model := make([]learn.Outcome, len(episodes)), l.trainee.Scorer(weights)
 	return outcomes, t.Each(ctx, len(episodes), func(i int) error {
 		r := &(*rollouts)[i]
-		err := r.Record(ctx, t.Config, model, episodes[i], l.Horizon, l.explorer(t.Rand("actions", iteration, i)))
+		err := r.Record(ctx, t.Config, model, episodes[i], l.Horizon, len(episodes)*l.Replay, l.explorer(t.Rand("actions", iteration, i)))
 		outcomes[i] = r.Outcome()
 		return err
 	})

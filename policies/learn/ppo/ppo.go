@@ -54,7 +54,8 @@ func (l *learner) Iterate(ctx context.Context, iteration int) ([]learn.Outcome, 
 	outcomes := make([]learn.Outcome, len(l.rollouts))
 	err := t.Each(ctx, len(l.rollouts), func(i int) error {
 		defer func() { outcomes[i] = l.rollouts[i].Outcome() }()
-		return l.rollouts[i].Record(ctx, t.Config, l.trainee.Scorer(l.Weights), episodes[i/l.Repeats], l.Horizon, l.sampler(t.Rand("actions", iteration, i)))
+		return l.rollouts[i].Record(ctx, t.Config, l.trainee.Scorer(l.Weights), episodes[i/l.Repeats], l.Horizon, len(l.rollouts),
+			l.sampler(t.Rand("actions", iteration, i)))
 	})
 	if err != nil {
 		return nil, err

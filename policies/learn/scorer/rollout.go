@@ -48,8 +48,13 @@ func (r *Rollout) Outcome() learn.Outcome {
 // Chooser picks a candidate by its scores, and says how likely that was.
 type Chooser func(scores []float32) (choice int, chance float32)
 
-// Record plays at most horizon decisions of an episode, over whatever r held.
-func (r *Rollout) Record(ctx context.Context, c env.Config, m *Model, episode env.Episode, horizon int, choose Chooser) error {
+// mostFeatures bounds the numbers in all of a learner's roll-outs, to 1 GiB. A decision has a row for
+// each host in use, so on a large grid the roll-outs are shorter.
+const mostFeatures = 1 << 28
+
+// Record plays at most horizon decisions of an episode, over whatever r held. It is one of so many
+// roll-outs that are kept.
+func (r *Rollout) Record(ctx context.Context, c env.Config, m *Model, episode env.Episode, horizon, kept int, choose Chooser) error {
 	r.Steps, r.rows = r.Steps[:0], r.rows[:0]
 	e, p := env.New(c), m.Policy()
 	if err := e.Begin(p, episode); err != nil {
@@ -59,7 +64,7 @@ func (r *Rollout) Record(ctx context.Context, c env.Config, m *Model, episode en
 	var result env.Result
 	for !e.Done() {
 		d := p.Score(o)
-		if r.Last = p.State(o); len(r.Steps) == horizon {
+		if r.Last = p.State(o); len(r.Steps) == horizon || len(r.rows) > mostFeatures/kept {
 			break
 		}
 		step := Step{Network: d.Network, Greedy: Best(d.Scores), Job: job, State: r.Last, from: len(r.rows), to: len(r.rows) + len(d.Rows)}

@@ -107,7 +107,7 @@ func New(d Design, rng *rand.Rand) (*Model, error) {
 		m.Networks, m.Weights = append(m.Networks, n), append(m.Weights, weights...)
 	}
 	if !(nn.Shape{Inputs: nn.PadInputs(1), Hidden: d.Hidden}).Valid() {
-		return nil, fmt.Errorf("hidden layers must have 16, 32, 48... units, not %v", d.Hidden)
+		return nil, fmt.Errorf("there may be up to 8 hidden layers of 16, 32, 48... 1024 units, not %v", d.Hidden)
 	}
 	add(env.Place, columns)
 	if d.Migrates {
