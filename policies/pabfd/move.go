@@ -34,12 +34,12 @@ func sink(heap []offer, i int) {
 // move sends a VM to the host whose draw rises least without its becoming overloaded, if there is one.
 // The detectors are dear, so it asks them about the cheapest offer first.
 func (p *policy) move(vm *env.VM, mayWake bool) bool {
-	cpu, offers := vm.Used(), p.offers[:0]
+	cpu, want, offers := vm.Used(), p.pool.Want(vm), p.offers[:0]
 	for _, r := range p.byRoom {
 		if r.room < cpu {
 			break
 		}
-		if s := &p.slots[r.slot]; s.room >= cpu {
+		if s := &p.slots[r.slot]; s.room >= cpu && s.free.Covers(want) {
 			offers = append(offers, offer{int64((s.host.WattsAt(s.used+cpu)-s.watts)*1e9 + 0.5), r.slot, s.host})
 		}
 	}
@@ -89,6 +89,7 @@ func (p *policy) receive(to offer, vm *env.VM) {
 	p.save(to.slot)
 	s, cpu := &p.slots[to.slot], vm.Used()
 	s.room, s.used, s.watts, s.drains = s.room-cpu, s.used+cpu, s.host.WattsAt(s.used+cpu), false
+	s.free = p.draft.Free(s.host)
 	if p.remembers {
 		p.pasts[to.slot].add(p.historyOf(vm))
 	}

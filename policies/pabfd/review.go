@@ -10,6 +10,7 @@ import (
 
 // round is one review. A host either gives VMs in it or receives them, so no move waits for another.
 type round struct {
+	pool    *grid.Pool
 	draft   grid.Draft
 	slots   []slot    // the hosts that may receive VMs
 	pasts   []history // of each slot
@@ -24,7 +25,8 @@ type round struct {
 
 // slot is a host as the plan leaves it.
 type slot struct {
-	room   int64 // the most that it could take, whatever the history; negative if it takes nothing
+	room   int64          // the most that it could take, whatever the history; negative if it takes nothing
+	free   grid.Resources // to promise; where reservations bind, this rules out most hosts
 	used   int64
 	watts  float64
 	host   *env.Host
@@ -44,6 +46,7 @@ type savedSlot struct {
 }
 
 func (p *policy) review(o *env.Observation) {
+	p.pool = o.Pool
 	p.slots, p.pasts, p.leaving, p.saved = p.slots[:0], p.pasts[:0], p.leaving[:0], p.saved[:0]
 	for h := range o.Powered() {
 		p.survey(o, h)
@@ -121,7 +124,7 @@ func (p *policy) survey(o *env.Observation, h *env.Host) {
 
 // open adds a slot that may receive VMs, and returns its index.
 func (p *policy) open(s slot, past *history) int {
-	s.room, s.watts = p.mostUse(s.host)-s.used, s.host.WattsAt(s.used)
+	s.room, s.free, s.watts = p.mostUse(s.host)-s.used, p.draft.Free(s.host), s.host.WattsAt(s.used)
 	p.slots, p.pasts = append(p.slots, s), append(p.pasts, *past)
 	return len(p.slots) - 1
 }
