@@ -47,12 +47,11 @@ type detector struct {
 }
 
 func detectorNamed(name string) detector {
-	order := newSorter()
 	switch name {
 	case "iqr":
-		return detector{1.5, enough, func(h *history, capacity, p float64) float64 { return capacity - p*order.interquartileRange(h) }}
+		return detector{1.5, enough, func(h *history, capacity, p float64) float64 { return capacity - p*h.interquartileRange() }}
 	case "mad":
-		return detector{2.5, enough, func(h *history, capacity, p float64) float64 { return capacity - p*order.medianDeviation(h) }}
+		return detector{2.5, enough, func(h *history, capacity, p float64) float64 { return capacity - p*h.medianDeviation() }}
 	case "lr", "lrr":
 		r := newRegression(name == "lrr")
 		return detector{1.2, fitted, func(h *history, capacity, p float64) float64 {

@@ -47,7 +47,7 @@ func TestSpreadsEqualTheirDefinitions(t *testing.T) {
 		slices.Sort(v)
 		return (v[(len(v)-1)/2] + v[len(v)/2]) / 2
 	}
-	r, s := rand.New(rand.NewPCG(1, 1)), newSorter()
+	r := rand.New(rand.NewPCG(1, 1))
 	for range 3000 {
 		h := noisy(r, enough+r.IntN(window))
 		cpu := slices.Clone(h.cpu[:h.length])
@@ -56,8 +56,8 @@ func TestSpreadsEqualTheirDefinitions(t *testing.T) {
 		for i := range cpu {
 			cpu[i] = math.Abs(cpu[i] - middle)
 		}
-		if s.interquartileRange(h) != iqr || s.medianDeviation(h) != median(cpu) {
-			t.Fatalf("%v: IQR %v and MAD %v, want %v and %v", h, s.interquartileRange(h), s.medianDeviation(h), iqr, median(cpu))
+		if h.interquartileRange() != iqr || h.medianDeviation() != median(cpu) {
+			t.Fatalf("%v: IQR %v and MAD %v, want %v and %v", h, h.interquartileRange(), h.medianDeviation(), iqr, median(cpu))
 		}
 	}
 }

@@ -2,50 +2,58 @@ package pabfd
 
 import "math"
 
-// sorter is Batcher's merge-exchange network for a history (Knuth, TAOCP 5.2.2, Algorithm M). It has no
-// branch to mispredict, which makes it several times quicker than a library sort on so few noisy values,
-// and IQR and MAD sort for each host that a VM is tried on.
-type sorter [][2]uint8
-
 const lanes = 32 // the power of two that holds a window
 
-func newSorter() sorter {
-	var s sorter
-	for p := lanes / 2; p > 0; p /= 2 {
-		for q, r, d := lanes/2, 0, p; d > 0; q, r, d = q/2, p, q-p {
-			for i := range window - d {
-				if i&p == r {
-					s = append(s, [2]uint8{uint8(i), uint8(i + d)})
-				}
-			}
+// sorted returns a history's samples in order, in the first h.length lanes. IQR and MAD sort for each
+// host that a VM is tried on, and a merge sort with no branch to mispredict is several times quicker
+// than a library sort on so few noisy values.
+func (h *history) sorted() (cpu [lanes]int64) {
+	var runs [lanes]int64
+	for i := range runs {
+		if runs[i] = math.MaxInt64; i < h.length {
+			runs[i] = int64(h.cpu[i])
 		}
 	}
-	return s
-}
-
-// sort returns a history's samples in order, in the first h.length lanes.
-func (s sorter) sort(h *history) (cpu [lanes]int64) {
-	for i, v := range &h.cpu {
-		if cpu[i] = int64(v); i >= h.length {
-			cpu[i] = math.MaxInt64
-		}
+	for i := 0; i < lanes; i += 4 {
+		four := (*[4]int64)(runs[i:])
+		a, b, c, d := min(four[0], four[1]), max(four[0], four[1]), min(four[2], four[3]), max(four[2], four[3])
+		four[0], four[1], four[2], four[3] = min(a, c), min(max(a, c), min(b, d)), max(max(a, c), min(b, d)), max(b, d)
 	}
-	for _, pair := range s {
-		a, b := &cpu[pair[0]%lanes], &cpu[pair[1]%lanes]
-		*a, *b = min(*a, *b), max(*a, *b)
-	}
+	merge(&cpu, &runs, 4)
+	merge(&runs, &cpu, 8)
+	merge(&cpu, &runs, 16)
 	return cpu
 }
 
+// merge joins each pair of sorted runs of n lanes. It takes n from either end, so no run can run out.
+func merge(to, from *[lanes]int64, n uint) {
+	for first := uint(0); first < lanes; first += 2 * n {
+		left, right, leftEnd, rightEnd := first, first+n, first+n-1, first+2*n-1
+		for low, high := first, rightEnd; low < high; low, high = low+1, high-1 {
+			a, b := from[left%lanes], from[right%lanes]
+			to[low%lanes], left, right = min(a, b), left+1-oneIf(a > b), right+oneIf(a > b)
+			a, b = from[leftEnd%lanes], from[rightEnd%lanes]
+			to[high%lanes], leftEnd, rightEnd = max(a, b), leftEnd-oneIf(a > b), rightEnd-1+oneIf(a > b)
+		}
+	}
+}
+
+func oneIf(b bool) uint {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // interquartileRange takes the quartiles by nearest rank.
-func (s sorter) interquartileRange(h *history) float64 {
-	cpu, n := s.sort(h), h.length
+func (h *history) interquartileRange() float64 {
+	cpu, n := h.sorted(), h.length
 	return float64(cpu[(3*n+3)/4-1] - cpu[(n+3)/4-1])
 }
 
 // medianDeviation needs no second sort: the k samples nearest to the median lie side by side.
-func (s sorter) medianDeviation(h *history) float64 {
-	cpu, n := s.sort(h), h.length
+func (h *history) medianDeviation() float64 {
+	cpu, n := h.sorted(), h.length
 	twiceMedian := cpu[(n-1)/2] + cpu[n/2]
 	twiceDeviation := func(rank int) int64 {
 		least := int64(math.MaxInt64)
