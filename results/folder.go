@@ -20,7 +20,8 @@ const (
 	ManifestFile = "manifest.json"
 	LearningFile = "learning.parquet"
 	ReportFile   = "report.html"
-	ReportDir    = "report" // the report's figures and table, as files of their own
+	DecisionsDir = "decisions" // a table for offline learning, written through Folder.Path
+	ReportDir    = "report"    // the report's figures and table, as files of their own
 
 	lockFile = ".joulegym-lock"
 	draftDir = ".joulegym-unfinished"
@@ -96,9 +97,6 @@ func (f *Folder) claim() error {
 	return fmt.Errorf("%s is in use by another joulegym command", f.dir)
 }
 
-// Dir returns the folder's path.
-func (f *Folder) Dir() string { return f.dir }
-
 // Path returns where to write a further file, such as LearningFile, for Finish to publish.
 func (f *Folder) Path(name string) string { return filepath.Join(f.dir, draftDir, name) }
 
@@ -132,8 +130,9 @@ func (f *Folder) Finish(runs []Run, m Manifest) error {
 func (f *Folder) removeEarlier() error {
 	patterns := []string{ManifestFile, RunsFile, LearningFile, ReportFile, atomicfile.Drafts, ReportDir + "/" + atomicfile.Drafts,
 		ReportDir + "/figure-*.svg", ReportDir + "/figure-*.pdf",
-		ReportDir + "/table.csv", ReportDir + "/table.md", ReportDir + "/table.tex"}
-	folders := []string{ReportDir}
+		ReportDir + "/table.csv", ReportDir + "/table.md", ReportDir + "/table.tex",
+		DecisionsDir + "/" + partPrefix + "*.parquet"}
+	folders := []string{ReportDir, DecisionsDir}
 	for _, s := range f.spools() {
 		folders = append(folders, s.table)
 		patterns = append(patterns, s.table+"/"+atomicfile.Drafts)

@@ -151,3 +151,16 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		wantError(t, err, c.want)
 	}
 }
+
+func TestOverwritingDropsEarlierDecisions(t *testing.T) {
+	dir := t.TempDir()
+	for _, id := range []string{"old", "new"} {
+		f := must(Create(dir, true))
+		check(t, os.Mkdir(f.Path(DecisionsDir), 0o777))
+		check(t, WriteTable(filepath.Join(f.Path(DecisionsDir), "part-"+id+".parquet"), []CurvePoint{{}}))
+		check(t, f.Finish(sampleRuns(), Manifest{}))
+	}
+	if got := files(filepath.Join(dir, DecisionsDir)); !slices.Equal(got, []string{"part-new.parquet"}) {
+		t.Errorf("decisions/ holds %q", got)
+	}
+}
