@@ -19,8 +19,8 @@ import (
 // Heading gives the name with its unit.
 func (c Column) Heading() string { return stats.Metric{Name: c.Name, Unit: c.Unit}.Label() }
 
-// Rows turns columns into rows of cells.
-func Rows(columns []Column) [][]string {
+// rowsOf turns columns into rows of cells.
+func rowsOf(columns []Column) [][]string {
 	rows := make([][]string, len(columns[0].Cells))
 	for i := range rows {
 		rows[i] = mapped(columns, func(c Column) string { return c.Cells[i] })
@@ -45,7 +45,7 @@ func (t Table) markdown() []byte {
 		out.WriteByte('\n')
 		line(mapped(columns, Column.Heading))
 		line(choose(columns, ":--", "--:"))
-		for _, row := range Rows(columns) {
+		for _, row := range rowsOf(columns) {
 			line(row)
 		}
 	}
@@ -72,7 +72,7 @@ func (t Table) latex() []byte {
 		line(mapped(columns, func(c Column) string { return c.Name }))
 		line(mapped(columns, func(c Column) string { return c.Unit }))
 		out.WriteString("\\hline\n")
-		for _, row := range Rows(columns) {
+		for _, row := range rowsOf(columns) {
 			line(row)
 		}
 		out.WriteString("\\hline\n\\end{tabular}\n")

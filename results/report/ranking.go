@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -114,75 +113,6 @@ func rankingFigure(c *stats.Comparison) []figure {
 	}
 	f.caption += remark
 	return []figure{f}
-}
-
-// tradeOff is a group's place between what it spends and the service it gives.
-type tradeOff struct {
-	key
-	service, cost stats.Estimate
-}
-
-// paretoFront returns the points that no other beats on one count without losing on the other.
-func paretoFront(points []tradeOff, service stats.Metric) (front []tradeOff) {
-	for _, p := range slices.SortedStableFunc(slices.Values(points), func(a, b tradeOff) int {
-		return cmp.Or(service.Order(a.service.Mean, b.service.Mean), cmp.Compare(a.cost.Mean, b.cost.Mean))
-	}) {
-		if len(front) == 0 || p.cost.Mean < front[len(front)-1].cost.Mean {
-			front = append(front, p)
-		}
-	}
-	return front
-}
-
-func paretoFigure(c *stats.Comparison) []figure {
-	service, found := quality(c)
-	if !found {
-		return nil
-	}
-	cost := stats.MustMetric("energy_kwh")
-	if c.Metric.Column == "carbon_kg" || c.Metric.Column == "cost" {
-		cost = c.Metric
-	}
-	policies, remark := leadingPolicies(c, mostSeries)
-	var points []tradeOff
-	var legend []key
-	for _, g := range c.Groups {
-		x, hasX := service.Estimate(g.Runs)
-		y, hasY := cost.Estimate(g.Runs)
-		if hasX && hasY && slices.Contains(policies, g.Policy) {
-			x.Mean, x.Margin = x.Mean*service.Scale(), x.Margin*service.Scale()
-			k := key{g.Policy, policyPen(c, g.Policy).glyphOnly()}
-			if len(c.Keys) > 0 && len(c.Groups) <= mostSeries { // few enough to name the settings too
-				k = key{label(c, g), penFor(len(points)).glyphOnly()}
-			}
-			if points = append(points, tradeOff{k, x, y}); !slices.ContainsFunc(legend, func(other key) bool { return other.label == k.label }) {
-				legend = append(legend, k)
-			}
-		}
-	}
-	at := func(t tradeOff) plotter.XY { return plotter.XY{X: t.service.Mean, Y: t.cost.Mean} }
-	front := thin(paretoFront(points, service), mostPoints)
-	frontPen := pen{line: draw.LineStyle{Color: grey, Width: 1, Dashes: []vg.Length{3, 2}}}
-	p := newPanel(service.Label(), cost.Label())
-	p.Add(trace{mapped(front, at), frontPen})
-	if len(points) > mostPoints {
-		remark += fmt.Sprintf(" Beside the front, an even sample of the %s is drawn.", count(len(points), "point"))
-		points = append(thin(points, mostPoints), front...)
-	}
-	for _, t := range points {
-		if len(points) <= mostRanked {
-			p.Add(bar(plotter.XY{X: t.service.Low(), Y: t.cost.Mean}, plotter.XY{X: t.service.High(), Y: t.cost.Mean}, pale(t.pen.glyph.Color)),
-				bar(plotter.XY{X: t.service.Mean, Y: t.cost.Low()}, plotter.XY{X: t.service.Mean, Y: t.cost.High()}, pale(t.pen.glyph.Color)))
-		}
-	}
-	for _, t := range points {
-		p.Add(trace{plotter.XYs{at(t)}, t.pen})
-	}
-	widen(&p.X)
-	widen(&p.Y)
-	return []figure{{name: "pareto", title: capital(cost.Name) + " against service quality",
-		caption: fmt.Sprintf("Means, with any 95%% intervals. Nothing beats a point on the Pareto front in both %s and %s.%s", cost.Name, service.Name, remark),
-		panels:  []*plot.Plot{p}, columns: 1, rowHeight: 1.3 * panelHeight, legend: append(legend, key{"Pareto front", frontPen})}}
 }
 
 // thin keeps at most limit items, evenly spaced, with the first and the last.

@@ -132,7 +132,7 @@ type pageFigure struct {
 
 func (p page) write(w io.Writer) error {
 	t, err := template.New("").Funcs(template.FuncMap{
-		"rows":   Rows,
+		"rows":   rowsOf,
 		"concat": slices.Concat[[]Column],
 		"json": func(v any) (string, error) {
 			var out bytes.Buffer

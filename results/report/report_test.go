@@ -284,3 +284,11 @@ func BenchmarkHundredThousandRuns(b *testing.B) {
 		s.write(b)
 	}
 }
+
+func TestEveryKindOfRandomRangeHasANumericAxis(t *testing.T) {
+	for text, want := range map[string]float64{"5m": 300, "512MiB": 0.5, "2500Mbit/s": 2.5, "25%": 0.25, "-3": -3} {
+		if got, _, ok := amount(text); !ok || got != want {
+			t.Errorf("%s is %v, %v; want %v", text, got, ok, want)
+		}
+	}
+}
