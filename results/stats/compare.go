@@ -91,6 +91,9 @@ func Compare(runs []results.Run, o Options) (*Comparison, error) {
 		if c.Metric, err = MetricOf(o.Metric); err != nil {
 			return nil, err
 		}
+		if _, defined := c.Metric.Mean(all); !defined {
+			return nil, fmt.Errorf("%s is null in every run, so there is nothing to compare: choose another metric", o.Metric)
+		}
 	}
 
 	var rivals [][]*Group

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// Confidence is the level of every interval.
-const Confidence = 0.95
+// confidence is the level of every interval.
+const confidence = 0.95
 
 // Estimate is a mean with its confidence interval.
 type Estimate struct {
@@ -45,8 +45,8 @@ type observation struct {
 	at    levels
 }
 
-// MeanOf estimates the mean of independent values, with Student's t interval.
-func MeanOf(values []float64) Estimate {
+// meanOf estimates the mean of independent values, with Student's t interval.
+func meanOf(values []float64) Estimate {
 	all := make([]observation, len(values))
 	for i, v := range values {
 		all[i] = observation{v, levels{bySeed: int64(i)}}
@@ -81,11 +81,11 @@ func estimate(all []observation) Estimate {
 		}
 	}
 	if variance == 0 { // all variation is interaction, which only made-up figures achieve
-		return MeanOf(values(all))
+		return meanOf(values(all))
 	}
 	fewest := slices.MinFunc(sources, func(a, b source) int { return len(a.means) - len(b.means) })
 	freedom := max(variance*variance/noise, float64(len(fewest.means)-1))
-	e.Margin = distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile((1+Confidence)/2) * math.Sqrt(variance)
+	e.Margin = distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile((1+confidence)/2) * math.Sqrt(variance)
 	e.HasInterval = true
 	return e
 }

@@ -127,7 +127,8 @@ func TestPairingBySettings(t *testing.T) {
 }
 
 func TestUnknownNames(t *testing.T) {
-	for o, want := range map[Options]string{{Baseline: "frist-fit"}: `"first-fit"?`, {Metric: "energy_kw"}: `"energy_kwh"?`} {
+	for o, want := range map[Options]string{{Baseline: "frist-fit"}: `"first-fit"?`, {Metric: "energy_kw"}: `"energy_kwh"?`,
+		{Metric: "carbon_kg"}: "null in every run"} {
 		if _, err := Compare(series("first-fit", 1), o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gave %v", o, err)
 		}
