@@ -40,8 +40,8 @@ func (f *file) axes(flags scenario.Options) (axes []*axis, err error) {
 			if err != nil {
 				return nil, err
 			}
-			if axes = append(axes, a); len(axes) > MaxKeys {
-				return nil, a.errorf("that is past the limit of %d swept keys", MaxKeys)
+			if axes = append(axes, a); len(axes) > maxKeys {
+				return nil, a.errorf("that is past the limit of %d swept keys", maxKeys)
 			}
 		}
 	}

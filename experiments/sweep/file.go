@@ -16,8 +16,7 @@ import (
 	"github.com/joulegym/joulegym/internal/yamlfile"
 )
 
-// Version is the version of the sweep file's format.
-const Version = 1
+const fileVersion = 1
 
 // file is a sweep as it is written. docs/sweeps.md describes every key.
 type file struct {
@@ -51,8 +50,8 @@ func readFile(path string) (*file, error) {
 	}
 	f := &file{FirstSeed: 1, TrainSeeds: 1, SampleSeed: 1, source: source}
 	switch v := source.At("version"); {
-	case source.Has("version") && v.Text() != fmt.Sprint(Version):
-		return nil, v.Errorf("version: this joulegym reads sweeps of version %d, not %q", Version, v.Text())
+	case source.Has("version") && v.Text() != fmt.Sprint(fileVersion):
+		return nil, v.Errorf("version: this joulegym reads sweeps of version %d, not %q", fileVersion, v.Text())
 	case source.Has("sites"):
 		return nil, source.Errorf("this is a scenario: name it in a sweep file, as in scenario: %s", path)
 	}

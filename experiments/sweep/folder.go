@@ -12,10 +12,10 @@ import (
 	"github.com/joulegym/joulegym/results"
 )
 
-// StateDir is the folder, inside a sweep's results, that lets it resume.
-const StateDir = "sweep-state"
+// stateDir is the folder, inside a sweep's results, that lets it resume.
+const stateDir = "sweep-state"
 
-// The folders in StateDir.
+// The folders in stateDir.
 const (
 	journalDir = "journal"
 	modelsDir  = "models"
@@ -24,7 +24,7 @@ const (
 )
 
 func (s *Sweep) state(elem ...string) string {
-	return filepath.Join(s.lab.Out, StateDir, filepath.Join(elem...))
+	return filepath.Join(s.lab.Out, stateDir, filepath.Join(elem...))
 }
 
 func (s *Sweep) say(format string, args ...any) {
@@ -39,7 +39,7 @@ func (s *Sweep) checkFolder() error {
 	switch {
 	case errors.Is(err, os.ErrNotExist):
 		return nil
-	case err != nil, s.lab.Overwrite, slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == StateDir }):
+	case err != nil, s.lab.Overwrite, slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == stateDir }):
 		return err
 	case slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") }):
 		return fmt.Errorf("%s holds no sweep and %w", s.lab.Out, results.ErrNotEmpty)

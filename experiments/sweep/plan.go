@@ -14,8 +14,8 @@ import (
 	"github.com/joulegym/joulegym/policies"
 )
 
-// MaxKeys is the limit on the keys of one sweep. Its runs are limited to [experiments.MaxRuns].
-const MaxKeys = 32
+// maxKeys is the limit on the keys of one sweep. Its runs are limited to [experiments.MaxRuns].
+const maxKeys = 32
 
 // Sweep is a checked sweep file, and the lab that it runs in.
 type Sweep struct {

@@ -123,6 +123,7 @@ func TestMistakesAreFoundBeforeAnyRun(t *testing.T) {
 		{text: "seeds: 0", want: "s.yaml:3: seeds: 0 is below"},
 		{text: "policies:\n- first-fit\n- best-fat", want: `s.yaml:5: policies.1: unknown policy "best-fat"`},
 		{text: "policies: [random, random]", want: "s.yaml:3: policies.1: random is listed twice"},
+		{text: "policies: [pabfd:detect=lr,select=mu]", want: "s.yaml:3: policies.1: in a list, a comma ends a policy: put quotes around 'pabfd:detect=lr,select=mu'"},
 		{text: "policies: []", want: "s.yaml:3: policies: give at least one"},
 		{text: "policies: [random]\nbaseline: best-fit", want: "s.yaml:4: baseline: unknown policy"},
 		{text: "grid:\n  agents.idle_shutdown.aftr: [1s]", want: `s.yaml:4: agents.idle_shutdown: unknown key "aftr"`},

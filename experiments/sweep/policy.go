@@ -111,6 +111,9 @@ func (s *Sweep) enter() error {
 		if err == nil && slices.Index(f.Policies, spec) < i {
 			err = fmt.Errorf("%s is listed twice", spec)
 		}
+		if err != nil && i > 0 && strings.Contains(nameOf(spec), "=") && strings.Contains(f.Policies[i-1], "=") {
+			err = fmt.Errorf("in a list, a comma ends a policy: put quotes around '%s,%s'", f.Policies[i-1], spec)
+		}
 		if err != nil {
 			return f.fail(fmt.Sprint("policies.", i), err)
 		}
