@@ -97,18 +97,15 @@ func (p *program) sweep(c *cli.Context) error {
 
 // presentSweep reads the runs back only after the report is written, so that two copies of a large
 // table are never held at once.
-func (p *program) presentSweep(c *cli.Context, dir string) (err error) {
+func (p *program) presentSweep(c *cli.Context, dir string) error {
 	if err := report.Write(dir, report.Options{}); err != nil {
 		return err
 	}
-	var outcome experiments.Outcome
-	if outcome.Runs, outcome.Manifest, err = results.Load(dir); err != nil {
+	runs, err := p.presentFolder(c, dir)
+	if err != nil {
 		return err
 	}
-	if err := p.present(c, &outcome, filepath.Join(dir, results.ReportFile)); err != nil {
-		return err
-	}
-	return sweep.Failures(outcome.Runs)
+	return sweep.Failures(runs)
 }
 
 // sweepMode refuses flags that do not go together, and returns the shard if one is given.
