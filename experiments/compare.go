@@ -89,7 +89,7 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	detail := l.Detail(c.Scenario.File.Measure.Log)
 	err = l.Each(ctx, "running", len(trials), func(ctx context.Context, i int, progress func(float64)) (err error) {
 		if c.Decisions {
-			trials[i].Decisions = folder.Path(DecisionsDir)
+			trials[i].Decisions = folder.Path(results.DecisionsDir)
 		}
 		out.Runs[i], err = trials[i].Record(ctx, folder.Logs, detail, progress)
 		return err

@@ -9,9 +9,6 @@ import (
 	"github.com/joulegym/joulegym/results"
 )
 
-// DecisionsDir is the table of a results folder that Comparison.Decisions asks for.
-const DecisionsDir = "decisions"
-
 // Decision is a row of the log for offline learning: what a policy could see, and what it chose.
 type Decision struct {
 	RunID      string    `parquet:"run_id,dict"`

@@ -309,9 +309,16 @@ func TestTheDecisionLogReplays(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows, err := results.ReadTable[experiments.Decision](filepath.Join(lab.Out, experiments.DecisionsDir, "part-"+outcome.Runs[0].RunID+".parquet"))
+	rows, err := results.ReadTable[experiments.Decision](filepath.Join(lab.Out, results.DecisionsDir, "part-"+outcome.Runs[0].RunID+".parquet"))
 	if err != nil || len(rows) != 144 || !rows[143].Truncated {
 		t.Fatalf("%d rows: %v", len(rows), err)
+	}
+	lab.Overwrite = true
+	if _, err := lab.Compare(context.Background(), experiments.Comparison{Scenario: s, Policies: []string{"first-fit"}}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(filepath.Join(lab.Out, results.DecisionsDir)); err == nil {
+		t.Error("the decisions of overwritten runs are still there")
 	}
 	e := s.NewEnv()
 	o, _ := e.Reset(0)
