@@ -20,7 +20,7 @@ const (
 	tableGap   = "  "
 )
 
-// printTable prints a summary of runs. An empty baseline means the first policy.
+// printTable prints a summary of runs. The baseline may be empty.
 func printTable(w io.Writer, runs []results.Run, baseline string) error {
 	c, err := stats.Compare(runs, stats.Options{Baseline: baseline})
 	if err != nil {

@@ -25,7 +25,7 @@ type Manifest struct {
 	Sweep         any                `json:"sweep,omitempty"`
 	Seeds         []int64            `json:"seeds"`
 	Traces        any                `json:"traces"`             // hashes and row counts
-	Baseline      string             `json:"baseline,omitempty"` // empty means the first policy
+	Baseline      string             `json:"baseline,omitempty"` // empty leaves the choice to package stats
 	Started       time.Time          `json:"started,omitzero"`
 	Workers       int                `json:"workers,omitempty"`
 	Timings       map[string]float64 `json:"timings_s"`       // seconds, by phase

@@ -23,6 +23,8 @@ func (l layout) notes() (notes []string) {
 	intervals := l.any(func(g *stats.Group) bool { return g.HasInterval })
 	note(intervals, "±: 95%% confidence interval of the mean.")
 	note(l.hasPairedIntervals(), "vs baseline: %s against %s, paired run by run; (ns) is not significant. wins: pairs won.", l.Metric.Name, baselineName(l.Comparison))
+	note(len(l.Policies) > 1 && l.any(func(g *stats.Group) bool { return g.N > 0 && !g.IsBaseline && g.Versus == nil }),
+		"Some rows show no difference: %s has no run with just their settings, seeds and windows.", l.Baseline)
 	note(l.hasSpread(), "IQM: interquartile mean of %s. tail: mean of its worst 10%%.", l.Metric.Name)
 	note(l.episodic(), "trimmed: mean without the lowest and highest 10%% of episodes.")
 	stretches := slices.Max(mapped(l.rows, func(g *stats.Group) int { return g.Stretches }))

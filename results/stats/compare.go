@@ -18,7 +18,7 @@ import (
 
 // Options choose what is compared. The zero value suits most results.
 type Options struct {
-	Baseline string // a policy; by default the first
+	Baseline string // a policy; by default the first of those with the fewest swept keys
 	Metric   string // a column of runs.parquet; by default the one that the runs' objective names
 }
 
@@ -66,7 +66,9 @@ func Compare(runs []results.Run, o Options) (*Comparison, error) {
 	if len(runs) == 0 {
 		return nil, errors.New("there are no runs to compare")
 	}
-	c := &Comparison{Baseline: cmp.Or(o.Baseline, runs[0].Policy)}
+	// A policy with swept options of its own has no one run to set against a policy that lacks them.
+	plainest := slices.MinFunc(runs, func(a, b results.Run) int { return len(a.Settings) - len(b.Settings) })
+	c := &Comparison{Baseline: cmp.Or(o.Baseline, plainest.Policy)}
 	all := make([]*results.Run, len(runs))
 	objective := ""
 	for i := range runs {

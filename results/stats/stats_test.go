@@ -230,3 +230,14 @@ func TestCoverageWithOverlappingEpisodes(t *testing.T) {
 		t.Error("want 92 to 98%")
 	}
 }
+
+func TestTheDefaultBaselineHasNoSweptOptions(t *testing.T) {
+	runs := []results.Run{run("tuned", 0, 7), run("plain", 0, 10), run("tuned", 0, 9)}
+	runs[0].Settings, runs[2].Settings = []results.Setting{{Key: "policy.z", Value: 1}}, []results.Setting{{Key: "policy.z", Value: 2}}
+	c, _ := compare(t, Options{}, runs)
+	if c.Baseline != "plain" {
+		t.Fatalf("the baseline is %s", c.Baseline)
+	}
+	near(t, "z = 1", c.Groups[0].Versus.Mean, 7-10)
+	near(t, "z = 2", c.Groups[2].Versus.Mean, 9-10)
+}
