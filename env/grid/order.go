@@ -5,8 +5,12 @@ import "math"
 // Order is a Ranking for scores under which hosts of one size keep their order whatever the VM, as
 // under best-fit. It takes about O(log hosts) for any number of sizes of VM.
 type Order struct {
+	// Floor, if set, takes over in a pool with so many sizes of host that their order is little help.
+	Floor *Floor
+
 	score Score
 	key   Score
+	mixed bool // the key agrees with the score between hosts of any size
 	grid  *Grid
 	pools map[int]*forest
 
@@ -24,7 +28,11 @@ func (o *Order) Best(p *Pool, vm *VM) int {
 	if len(p.nodes) <= fewCandidates || want.CPU == 0 || p.reusable(vm) != nil {
 		return p.scan(vm, o.score)
 	}
-	f := o.update(p, vm)
+	f := o.forest(p)
+	if sizes := len(f.roots); o.Floor != nil && sizes > fewSizes && sizes*sizes > len(p.nodes) {
+		return o.Floor.best(p, vm, o.score)
+	}
+	o.update(f, p, vm)
 	s := search{f, p, vm, want, p.need(want)}
 	best, least := none, math.Inf(1)
 	for _, root := range f.roots {
@@ -39,15 +47,19 @@ func (o *Order) Best(p *Pool, vm *VM) int {
 	return best
 }
 
-func (o *Order) update(p *Pool, vm *VM) *forest {
+func (o *Order) forest(p *Pool) *forest {
 	if o.grid != p.grid {
 		o.grid, o.pools = p.grid, map[int]*forest{}
 	}
 	f := o.pools[p.firstHost]
 	if f == nil {
-		f = newForest(p)
+		f = newForest(p, o.mixed)
 		o.pools[p.firstHost] = f
 	}
+	return f
+}
+
+func (o *Order) update(f *forest, p *Pool, vm *VM) {
 	o.changed = p.changedSince(f.seen, o.changed)
 	f.seen = p.changes.length
 	for _, c := range o.changed {
@@ -64,7 +76,6 @@ func (o *Order) update(p *Pool, vm *VM) *forest {
 			*root = f.insert(*root, x)
 		}
 	}
-	return f
 }
 
 // forest holds a treap for each size of host: a search tree by key, then number, that is balanced by
@@ -82,8 +93,12 @@ type item struct {
 	left, right int32
 }
 
-func newForest(p *Pool) *forest {
+func newForest(p *Pool, mixed bool) *forest {
 	f := &forest{items: make([]item, len(p.nodes)+1), tree: make([]int32, len(p.nodes))}
+	if mixed {
+		f.roots = []int32{0}
+		return f
+	}
 	trees := map[Resources]int32{}
 	for c := range p.nodes {
 		limit := p.Host(c).Limit()

@@ -218,6 +218,33 @@ func (p *Pool) NextFit(vm *VM, from int, among Among) int {
 	}
 }
 
+// seeker is NextFit for one VM many times over. Where many candidates fit, looking at the next few in
+// turn is quicker than the trees.
+type seeker struct {
+	pool  *Pool
+	vm    *VM
+	among Among
+	idle  bool
+	want  Resources
+	need  roomKey
+}
+
+func (p *Pool) seeker(vm *VM, among Among) seeker {
+	want := p.Want(vm)
+	return seeker{p, vm, among, p.reusable(vm) != nil, want, p.need(want)}
+}
+
+func (s *seeker) next(from int) int {
+	if s.idle {
+		return s.pool.NextFit(s.vm, from, s.among)
+	}
+	for ; ; from++ {
+		if from = s.pool.rooms.nextNearby(from, s.need, s.among); from == none || s.pool.fits(s.vm, s.want, from) {
+			return from
+		}
+	}
+}
+
 // need returns room that every candidate has that a VM of this size fits.
 func (p *Pool) need(want Resources) roomKey {
 	if p.mostNodes > 1 && slices.ContainsFunc(p.kinds, func(k *kind) bool { return k.splits(want) }) {
@@ -229,8 +256,9 @@ func (p *Pool) need(want Resources) roomKey {
 // Fitting yields the candidates that a VM fits, in order.
 func (p *Pool) Fitting(vm *VM, among Among) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for c := p.NextFit(vm, 0, among); c != none && yield(c); {
-			c = p.NextFit(vm, c+1, among)
+		fits := p.seeker(vm, among)
+		for c := fits.next(0); c != none && yield(c); {
+			c = fits.next(c + 1)
 		}
 	}
 }

@@ -56,7 +56,8 @@ type Score func(p *Pool, vm *VM, candidate int) float64
 // scan rates every candidate that fits, but only one of a row of like hosts that are empty.
 func (p *Pool) scan(vm *VM, score Score) int {
 	best, least := none, math.Inf(1)
-	for c := p.NextFit(vm, 0, AllHosts); c != none; c = p.NextFit(vm, c+p.Alike(c), AllHosts) {
+	fits := p.seeker(vm, AllHosts)
+	for c := fits.next(0); c != none; c = fits.next(c + p.Alike(c)) {
 		if s := score(p, vm, c); s < least {
 			best, least = c, s
 		}
@@ -66,11 +67,13 @@ func (p *Pool) scan(vm *VM, score Score) int {
 
 // Ranking finds the candidate with the lowest score. For each size of VM it keeps the scores in a
 // tree and rates only the hosts that have changed since, so a choice takes about O(sizes + log hosts).
-// Past a few hundred sizes, it rates every candidate that fits.
+// Past a few hundred sizes, it rates every candidate that fits, unless it has a Floor.
 type Ranking struct {
 	// ByCPU promises that of the VM only its CPU matters to the score. Past a few dozen sizes, those
 	// that differ in nothing else then share an Order.
 	ByCPU bool
+	// Floor, if set, serves the sizes past a few dozen.
+	Floor *Floor
 
 	score  Score
 	grid   *Grid
@@ -108,7 +111,7 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 	}
 	key := boardKey{p.firstHost, flavourOf(vm), vm.used}
 	b := r.boards[key]
-	if b == nil && (!r.ByCPU || len(r.boards) < fewSizes*len(p.grid.pools)) && r.reserve(len(p.nodes)) {
+	if b == nil && (!r.ByCPU && r.Floor == nil || len(r.boards) < fewSizes*len(p.grid.pools)) && r.reserve(len(p.nodes)) {
 		b = newBoard(len(p.nodes))
 		r.boards[key] = b
 	}
@@ -118,12 +121,12 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 	}
 	key.flavour = flavour{size: Resources{CPU: vm.reserved.CPU}}
 	if r.ByCPU && r.orders[key] == nil && r.reserve(5*len(p.nodes)) {
-		r.orders[key] = NewOrder(r.score, r.scoreIfCPUFits)
+		r.orders[key] = &Order{score: r.score, key: r.scoreIfCPUFits, mixed: true}
 	}
 	if o := r.orders[key]; o != nil {
 		return o.Best(p, vm)
 	}
-	return p.scan(vm, r.score)
+	return r.Floor.best(p, vm, r.score)
 }
 
 // reserve reports whether one more index may be kept.

@@ -96,6 +96,17 @@ func (r *rooms) next(from int, need roomKey, among Among) int {
 	return int(min(uint(nextLeaf(r.on, from, need)), uint(nextLeaf(r.off, from, need))))
 }
 
+// nextNearby is next, for a candidate that is likely to be one of the first few.
+func (r *rooms) nextNearby(from int, need roomKey, among Among) int {
+	leaves := len(r.on) / 2
+	for end := min(from+8, leaves); from < end; from++ {
+		if among&PoweredHosts != 0 && r.on[leaves+from].covers(need) || among&UnpoweredHosts != 0 && r.off[leaves+from].covers(need) {
+			return from
+		}
+	}
+	return r.next(from, need, among)
+}
+
 func nextLeaf(tree []roomKey, from int, need roomKey) int {
 	leaves := len(tree) / 2
 	if from >= leaves {

@@ -11,17 +11,15 @@ import (
 // CPU and memory shares. It takes the host whose nodes differ most in room, and there the roomiest node
 // that fits. For a VM that spans nodes, or where all are even, it acts as first-fit.
 func BalanceFit() env.Policy {
-	mostUneven := Lowest(func(p *grid.Pool, vm *env.VM, c int) float64 {
-		h := p.Host(c)
-		least, most := math.Inf(1), math.Inf(-1)
-		for node := range h.Nodes() {
-			r := room(p, h.Candidate()+node)
-			least, most = min(least, r), max(most, r)
+	floor := &grid.Floor{
+		Of:    func(p *grid.Pool, c int) grid.Terms { return grid.Terms{evenness(p, p.Host(c))} },
+		Under: func(_ grid.Resources, t *grid.Terms) float64 { return t[0] },
+	}
+	mostUneven := lowestAbove(floor, func(p *grid.Pool, vm *env.VM, c int) float64 {
+		if h := p.Host(c); !h.Splits(p.Want(vm)) {
+			return evenness(p, h)
 		}
-		if least == most || h.Splits(p.Want(vm)) {
-			return math.Inf(1)
-		}
-		return least - most
+		return math.Inf(1)
 	})
 	return env.PolicyFunc(func(o *env.Observation) env.Action {
 		a := mostUneven.Act(o)
@@ -33,6 +31,19 @@ func BalanceFit() env.Policy {
 		}
 		return a
 	})
+}
+
+// evenness returns the least room of a host's nodes less the most, or +Inf if all have the same.
+func evenness(p *grid.Pool, h *env.Host) float64 {
+	least, most := math.Inf(1), math.Inf(-1)
+	for node := range h.Nodes() {
+		r := room(p, h.Candidate()+node)
+		least, most = min(least, r), max(most, r)
+	}
+	if least == most {
+		return math.Inf(1)
+	}
+	return least - most
 }
 
 // room is left to floating point with no tolerance, since rounding settles near-ties in SPANE too.

@@ -9,7 +9,13 @@ import (
 
 // Lowest returns the policy that takes the candidate with the lowest score, or acts as first-fit if the
 // score rules them all out.
-func Lowest(score grid.Score) env.Policy { return ranked(grid.NewRanking(score).Best) }
+func Lowest(score grid.Score) env.Policy { return lowestAbove(nil, score) }
+
+func lowestAbove(floor *grid.Floor, score grid.Score) env.Policy {
+	r := grid.NewRanking(score)
+	r.Floor = floor
+	return ranked(r.Best)
+}
 
 func ranked(best func(*grid.Pool, *env.VM) int) env.Policy {
 	return env.PolicyFunc(func(o *env.Observation) env.Action {
@@ -27,10 +33,21 @@ func BestFit() env.Policy { return bySlack(1) }
 func WorstFit() env.Policy { return bySlack(-1) }
 
 func bySlack(sign float64) env.Policy {
-	return ranked(grid.NewOrder(
+	order := grid.NewOrder(
 		func(p *grid.Pool, vm *env.VM, c int) float64 { return slack(p.Host(c), p.Want(vm), sign) },
 		func(p *grid.Pool, _ *env.VM, c int) float64 { return slack(p.Host(c), grid.Resources{}, sign) },
-	).Best)
+	)
+	order.Floor = &grid.Floor{
+		Of: func(p *grid.Pool, c int) grid.Terms {
+			h := p.Host(c)
+			return grid.Terms{slack(h, grid.Resources{}, sign), -sign / float64(h.Limit().CPU), -sign / float64(h.Limit().Memory)}
+		},
+		Under: func(want grid.Resources, t *grid.Terms) float64 {
+			const rounding = 1e-12
+			return t[0] + t[1]*float64(want.CPU) + t[2]*float64(want.Memory) - rounding
+		},
+	}
+	return ranked(order.Best)
 }
 
 // slack sums the two shares over a common denominator. Whole mebibytes and cores keep the products
@@ -47,7 +64,23 @@ func slack(h *env.Host, taken grid.Resources, sign float64) float64 {
 // DotProduct takes the powered host with the greatest dot product of the VM's demand and the host's
 // free resources, both as shares of the host.
 func DotProduct() env.Policy {
-	return Lowest(func(p *grid.Pool, vm *env.VM, c int) float64 {
+	const steps = 1e13
+	floor := &grid.Floor{
+		Of: func(p *grid.Pool, c int) grid.Terms {
+			h := p.Host(c)
+			if !h.On() {
+				return grid.Terms{math.Inf(1)}
+			}
+			free, limit := h.Free(), h.Limit()
+			term := func(free, limit int64) float64 { return -float64(max(free, 0)) / (float64(limit) * float64(limit)) }
+			return grid.Terms{term(free.CPU, limit.CPU), term(free.Memory, limit.Memory), term(free.Network, limit.Network)}
+		},
+		Under: func(want grid.Resources, t *grid.Terms) float64 {
+			const rounding = 1 + 4e-15
+			return tie((t[0]*float64(want.CPU)+t[1]*float64(want.Memory)+t[2]*float64(want.Network))*rounding, steps)
+		},
+	}
+	return lowestAbove(floor, func(p *grid.Pool, vm *env.VM, c int) float64 {
 		h := p.Host(c)
 		if !h.On() {
 			return math.Inf(1)
@@ -57,7 +90,7 @@ func DotProduct() env.Policy {
 			return float64(want) * float64(free) / (float64(limit) * float64(limit))
 		}
 		return -tie(term(want.CPU, free.CPU, limit.CPU)+term(want.Memory, free.Memory, limit.Memory)+
-			term(want.Network, free.Network, limit.Network), 1e13)
+			term(want.Network, free.Network, limit.Network), steps)
 	})
 }
 
