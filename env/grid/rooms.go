@@ -86,6 +86,13 @@ func setLeaf(tree []roomKey, leaf int, key roomKey) {
 }
 
 func (r *rooms) next(from int, need roomKey, among Among) int {
+	// A search that goes on from a find is often ended by one of the next few, sooner than by the trees.
+	leaves := len(r.on) / 2
+	for end := min(from+8, leaves); 0 < from && from < end; from++ {
+		if among&PoweredHosts != 0 && r.on[leaves+from].covers(need) || among&UnpoweredHosts != 0 && r.off[leaves+from].covers(need) {
+			return from
+		}
+	}
 	switch among {
 	case PoweredHosts:
 		return nextLeaf(r.on, from, need)
@@ -94,17 +101,6 @@ func (r *rooms) next(from int, need roomKey, among Among) int {
 	}
 	// As unsigned numbers, none is the greatest.
 	return int(min(uint(nextLeaf(r.on, from, need)), uint(nextLeaf(r.off, from, need))))
-}
-
-// nextNearby is next, for a candidate that is likely to be one of the first few.
-func (r *rooms) nextNearby(from int, need roomKey, among Among) int {
-	leaves := len(r.on) / 2
-	for end := min(from+8, leaves); from < end; from++ {
-		if among&PoweredHosts != 0 && r.on[leaves+from].covers(need) || among&UnpoweredHosts != 0 && r.off[leaves+from].covers(need) {
-			return from
-		}
-	}
-	return r.next(from, need, among)
 }
 
 func nextLeaf(tree []roomKey, from int, need roomKey) int {
