@@ -24,7 +24,9 @@ func worldsFor(n env.Needs) []string {
 	switch {
 	case n.Spreads:
 		return []string{"apps", "sites", "jam"}
-	case n.Global || n.Kinds&(env.Route|env.Admit) != 0:
+	case n.Kinds&env.Admit != 0:
+		return []string{"sites", "jam", "bids"}
+	case n.Kinds&env.Route != 0:
 		return []string{"sites", "jam"}
 	case n.Kinds&env.Migrate != 0:
 		return []string{"moves", "queue"}
@@ -48,9 +50,20 @@ func probes() (all []probe, err error) {
 
 	for field := range reflect.TypeFor[scenario.Agents]().Fields() {
 		agent := field.Tag.Get("yaml")
-		for _, on := range [][2]string{{"hosts", "first-fit"}, {"apps", "single-site"}} {
+		for _, on := range [][2]string{{"hosts", "first-fit"}, {"sites", "first-fit"}, {"apps", "single-site"}} {
 			add("go/agent/"+agent+"/"+on[0], "", "episode "+on[0]+".yaml "+on[1]+" agents.idle_shutdown=off agents."+agent+"=on"+
 				" failures.hosts.mtbf=1d failures.hosts.repair=20m")
+		}
+	}
+
+	for _, setting := range [][2]string{
+		{"reuse", "vms.reuse=true"},
+		{"backfill", "queue.backfill=100"},
+		{"expiry", "workload.max_wait=2h"},
+		{"outages", "failures.sites.mtbf=1d failures.sites.repair=20m"},
+	} {
+		for _, world := range []string{"full", "sites"} {
+			add("go/setting/"+setting[0]+"/"+world, "", "episode "+world+".yaml first-fit "+setting[1])
 		}
 	}
 
@@ -68,6 +81,7 @@ func probes() (all []probe, err error) {
 		add("cli/read/"+format, "write-trace "+format+" SCALE", "inspect --json "+format)
 	}
 
+	add("cli/sweep", "", "sweep sweep.yaml --out swept"+shared)
 	for _, world := range []string{"hosts", "sites"} {
 		compare := "compare " + world + ".yaml --policy first-fit --policy best-fit --seeds 1 --out compared" + shared
 		add("cli/run/"+world, "", "run "+world+".yaml --out run"+shared)

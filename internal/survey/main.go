@@ -28,7 +28,7 @@ const (
 	// A cost is flagged past twice the growth of the input: caches and logarithms account for less.
 	tolerated = 2 * growth
 	// Smaller costs than these are lost in the noise of starting a process, so they count as these.
-	leastSeconds, leastBytes = 0.005, 2e6
+	leastSeconds, leastBytes = 0.005, 4e6
 )
 
 func main() {

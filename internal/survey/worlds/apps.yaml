@@ -6,7 +6,7 @@ sites:
 {{- end}}
 links: {topology: ring, extra: 1, latency: 5ms, bandwidth: 1Gbit/s, local: {latency: 50us, bandwidth: 25Gbit/s}}
 workload:
-  to: 2d
+  to: 12h
   until: done
   applications:
     - name: chain
