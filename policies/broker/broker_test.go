@@ -148,6 +148,17 @@ func TestItSplitsWhereThatCostsLess(t *testing.T) {
 	wantSites(t, rows, 0)
 }
 
+func TestAJobWiderThanTheSoonestSitesHostsGoesWhole(t *testing.T) {
+	// As above, but a runs the job only in two pieces, and so cannot take what b would leave.
+	c := config(t, "price=[1, 0.1, 5]", "sites.b.hosts.0.mips=500", "sites.a.hosts.0.count=2", "sites.a.hosts.0.cores=2")
+	jobs := &workload.Workload{Jobs: []workload.Job{job(0, workload.Detail{Work: 4e6, Divisible: true})}, Batch: true}
+	s, _, err := envtest.Play(c, policy(t, "broker:goal=cost,patience=301s"), env.Episode{Workload: jobs, To: workload.Forever})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantNear(t, "turnaround", *s.TurnaroundMeanS, 1000)
+}
+
 func TestCarbonAwareFillsTheCleanestSiteFirst(t *testing.T) {
 	// With their PUE, the sites emit 300, 400 and 100 g for a kWh of computing.
 	c := config(t, "carbon=[300, 200, 100]", "sites.b.pue=2")

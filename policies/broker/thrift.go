@@ -22,6 +22,8 @@ func (b *Broker) chooseCheapest(o *env.Observation, d *desk, soonest bid, divisi
 	order, rates := b.tariff.cheapest(o, b)
 	b.shares = b.shares[:0]
 	left, chosen, most := 1.0, soonest.site, int64(-1)
+	// What cheaper sites leave goes to the soonest, which must take it on one host.
+	divisible = divisible && o.CanHost(soonest.site, vm.Demand())
 	for _, site := range order {
 		if rates[site] > rates[chosen] {
 			break
