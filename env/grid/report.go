@@ -82,15 +82,6 @@ func (g *Grid) Report(viewer, site int) *Report {
 	return &rounds[min(back, len(rounds)-1)][site]
 }
 
-// SignalChanges returns how often the sites' signals have moved on.
-func (g *Grid) SignalChanges() int { return g.reports.signalChanges }
-
-// Description returns what a site has registered about itself, which never changes and must not be.
-func (g *Grid) Description(site int) (hosts []HostGroup, tags []string, pue float64) {
-	s := &g.config.Sites[site]
-	return s.Hosts, s.Tags, g.hosts[g.sites[site].firstHost].kind.pue
-}
-
 // Room returns a bound on what a VM can be given in the pool now. In each resource it is the most that
 // any one host has free, or a little more.
 func (p *Pool) Room() Resources {
