@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,9 +24,9 @@ import (
 // Series is a carbon intensity in g/kWh or a price for a kWh. It is written as a number, as the path
 // of a file, or with its keys. In a list for the whole grid, a folder stands for its files by name.
 type Series struct {
-	Value  float64 `yaml:"value,omitempty" min:"-1e9" max:"1e9"`
-	File   string  `yaml:"file,omitempty"`
-	Column string  `yaml:"column,omitempty"`
+	Value  *float64 `yaml:"value,omitempty" min:"-1e9" max:"1e9"`
+	File   string   `yaml:"file,omitempty"`
+	Column string   `yaml:"column,omitempty"`
 }
 
 // DecodeYAML reads any of the forms.
@@ -38,13 +39,15 @@ func (s *Series) DecodeYAML(v *yamlfile.Value) (err error) {
 			return err
 		}
 		return v.Decode((*keys)(s))
-	case !v.IsScalar():
-		if err := v.Decode((*keys)(s)); err != nil || s.File == "" && s.Column == "" {
+	case v.IsScalar():
+		s.File = v.Text()
+	default:
+		if err := v.Decode((*keys)(s)); err != nil || s.Value != nil && s.File == "" && s.Column == "" {
 			return err
 		}
-		if s.File == "" || v.Has("value") {
-			return v.Errorf("give a value, or a file and maybe its column")
-		}
+	}
+	if s.File == "" || s.Value != nil {
+		return v.Errorf("give a value, or a file and maybe its column")
 	}
 	s.File, err = filepath.Abs(file.Path())
 	return err
@@ -85,6 +88,22 @@ func (s *Scenario) SeriesFiles() (paths []string) {
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
 }
 
+// SeriesHashes returns the SHA-256 of each carbon and price file that the scenario has read, by path.
+func (s *Scenario) SeriesHashes() (map[string]string, error) {
+	sums := map[string]string{}
+	for _, path := range s.SeriesFiles() {
+		sum, err := once(s.options.Files, func() (string, error) {
+			data, err := os.ReadFile(path)
+			return fmt.Sprintf("%x", sha256.Sum256(data)), err
+		}, "sha256", path)
+		if err != nil {
+			return nil, err
+		}
+		sums[path] = sum
+	}
+	return sums, nil
+}
+
 func (s *Scenario) buildSignals(sites []listed) error {
 	carbon, err := s.feeds("carbon", s.File.Carbon, sites, series.Carbon,
 		func(l *listed, c *grid.SiteConfig) (*Series, *power.Signal) { return l.Carbon, &c.Carbon })
@@ -112,6 +131,7 @@ func (s *Scenario) feeds(quantity string, shared []Series, sites []listed, read 
 		return nil, s.Errorf(quantity, "%w", err)
 	}
 	var lacking *listed
+	unused := len(shared) > 0
 	for i := range sites {
 		own, into := of(&sites[i], &s.config.Grid.Sites[i])
 		f := feed{key: quantity, into: into}
@@ -119,13 +139,13 @@ func (s *Scenario) feeds(quantity string, shared []Series, sites []listed, read 
 		case own != nil:
 			f.Series, f.key = *own, sites[i].key+"."+quantity
 		case len(shared) > 0:
-			f.Series = shared[i%len(shared)]
+			f.Series, unused = shared[i%len(shared)], false
 		default:
 			lacking = cmp.Or(lacking, &sites[i])
 			continue
 		}
-		if f.Value < 0 && quantity == "carbon" {
-			return nil, s.Errorf(f.key, "%g g/kWh is negative", f.Value)
+		if f.Value != nil && *f.Value < 0 && quantity == "carbon" {
+			return nil, s.Errorf(f.key, "%g g/kWh is negative", *f.Value)
 		}
 		if f.File != "" {
 			f.dated, err = once(s.options.Files, func() (*dated, error) { return newDated(read(f.File, f.Column)) }, quantity, f.Series)
@@ -136,6 +156,9 @@ func (s *Scenario) feeds(quantity string, shared []Series, sites []listed, read 
 			return nil, err
 		}
 		feeds = append(feeds, f)
+	}
+	if unused {
+		return nil, s.Errorf(quantity, "this would change nothing, because every site has its own: set those, as in sites.%s.%s", sites[0].Name, quantity)
 	}
 	if lacking != nil && feeds != nil {
 		return nil, s.Errorf(lacking.key, "site %q has no %s, and others have: give it one, or give one for the whole grid", lacking.Name, quantity)
@@ -186,7 +209,7 @@ func (s *Scenario) align(feeds []feed) error {
 	zero := s.zeroDate(feeds)
 	for _, f := range feeds {
 		if f.dated == nil {
-			*f.into = power.Signal{Times: []time.Duration{0}, Values: []float64{f.Value}, End: workload.Forever}
+			*f.into = power.Signal{Times: []time.Duration{0}, Values: []float64{*f.Value}, End: workload.Forever}
 			continue
 		}
 		at, ok := f.covering(zero, from, to)

@@ -3,21 +3,18 @@ package scenario
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
-	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/stream"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/units"
 )
 
-// MaxSites is the limit on the sites of a grid, whose table of paths grows with their square.
-const MaxSites = 2000
+// maxSites is the limit on the sites of a grid, whose table of paths grows with their square.
+const maxSites = 2000
 
 // Grid is the keys that describe the sites and what lies between them. docs/sites.md describes them.
 type Grid struct {
@@ -52,13 +49,6 @@ type Vary struct {
 	Memory  units.Ratio `yaml:"memory" max:"90%"`
 	Network units.Ratio `yaml:"network" max:"90%"`
 	Seed    int64       `yaml:"seed"`
-}
-
-// DataSet is an input of jobs, and where it is kept.
-type DataSet struct {
-	Name  string      `yaml:"name" required:"true"`
-	Size  units.Bytes `yaml:"size" required:"true"`
-	Sites []string    `yaml:"sites" required:"true"`
 }
 
 // Routing bounds the route decision.
@@ -121,8 +111,8 @@ func (s *Scenario) listSites() (sites []listed, err error) {
 				return nil, err
 			}
 		}
-		if sites = append(sites, made...); len(sites) > MaxSites {
-			return nil, s.Errorf("sites", "the grid is past the limit of %d sites", MaxSites)
+		if sites = append(sites, made...); len(sites) > maxSites {
+			return nil, s.Errorf("sites", "the grid is past the limit of %d sites", maxSites)
 		}
 	}
 	if len(sites) == 0 {
@@ -154,62 +144,6 @@ func (s *Scenario) varyHosts(sites []listed) error {
 			}
 		}
 		config.Hosts = hosts
-	}
-	return nil
-}
-
-// buildData fills the replica catalogue, and checks the names that generated tasks use.
-func (s *Scenario) buildData([]listed) error {
-	c, names := &s.config.Grid, []string{}
-	c.Data = map[string]grid.DataSet{}
-	for i, d := range s.File.Data {
-		key, set := fmt.Sprint("data.", i), grid.DataSet{Bytes: int64(d.Size)}
-		if _, twice := c.Data[d.Name]; twice {
-			return s.Errorf(key+".name", "there is already a data set %q", d.Name)
-		}
-		if len(d.Sites) == 0 {
-			return s.Errorf(key+".sites", "give at least one site that holds a copy")
-		}
-		for _, name := range d.Sites {
-			site, err := s.siteAt(key+".sites", name)
-			if err != nil {
-				return err
-			}
-			set.Sites = append(set.Sites, site)
-		}
-		c.Data[d.Name], names = set, append(names, d.Name)
-	}
-	for _, generator := range sections[workload.Generator](&s.File.Workload.Generators) {
-		if tasks, ok := generator.(*workload.Tasks); ok {
-			return s.checkTasks(tasks, names)
-		}
-	}
-	return nil
-}
-
-func (s *Scenario) checkTasks(tasks *workload.Tasks, data []string) error {
-	var tags []string
-	for _, site := range s.File.Sites {
-		tags = append(tags, site.Tags...)
-	}
-	slices.Sort(tags)
-	for i, t := range tasks.Types {
-		key := fmt.Sprint("workload.tasks.types.", i)
-		for _, name := range slices.Sorted(maps.Keys(t.At)) {
-			if _, err := s.siteAt(key+".at", name); err != nil {
-				return err
-			}
-		}
-		for _, name := range t.Inputs {
-			if !slices.Contains(data, name) {
-				return s.Errorf(key+".inputs", "%w", suggest.Unknown("data set", name, data))
-			}
-		}
-		for _, tag := range t.Tags {
-			if !slices.Contains(tags, tag) {
-				return s.Errorf(key+".tags", "no site has the tag %q", tag)
-			}
-		}
 	}
 	return nil
 }

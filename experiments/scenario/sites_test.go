@@ -1,6 +1,7 @@
 package scenario_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math"
 	"os"
@@ -97,26 +98,29 @@ func TestMistakesInAGridAreNamed(t *testing.T) {
 		return two + "workload: {to: 1h, tasks: {types: [{cores: 1, duration: 1m, " + keys + "}]}}"
 	}
 	for text, want := range map[string]string{
-		sitesNamed("abc") + fewTasks + "links: {edges: [{between: [a, b]}]}": `s.yaml:7: links: site "c" is unreachable`,
-		two + fewTasks + "links: {edges: [{between: [a, nowhere]}]}":         `s.yaml:6: links.edges.0.between.1: unknown site "nowhere"`,
-		two + fewTasks + "links: {edges: [{between: [a, a]}]}":               "two different sites",
-		two + fewTasks + "links: {latency: 1d}":                              "rounds of reports",
-		sitesNamed("aa") + fewTasks:                                          `s.yaml:4: sites.1.name: there is already a site "a"`,
-		"sites:\n" + strings.Repeat("  - {"+oneHost+"}\n", 2001) + fewTasks:  "past the limit of 2000 sites",
-		two + fewTasks + "data: [{name: d, size: 1GB, sites: [z]}]":          `data.0.sites: unknown site "z"`,
-		task("rate: 1, inputs: genome"):                                      `unknown data set "genome"`,
-		task("rate: 1, tags: gpu"):                                           `no site has the tag "gpu"`,
-		task("at: {z: 1}"):                                                   `types.0.at: unknown site "z"`,
-		task("rate: 1, work: 5"):                                             "either duration or work",
-		two + fewTasks + "carbon: gone.csv":                                  "gone.csv: no such file",
-		two + fewTasks + "carbon: -3":                                        "negative",
-		two + fewTasks + "carbon: NaN":                                       "not a number",
-		two + fewTasks + "objective: cost":                                   "needs the sites' price",
-		two + fewTasks + "start: 1/2/2023":                                   "is not a date",
-		two + fewTasks + "carbon: c.csv\nstart: 2023-03-01 01:30":            "c.csv does not cover the run: it spans 2023-03-01 00:00 to 2023-03-01 03:00",
-		two + "  - {name: c, carbon: 50, " + oneHost + "}\n" + fewTasks:      `site "a" has no carbon`,
-		"sites: [{per_origin: {}, " + oneHost + "}]\n" + fewTasks:            "the workload names no sites",
-		sitesNamed("az") + "workload: {trace: jobs.csv}":                     `jobs.csv submits jobs at an unknown site "b"`,
+		sitesNamed("abc") + fewTasks + "links: {edges: [{between: [a, b]}]}":   `s.yaml:7: links: site "c" is unreachable`,
+		two + fewTasks + "links: {edges: [{between: [a, nowhere]}]}":           `s.yaml:6: links.edges.0.between.1: unknown site "nowhere"`,
+		two + fewTasks + "links: {edges: [{between: [a, a]}]}":                 "two different sites",
+		two + fewTasks + "links: {latency: 1d}":                                "rounds of reports",
+		sitesNamed("aa") + fewTasks:                                            `s.yaml:4: sites.1.name: there is already a site "a"`,
+		"sites:\n" + strings.Repeat("  - {"+oneHost+"}\n", 2001) + fewTasks:    "past the limit of 2000 sites",
+		two + fewTasks + "data: [{name: d, size: 1GB, sites: [z]}]":            `data.0.sites: unknown site "z"`,
+		task("rate: 1, inputs: genome"):                                        `unknown data set "genome"`,
+		task("rate: 1, tags: gpu"):                                             `no site has the tag "gpu"`,
+		task("at: {z: 1}"):                                                     `types.0.at: unknown site "z"`,
+		task("rate: 1, work: 5"):                                               "either duration or work",
+		two + fewTasks + "carbon: gone.csv":                                    "gone.csv: no such file",
+		two + fewTasks + "carbon: {}":                                          "give a value, or a file",
+		two + fewTasks + "carbon: ''":                                          "give a value, or a file",
+		"sites: [{name: a, price: 1, " + oneHost + "}]\nprice: 2\n" + fewTasks: "s.yaml:3: price: this would change nothing",
+		two + fewTasks + "carbon: -3":                                          "negative",
+		two + fewTasks + "carbon: NaN":                                         "not a number",
+		two + fewTasks + "objective: cost":                                     "needs the sites' price",
+		two + fewTasks + "start: 1/2/2023":                                     "is not a date",
+		two + fewTasks + "carbon: c.csv\nstart: 2023-03-01 01:30":              "c.csv does not cover the run: it spans 2023-03-01 00:00 to 2023-03-01 03:00",
+		two + "  - {name: c, carbon: 50, " + oneHost + "}\n" + fewTasks:        `site "a" has no carbon`,
+		"sites: [{per_origin: {}, " + oneHost + "}]\n" + fewTasks:              "the workload names no sites",
+		sitesNamed("az") + "workload: {trace: jobs.csv}":                       `jobs.csv submits jobs at an unknown site "b"`,
 	} {
 		if _, err := loadBeside(t, text, "c.csv", hourly, "jobs.csv", jobsAtSites); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -135,6 +139,15 @@ func TestSeriesGoRoundTheSitesOnTheSameDatesOfTheirYear(t *testing.T) {
 	}
 	if want := []float64{200, -0.5, 20, -0.5, 200, -0.5, 7, -0.5}; !slices.Equal(got, want) || len(s.SeriesFiles()) != 2 {
 		t.Errorf("got %v from %v, want %v", got, s.SeriesFiles(), want)
+	}
+}
+
+func TestSeriesFilesAreHashedAndConstantsAreNot(t *testing.T) {
+	s, _ := gridOf(t, sitesNamed("ab")+fewTasks+"carbon: c.csv\nprice: 0", "c.csv", hourly)
+	sums, err := s.SeriesHashes()
+	want := map[string]string{s.File.Carbon[0].File: fmt.Sprintf("%x", sha256.Sum256([]byte(hourly)))}
+	if err != nil || !reflect.DeepEqual(sums, want) {
+		t.Errorf("got %v, %v, want %v", sums, err, want)
 	}
 }
 
