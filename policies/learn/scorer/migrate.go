@@ -2,6 +2,7 @@ package scorer
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 	"sort"
@@ -15,22 +16,26 @@ import (
 // the pass is all zero, so a linear scorer moves a VM when its score is positive.
 func migrateColumns() []column {
 	return []column{
-		{name: "moves", migrating: -1.4},
-		{name: "cost", migrating: -3},
-		{name: "budget_left", migrating: 2.5},
-		{name: "saves_2h", migrating: 1},
-		{name: "saves_10h", migrating: 0.6},
-		{name: "saves_later", migrating: -0.3},
-		{name: "underused_per_vm_2h", migrating: 2.2},
-		{name: "underused_loosely_held", migrating: 0.5},
-		{name: "underused_by_share_2h", migrating: 1.8},
-		{name: "underused_by_gap", migrating: 0.1},
-		{name: "drains_per_vm_2h", migrating: 1.5},
-		{name: "drains_per_stayer", migrating: 2.8},
-		{name: "drains_by_share_10h", migrating: 1.9},
-		{name: "moves_by_sin", migrating: -1.5},
-		{name: "moves_by_cos", migrating: 0.7},
-		{name: "moves_by_trend", migrating: -0.4},
+		{name: "moves", migrating: -3},
+		{name: "cost", migrating: -4.2},
+		{name: "size", migrating: 0.5},
+		{name: "budget_left", migrating: 6.2},
+		{name: "budget_nearly_spent", migrating: -1.4},
+		{name: "saves_2h", migrating: 0.9},
+		{name: "saves_10h", migrating: 1.4},
+		{name: "saves_later", migrating: -0.4},
+		{name: "underused_per_vm_2h", migrating: 3.7},
+		{name: "underused_loosely_held", migrating: 0.7},
+		{name: "underused_by_share_2h", migrating: 1.2},
+		{name: "drains_per_vm_20m", migrating: 2},
+		{name: "drains_per_vm_2h", migrating: 1.7},
+		{name: "drains_per_stayer", migrating: 2.1},
+		{name: "drains_by_share_10h", migrating: 2.8},
+		{name: "source_empties_2h", migrating: -1.1},
+		{name: "target_empties_10h", migrating: -1},
+		{name: "moves_by_sin", migrating: -1.8},
+		{name: "moves_by_cos", migrating: 0.5},
+		{name: "moves_by_trend", migrating: -2.3},
 	}
 }
 
@@ -96,8 +101,8 @@ func candidateOf(o *env.Observation, vm *env.VM, host int) int {
 
 func (v *view) migrateRow(o *env.Observation, m mover, to *host, row []float32) {
 	const unit = 6.5 // puts the waste of a nearly idle host near 1
-	from, cpu, runs := m.from, float32(m.vm.Used()), v.lives.VM(o, m.vm).Runs
-	here, there := *v.lives.Host(from.Host), v.lives.Host(to.Host)
+	from, cpu, forecast := m.from, float32(m.vm.Used()), v.lives.VM(o, m.vm)
+	runs, here, there := forecast.Runs, *v.lives.Host(from.Host), v.lives.Host(to.Host)
 	change := func(h *host, load, cpu float32) float32 {
 		return unit * (h.kind.excessAt(ramp(load+cpu*h.kind.perCPU)) - h.kind.excessAt(load))
 	}
@@ -117,17 +122,19 @@ func (v *view) migrateRow(o *env.Observation, m mover, to *host, row []float32) 
 	_, joules := o.MigrationCost(m.vm)
 	left := float32(o.MigrationsLeft())
 
-	r := (*[16]float32)(row)
+	r := (*[20]float32)(row)
 	r[0] = 1
 	r[1] = float32(joules/lifetime.Horizon(in20m).Seconds()) * v.perWatt * 3
-	r[2] = left/(left+20) - 0.5
-	r[3], r[4], r[5] = saves*runs[in2h], saves*runs[in10h], savesLater*runs[in10h]
-	r[6] = underused * runs[in2h] / residents
-	r[7] = underused * runs[in10h] / (1 + here.Hold[in10h])
-	r[8] = underused * runs[in2h] * share
-	r[9] = underused * 4 * v.gap
-	r[10] = drains * runs[in2h] / residents
-	r[11] = drains * runs[in10h] / (1 + ramp(here.VMs[in2h]-runs[in2h]))
-	r[12] = drains * runs[in10h] * share
-	r[13], r[14], r[15] = v.sin/3, v.cos/3, v.trend/3
+	r[2] = float32(math.Sqrt(float64(5 * cpu * v.perCPU)))
+	r[3], r[4] = left/(left+20)-0.5, 0.5-left/(left+3)
+	r[5], r[6], r[7] = saves*runs[in2h], saves*runs[in10h], savesLater*runs[in10h]
+	r[8] = underused * runs[in2h] / residents
+	r[9] = underused * runs[in10h] / (1 + here.Hold[in10h])
+	r[10] = underused * runs[in2h] * share
+	r[11], r[12] = drains*runs[in20m]/residents, drains*runs[in2h]/residents
+	r[13] = drains * runs[in10h] / (1 + ramp(here.VMs[in2h]-runs[in2h]))
+	r[14] = drains * runs[in10h] * share
+	r[15] = runs[in2h] * float32(math.Exp(-float64(ramp(here.Hold[in2h]-forecast.Hold[in2h]))))
+	r[16] = runs[in2h] * there.Empty[in10h]
+	r[17], r[18], r[19] = v.sin/3, v.cos/3, v.trend/3
 }
