@@ -211,10 +211,14 @@ func (c *Comparison) seeds(contenders []*Contender) []int64 {
 // Manifest starts the manifest of an experiment on a scenario.
 func (l *Lab) Manifest(s *scenario.Scenario, started time.Time) (results.Manifest, error) {
 	resolved, err := s.Resolved()
+	if err != nil {
+		return results.Manifest{}, err
+	}
 	m := results.Manifest{Version: Version(), Command: l.Command, Scenario: resolved, Traces: []trace.Report{},
 		Started: started, Workers: l.workers(), Timings: map[string]float64{}, Notes: slices.Clone(s.Notes)}
 	if s.Trace != nil {
 		m.Traces = []trace.Report{s.Trace.Report}
 	}
+	m.Series, err = s.SeriesHashes()
 	return m, err
 }

@@ -100,7 +100,7 @@ func (ls *lesson) origin(s *scenario.Scenario, seed int64) (learn.Origin, error)
 	if err != nil {
 		return o, err
 	}
-	file, traceHash := s.File, ""
+	file, hashes := s.File, ""
 	file.Description, file.Policies.Compare, file.Training.Algo, file.Training.Settings = "", nil, "", ls.settings
 	if s.Trace != nil {
 		split, err := s.Split()
@@ -108,14 +108,21 @@ func (ls *lesson) origin(s *scenario.Scenario, seed int64) (learn.Origin, error)
 			return o, err
 		}
 		o.Train, o.Validation = window(s.Trace.Jobs, split.Train), window(s.Trace.Jobs, split.Validation)
-		file.Workload.Trace, traceHash = "", s.Trace.Report.SHA256
+		file.Workload.Trace, hashes = "", s.Trace.Report.SHA256
+	}
+	series, err := s.SeriesHashes()
+	if err != nil {
+		return o, err
+	}
+	for _, path := range s.SeriesFiles() {
+		hashes += series[path]
 	}
 	plain, err := yamlfile.Plain(&file)
 	if err != nil {
 		return o, err
 	}
 	text, err := json.Marshal(plain)
-	o.Seed, o.ID = seed, RunID(Version(), ls.algorithm.Name, seed, traceHash, string(text))
+	o.Seed, o.ID = seed, RunID(Version(), ls.algorithm.Name, seed, hashes, string(text))
 	return o, err
 }
 

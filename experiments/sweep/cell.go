@@ -28,6 +28,7 @@ type cell struct {
 	spans  []scenario.Span
 	random bool
 	trace  *trace.Trace
+	series map[string]string // hashes, by path
 	notes  []string
 }
 
@@ -143,6 +144,9 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 	}
 	if c.spans, err = s.spans(built); err != nil {
 		return s.under(c, err)
+	}
+	if c.series, err = built.SeriesHashes(); err != nil {
+		return err
 	}
 	c.id, err = s.cellID(c, common, source, slices.Concat(contender.Files, built.SeriesFiles())) // the text may name only their folder
 	return err

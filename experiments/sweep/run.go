@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -99,6 +100,9 @@ func (s *Sweep) complete(fill func(*saved) error) error {
 		return err
 	}
 	m.Seeds, m.Baseline, m.Traces, m.Notes = s.seeds, s.file.Baseline, s.traces, s.notes
+	for _, c := range s.cells {
+		maps.Copy(m.Series, c.series)
+	}
 	m.Timings["check"], m.Timings["total"] = checked.Sub(s.started).Seconds(), time.Since(s.started).Seconds()
 	return folder.Finish(v.runs, m)
 }
