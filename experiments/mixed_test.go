@@ -34,7 +34,7 @@ func TestATrainedModelWithTheIdleAgentAndCarbon(t *testing.T) {
 	}
 	var kWh []float64
 	for _, after := range []string{"60s", "off"} {
-		s := load(t, "cloud", scenario.Options{Set: []string{short, "sites.0.carbon=400", "sites.0.pue=1.5", "agents.idle_shutdown.after=" + after}})
+		s := load(t, "cloud", scenario.Options{Set: []string{short, "workload.until=done", "sites.0.carbon=400", "sites.0.pue=1.5", "agents.idle_shutdown.after=" + after}})
 		model, err := experiments.NewContender(s, trained.Path)
 		if err != nil {
 			t.Fatal(err)
