@@ -15,8 +15,8 @@ import joulegym  # noqa: F401 (registers the environments)
 # Each with the numbers of copies to try, where None is the single environment.
 CASES: list[tuple[str, dict[str, Any], list[int | None]]] = [
     ("huawei", {"scenario": "huawei"}, [None, 8, 64]),
-    ("huawei-numa, 1,000 jobs", {"scenario": "huawei-numa", "split": "train", "windows": 50}, [None, 64, 256]),
-    ("huawei-numa, whole trace", {"scenario": "huawei-numa"}, [128]),  # most of it piles up in each copy's queue
+    ("huawei-numa", {"scenario": "huawei-numa"}, [None, 64, 256]),
+    ("huawei-numa, training", {"scenario": "huawei-numa", "split": "train", "windows": 50}, [256]),
 ]
 
 

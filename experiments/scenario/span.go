@@ -73,11 +73,6 @@ func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 	return e, nil
 }
 
-// overridden reports whether a key was set from outside the scenario's file.
-func (s *Scenario) overridden(key string) bool {
-	return s.source.Has(key) && !s.source.At(key).SameSource(s.source)
-}
-
 // checkSpan refuses a span of a trace that holds no job, unless the span was meant for another trace.
 func (s *Scenario) checkSpan() error {
 	if s.Trace == nil {
@@ -86,14 +81,15 @@ func (s *Scenario) checkSpan() error {
 	span, jobs := s.Span(), s.jobs.Jobs
 	first, end, err := span.rows(jobs)
 	switch {
-	case err != nil:
-		return s.Errorf("workload", "%w", err)
 	case first < end:
 		return nil
-	case s.options.Trace != "" && !s.overridden("workload.from") && !s.overridden("workload.to"):
-		s.File.Workload.From, s.File.Workload.To = 0, nil
-		s.Notes = append(s.Notes, "no job of the trace arrives between the scenario's workload.from and workload.to, so all of it is run")
+	case s.options.Trace != "" && !s.given(true, "from", "to", "first_job", "jobs"):
+		w := &s.File.Workload
+		w.From, w.To, w.FirstJob, w.Jobs = 0, nil, nil, nil
+		s.Notes = append(s.Notes, "the trace lacks the jobs that the scenario's workload selects, so all of it is run")
 		return nil
+	case err != nil:
+		return s.Errorf("workload", "%w", err)
 	}
 	return s.Errorf("workload.from", "no job of %s arrives in the scenario's span: its jobs arrive from %.0fs to %.0fs, so set "+
 		"workload.from and workload.to, as in --set workload.from=0 --set workload.to=%v", s.Trace.Report.Path,

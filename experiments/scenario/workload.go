@@ -34,27 +34,33 @@ type Workload struct {
 
 func (w *Workload) byRows() bool { return w.FirstJob != nil || w.Jobs != nil }
 
+// given reports whether any of these keys of the workload was set by an override, or else by the file.
+func (s *Scenario) given(overridden bool, keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool {
+		return s.source.Has("workload."+key) && s.source.At("workload."+key).SameSource(s.source) != overridden
+	})
+}
+
 func (s *Scenario) loadWorkload() error {
 	w := &s.File.Workload
 	generators := len(sections[workload.Generator](&w.Generators))
-	// What a flag says replaces what it excludes in the file.
-	given := func(flagged bool, keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool {
-			return s.source.Has("workload."+key) && s.overridden("workload."+key) == flagged
-		})
-	}
-	if given(true, "from", "to") && !given(true, "first_job", "jobs") {
-		w.FirstJob, w.Jobs = nil, nil
+	if s.given(true, "from", "to", "first_job", "jobs") { // then the file's choice of rows gives way
+		if !s.given(true, "first_job") {
+			w.FirstJob = nil
+		}
+		if !s.given(true, "jobs") {
+			w.Jobs = nil
+		}
 	}
 	switch {
-	case w.byRows() && w.Trace != "" && (given(true, "from", "to") || given(false, "from", "to") && !given(true, "first_job", "jobs")):
+	case w.byRows() && w.Trace != "" && (s.given(true, "from", "to") || s.given(false, "from", "to") && !s.given(true, "first_job", "jobs")):
 		return s.Errorf("workload", "give from and to, or first_job and jobs, but not both")
 	case w.To != nil && *w.To <= w.From && !w.byRows():
 		return s.Errorf("workload.to", "%v is not after workload.from, %v", *w.To, w.From)
-	case generators > 1 || generators == 1 && given(false, "trace"):
+	case generators > 1 || generators == 1 && s.given(false, "trace"):
 		return s.Errorf("workload", "give one trace or one generator")
 	case w.Trace != "":
-		if generators > 0 && given(false, "to") {
+		if generators > 0 && s.given(false, "to") {
 			w.To = nil // it was the length of the generated jobs
 		}
 		w.Generators = Generators{}

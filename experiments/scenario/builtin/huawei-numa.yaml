@@ -15,6 +15,8 @@ workload:
   about: >-
     Download data/Huawei-East-1-lt.csv from github.com/ChanTinPing/SPANE, and credit
     Huawei Cloud (Sheng et al., arXiv 2112.04785; CC BY-NC 4.0).
+  first_job: 70000 # where the test rows begin
+  jobs: 1000
   until: placed
 agents:
   idle_shutdown: off
