@@ -173,6 +173,16 @@ func TestAutoFollowsYoungsRule(t *testing.T) {
 	}
 }
 
+func TestAutoLeavesTheMessageLogOut(t *testing.T) {
+	// As above, but a log of 950 MB / 9.5 doubles the time of each snapshot, and the interval stays.
+	s, _ := play(t, world, "agents.sentinel.snapshot_every=auto", "failures.hosts={mtbf: 1e6s, repair: 1s}",
+		"workload.applications.0.components.0={name: rank, cores: 1, memory: 100MB, work: 9.5e6, replicas: 4}",
+		"workload.applications.0.overlap=true", "workload.applications.0.edges={from: rank, to: rank, data: 950MB}")
+	if s.HostFailures != 0 || s.Snapshots != 4*9 || math.Abs(s.SnapshotCostS-36*4) > 1e-3 {
+		t.Errorf("%d snapshots in %g s and %d failures, want 36 in 144 s and none", s.Snapshots, s.SnapshotCostS, s.HostFailures)
+	}
+}
+
 func TestTheMonitorRunsOnlyWhereSomethingCanFail(t *testing.T) {
 	for set, agents := range map[string]int{"failures=off": 0, "failures={}": 0, fail("lab@1"): 1} {
 		if got := len(load(t, world, noSentinel, set).Config().Agents); got != agents {

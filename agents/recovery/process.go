@@ -21,7 +21,7 @@ type process struct {
 
 	keepers [mostCopies]keeper
 	saved   float64       // share of the work in its last stored snapshot
-	cost    time.Duration // of that snapshot
+	cost    time.Duration // of that snapshot, less its message log
 	moveTo  int           // the host that the snapshot under way is for, or nowhere
 }
 
@@ -177,7 +177,10 @@ func (s *Sentinel) stored(w *env.World, vm *env.VM) {
 		}
 		return
 	}
-	p.saved, p.cost = w.Progress(vm), w.Now()-p.since
+	// Each message is saved once however often snapshots are taken, so the log has no place in Young's rule.
+	logged := first.awaited.bytes - s.stateBytes(vm)
+	logging := s.serializeTime(logged) + pathBetween(w, &w.Hosts()[first.host], hostOf(w, vm)).Time(0, int64(logged))
+	p.saved, p.cost = w.Progress(vm), w.Now()-p.since-logging
 	first.held, first.awaited = copyOf{share: p.saved, bytes: first.awaited.bytes}, copyOf{}
 	w.Add(vm.Site(), grid.Snapshots, 1)
 	s.replicate(w, p)
