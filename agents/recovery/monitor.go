@@ -137,16 +137,26 @@ func (m *Monitor) replace(w *env.World, vm *env.VM) bool {
 
 // evacuate moves the queued VMs that a site cannot serve, and reports whether none is left.
 func (m *Monitor) evacuate(w *env.World, site int) bool {
-	p, cleared := w.Pool(site), true
+	p := w.Pool(site)
+	var stuck *env.VM // the last that had nowhere to go
 	for place := 0; place < p.QueueLen(); {
 		vm := p.Queued(place)
-		if m.serves(w, vm) {
+		if stuck != nil && replicas(w, stuck, vm) || m.serves(w, vm) {
 			place++
 		} else if to := refuge(w, vm); to != site {
 			w.Redirect(vm, to)
 		} else {
-			place, cleared = place+1, false
+			place, stuck = place+1, vm
 		}
 	}
-	return cleared
+	return stuck == nil
+}
+
+// replicas reports whether two VMs are parts of one gang that fit in the same places.
+func replicas(w *env.World, a, b *env.VM) bool {
+	whole := w.Whole(a)
+	if whole != w.Whole(b) || !w.Coupled(a) || a.Reserved() != b.Reserved() {
+		return false
+	}
+	return whole.App() == nil || whole.App().Components[a.Rank()].Site == whole.App().Components[b.Rank()].Site
 }
