@@ -78,6 +78,8 @@ func (e *Env) passTime() error {
 		}
 		e.strand(func(vm *VM) bool { return vm.State().Waiting() && vm.LatestStart() < to })
 		e.finish(Result{Truncated: true})
+	case to == workload.Forever && g.Coming() == 0 && g.Futile() != nil:
+		return g.Futile()
 	case next > units.MaxTime:
 		return fmt.Errorf("the run goes past the limit on simulated time, %v", units.Duration(units.MaxTime))
 	default:

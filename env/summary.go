@@ -105,7 +105,7 @@ func (e *Env) Summary() record.Summary {
 		HostFailures: m.count(grid.HostFailures), Recoveries: m.count(grid.Recoveries), Restarts: m.count(grid.Restarts),
 		LostWorkS: m.Count(grid.LostWorkS), RecoveryDelayMeanS: m.each(grid.RecoveryDelayS, grid.Recoveries),
 		Snapshots: m.count(grid.Snapshots), SnapshotCostS: m.Count(grid.SnapshotCostS), ReplayedBytes: m.count(grid.ReplayedBytes),
-		ProcessMoves: m.count(grid.ProcessMoves),
+		SnapshotEveryMeanS: m.each(grid.SnapshotWorkS, grid.Snapshots), ProcessMoves: m.count(grid.ProcessMoves),
 	}
 	if s.OverloadFraction != nil && s.PDM != nil {
 		s.SLAV = new(*s.OverloadFraction * *s.PDM)

@@ -3,6 +3,7 @@ package recovery_test
 import (
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,6 +55,18 @@ func TestTheBestIntervalIsNearYoungs(t *testing.T) {
 	}
 	if best < 0.5 || best > 2 {
 		t.Errorf("the best interval is %g times Young's", best)
+	}
+}
+
+func TestARunThatCannotFinishIsRefused(t *testing.T) {
+	// A job of 1,000 s begins again at each crash, and its host lasts 10 s.
+	s := load(t, world, noSentinel, "failures.hosts={mtbf: 10s, repair: 1s}")
+	episode, err := s.Episode(1, s.Span())
+	if err == nil {
+		err = s.NewEnv().Play(s.Config().Deputy(), episode)
+	}
+	if err == nil || !strings.Contains(err.Error(), "may never end") {
+		t.Errorf("got %v, want a refusal", err)
 	}
 }
 

@@ -171,6 +171,9 @@ func TestAutoFollowsYoungsRule(t *testing.T) {
 	if s.HostFailures != 0 || s.Snapshots != 4*9 {
 		t.Errorf("%d snapshots and %d failures, want 36 and none", s.Snapshots, s.HostFailures)
 	}
+	if got := *s.SnapshotEveryMeanS; math.Abs(got-1000) > 1e-3 {
+		t.Errorf("the interval is given as %g s, want 1,000", got)
+	}
 }
 
 func TestAutoLeavesTheMessageLogOut(t *testing.T) {

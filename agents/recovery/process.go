@@ -180,6 +180,7 @@ func (s *Sentinel) stored(w *env.World, vm *env.VM) {
 	// Each message is saved once however often snapshots are taken, so the log has no place in Young's rule.
 	logged := first.awaited.bytes - s.stateBytes(vm)
 	logging := s.serializeTime(logged) + pathBetween(w, &w.Hosts()[first.host], hostOf(w, vm)).Time(0, int64(logged))
+	w.Add(vm.Site(), grid.SnapshotWorkS, (w.Progress(vm)-p.saved)*w.RunTime(vm).Seconds())
 	p.saved, p.cost = w.Progress(vm), w.Now()-p.since-logging
 	first.held, first.awaited = copyOf{share: p.saved, bytes: first.awaited.bytes}, copyOf{}
 	w.Add(vm.Site(), grid.Snapshots, 1)

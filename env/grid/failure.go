@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -116,6 +117,10 @@ func (g *Grid) endOutage(key int64) {
 func (g *Grid) fail(h *Host) {
 	h.state, h.on = power.Failed, false
 	g.Add(h.Site(), HostFailures, 1)
+	if completed := g.Account().Count(JobsCompleted); completed != g.drought.completed || len(g.coming) > 0 {
+		g.drought = drought{completed: completed}
+	}
+	g.drought.failures++
 	g.notifyHost(HostFailed, h)
 	g.callOffInbound(h)
 	for vm := range g.Residents(h) {
@@ -131,6 +136,22 @@ func (g *Grid) fail(h *Host) {
 	s, limit := &g.sites[h.kind.site], h.kind.limited(h.kind.limit)
 	s.capacity, s.free = s.capacity.Minus(limit), s.free.Minus(limit)
 	g.refresh(h)
+}
+
+// drought counts the host failures since a job last arrived or completed.
+type drought struct {
+	completed float64
+	failures  int
+}
+
+// Futile returns an error once failures are so frequent that the last jobs may never complete.
+func (g *Grid) Futile() error {
+	const patience = 250 // failures for each host
+	if g.drought.failures <= patience*len(g.hosts) {
+		return nil
+	}
+	return fmt.Errorf("hosts have failed %d times each since a job last completed, so the run may never end: "+
+		"make failures rarer, take snapshots more often, or stop it at a set time with workload.until=to", patience)
 }
 
 // repairs yields the site of each outage that will end.

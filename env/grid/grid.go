@@ -36,6 +36,7 @@ type Grid struct {
 	migrations migrations
 	apps       map[VMID]*app
 	faults     rand.PCG
+	drought    drought
 }
 
 // New returns a grid at time start, with the workload's jobs still to come. Faults are drawn from

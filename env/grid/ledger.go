@@ -53,6 +53,7 @@ const (
 	Restarts
 	Snapshots
 	SnapshotCostS
+	SnapshotWorkS // running time that each snapshot saved since the last
 	ReplayedBytes
 	ProcessMoves
 	counts

@@ -46,6 +46,7 @@ type Summary struct {
 	RecoveryDelayMeanS *float64 `parquet:"recovery_delay_mean_s" json:"recovery_delay_mean_s"` // from a crash until the VM runs again
 	Snapshots          int64    `parquet:"snapshots" json:"snapshots"`
 	SnapshotCostS      float64  `parquet:"snapshot_cost_s" json:"snapshot_cost_s"`
+	SnapshotEveryMeanS *float64 `parquet:"snapshot_every_mean_s" json:"snapshot_every_mean_s"` // running time between snapshots
 	ReplayedBytes      int64    `parquet:"replayed_bytes" json:"replayed_bytes"`
 	ProcessMoves       int64    `parquet:"process_moves" json:"process_moves"` // by sentinels, to faster hosts
 }
