@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,7 +37,7 @@ func (p *program) trainCommand() *cli.Command {
 				}
 				p.say("%siteration %d of %d: validation reward %.6g after %d steps, %.0f s", erase, at.Iteration, iterations, *at.ValidationReward, at.Steps, at.WallS)
 			}
-			t, err := lab.Train(c.Context, s, cmp.Or(c.String("algo"), s.File.Training.Algo), c.Int64("seed"))
+			t, err := lab.Train(c.Context, s, c.String("algo"), c.Int64("seed"))
 			if _, lost := os.Stat(filepath.Join(lab.Out, learn.CheckpointFile)); lost == nil && errors.Is(err, context.Canceled) {
 				p.say("to go on, give the same command with --out %s", lab.Out)
 			}

@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -134,10 +135,13 @@ type Training struct {
 	Resumed bool
 }
 
-// Train trains a learner, named as in a policy, and leaves its model and its learning curve in the
-// lab's folder. If that holds the same training, interrupted, it goes on from there.
+// Train trains a learner, named as in a policy or else the scenario's own, and leaves its model and its
+// learning curve in the lab's folder. If that holds the same training, interrupted, it goes on from there.
 func (l *Lab) Train(ctx context.Context, s *scenario.Scenario, spec string, seed int64) (*Training, error) {
-	ls, err := newLesson(s, spec)
+	ls, err := newLesson(s, cmp.Or(spec, s.File.Training.Algo))
+	if err != nil && spec == "" {
+		err = s.Errorf("training.algo", "%w", err)
+	}
 	if err != nil {
 		return nil, err
 	}
