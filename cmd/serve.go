@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -53,7 +54,7 @@ func (p *program) serveCommands() []*cli.Command {
 		}
 		c.Context, p.registry = ctx, registry
 		if err := compare(c); err != nil {
-			return err
+			return cmp.Or(context.Cause(ctx), err) // the lab knows only that it was stopped
 		}
 		return conn.Finish()
 	})

@@ -31,9 +31,11 @@ func (c *Conn) Functions(others *policies.Registry, fail func(error)) (*policies
 	}
 	all := new(policies.Registry).Add(others.Entries()...)
 	for _, f := range functions {
-		if strings.ContainsAny(f.Name, ":+") || f.Name != strings.TrimSpace(f.Name) || f.Name == "" ||
-			slices.ContainsFunc(all.Names(), func(name string) bool { return strings.EqualFold(name, f.Name) }) {
-			return nil, fmt.Errorf("a function cannot be called %q: with joulegym.Policy, give it a name of its own, without : or +", f.Name)
+		switch {
+		case strings.ContainsAny(f.Name, ":+") || f.Name != strings.TrimSpace(f.Name) || f.Name == "":
+			return nil, fmt.Errorf("a function cannot be called %q: give it a name without :, + or spaces at its ends", f.Name)
+		case slices.ContainsFunc(all.Names(), func(name string) bool { return strings.EqualFold(name, f.Name) }):
+			return nil, fmt.Errorf(`a function cannot be called %q, as another policy is: pass joulegym.Policy("mine", function)`, f.Name)
 		}
 		features, err := f.Role.features()
 		if err != nil {
@@ -79,14 +81,21 @@ func (c *call) Act(o *env.Observation) env.Action {
 		c.begin()
 		c.begun = true
 	}
-	c.show(o)
-	err := c.conn.send(c.Name)
-	if err == nil {
-		err = c.conn.receive(&struct{}{})
-	}
-	if err != nil {
+	if err := c.ask(o); err != nil {
 		c.fail(err)
 		return o.Pass()
 	}
 	return c.answer(o)
+}
+
+// ask shows a decision, and returns when Python has written its action.
+func (c *call) ask(o *env.Observation) error {
+	if o.Kind() == env.Place && o.Candidates() > c.actions {
+		return fmt.Errorf("%s is joined to a policy that makes one pool of all sites: name that one in policies.default instead", c.Name)
+	}
+	c.show(o)
+	if err := c.conn.send(c.Name); err != nil {
+		return err
+	}
+	return c.conn.receive(&struct{}{})
 }
