@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -29,9 +29,12 @@ class Policy(Role):
     act: Act
 
 
+Entry = StrPath | Act | Policy
+
+
 def compare(
     scenario: StrPath = World.scenario,
-    policies: Sequence[StrPath | Act | Policy] = (),
+    policies: Entry | Iterable[Entry] = (),
     *,
     seeds: int | None = None,
     seed: int | None = None,
@@ -40,22 +43,22 @@ def compare(
     out: StrPath | None = None,
     overwrite: bool = False,
     log: str | None = None,
+    decisions: bool = False,
+    workers: int | None = None,
     **world: Any,
 ) -> Results:
     """Run `joulegym compare`, whose flags the keyword arguments are, and return its results.
 
     A policy is anything that --policy takes, a `Policy`, or a function that places VMs. As for an environment, the
-    other keyword arguments are trace, overrides, windows, episodes and program.
+    other keyword arguments are trace, overrides, windows, episodes and program. With a function, there is one worker.
     """
-    if isinstance(policies, str):
-        policies = [policies]
-    entries = [Policy(getattr(p, "__name__", type(p).__name__), p) if callable(p) else p for p in policies]
+    entries = _named([policies] if isinstance(policies, str) or not isinstance(policies, Iterable) else policies)
     functions = [p for p in entries if isinstance(p, Policy)]
     where = World(scenario=scenario, **world)
     out = out or Path("runs", f"{Path(scenario).stem}-{datetime.now():%Y%m%d-%H%M%S-%f}")
     arguments = [f"--policy={p.name if isinstance(p, Policy) else os.fspath(p)}" for p in entries]
     arguments += flags(seeds=seeds, seed=seed, baseline=baseline, out=out, overwrite=overwrite, log=log)
-    arguments += flags(train_seeds=train_seeds, workers=1 if functions else None)
+    arguments += flags(train_seeds=train_seeds, decisions=decisions, workers=1 if functions else workers)
     bridge = Bridge(["serve-compare", *arguments, *where.arguments()], where.program)
     try:
         invalid = _answer(bridge, functions)
@@ -65,6 +68,18 @@ def compare(
     for name, count in invalid.items():
         warnings.warn(f"{name} chose {count} masked actions, and the next allowed were taken", stacklevel=2)
     return Results(out)
+
+
+def _named(policies: Iterable[Entry]) -> list[StrPath | Policy]:
+    """Give each bare function its own name, with a number if it is not the first: lambdas and closures share theirs."""
+    entries, uses = list[StrPath | Policy](), Counter[str]()
+    for policy in policies:
+        if callable(policy):
+            name = getattr(policy, "__name__", type(policy).__name__)
+            uses[name] += 1
+            policy = Policy(name if uses[name] == 1 else f"{name}-{uses[name]}", policy)
+        entries.append(policy)
+    return entries
 
 
 def _answer(bridge: Bridge, functions: list[Policy]) -> Counter[str]:

@@ -118,7 +118,9 @@ class Reader:
 
     def write(self, action: Any) -> int:
         """Put an action in the sheet, if it is in the action space, and return it."""
-        number = action if type(action) is int else np.asarray(action).item()
+        number = action
+        if type(action) is not int and (array := np.asarray(action)).size == 1:
+            number = array.item()
         if not isinstance(number, int) or not 0 <= number < self.actions:
             raise ValueError(f"action {action!r} is not a whole number from 0 to {self.actions - 1}")
         self.action[0] = number

@@ -11,22 +11,25 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
 
 
 class Results(Mapping[str, "DataFrame"]):
-    """The tables of a results folder, as `results.runs` or `results["runs"]`. Each is read when it is first used."""
+    """The tables of a results folder, as `results.runs` or `results["runs"]`. The logs are read when first used."""
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder).absolute()
-        manifest = self.folder / "manifest.json"
+        manifest = self.folder / MANIFEST
         if not manifest.is_file():
-            raise FileNotFoundError(f"{folder} holds no finished results: there is no manifest.json")
-        self.manifest: dict[str, Any] = json.loads(manifest.read_bytes())
+            raise FileNotFoundError(f"{folder} holds no finished results: there is no {MANIFEST}")
+        self._manifest_bytes = manifest.read_bytes()
+        self.manifest: dict[str, Any] = json.loads(self._manifest_bytes)
         if (version := self.manifest.get("format_version")) not in range(1, FORMAT_VERSION + 1):
             raise ValueError(f"{manifest}: results format {version}, but this joulegym reads up to {FORMAT_VERSION}")
         files, folders = self.folder.glob("*.parquet"), (p.parent for p in self.folder.glob("*/*.parquet"))
         self._paths = {path.stem: path for path in sorted({*files, *folders}) if not path.name.startswith(".")}
         self._tables: dict[str, DataFrame] = {}
+        self.get("runs")  # now, since a loop may write its next results over these
 
     def __getitem__(self, name: str) -> "DataFrame":
         import pandas as pd  # slow to import, and environments do without it
@@ -34,6 +37,8 @@ class Results(Mapping[str, "DataFrame"]):
         if name not in self._paths:
             raise KeyError(f"{self.folder} has no table {name!r}, only {', '.join(self)}: see --log")
         if name not in self._tables:
+            if (self.folder / MANIFEST).read_bytes() != self._manifest_bytes:
+                raise RuntimeError(f"{self.folder} was overwritten before its {name} were read: load it again")
             self._tables[name] = pd.read_parquet(self._paths[name])
         return self._tables[name]
 

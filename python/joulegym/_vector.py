@@ -88,6 +88,12 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self._check_begun()
         return tuple(self._copies.picture(i) for i in range(self.num_envs))
 
+    def call(self, name: str) -> tuple[Any, ...]:
+        """Return each copy's "action_masks" or "render", as code written for SyncVectorEnv asks for them."""
+        if name not in ("action_masks", "render"):
+            raise AttributeError(f"the copies offer action_masks and render, not {name}")
+        return tuple(getattr(self, name)())
+
     def close_extras(self, **kwargs: Any) -> None:
         if hasattr(self, "_copies"):  # Gymnasium 1.1 also closes one that could not be made
             self._copies.close()

@@ -53,9 +53,7 @@ class SB3VecEnv(VecEnv):
         raise NotImplementedError("the copies live in the Go process, and have no attributes to set")
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        if method_name not in ("action_masks", "render"):
-            raise AttributeError(f"the copies offer action_masks and render, not {method_name}")
-        each = getattr(self.env, method_name)(*args, **kwargs)
+        each = self.env.call(method_name, *args, **kwargs)
         return [each[i] for i in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:

@@ -54,12 +54,35 @@ def test_a_function_cannot_take_a_built_in_name(tmp_path: Path) -> None:
         joulegym.compare("cloud", [joulegym.Policy("first-fit", first_allowed)], out=tmp_path)
 
 
+def test_lambdas_keep_apart(world: Any, tmp_path: Path) -> None:
+    # The second job comes while the first runs: one lambda shares its host, and the other starts a second.
+    policies = [lambda observation, info: 0, lambda observation, info: info["step"]]
+    runs = joulegym.compare(policies=policies, out=tmp_path / "out", **world([(0, 9, 1), (1, 9, 1)])).runs
+    assert runs.policy.tolist() == ["<lambda>", "<lambda>-2"]
+    assert runs.energy_kwh[0] < runs.energy_kwh[1]
+
+
+def test_one_function_needs_no_list_and_its_decisions_can_be_logged(world: Any, tmp_path: Path) -> None:
+    results = joulegym.compare(policies=first_fit, decisions=True, out=tmp_path / "out", **world([(0, 9, 1)]))
+    assert results.runs.policy.tolist() == ["first_fit"]
+    assert "decisions" in results
+
+
+def test_a_function_is_refused_more_hosts_than_it_has_actions(tmp_path: Path) -> None:
+    settings: Any = {"overrides": CASES["Routing"]["overrides"], "seeds": 1, "out": tmp_path}
+    with pytest.raises(joulegym.SimulatorError, match="one pool of all sites"):
+        joulegym.compare("clusters-light", ["first_fit+central", first_fit], **settings)
+
+
 def test_results_are_not_overwritten_unasked(tmp_path: Path) -> None:
     settings: Any = {"scenario": "cloud", "policies": ["first-fit"], "overrides": SHORT, "out": tmp_path}
-    joulegym.compare(seeds=1, **settings)
+    first = joulegym.compare(seeds=1, **settings)
     with pytest.raises(joulegym.SimulatorError, match="not empty"):
         joulegym.compare(seeds=2, **settings)
     assert len(joulegym.compare(seeds=2, overwrite=True, **settings).runs) == 2
+    assert len(first.runs) == 1
+    with pytest.raises(RuntimeError, match="overwritten"):
+        _ = first.steps
 
 
 def test_load(tmp_path: Path) -> None:

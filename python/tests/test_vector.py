@@ -75,3 +75,13 @@ def test_bad_actions_move_no_copy(actions: Any) -> None:
 def test_sizes_past_the_limits_are_refused(copies: int, hosts: int) -> None:
     with pytest.raises(joulegym.SimulatorError, match="limit"):
         make_vec(copies, overrides={"sites.0.hosts.0.count": hosts})
+
+
+def test_masks_can_be_asked_for_by_name() -> None:
+    modes = ("vector_entry_point", "sync")
+    ours, theirs = (gymnasium.make_vec("joulegym/Placement-v0", 2, mode, **CASES["Placement"]) for mode in modes)
+    masks = []
+    for envs in (ours, theirs):
+        envs.reset(seed=1)
+        masks.append(envs.call("action_masks"))  # type: ignore[attr-defined]
+    assert same(*masks)
