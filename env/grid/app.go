@@ -20,9 +20,10 @@ type app struct {
 	order  uint64         // of its launch
 
 	parts   []part
-	left    int // parts not yet done
-	held    int // parts that wait for the others to be ready
-	lagging int // parts that the others wait for
+	left    int  // parts not yet done
+	held    int  // parts that wait for the others to be ready
+	lagging int  // parts that the others wait for
+	trusted bool // Unjam counts on its ending
 }
 
 type part struct {

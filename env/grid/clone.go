@@ -15,7 +15,7 @@ func (g *Grid) Clone() *Grid {
 	c.notices, c.ledger, c.vms = notices{}, g.ledger.clone(), g.vms.clone()
 	c.mail, c.reports, c.migrations = g.mail.clone(), g.reports.clone(), g.migrations.clone()
 	c.sites, c.hosts, c.nodes = slices.Clone(g.sites), slices.Clone(g.hosts), slices.Clone(g.nodes)
-	c.pools, c.apps = make([]Pool, len(g.pools)), maps.Clone(g.apps)
+	c.pools, c.apps, c.stirred = make([]Pool, len(g.pools)), maps.Clone(g.apps), g.stirred.clone()
 	for i := range g.pools {
 		c.pools[i] = g.pools[i].clone()
 	}
@@ -39,6 +39,9 @@ func (g *Grid) Imagine(remaining func(*VM) time.Duration, coming []workload.Job)
 		default:
 			c.clock.push(e)
 		}
+	}
+	for i := range c.pools {
+		c.pools[i].stir() // a VM that was to end may now stay
 	}
 	for vm := range c.VMs() {
 		job := *vm.job

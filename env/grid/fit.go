@@ -27,7 +27,7 @@ func (p *Pool) Fits(vm *VM, candidate int) bool {
 		return false
 	}
 	if idle := p.reusable(vm); idle != nil {
-		return idle.marks[candidate/64]>>(candidate%64)&1 == 1
+		return idle.marks.has(candidate)
 	}
 	return p.fits(vm, p.Want(vm), candidate)
 }
@@ -81,7 +81,7 @@ func (s *seeker) next(from int) int {
 	if s.idle != nil && s.among == UnpoweredHosts {
 		return none
 	} else if s.idle != nil {
-		return s.idle.next(from)
+		return s.idle.marks.next(from)
 	}
 	for ; ; from++ {
 		if from = s.pool.rooms.next(from, s.need, s.among); from == none || s.pool.fits(s.vm, s.want, from) {
@@ -106,6 +106,19 @@ func (p *Pool) Fitting(vm *VM, among Among) iter.Seq[int] {
 			c = fits.next(c + 1)
 		}
 	}
+}
+
+// MayFit reports whether there might be room for a VM of this size. If not, there is none for a larger one.
+func (p *Pool) MayFit(size Resources) bool {
+	for i := range p.idlers.all() {
+		if p.idleOn[i].reserved.Covers(size) {
+			return true
+		}
+	}
+	if p.mostNodes > 1 {
+		size = divide(size, p.mostNodes)
+	}
+	return p.rooms.next(0, p.rooms.key(size), AllHosts) != none
 }
 
 // HasRoom reports whether a VM fits any candidate.

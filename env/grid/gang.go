@@ -99,31 +99,52 @@ func (k *kind) take(nodes []Resources, size Resources) int {
 func (g *Grid) Unjam() bool { return len(g.apps) > 0 && g.unjamAny() }
 
 func (g *Grid) unjamAny() bool {
-	for i := range g.pools {
-		if p := &g.pools[i]; p.QueueLen() > 0 && p.frozen() && p.unjam() {
+	for i := range g.stirred.unjam.all() {
+		p := &g.pools[i]
+		if p.QueueLen() == 0 {
+			g.stirred.unjam.remove(i)
+			continue
+		}
+		switch vm := p.leaver(); {
+		case vm == nil && p.unjam():
 			return true
+		case vm != nil && !vm.moving:
+			g.stirred.unjam.remove(i)
+			if a := g.gangOf(vm); a != nil {
+				a.trusted = true
+			}
 		}
 	}
 	return false
 }
 
-// frozen reports whether no VM will leave the pool unless a gang gets the parts that it lacks.
-func (p *Pool) frozen() bool {
+// doubt has Unjam look again at the pools of a gang that has come to lack this part.
+func (g *Grid) doubt(part *VM) {
+	if a := g.apps[part.parent]; a != nil && a.trusted {
+		a.trusted = false
+		for vm := range g.Parts(g.Whole(part)) {
+			g.Pool(vm.Site()).stir()
+		}
+	}
+}
+
+// leaver returns a VM that will leave its host. It is nil if none will until a gang gets the parts that it lacks.
+func (p *Pool) leaver() *VM {
 	g, lacking := p.grid, VMID(none)
 	for h := range p.Powered() {
 		for vm := range g.Residents(h) {
 			switch {
 			case vm.moving:
-				return false
+				return vm
 			case vm.state == Idle || vm.parent != none && vm.parent == lacking:
 			case g.Coupled(vm) && g.lacksPart(g.Whole(vm)):
 				lacking = vm.parent
 			case g.RunTime(vm) != workload.Forever:
-				return false
+				return vm
 			}
 		}
 	}
-	return true
+	return nil
 }
 
 func (g *Grid) lacksPart(whole *VM) bool {
@@ -158,8 +179,8 @@ func (p *Pool) unjam() bool {
 		if p.Queued(0) == first {
 			return false // an admit policy keeps it waiting
 		}
-		p.queue.Remove(first.id)
-		p.queue.PushFront(first.id)
+		p.remove(first)
+		p.pushFront(first)
 		g.notify(Event{Kind: Freed, Site: first.Site(), Host: &p.hosts[0]})
 		return true
 	}

@@ -30,6 +30,8 @@ type Grid struct {
 	nodes []node
 	vms   slab
 
+	stirred stirred
+
 	network    *Network
 	mail       mail
 	reports    reports

@@ -18,6 +18,8 @@ func (g *Grid) setState(vm *VM, state VMState, site int32) {
 	vm.state, vm.site = state, site
 	if state == Gone {
 		g.vms.retire(vm)
+	} else if vm.parent != none && (state == Queued || state == Crashed) {
+		g.doubt(vm)
 	}
 }
 
@@ -68,14 +70,14 @@ func (g *Grid) Enqueue(vm *VM) {
 		g.divideAt(vm)
 		return
 	}
-	g.Pool(vm.Site()).queue.Push(vm.id)
+	g.Pool(vm.Site()).push(vm)
 	g.joinedQueue(vm, vm.site)
 }
 
 // requeue puts a VM that has lost its host at the front of a site's queue.
 func (g *Grid) requeue(vm *VM, site int32) {
 	vm.reserved = g.Want(vm)
-	g.Pool(int(site)).queue.PushFront(vm.id)
+	g.Pool(int(site)).pushFront(vm)
 	g.joinedQueue(vm, site)
 }
 
@@ -87,7 +89,7 @@ func (g *Grid) joinedQueue(vm *VM, site int32) {
 
 func (g *Grid) leaveQueue(vm *VM) {
 	if vm.state == Queued {
-		g.Pool(vm.Site()).queue.Remove(vm.id)
+		g.Pool(vm.Site()).remove(vm)
 		g.sites[vm.site].queued = g.sites[vm.site].queued.Minus(vm.reserved)
 	}
 }

@@ -14,6 +14,7 @@ import (
 // Its candidates are the hosts' NUMA nodes in order, and so the hosts themselves where they have none.
 type Pool struct {
 	grid                 *Grid
+	id                   int
 	firstHost, firstNode int
 	hosts                []Host
 	nodes                []node
@@ -22,18 +23,21 @@ type Pool struct {
 	slowest              int64 // MIPS of a core
 
 	queue   queue.Queue[VMID]
+	tickets int32 // given out to those who join it
 	rooms   rooms
 	changes changeLog
 	idle    map[flavour]*idleSet
-	movable int // VMs that are busy and not moving
-	witness int // a candidate that had room when last asked
+	idlers  bitSet    // the hosts that have idle VMs
+	idleOn  []idleSum // by host
+	movable int       // VMs that are busy and not moving
+	witness int       // a candidate that had room when last asked
 }
 
 func (g *Grid) buildPools() {
 	for i := range g.sites {
 		s := &g.sites[i]
 		if i == 0 || !g.config.OnePool {
-			g.pools = append(g.pools, Pool{firstHost: s.firstHost, firstNode: int(g.hosts[s.firstHost].firstNode), slowest: math.MaxInt64})
+			g.pools = append(g.pools, Pool{id: len(g.pools), firstHost: s.firstHost, firstNode: int(g.hosts[s.firstHost].firstNode), slowest: math.MaxInt64})
 		}
 		s.pool = int32(len(g.pools) - 1)
 		p := &g.pools[s.pool]
@@ -51,12 +55,13 @@ func (g *Grid) buildPools() {
 		p := &g.pools[i]
 		p.rooms, p.changes = newRooms(len(p.nodes), p.kinds), newChangeLog(len(p.nodes))
 	}
+	g.stirred = stirred{newBitSet(len(g.pools)), newBitSet(len(g.pools))}
 }
 
 func (p *Pool) clone() Pool {
 	c := *p
 	c.queue, c.rooms, c.idle = p.queue.Clone(), p.rooms.clone(), cloneIdle(p.idle)
-	c.changes.entries = slices.Clone(p.changes.entries)
+	c.changes.entries, c.idlers, c.idleOn = slices.Clone(p.changes.entries), slices.Clone(p.idlers), slices.Clone(p.idleOn)
 	return c
 }
 
@@ -130,15 +135,6 @@ func (g *Grid) Residents(h *Host) iter.Seq[*VM] {
 	}
 }
 
-// QueueLen returns the number of VMs in its queue.
-func (p *Pool) QueueLen() int { return p.queue.Len() }
-
-// Queued returns the VM at a place in its queue, from 0.
-func (p *Pool) Queued(place int) *VM { return p.grid.VM(p.queue.Items()[place]) }
-
-// PlaceInQueue returns where a VM stands in its queue, or -1.
-func (p *Pool) PlaceInQueue(vm *VM) int { return p.queue.Index(vm.id) }
-
 // Startable reports whether the VM at a place in the queue could be placed now. A component does not
 // overtake one of another application, or each could hold the room that the other waits for.
 func (p *Pool) Startable(place int) bool {
@@ -177,4 +173,5 @@ func (p *Pool) index(h *Host) {
 		p.rooms.set(c, key, h.on)
 		n.changed = p.changes.add(int32(c))
 	}
+	p.stir()
 }

@@ -125,7 +125,7 @@ func (g *Grid) Redirect(vm *VM, site int) {
 		g.requeue(vm, int32(site))
 		return
 	}
-	g.Pool(site).queue.Push(vm.id)
+	g.Pool(site).push(vm)
 	g.joinedQueue(vm, int32(site))
 }
 

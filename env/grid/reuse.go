@@ -2,7 +2,6 @@ package grid
 
 import (
 	"maps"
-	"math/bits"
 	"slices"
 
 	"github.com/joulegym/joulegym/env/workload"
@@ -20,20 +19,23 @@ func flavourOf(vm *VM) flavour { return flavour{vm.reserved, vm.detail().MinMIPS
 // idleSet marks the candidates that hold an idle VM of one flavour.
 type idleSet struct {
 	count int
-	marks []uint64
+	marks bitSet
 }
 
-func (s *idleSet) next(from int) int {
-	for word := from / 64; word < len(s.marks); word++ {
-		marks := s.marks[word]
-		if word == from/64 {
-			marks &= ^uint64(0) << (from % 64)
-		}
-		if marks != 0 {
-			return word*64 + bits.TrailingZeros64(marks)
-		}
+// idleSum is all the idle VMs of a host.
+type idleSum struct {
+	count    int
+	reserved Resources
+}
+
+func (p *Pool) sumIdle(host int32, count int, reserved Resources) {
+	i := int(host) - p.firstHost
+	sum := &p.idleOn[i]
+	if *sum = (idleSum{sum.count + count, sum.reserved.Plus(reserved)}); sum.count > 0 {
+		p.idlers.add(i)
+	} else {
+		p.idlers.remove(i)
 	}
-	return none
 }
 
 func cloneIdle(idle map[flavour]*idleSet) map[flavour]*idleSet {
@@ -94,26 +96,28 @@ func (g *Grid) addIdle(like *workload.Job, at seat, size Resources) {
 	g.joinHost(vm, at, size)
 	p := g.Pool(vm.Site())
 	if p.idle == nil {
-		p.idle = map[flavour]*idleSet{}
+		p.idle, p.idlers, p.idleOn = map[flavour]*idleSet{}, newBitSet(len(p.hosts)), make([]idleSum, len(p.hosts))
 	}
 	s := p.idle[flavourOf(vm)]
 	if s == nil {
-		s = &idleSet{marks: make([]uint64, (len(p.nodes)+63)/64)}
+		s = &idleSet{marks: newBitSet(len(p.nodes))}
 		p.idle[flavourOf(vm)] = s
 	}
-	c := p.CandidateOf(vm)
 	s.count++
-	s.marks[c/64] |= 1 << (c % 64)
+	s.marks.add(p.CandidateOf(vm))
+	p.sumIdle(at.host, +1, size)
 	g.notifyVM(WentIdle, vm)
 }
 
 // removeIdle deletes an idle VM. The caller refreshes the host.
 func (g *Grid) removeIdle(vm *VM) *Host {
 	p, h := g.Pool(vm.Site()), g.leaveHost(vm)
+	p.sumIdle(h.id, -1, Resources{}.Minus(vm.reserved))
 	s, c := p.idle[flavourOf(vm)], p.CandidateOf(vm)
-	s.count--
-	if p.idleAt(vm, c) == nil {
-		s.marks[c/64] &^= 1 << (c % 64)
+	if s.count--; s.count == 0 && len(p.idle) > mostSizes { // few sizes recur, and their sets are kept
+		delete(p.idle, flavourOf(vm))
+	} else if p.idleAt(vm, c) == nil {
+		s.marks.remove(c)
 	}
 	g.setState(vm, Gone, vm.site)
 	return h
@@ -121,25 +125,32 @@ func (g *Grid) removeIdle(vm *VM) *Host {
 
 // Displace stops an idle VM on a host where only idle VMs keep out the head of a queue, and reports whether
 // it did. Call it when all that could be placed has been.
-func (g *Grid) Displace() bool {
-	for i := 0; g.config.VMs.Reuse && i < len(g.pools); i++ {
-		p := &g.pools[i]
-		if p.QueueLen() == 0 || p.HasRoom(p.Queued(0)) {
+func (g *Grid) Displace() bool { return g.config.VMs.Reuse && g.displaceAny() }
+
+func (g *Grid) displaceAny() bool {
+	for i := range g.stirred.displace.all() {
+		if p := &g.pools[i]; p.QueueLen() > 0 && !p.HasRoom(p.Queued(0)) && p.displace(p.Queued(0)) {
+			return true
+		}
+		g.stirred.displace.remove(i)
+	}
+	return false
+}
+
+func (p *Pool) displace(head *VM) bool {
+	for i := range p.idlers.all() {
+		h := &p.hosts[i]
+		if !h.free.Plus(p.idleOn[i].reserved).Covers(head.reserved) || !h.Suits(head) {
 			continue
 		}
-		head := p.Queued(0)
-		for h := range p.Powered() {
-			room, last := h.free, (*VM)(nil)
-			for vm := range p.Residents(h) {
-				if vm.state == Idle {
-					room, last = room.Plus(vm.reserved), vm
-				}
-			}
-			if last != nil && room.Covers(head.reserved) && h.Suits(head) {
-				g.ShutDown(last) // the longest idle; the next call takes another if that was not enough
-				return true
+		var last *VM
+		for vm := range p.Residents(h) {
+			if vm.state == Idle {
+				last = vm
 			}
 		}
+		p.grid.ShutDown(last) // the longest idle; the next call takes another if that was not enough
+		return true
 	}
 	return false
 }

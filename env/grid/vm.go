@@ -52,6 +52,7 @@ type VM struct {
 	epoch      uint32
 	seat       seat // its last
 	site, rank int32
+	ticket     int32 // while it is queued
 
 	usages, resizes, sizedAt int32 // how far it is through its job's series
 

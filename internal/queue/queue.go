@@ -5,7 +5,7 @@ package queue
 import "slices"
 
 // Queue is empty in its zero value.
-type Queue[T comparable] struct {
+type Queue[T any] struct {
 	items []T
 	head  int
 }
@@ -41,23 +41,9 @@ func (q *Queue[T]) Pop() T {
 	return q.items[q.head-1]
 }
 
-// Index returns the place of v, or -1. It searches from both ends, where most sought items are.
-func (q *Queue[T]) Index(v T) int {
+// RemoveAt takes out the item at a place.
+func (q *Queue[T]) RemoveAt(i int) {
 	items := q.Items()
-	for i, j := 0, len(items)-1; i <= j; i, j = i+1, j-1 {
-		if items[i] == v {
-			return i
-		}
-		if items[j] == v {
-			return j
-		}
-	}
-	return -1
-}
-
-// Remove takes out v, which must be there.
-func (q *Queue[T]) Remove(v T) {
-	items, i := q.Items(), q.Index(v)
 	if i <= len(items)/2 {
 		copy(items[1:], items[:i])
 		q.head++

@@ -25,7 +25,7 @@ func TestQueueActsAsASlice(t *testing.T) {
 			want = want[1:]
 		default:
 			i := r.IntN(len(want))
-			q.Remove(want[i])
+			q.RemoveAt(i)
 			want = slices.Delete(want, i, i+1)
 		}
 		if !slices.Equal(q.Items(), want) {

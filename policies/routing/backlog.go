@@ -27,7 +27,8 @@ func (e *entry) lapsed() bool {
 // shelf is the queued tasks of one type, by falling utility and then in the order that they came.
 type shelf struct {
 	entries []entry
-	tried   int // entries before this have lapsed, or have not fitted since room last grew
+	tried   int    // entries before this have lapsed, or have not fitted since room last grew
+	stacks  stacks // in place of entries, while there are too many
 
 	seen, utility float64 // of all that it has held
 }
@@ -53,16 +54,44 @@ func (b *backlog) add(p *grid.Pool, vm *env.VM, site int) {
 	}
 	b.used, b.least = max(b.used, typeOf(vm)+1), b.least.Min(vm.Reserved())
 	s := &b.shelves[typeOf(vm)]
-	if len(s.entries) >= 2*p.QueueLen() {
-		s.entries, s.tried = slices.DeleteFunc(s.entries, func(e entry) bool { return e.lapsed() }), 0
+	if len(s.entries)+len(s.stacks) >= 2*p.QueueLen() {
+		s.tidy()
 	}
-	e := entry{vm, vm.Ref(), float32(vm.Utility()), uint16(site), uint16(vm.Hops())}
+	s.put(entry{vm, vm.Ref(), float32(vm.Utility()), uint16(site), uint16(vm.Hops())})
+	s.seen, s.utility = s.seen+1, s.utility+vm.Utility()
+}
+
+// longShelf is about the length at which stacks become quicker.
+const longShelf = 512
+
+// tidy drops what has lapsed.
+func (s *shelf) tidy() {
+	live := s.stacks.live()
+	s.entries, s.tried, s.stacks = slices.DeleteFunc(s.entries, func(e entry) bool { return e.lapsed() }), 0, s.stacks[:0]
+	for _, e := range live {
+		s.put(e)
+	}
+}
+
+func (s *shelf) put(e entry) {
+	if len(s.entries) >= 2*longShelf {
+		s.tidy()
+		if len(s.entries) >= longShelf {
+			for _, old := range s.entries {
+				s.stacks.add(old)
+			}
+			s.entries = s.entries[:0]
+		}
+	}
+	if len(s.stacks) > 0 {
+		s.stacks.add(e)
+		return
+	}
 	at := len(s.entries)
 	for s.entries = append(s.entries, e); at > 0 && s.entries[at-1].utility < e.utility; at-- {
 		s.entries[at] = s.entries[at-1]
 	}
 	s.entries[at], s.tried = e, min(s.tried, at)
-	s.seen, s.utility = s.seen+1, s.utility+vm.Utility()
 }
 
 // retry makes every task a candidate again.
@@ -85,6 +114,9 @@ func (b *backlog) offers(p *grid.Pool) (all offers) {
 	}
 	for t := range b.used {
 		s := &b.shelves[t]
+		if len(s.stacks) > 0 {
+			all[t] = s.stacks.offer(p)
+		}
 		for s.tried == 0 && len(s.entries) > 1 && s.entries[0].lapsed() {
 			s.entries = s.entries[1:]
 		}

@@ -1,0 +1,124 @@
+package routing
+
+import (
+	"cmp"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// stacks hold a shelf that has grown too long to walk along each time that room is freed. They are a k-d
+// tree by the tasks' sizes, so the search for the best that fits skips those that are too large or too poor.
+type stacks []stack // in the order that they came, from the root
+
+type stack struct {
+	entry // with no vm once it is known to have lapsed
+	size  grid.Resources
+	below [3]int32 // the smaller, the larger and those of the same size; 0 for none
+
+	// Of this one and all below it:
+	least grid.Resources
+	best  rank
+}
+
+// rank orders tasks by falling utility, and then as they came. The zero rank is after all others.
+type rank struct {
+	utility float32
+	number  int32 // from 1
+}
+
+func (a rank) before(b rank) bool {
+	return a.number != 0 && (b.number == 0 || a.utility > b.utility || a.utility == b.utility && a.number < b.number)
+}
+
+func (s *stacks) add(e entry) {
+	at, size := int32(len(*s)), e.vm.Reserved()
+	*s = append(*s, stack{entry: e, size: size, least: size, best: rank{e.utility, at + 1}})
+	coins := uint64(at) * 0x9e3779b97f4a7c15 // spread the tasks of one size, which would else make a chain
+	for i, depth, amongLike := int32(0), 0, false; i != at; depth++ {
+		n := &(*s)[i]
+		n.include(&(*s)[at])
+		over, side := size.Minus(n.size), 0
+		lanes := [...]int64{over.CPU, over.Memory, over.Network, over.CPU, over.Memory}
+		switch by := cmp.Or(lanes[depth%3:][:3]...); {
+		case amongLike:
+			side, coins = int(coins>>63), coins<<1
+		case by == 0:
+			side, amongLike = 2, true
+		case by > 0:
+			side = 1
+		}
+		if n.below[side] == 0 {
+			n.below[side] = at
+		}
+		i = n.below[side]
+	}
+}
+
+func (n *stack) include(o *stack) {
+	switch {
+	case o.best.number == 0:
+	case n.best.number == 0:
+		n.least, n.best = o.least, o.best
+	default:
+		if n.least = n.least.Min(o.least); o.best.before(n.best) {
+			n.best = o.best
+		}
+	}
+}
+
+// offer returns the best task that can start now, or nil.
+func (s stacks) offer(p *grid.Pool) *env.VM {
+	var found rank
+	if s.search(p, 0, &found); found.number == 0 {
+		return nil
+	}
+	return s[found.number-1].vm
+}
+
+// search improves on what has been found, and reports whether it came upon a task that has lapsed.
+func (s stacks) search(p *grid.Pool, i int32, found *rank) (lapsed bool) {
+	n := &s[i]
+	if !n.best.before(*found) || !p.MayFit(n.least) {
+		return false
+	}
+	own := rank{n.utility, i + 1}
+	switch {
+	case n.vm == nil:
+	case n.lapsed():
+		n.vm, lapsed = nil, true
+	case own.before(*found) && startable(p, n.vm):
+		*found = own
+	}
+	below := n.below
+	for k := 1; k < len(below); k++ { // the most promising first
+		if below[k] != 0 && s[below[k]].best.number == n.best.number {
+			below[0], below[k] = below[k], below[0]
+		}
+	}
+	for _, j := range below {
+		lapsed = j != 0 && s.search(p, j, found) || lapsed
+	}
+	if !lapsed {
+		return false
+	}
+	if n.least, n.best = n.size, own; n.vm == nil {
+		n.best = rank{}
+	}
+	for _, j := range below {
+		if j != 0 {
+			n.include(&s[j])
+		}
+	}
+	return true
+}
+
+// live returns the tasks that are still queued.
+func (s stacks) live() (entries []entry) {
+	for i := range s {
+		if s[i].vm != nil && !s[i].lapsed() {
+			entries = append(entries, s[i].entry)
+		}
+	}
+	return entries
+}
