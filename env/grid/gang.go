@@ -167,10 +167,13 @@ func (g *Grid) senior(a, b *VM) bool {
 func (p *Pool) unjam() bool {
 	g := p.grid
 	var first *VM
+	last := VMID(none) // a gang's parts mostly stand in a row, and only the first of them counts
 	for _, id := range p.queue.Items() {
-		if vm := g.VM(id); g.Coupled(vm) && (first == nil || g.senior(g.Whole(vm), g.Whole(first))) {
+		vm := g.VM(id)
+		if vm.parent != last && g.Coupled(vm) && (first == nil || g.senior(g.Whole(vm), g.Whole(first))) {
 			first = vm
 		}
+		last = vm.parent
 	}
 	switch {
 	case first == nil:

@@ -14,6 +14,9 @@ type site struct {
 	groups []group
 	most   grid.Resources // that it can promise: its hardware, or more if it has reported more
 	sent   []dispatch
+
+	fitted grid.Resources // the size last asked about, as most components are replicas
+	fits   fit
 }
 
 type group struct {
@@ -52,11 +55,23 @@ type fit struct {
 }
 
 func (s *site) fit(size grid.Resources) fit {
+	if size != s.fitted || s.fits == (fit{}) {
+		s.fitted, s.fits = size, s.weigh(size)
+	}
+	return s.fits
+}
+
+func (s *site) weigh(size grid.Resources) fit {
 	var places, mips, watts float64
 	// What fits no host is a wide batch job, or lives on overcommitment: count it in fractions of hosts.
-	for _, whole := range [...]func(float64) float64{math.Floor, math.Abs} {
-		for _, g := range s.groups {
-			n := float64(g.Count) * whole(1/max(dominant(size, g.host), 1e-9)+1e-9)
+	for _, whole := range [...]bool{true, false} {
+		for i := range s.groups {
+			g := &s.groups[i]
+			n := 1/max(dominant(size, g.host), 1e-9) + 1e-9
+			if whole {
+				n = math.Floor(n)
+			}
+			n *= float64(g.Count)
 			places, mips, watts = places+n, mips+n*float64(g.MIPS), watts+n*g.watts*float64(size.CPU)/float64(g.host.CPU)
 		}
 		if places > 0 {
@@ -67,13 +82,14 @@ func (s *site) fit(size grid.Resources) fit {
 }
 
 // dominant returns the greatest share that an amount is of any resource that is limited.
-func dominant(amount, of grid.Resources) (share float64) {
-	for _, r := range [...][2]int64{{amount.CPU, of.CPU}, {amount.Memory, of.Memory}, {amount.Network, of.Network}} {
-		if r[1] > 0 {
-			share = max(share, float64(r[0])/float64(r[1]))
+func dominant(amount, of grid.Resources) float64 {
+	part := func(amount, of int64) float64 {
+		if amount <= 0 || of <= 0 {
+			return 0
 		}
+		return float64(amount) / float64(of)
 	}
-	return share
+	return max(part(amount.CPU, of.CPU), part(amount.Memory, of.Memory), part(amount.Network, of.Network))
 }
 
 // load reads a site's report, and adds what it has been sent since. If its jobs typically take so many
