@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/internal/suggest"
@@ -20,10 +21,16 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
+const interrupted = 130 // the exit code that shells give to SIGINT
+
 // Main runs the command line and exits.
 func Main(registry *policies.Registry) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second interrupt kills
+	context.AfterFunc(ctx, func() {
+		stop()                      // a second interrupt kills
+		time.Sleep(5 * time.Second) // as does this, if a run is long between decisions; results are safe from both
+		os.Exit(interrupted)
+	})
 	os.Exit(Run(ctx, registry, os.Args, os.Stdout, os.Stderr))
 }
 
@@ -40,7 +47,7 @@ func Run(ctx context.Context, registry *policies.Registry, args []string, stdout
 		return 0
 	case errors.Is(err, context.Canceled):
 		p.say("joulegym: interrupted")
-		return 130
+		return interrupted
 	case errors.Is(err, results.ErrNotEmpty):
 		err = fmt.Errorf("%w: choose another --out, or add --overwrite to replace its results", err)
 	}

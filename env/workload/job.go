@@ -45,6 +45,18 @@ func (r Resources) Max(o Resources) Resources {
 	return Resources{max(r.CPU, o.CPU), max(r.Memory, o.Memory), max(r.Network, o.Network)}
 }
 
+// ShareOf returns the greatest share that r is of any resource in whole, or 0. Those that whole lacks
+// are not limited, and do not count.
+func (r Resources) ShareOf(whole Resources) float64 {
+	share := func(part, whole int64) float64 {
+		if part <= 0 || whole <= 0 {
+			return 0
+		}
+		return float64(part) / float64(whole)
+	}
+	return max(share(r.CPU, whole.CPU), share(r.Memory, whole.Memory), share(r.Network, whole.Network))
+}
+
 // Scale returns r times f, rounded to the nearest unit.
 func (r Resources) Scale(f float64) Resources {
 	by := func(v int64) int64 { return int64(math.Round(float64(v) * f)) }

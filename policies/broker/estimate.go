@@ -134,13 +134,13 @@ func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
 		if !r.Room.Covers(vm.Reserved()) && vm.App() == nil && o.CanHost(site, vm.Reserved()) {
 			short = short.Max(ahead.Plus(vm.Reserved())) // what is free is in pieces too small
 		}
-		due := turns(short, r.Capacity)
+		due := short.ShareOf(r.Capacity)
 		if vm.Hops() > 0 && site != d.site && o.ReportEvery() > 0 {
 			others := float64(rivals)
 			if lastHop(o) {
 				others = lastRivals
 			}
-			due = max(due, risk*turns(short.Plus(vm.Reserved().Scale(others)), r.Capacity))
+			due = max(due, risk*short.Plus(vm.Reserved().Scale(others)).ShareOf(r.Capacity))
 		}
 		// A site turns its capacity over once in a mean run time.
 		x.wait = due * cmp.Or(r.MeanRun, compute, guess).Seconds()
@@ -152,15 +152,4 @@ func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
 		x.start += o.Network().Path(d.site, site).Latency.Seconds()
 	}
 	return x
-}
-
-// turns returns the greatest share of a limited resource that an amount is, or 0.
-func turns(amount, capacity grid.Resources) float64 {
-	share := func(amount, capacity int64) float64 {
-		if amount <= 0 || capacity == 0 {
-			return 0
-		}
-		return float64(amount) / float64(capacity)
-	}
-	return max(share(amount.CPU, capacity.CPU), share(amount.Memory, capacity.Memory), share(amount.Network, capacity.Network))
 }

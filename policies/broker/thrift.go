@@ -71,7 +71,7 @@ func (b *Broker) holdFor(o *env.Observation, site int) (wait time.Duration) {
 	const quiet = 0.2
 	order, rates := b.tariff.cheapest(o, b)
 	dearer := rates[order[len(order)-1]]-rates[site] > float64(b.Gain)*math.Abs(rates[site])
-	if r := o.Report(site); dearer && turns(r.Capacity.Minus(r.Free), r.Capacity) > quiet {
+	if r := o.Report(site); dearer && r.Capacity.Minus(r.Free).ShareOf(r.Capacity) > quiet {
 		return 0
 	}
 	least := b.signal(o, site, now-units.Day) - float64(b.Gain)*math.Abs(b.signal(o, site, now))

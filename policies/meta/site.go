@@ -67,7 +67,7 @@ func (s *site) weigh(size grid.Resources) fit {
 	for _, whole := range [...]bool{true, false} {
 		for i := range s.groups {
 			g := &s.groups[i]
-			n := 1/max(dominant(size, g.host), 1e-9) + 1e-9
+			n := 1/max(size.ShareOf(g.host), 1e-9) + 1e-9
 			if whole {
 				n = math.Floor(n)
 			}
@@ -79,17 +79,6 @@ func (s *site) weigh(size grid.Resources) fit {
 		}
 	}
 	return fit{min(1/places, 1), int64(math.Round(mips / places)), watts / places}
-}
-
-// dominant returns the greatest share that an amount is of any resource that is limited.
-func dominant(amount, of grid.Resources) float64 {
-	part := func(amount, of int64) float64 {
-		if amount <= 0 || of <= 0 {
-			return 0
-		}
-		return float64(amount) / float64(of)
-	}
-	return max(part(amount.CPU, of.CPU), part(amount.Memory, of.Memory), part(amount.Network, of.Network))
 }
 
 // load reads a site's report, and adds what it has been sent since. If its jobs typically take so many
@@ -106,5 +95,5 @@ func (s *site) load(o *env.Observation, k int, typical float64) Load {
 	if s.most.CPU > 0 {
 		working = float64(r.Capacity.CPU) / float64(s.most.CPU)
 	}
-	return Load{Staging: o.StageTime(k, 1).Seconds(), Free: working - dominant(claimed, s.most), Working: working, Drain: typical / max(working, 0.01)}
+	return Load{Staging: o.StageTime(k, 1).Seconds(), Free: working - claimed.ShareOf(s.most), Working: working, Drain: typical / max(working, 0.01)}
 }
