@@ -144,7 +144,8 @@ func (s *survey) measure(ctx context.Context, p probe, scale int, start cost) (c
 	if c, err = s.run(ctx, scale, strings.ReplaceAll(p.name, "/", "_"), p.command); c.unit == "" {
 		c.work, c.unit = prepared.work, prepared.unit
 	}
-	c.seconds, c.bytes = max(c.seconds-start.seconds, leastSeconds), max(c.bytes-start.bytes, leastBytes)
+	noise := max(leastSeconds, start.seconds/5) // Python takes long to start, and never quite as long
+	c.seconds, c.bytes = max(c.seconds-start.seconds, noise), max(c.bytes-start.bytes, leastBytes)
 	return c, err
 }
 
