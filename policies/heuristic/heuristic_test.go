@@ -51,6 +51,7 @@ func TestEachRuleOnACaseWorkedByHand(t *testing.T) {
 			"first-fit": {heuristic.FirstFit{PreferOn: true}, 1}, "first-fit of any": {heuristic.FirstFit{}, 0},
 			"best-fit": {heuristic.BestFit(), 2}, "worst-fit": {heuristic.WorstFit(), 3},
 			"least-power": {heuristic.LeastPower(), 1}, "dot-product": {heuristic.DotProduct(), 4},
+			"least free memory": {heuristic.Lowest(func(p *grid.Pool, _ *env.VM, c int) float64 { return float64(p.Free(c).Memory) }), 2},
 		} {
 			if got := c.policy.Act(o).Candidate; got != c.want {
 				t.Errorf("%s of %d hosts takes %d, want %d", name, size, got, c.want)
