@@ -20,7 +20,7 @@ type Floor struct {
 	Under func(want Resources, least *Terms) float64
 
 	grid    *Grid
-	pools   map[int]*floorTree
+	pools   []*floorTree
 	changed []int32 // scratch
 }
 
@@ -85,12 +85,12 @@ func (f *Floor) best(p *Pool, vm *VM, score Score) int {
 		return p.scan(vm, score)
 	}
 	if f.grid != p.grid {
-		f.grid, f.pools = p.grid, map[int]*floorTree{}
+		f.grid, f.pools = p.grid, make([]*floorTree, len(p.grid.pools))
 	}
-	t := f.pools[p.firstHost]
+	t := f.pools[p.id]
 	if t == nil {
 		t = newFloorTree(p)
-		f.pools[p.firstHost] = t
+		f.pools[p.id] = t
 	}
 	f.changed = p.changedSince(t.seen, f.changed)
 	t.seen = p.changes.length

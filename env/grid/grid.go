@@ -97,7 +97,7 @@ func (g *Grid) Sites() []Site { return g.sites }
 func (g *Grid) Hosts() []Host { return g.hosts }
 
 // Pool returns the pool that serves a site.
-func (g *Grid) Pool(site int) *Pool { return &g.pools[g.sites[site].pool] }
+func (g *Grid) Pool(site int) *Pool { return &g.pools[min(site, len(g.pools)-1)] }
 
 // Coming returns the number of jobs that have yet to arrive.
 func (g *Grid) Coming() int { return len(g.coming) }

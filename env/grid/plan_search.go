@@ -75,7 +75,7 @@ type watch struct {
 	stale []*Host
 }
 
-func (d *Draft) watchOf(h *Host) *watch { return &d.watches[d.pool.grid.sites[h.kind.site].pool] }
+func (d *Draft) watchOf(h *Host) *watch { return &d.watches[d.pool.grid.Pool(h.Site()).id] }
 
 func (d *Draft) outdate(h *Host) {
 	if hd := &d.hosts[h.id]; !hd.stale {

@@ -39,8 +39,7 @@ func (g *Grid) buildPools() {
 		if i == 0 || !g.config.OnePool {
 			g.pools = append(g.pools, Pool{id: len(g.pools), firstHost: s.firstHost, firstNode: int(g.hosts[s.firstHost].firstNode), slowest: math.MaxInt64})
 		}
-		s.pool = int32(len(g.pools) - 1)
-		p := &g.pools[s.pool]
+		p := g.Pool(i)
 		for id := s.firstHost; id < s.firstHost+s.hosts; id++ {
 			h := &g.hosts[id]
 			h.candidate = h.firstNode - int32(p.firstNode)

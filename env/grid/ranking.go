@@ -109,7 +109,7 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 	if r.grid != p.grid {
 		r.grid, r.boards, r.orders, r.cells = p.grid, map[boardKey]*board{}, map[boardKey]*Order{}, 0
 	}
-	key := boardKey{p.firstHost, flavourOf(vm), vm.used}
+	key := boardKey{p.id, flavourOf(vm), vm.used}
 	b := r.boards[key]
 	if b == nil && (!r.ByCPU && r.Floor == nil || len(r.boards) < fewSizes*len(p.grid.pools)) && r.reserve(len(p.nodes)) {
 		b = newBoard(len(p.nodes))

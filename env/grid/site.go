@@ -6,7 +6,6 @@ import "slices"
 type Site struct {
 	config    *SiteConfig
 	id        int32
-	pool      int32
 	firstHost int
 	hosts     int
 	account   *Account
