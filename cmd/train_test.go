@@ -24,6 +24,7 @@ func TestTrainThenUseTheModel(t *testing.T) {
 		"train cloud --set training.algo=pop":   "training.algo",
 		"train cloud --algo ppo:hidden=10":      "16, 32, 48",
 		"train cloud --algo cmaes:population=1": "population",
+		"train cloud --algo lifetime-aware:x=1": "takes no options",
 		"run grid200 --policy a+b":              "count CPU in cores, not MIPS",
 		"run cloud --policy lost/model.json":    "lost",
 	} {

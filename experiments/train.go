@@ -8,6 +8,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -78,6 +80,9 @@ func newLesson(s *scenario.Scenario, spec string) (*lesson, error) {
 	if len(options.Keys()) == 0 {
 		return l, nil
 	}
+	if !slices.ContainsFunc(reflect.VisibleFields(reflect.TypeOf(l.settings)), func(f reflect.StructField) bool { return f.Tag.Get("yaml") == l.algorithm.Name }) {
+		return nil, fmt.Errorf("policy %q: %s takes no options", spec, l.algorithm.Name)
+	}
 	section, err := yamlfile.Literal(fmt.Sprintf("policy %q", spec), "").With(l.algorithm.Name, options)
 	if err != nil {
 		return nil, err
@@ -122,6 +127,8 @@ func (ls *lesson) origin(s *scenario.Scenario, seed int64) (learn.Origin, error)
 	if err != nil {
 		return o, err
 	}
+	sections, _ := plain.(map[string]any)["training"].(map[string]any)
+	o.Settings = sections[ls.algorithm.Name]
 	text, err := json.Marshal(plain)
 	o.Seed, o.ID = seed, RunID(Version(), ls.algorithm.Name, seed, hashes, string(text))
 	return o, err

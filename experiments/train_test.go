@@ -155,6 +155,13 @@ func TestLearnersLearn(t *testing.T) {
 	}
 }
 
+func TestAMigrationIsNotRewardedForItsExtraDecisions(t *testing.T) {
+	s := load(t, "cloud", scenario.Options{Set: []string{"migration.budget=0.5", "workload.to=6h"}})
+	if curve := train(t, s, "ppo:iterations=20,start=zero,jobs=1200,repeats=4,batch=256").Curve; *curve[20].ValidationReward <= *curve[0].ValidationReward {
+		t.Errorf("training took the validation reward from %g to %g", *curve[0].ValidationReward, *curve[20].ValidationReward)
+	}
+}
+
 func TestModelsConform(t *testing.T) {
 	worlds(t, func(t *testing.T, s *scenario.Scenario) {
 		s.File.Training.Migrate, s.File.Training.Features = new(true), []string{"energy", "packing"}
@@ -240,6 +247,7 @@ func TestSplits(t *testing.T) {
 		{[]string{"training.train={to: 2d}", "training.validation={first_job: 300, jobs: 100}"}, "0-288 300-400 400-1440"},
 		{[]string{"training.train={to: 2d}", "training.validation={from: 47h, to: 3d}"}, "training.validation: it overlaps training.train"},
 		{[]string{"training.train={to: 2d}", "training.validation={from: 20d, to: 30d}"}, "training.validation: no job"},
+		{[]string{"training.train={to: 7d}", "training.validation={from: 7d, to: 10d}"}, "none of the scenario's jobs to test on"},
 		{[]string{"workload.to=5m"}, "cannot be split by time"},
 	} {
 		split, err := ownTrace(t, unchanged, c.set...).Split()

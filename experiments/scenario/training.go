@@ -113,6 +113,8 @@ func (s *Scenario) Split() (*Split, error) {
 	switch {
 	case t.Train != nil:
 		spans = [2]Span{t.Train.span(), t.Validation.span()}
+	case jobs[0].Arrival == jobs[own.End-1].Arrival:
+		return nil, s.Errorf("training", "the trace cannot be split by time, as all its jobs arrive at once")
 	case 2*own.First >= own.End-own.First:
 		from := jobs[0].Arrival.Truncate(time.Hour)
 		spans = [2]Span{{From: from, To: cut(from, own.From, 0.75)}, {From: cut(from, own.From, 0.75), To: own.From}}
@@ -132,15 +134,17 @@ func (s *Scenario) Split() (*Split, error) {
 	if parts[0].Overlaps(parts[1]) {
 		return nil, s.Errorf("training.validation", "it overlaps training.train, so it would not show how a model does on unseen jobs")
 	}
-	split := &Split{parts[0], parts[1], s}
-	if end := max(parts[0].End, parts[1].End); (own.Overlaps(parts[0]) || own.Overlaps(parts[1])) && end < own.End {
-		test := *s
-		if w := &test.File.Workload; w.byRows() || spans[0].ByRows || spans[1].ByRows {
-			w.FirstJob, w.Jobs = &end, new(own.End-end)
-		} else {
-			w.From = units.Duration(max(parts[0].To, parts[1].To))
-		}
-		split.Test = &test
+	if !own.Overlaps(parts[0]) && !own.Overlaps(parts[1]) {
+		return &Split{parts[0], parts[1], s}, nil
 	}
-	return split, nil
+	test, end := *s, max(parts[0].End, parts[1].End)
+	if w := &test.File.Workload; w.byRows() {
+		w.FirstJob, w.Jobs = &end, new(own.End-end)
+	} else {
+		w.From = units.Duration(max(parts[0].To, parts[1].To))
+	}
+	if _, err := test.Stretch(test.Span()); err != nil || end >= own.End {
+		return nil, s.Errorf("training", "training and validation leave none of the scenario's jobs to test on: let them end before it does")
+	}
+	return &Split{parts[0], parts[1], &test}, nil
 }

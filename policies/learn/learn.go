@@ -44,7 +44,7 @@ type Task struct {
 	Config     env.Config
 	Train      []env.Episode // to draw from
 	Validation []env.Episode
-	// Jobs are those of the training window, which ends at End. What they did after it is not to be read.
+	// Jobs are those of the training window, which ends at End. A predictor must not read what they did after it.
 	Jobs []workload.Job
 	End  time.Duration
 

@@ -40,6 +40,7 @@ type Origin struct {
 	ID            string `json:"training_id"` // the same for any training that gives the same model
 	Scenario      string `json:"scenario"`
 	Seed          int64  `json:"seed"`
+	Settings      any    `json:"settings"` // the learner's section
 	Objective     string `json:"objective"`
 	CPUUnit       string `json:"cpu_unit"`
 	TrueLifetimes bool   `json:"true_lifetimes"`

@@ -78,6 +78,10 @@ func (r *Run) Train(ctx context.Context) (*Model, error) {
 	c, err := readCheckpoint(r.Dir, r.Origin.ID)
 	if err != nil {
 		c = &checkpoint{Version: Version, ID: r.Origin.ID}
+		// An earlier model must not pass for this one if it is interrupted.
+		if err := os.Remove(filepath.Join(r.Dir, ModelFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	} else {
 		if err := errors.Join(json.Unmarshal(c.Learner, learner), r.Report(c.Curve, learner.Iterations())); err != nil {
 			return nil, fmt.Errorf("resuming from %s: %w", path, err)

@@ -114,9 +114,12 @@ type sample struct {
 // may be one past the last, and the weight of its value: 0 if the episode truly ended there.
 func (s sample) ahead(steps int, discount float64) (rewards float64, next int, weight float64) {
 	r := s.rollout
-	next, weight = min(s.step+steps, len(r.Steps)), 1
-	for i := s.step; i < next; i++ {
-		rewards, weight = rewards+weight*r.Steps[i].Reward, weight*discount
+	// It stops only at a new VM, so that moving and passing are valued over the same stretch of time.
+	for next, weight = s.step, 1; steps > 0 && next < len(r.Steps); {
+		rewards, weight = rewards+weight*r.Steps[next].Reward, weight*r.Steps[next].Discount(discount)
+		if next++; next < len(r.Steps) && !r.Steps[next].Migration {
+			steps--
+		}
 	}
 	if next == len(r.Steps) && r.Terminated {
 		weight = 0

@@ -161,7 +161,7 @@ func advantages(r *scorer.Rollout, values []float32, scale, discount, lambda flo
 		next = 0
 	}
 	for s := len(r.Steps) - 1; s >= 0; s-- {
-		value := float64(values[s])
+		value, discount := float64(values[s]), r.Steps[s].Discount(discount)
 		ahead = r.Steps[s].Reward/scale + discount*next - value + discount*lambda*ahead
 		result[s], next = ahead, value
 	}

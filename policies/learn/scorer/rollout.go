@@ -29,8 +29,19 @@ type Step struct {
 	State   State
 	// Chance is for the chooser to note how likely its choice was.
 	Chance float32
+	// Migration says that it belongs to a review of migrations, and placed no new VM.
+	Migration bool
 
 	from, to int
+}
+
+// Discount returns the weight of what follows the step. Only arrivals are discounted: if a migration's
+// decisions were too, moving any VM would seem to put off all the costs to come.
+func (s *Step) Discount(perArrival float64) float64 {
+	if s.Migration {
+		return 1
+	}
+	return perArrival
 }
 
 // Rows returns the features of a step's candidates.
@@ -69,7 +80,8 @@ func (r *Rollout) Record(ctx context.Context, c env.Config, m *Model, episode en
 		}
 		step := Step{Network: d.Network, Greedy: Best(d.Scores), Job: job, State: r.Last, from: len(r.rows), to: len(r.rows) + len(d.Rows)}
 		step.Choice, step.Chance = choose(d.Scores)
-		if r.rows = append(r.rows, d.Rows...); o.Kind() == env.Place && !o.Migrating() {
+		r.rows = append(r.rows, d.Rows...)
+		if step.Migration = o.Kind() != env.Place || o.Migrating(); !step.Migration {
 			job++
 		}
 		var err error
@@ -92,7 +104,7 @@ func Scale(rollouts []Rollout, discount float64) float64 {
 	for _, r := range rollouts {
 		ahead := 0.0
 		for i := len(r.Steps) - 1; i >= 0; i-- {
-			ahead = r.Steps[i].Reward + discount*ahead
+			ahead = r.Steps[i].Reward + r.Steps[i].Discount(discount)*ahead
 			squares, n = squares+ahead*ahead, n+1
 		}
 	}
