@@ -28,7 +28,7 @@ type Conn struct {
 
 // Greet opens the conversation. The client checks the version that it is told.
 func Greet(in io.Reader, out io.Writer) (*Conn, error) {
-	c := &Conn{bufio.NewReader(in), out}
+	c := &Conn{bufio.NewReader(lingering(in)), out}
 	return c, c.send(map[string]int{"protocol": Protocol})
 }
 

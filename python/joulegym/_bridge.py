@@ -5,11 +5,14 @@ import json
 import mmap
 import os
 import re
+import select
 import subprocess
+import sys
 import tempfile
+import time
 import warnings
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import IO, Any
@@ -18,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 PROTOCOL = 1
+PATIENCE_S = 30e-6  # covers a step of a few copies; longer ones need this core for their own work
 
 StrPath = str | os.PathLike[str]
 
@@ -80,6 +84,7 @@ class Bridge:
         assert self.process.stdout
         self._to, self._from = self.process.stdin.fileno(), self.process.stdout.fileno()
         self._unread = b""
+        self._linger = _lingering(self._from)
         self.alive = True
         self._finalizer = weakref.finalize(self, _end, self.process, self._messages, os.getpid())
         _bridges.add(self)
@@ -104,6 +109,7 @@ class Bridge:
     def receive(self) -> Any:
         """Return the next message."""
         data = self._unread
+        self._linger()
         while b"\n" not in data:
             more = os.read(self._from, 65536)
             if not more:
@@ -133,6 +139,21 @@ class Bridge:
     def close(self) -> None:
         self.alive = False
         self._finalizer()
+
+
+def _lingering(source: int) -> Callable[[], None]:
+    """Return what waits a little for input while awake, since waking an idle core can cost more than a step."""
+    if sys.platform != "linux":
+        return lambda: None
+    poller = select.poll()
+    poller.register(source, select.POLLIN)
+
+    def linger() -> None:
+        until = time.perf_counter() + PATIENCE_S
+        while not poller.poll(0) and time.perf_counter() < until:
+            os.sched_yield()
+
+    return linger
 
 
 def _end(process: "subprocess.Popen[bytes]", messages: IO[bytes], owner: int) -> None:
