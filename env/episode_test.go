@@ -243,8 +243,10 @@ func TestIndexedSearchesEqualScans(t *testing.T) {
 }
 
 func TestTwinHostsShareRowsThatEachWouldGet(t *testing.T) {
-	c := tenCores(40)
-	c.Agents = idleAfter(60 * sec)
+	c := tenCores(20)
+	numa := *hostsOf(&c)
+	numa.Count, numa.Nodes, numa.SplitAbove = 10, 2, 2<<30
+	c.Grid.Sites[0].Hosts, c.Agents = append(c.Grid.Sites[0].Hosts, numa), idleAfter(60*sec)
 	e, o := begin(t, c, until(workload.Forever, someJobs(1, 2000)...))
 	shared, each, random := env.FeatureSets()[0], env.FeatureSets()[0], heuristic.Random()
 	each.Anonymous = false

@@ -18,22 +18,30 @@ type Features struct {
 func (f *Features) Fill(o *Observation, matrix []float32) {
 	n, width := o.Candidates(), len(f.Columns)
 	clear(matrix[:n*width])
+	row := func(c int) { f.Row(o, c, matrix[c*width:][:width]) }
 	if o.kind != Place {
 		n--
+	} else if f.Anonymous {
+		fillByHost(o, matrix, width, row)
+		return
 	}
-	for c, alike := 0, 1; c < n; c += alike {
-		f.Row(o, c, matrix[c*width:][:width])
-		if f.Anonymous && o.kind == Place {
-			alike = o.Alike(c)
-			repeat(matrix[c*width:][:alike*width], width)
-		}
+	for c := range n {
+		row(c)
 	}
 }
 
-// repeat fills s with its first n elements.
-func repeat[T any](s []T, n int) {
-	for n < len(s) {
-		n += copy(s[n:], s[:n])
+// fillByHost fills the rows of the Place candidates. A run of like hosts gets copies of its first one's.
+func fillByHost[T any](o *Observation, rows []T, width int, fill func(candidate int)) {
+	for hosts := o.Hosts(); len(hosts) > 0; {
+		h := &hosts[0]
+		for node := range h.Nodes() {
+			fill(h.Candidate() + node)
+		}
+		alike, filled := o.Alike(h), h.Nodes()*width
+		for run := rows[h.Candidate()*width:][:alike*filled]; filled < len(run); {
+			filled += copy(run[filled:], run[:filled])
+		}
+		hosts = hosts[alike:]
 	}
 }
 

@@ -83,11 +83,13 @@ func (o *Observation) Mask(mask []bool) []bool {
 	n := o.Candidates()
 	mask = slices.Grow(mask, n)[:len(mask)+n]
 	added := mask[len(mask)-n:]
-	for c, alike := 0, 1; c < n; c += alike {
-		if added[c] = o.Allowed(c); o.kind == Place {
-			alike = o.Alike(c)
-			repeat(added[c:][:alike], 1)
-		}
+	allow := func(c int) { added[c] = o.Allowed(c) }
+	if o.kind == Place {
+		fillByHost(o, added, 1, allow)
+		return mask
+	}
+	for c := range n {
+		allow(c)
 	}
 	return mask
 }

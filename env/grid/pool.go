@@ -86,16 +86,15 @@ func (p *Pool) Size() int { return len(p.nodes) }
 // Host returns the host that a candidate is, or is a node of.
 func (p *Pool) Host(candidate int) *Host { return &p.grid.hosts[p.nodes[candidate].host] }
 
-// Alike returns how many candidates in a row, from this one on, no VM could tell apart: they are empty
-// hosts of one group in one power state. It is at least 1.
-func (p *Pool) Alike(candidate int) int {
-	h := p.Host(candidate)
-	if !h.Empty() || h.kind.nodes > 1 {
+// Alike returns how many hosts in a row, from this one on, no VM could tell apart: they are empty, and of
+// one group in one power state. It is at least 1.
+func (p *Pool) Alike(h *Host) int {
+	if !h.Empty() {
 		return 1
 	}
 	rest := p.hosts[int(h.id)-p.firstHost:]
 	for i := range rest {
-		if o := &rest[i]; o.kind != h.kind || !o.Empty() || o.on != h.on || o.state != h.state || o.rest != h.rest || o.free != h.free {
+		if o := &rest[i]; o.kind != h.kind || !o.Empty() || o.on != h.on || o.state != h.state || o.rest != h.rest {
 			return i
 		}
 	}

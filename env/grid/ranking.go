@@ -57,9 +57,12 @@ type Score func(p *Pool, vm *VM, candidate int) float64
 func (p *Pool) scan(vm *VM, score Score) int {
 	best, least := none, math.Inf(1)
 	fits := p.seeker(vm, AllHosts)
-	for c := fits.next(0); c != none; c = fits.next(c + p.Alike(c)) {
+	for c := fits.next(0); c != none; c = fits.next(c + 1) {
 		if s := score(p, vm, c); s < least {
 			best, least = c, s
+		}
+		if h := p.Host(c); c == h.Candidate()+h.Nodes()-1 {
+			c += (p.Alike(h) - 1) * h.Nodes()
 		}
 	}
 	return best
