@@ -19,6 +19,7 @@ import (
 // How many episodes a learner is given.
 const (
 	traceEpisodes     = 1000    // to train on; they share the trace, so they cost nothing
+	copiedEpisodes    = 64      // in their place, where each has its own copy of its jobs
 	generatedJobs     = 500_000 // to train on, at most, since these are kept in memory
 	generatedEpisodes = 64
 	validationJobs    = 200_000 // in all validation episodes of a trace
@@ -60,7 +61,11 @@ func cut(ctx context.Context, s *scenario.Scenario, t *learn.Task) error {
 	if length == 0 {
 		length = time.Duration(float64(train.To-train.From) * min(1.0/3, episodeJobs/float64(len(t.Jobs))))
 	}
-	if t.Train, err = episodesIn(ctx, s, t, train, length, traceEpisodes, 0); err != nil {
+	count := traceEpisodes
+	if s.File.Training.Episode.Complete {
+		count = copiedEpisodes
+	}
+	if t.Train, err = episodesIn(ctx, s, t, train, length, count, 0); err != nil {
 		return err
 	}
 	jobs := 0
@@ -69,7 +74,7 @@ func cut(ctx context.Context, s *scenario.Scenario, t *learn.Task) error {
 	}
 	// Several episodes with staggered starts even out the luck of any one.
 	total := min(validationJobs, 16*(split.Validation.End-split.Validation.First))
-	count := min(max(total*len(t.Train)/jobs, 1), mostValidations)
+	count = min(max(total*len(t.Train)/jobs, 1), mostValidations)
 	length = min(length, (split.Validation.To-split.Validation.From)/4*3)
 	t.Validation, err = episodesIn(ctx, s, t, split.Validation, length, count, traceEpisodes)
 	return err
@@ -106,12 +111,23 @@ func episodesIn(ctx context.Context, s *scenario.Scenario, t *learn.Task, in sce
 				e.To = min(from+length, in.To)
 			}
 		}
+		if s.File.Training.Episode.Complete && e.Workload != nil {
+			keepComplete(e)
+		}
 		return err
 	})
 	if episodes = slices.DeleteFunc(episodes, func(e env.Episode) bool { return e.Workload == nil }); len(episodes) == 0 && err == nil {
 		err = s.Errorf("training.episode", "no such episode lies within jobs %d to %d of the trace", in.First, in.End-1)
 	}
 	return episodes, err
+}
+
+// keepComplete drops the jobs that would outlive an episode. It empties one that has no others.
+func keepComplete(e *env.Episode) {
+	e.Workload.Jobs = slices.DeleteFunc(slices.Clone(e.Workload.Jobs), func(j workload.Job) bool { return j.Duration > e.To-j.Arrival })
+	if len(e.Workload.Jobs) == 0 {
+		e.Workload = nil
+	}
 }
 
 // endAfterBlock ends an episode so many jobs after the first that has to wait under first-fit. It

@@ -86,6 +86,9 @@ func (s *Scenario) checkSpan() error {
 	case s.options.Trace != "" && !s.given(true, "from", "to", "first_job", "jobs"):
 		w := &s.File.Workload
 		w.From, w.To, w.FirstJob, w.Jobs = 0, nil, nil, nil
+		if t := &s.File.Training; s.source.At("training.train").SameSource(s.source) {
+			t.Train, t.Validation = nil, nil // its splits were meant for that other trace too
+		}
 		s.Notes = append(s.Notes, "the trace lacks the jobs that the scenario's workload selects, so all of it is run")
 		return nil
 	case err != nil:

@@ -57,6 +57,8 @@ type Lengths struct {
 	Length units.Duration `yaml:"length,omitempty" min:"1s"`
 	// AfterBlock ends an episode this many jobs after the first that first-fit cannot place at once.
 	AfterBlock int `yaml:"after_block,omitempty" min:"1" max:"1000000"`
+	// Complete leaves out the jobs that outlive their episode, for a trace that was itself cut so.
+	Complete bool `yaml:"complete,omitempty"`
 }
 
 // Stretch is a span of a trace with both its times and its rows.

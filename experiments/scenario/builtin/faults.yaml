@@ -46,3 +46,6 @@ policies:
   default: metascheduler
   compare: [single-site, metascheduler]
 measure: {sample_every: 1h}
+training:
+  # A roll-out is a month of snapshots, with few placements in it.
+  cmaes: {iterations: 5, population: 8, jobs: 1}

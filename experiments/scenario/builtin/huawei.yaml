@@ -12,3 +12,6 @@ workload:
   to: 31d
 agents:
   idle_shutdown: {after: 300s}
+training:
+  # The file leaves out the VMs that outlive it, so all test VMs end within the test days.
+  episode: {complete: true}

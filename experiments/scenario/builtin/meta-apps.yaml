@@ -81,3 +81,6 @@ workload:
 policies:
   default: metascheduler
   compare: [single-site, metascheduler, "metascheduler:energy_weight=1"]
+training:
+  # Every roll-out plans all its applications, which costs far more than placing them.
+  cmaes: {iterations: 5, population: 8, jobs: 1}
