@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/internal/testdata"
 	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/results"
 )
@@ -168,6 +170,29 @@ func TestAPrintedBuiltinRunsAsTheBuiltinDoes(t *testing.T) {
 	inFolderWith(t, map[string]string{"mine.yaml": text})
 	if mine, ours := jsonRuns(t, "run", "mine.yaml")[0], jsonRuns(t, "run")[0]; mine.EnergyKWh != ours.EnergyKWh || ours.EnergyKWh == 0 {
 		t.Errorf("%v kWh, and the built-in %v", mine.EnergyKWh, ours.EnergyKWh)
+	}
+}
+
+func TestEveryBuiltinScenarioRuns(t *testing.T) {
+	flags := map[string][]string{
+		"clusters-heavy": {"--set", "workload.to=100s"}, "clusters-light": {"--set", "workload.to=100s"},
+		"faults": {"--set", "workload.to=5d"}, "meta-apps": {"--set", "workload.to=6h"},
+	}
+	traces := map[string]string{
+		"huawei": "huawei/Huawei-East-1-lt.csv", "huawei-numa": "huawei/events.csv.gz", "lcg": "swf/LCG.swf.gz",
+		"planetlab": "planetlab/planetlab-2011.tar.gz", "planetlab-reserved": "planetlab/planetlab-2011.tar.gz",
+	}
+	for _, name := range scenario.Builtins() {
+		t.Run(name, func(t *testing.T) {
+			args := append([]string{"run", name, "--out", t.TempDir(), "--log", "timeline"}, flags[name]...)
+			if trace, ok := traces[name]; ok {
+				args = append(args, "--trace", testdata.Path(t, trace))
+			}
+			r := jsonRuns(t, args...)[0]
+			if r.JobsCompleted == 0 || r.EnergyKWh == 0 || r.JobsArrived != r.JobsCompleted+r.JobsRunning+r.JobsWaiting+r.JobsRejected {
+				t.Errorf("%+v", r.Summary)
+			}
+		})
 	}
 }
 

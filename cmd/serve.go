@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/joulegym/joulegym/cmd/bridge"
+	"github.com/joulegym/joulegym/cmd/internal/bridge"
 	"github.com/urfave/cli/v2"
 )
 

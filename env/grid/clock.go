@@ -98,9 +98,6 @@ func (c *clock) pop() event {
 	return e
 }
 
-// MaxOwners is how many owners of timers a grid can tell apart.
-const MaxOwners = int(255-firstTimer) / 2
-
 // SetTimer arranges a TimerFired event with this owner and key. A routine timer does not keep the
 // episode going.
 func (g *Grid) SetTimer(owner int, at time.Duration, key int64, routine bool) {

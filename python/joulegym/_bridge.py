@@ -1,4 +1,4 @@
-"""The child process, and the conversation with it. The other end is cmd/bridge."""
+"""The child process, and the conversation with it. The other end is cmd/internal/bridge."""
 
 import contextlib
 import json

@@ -133,7 +133,7 @@ def test_no_process_outlives_a_killed_python(heir: str) -> None:
 
 def test_a_users_own_build_serves_its_policies(tmp_path: Path) -> None:
     own = tmp_path / "own"
-    subprocess.run(["go", "build", "-o", own, "./cmd/bridge/testdata/own"], cwd=ROOT, check=True)
+    subprocess.run(["go", "build", "-o", own, "./cmd/internal/bridge/testdata/own"], cwd=ROOT, check=True)
     assert make(program=own, teacher="last").reset(seed=1)[1]["teacher_action"] == 23
     with pytest.raises(joulegym.SimulatorError, match="panic: no idea"):
         make(program=own, teacher="broken").reset(seed=1)
