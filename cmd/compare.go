@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"path/filepath"
 
@@ -84,7 +83,7 @@ func (p *program) compareCommand() *cli.Command {
 }
 
 func decisionsFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "decisions", Usage: "log every decision's features, mask and action, for offline learning", DisableDefaultText: true}
+	return switchFlag("decisions", "log every decision's features, mask and action, for offline learning")
 }
 
 func spans(c *cli.Context, s *scenario.Scenario) ([]scenario.Span, error) {
@@ -106,10 +105,8 @@ func (p *program) present(c *cli.Context, o *experiments.Outcome, where string) 
 		defer p.say("\nresults: %s", where)
 		return printTable(p.stdout, o.Runs, o.Manifest.Baseline)
 	}
-	encoder := json.NewEncoder(p.stdout)
-	encoder.SetEscapeHTML(false)
 	for i := range o.Runs {
-		if err := encoder.Encode(&o.Runs[i]); err != nil {
+		if err := p.printJSON(&o.Runs[i]); err != nil {
 			return err
 		}
 	}

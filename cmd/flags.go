@@ -20,16 +20,18 @@ func withSharedFlags(own ...cli.Flag) []cli.Flag {
 		&cli.StringFlag{Name: "trace", Usage: "take the jobs from the trace at `PATH`"},
 		&cli.StringSliceFlag{Name: "set", Usage: "override a dotted key of the scenario: `KEY=VALUE`"},
 		&cli.StringFlag{Name: "out", Usage: "write the results to `DIR`", DefaultText: "a new folder in runs/"},
-		&cli.BoolFlag{Name: "overwrite", Usage: "replace the results that are in --out", DisableDefaultText: true},
+		switchFlag("overwrite", "replace the results that are in --out"),
 		countFlag("workers", "use `N` cores", "all"),
 		&cli.StringFlag{Name: "log", Usage: "log `DETAIL` besides runs.parquet: none, timeline or all", Action: checkLog},
 		jsonFlag("print each run as a line of JSON, and nothing else"),
 	)
 }
 
-func jsonFlag(usage string) cli.Flag {
-	return &cli.BoolFlag{Name: "json", Usage: usage, DisableDefaultText: true}
+func switchFlag(name, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }
+
+func jsonFlag(usage string) cli.Flag { return switchFlag("json", usage) }
 
 // countFlag is a whole number of at least 1, which reads as 0 if it is not given.
 func countFlag(name, usage, byDefault string) cli.Flag {

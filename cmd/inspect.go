@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -57,9 +56,7 @@ func (p *program) inspect(c *cli.Context) error {
 	}
 	found := newInspection(starter.Trace)
 	if c.Bool("json") {
-		encoder := json.NewEncoder(p.stdout)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(found)
+		return p.printJSON(found)
 	}
 	return found.print(p.stdout)
 }

@@ -4,6 +4,7 @@ package cmd
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -94,6 +95,13 @@ func usageError(_ *cli.Context, err error, _ bool) error { return err }
 
 // say writes a line for the user to standard error, where there is nobody to tell of a failure.
 func (p *program) say(format string, args ...any) { _, _ = fmt.Fprintf(p.stderr, format+"\n", args...) }
+
+// printJSON writes a value to standard output as one line.
+func (p *program) printJSON(v any) error {
+	encoder := json.NewEncoder(p.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
 
 // flagsFirst moves a command's flags before its arguments, since the library ignores those after.
 func flagsFirst(app *cli.App, args []string) ([]string, error) {

@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -17,17 +16,14 @@ import (
 )
 
 func (p *program) sweepCommand() *cli.Command {
-	toggle := func(name, usage string) cli.Flag {
-		return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
-	}
 	flags := withSharedFlags(
-		toggle("dry-run", "check and count the runs, and make none"),
-		toggle("slurm", "submit the missing runs as a Slurm job array, with a job that merges them"),
+		switchFlag("dry-run", "check and count the runs, and make none"),
+		switchFlag("slurm", "submit the missing runs as a Slurm job array, with a job that merges them"),
 		countFlag("shards", "with --slurm, deal the runs into `N` tasks", fmt.Sprint(sweep.DefaultShards)),
 		&cli.StringSliceFlag{Name: "sbatch", Usage: "with --slurm, pass `OPTION` to sbatch, as in --sbatch=--time=2:00:00"},
 		&cli.StringFlag{Name: "shard", Usage: "make only part `K/N` of the runs, for any batch system; K counts from 1"},
-		toggle("merge", "write the table and the report from what shards have made"),
-		toggle("any-build", "accept saved runs that another build of joulegym made"),
+		switchFlag("merge", "write the table and the report from what shards have made"),
+		switchFlag("any-build", "accept saved runs that another build of joulegym made"),
 		&cli.StringFlag{Name: "expect", Hidden: true}, // the sweep's digest when a job was submitted
 	)
 	for _, f := range flags {
@@ -165,7 +161,7 @@ func (p *program) submit(c *cli.Context, s *sweep.Sweep, path, out string) error
 // announce prints a fact as JSON or as text.
 func (p *program) announce(c *cli.Context, fact any, text string) error {
 	if c.Bool("json") {
-		return json.NewEncoder(p.stdout).Encode(fact)
+		return p.printJSON(fact)
 	}
 	_, err := fmt.Fprintln(p.stdout, text)
 	return err

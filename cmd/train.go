@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -55,7 +54,7 @@ func (p *program) presentTraining(c *cli.Context, s *scenario.Scenario, t *exper
 		p.say("note: this went on from an interrupted training")
 	}
 	if c.Bool("json") {
-		return json.NewEncoder(p.stdout).Encode(map[string]any{"model": t.Path, "algorithm": m.Algorithm, "train_seed": m.Seed,
+		return p.printJSON(map[string]any{"model": t.Path, "algorithm": m.Algorithm, "train_seed": m.Seed,
 			"iteration": m.Iteration, "validation_reward": m.ValidationReward, "steps": last.Steps, "wall_s": last.WallS})
 	}
 	unseen := ""

@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"github.com/joulegym/joulegym/internal/parallel"
 	"github.com/joulegym/joulegym/results"
-	"golang.org/x/sync/errgroup"
 )
 
 // Progress shows how far long work has come. Add is called from several goroutines.
@@ -50,20 +50,15 @@ func (l *Lab) Each(ctx context.Context, task string, n int, do func(ctx context.
 	bar := l.progress()
 	bar.Begin(task)
 	defer bar.End()
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(l.workers())
-	for i := 0; i < n && running.Err() == nil; i++ {
-		group.Go(func() error {
-			shown := 0.0
-			progress := func(done float64) {
-				bar.Add((done - shown) / float64(n))
-				shown = done
-			}
-			defer progress(1)
-			return do(running, i, progress)
-		})
-	}
-	return cmp.Or(group.Wait(), ctx.Err())
+	return parallel.Each(ctx, l.workers(), n, func(ctx context.Context, i int) error {
+		shown := 0.0
+		progress := func(done float64) {
+			bar.Add((done - shown) / float64(n))
+			shown = done
+		}
+		defer progress(1)
+		return do(ctx, i, progress)
+	})
 }
 
 // release is the version of this source tree.

@@ -22,7 +22,6 @@ type Trial struct {
 	Seed     int64
 	Window   int // among the spans of its comparison
 	Span     scenario.Span
-	Settings []results.Setting
 	// Decisions, if set, is the folder of a table to add the run's Decision rows to.
 	Decisions string
 }
@@ -35,7 +34,7 @@ func RunID(parts ...any) string {
 
 // Row returns the trial's row of results, without its figures.
 func (t *Trial) Row() results.Run {
-	row := results.Run{RunID: t.ID, Scenario: t.Scenario.Name, Policy: t.Policy.Spec, Seed: t.Seed, Window: int64(t.Window), Settings: t.Settings}
+	row := results.Run{RunID: t.ID, Scenario: t.Scenario.Name, Policy: t.Policy.Spec, Seed: t.Seed, Window: int64(t.Window)}
 	t.Policy.describe(t, &row)
 	switch {
 	case t.Span.ByRows:

@@ -94,6 +94,14 @@ func (g *Grid) leaveQueue(vm *VM) {
 	}
 }
 
+// withdraw takes a VM out of its queue, if it is in one, without placing it. Those behind it may then start.
+func (g *Grid) withdraw(vm *VM) {
+	if vm.state == Queued {
+		g.leaveQueue(vm)
+		g.notify(Event{Kind: Freed, Site: vm.Site()})
+	}
+}
+
 func (g *Grid) expire(vm *VM) {
 	if vm.state.Waiting() && vm.state != Booting && vm.started == workload.Forever {
 		g.Reject(vm, JobsExpired)
@@ -134,10 +142,7 @@ func (g *Grid) countUnserved(vm *VM) {
 
 // drop removes a VM from wherever it is.
 func (g *Grid) drop(vm *VM) {
-	if vm.state == Queued {
-		g.leaveQueue(vm)
-		g.notify(Event{Kind: Freed, Site: vm.Site()}) // those behind it may start
-	}
+	g.withdraw(vm)
 	if vm.resident {
 		g.vacated(g.leaveHost(vm))
 	}

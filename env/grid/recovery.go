@@ -117,8 +117,7 @@ func (g *Grid) Transplant(vm *VM, to *Host) bool {
 // Redirect takes a queued VM to the queue of another site that can run it: to the front if its job
 // has run before.
 func (g *Grid) Redirect(vm *VM, site int) {
-	g.leaveQueue(vm)
-	g.notify(Event{Kind: Freed, Site: vm.Site()})
+	g.withdraw(vm)
 	g.Add(vm.Site(), Forwards, 1)
 	vm.hops++
 	if g.Whole(vm).started != workload.Forever {

@@ -20,10 +20,7 @@ func (g *Grid) CanRun(site int, vm *VM) bool {
 // Forward sends a pending or queued VM to another site, where it is pending again.
 func (g *Grid) Forward(vm *VM, to int) {
 	at := g.clock.now + g.network.Path(vm.Site(), to).Latency
-	if vm.state == Queued {
-		g.leaveQueue(vm)
-		g.notify(Event{Kind: Freed, Site: vm.Site()})
-	}
+	g.withdraw(vm)
 	g.Add(vm.Site(), Forwards, 1)
 	vm.hops++
 	g.setState(vm, InTransit, int32(to))

@@ -2,7 +2,7 @@ package scenario
 
 import (
 	"cmp"
-	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/filehash"
 	"github.com/joulegym/joulegym/internal/series"
 	"github.com/joulegym/joulegym/internal/table"
 	"github.com/joulegym/joulegym/internal/yamlfile"
@@ -93,8 +94,8 @@ func (s *Scenario) SeriesHashes() (map[string]string, error) {
 	sums := map[string]string{}
 	for _, path := range s.SeriesFiles() {
 		sum, err := once(s.options.Files, func() (string, error) {
-			data, err := os.ReadFile(path)
-			return fmt.Sprintf("%x", sha256.Sum256(data)), err
+			sum, err := filehash.Sum(path)
+			return hex.EncodeToString(sum), err
 		}, "sha256", path)
 		if err != nil {
 			return nil, err

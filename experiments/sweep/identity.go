@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/internal/filehash"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 )
 
@@ -82,14 +83,11 @@ func (in *inputs) hash(path string) (sum string, err error) {
 }
 
 func hashFile(path string) (string, error) {
-	f, err := os.Open(path)
+	sum, err := filehash.Sum(path)
 	if err != nil {
 		return "", err
 	}
-	defer f.Close() //nolint:errcheck // only read
-	hash := sha256.New()
-	_, err = io.Copy(hash, f)
-	return hex.EncodeToString(hash.Sum(nil)[:8]), err
+	return hex.EncodeToString(sum[:8]), nil
 }
 
 // program identifies the running program. Its version would not do: it stays the same while a user

@@ -42,7 +42,6 @@ type journal struct {
 }
 
 func (j *journal) add(run results.Run) error {
-	run.Settings = nil // the sweep knows them
 	line, err := run.MarshalJSON()
 	if err != nil {
 		return err

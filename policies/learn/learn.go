@@ -12,8 +12,8 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/parallel"
 	"github.com/joulegym/joulegym/internal/stream"
-	"golang.org/x/sync/errgroup"
 )
 
 // Algorithm is a way to train, and to use what it trains.
@@ -63,15 +63,7 @@ func (t *Task) Rand(purpose string, indexes ...int) *rand.Rand {
 
 // Each calls do for 0 to n-1 on the task's workers, and stops at the first error.
 func (t *Task) Each(ctx context.Context, n int, do func(i int) error) error {
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(max(t.Workers, 1))
-	for i := 0; i < n && running.Err() == nil; i++ {
-		group.Go(func() error { return do(i) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return ctx.Err()
+	return parallel.Each(ctx, max(t.Workers, 1), n, func(_ context.Context, i int) error { return do(i) })
 }
 
 // Outcome is how one episode went.

@@ -4,10 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/joulegym/joulegym/internal/filehash"
 )
 
 // Report says what was understood of a trace. Each of its Rows was kept as it was, repaired or dropped.
@@ -88,17 +88,11 @@ func (l listing) hash() string { return fmt.Sprintf("%x", sha256.Sum256(l)) }
 func hashFiles(paths []string) (string, error) {
 	var all listing
 	for _, path := range paths {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", err
-		}
-		hash := sha256.New()
-		_, err = io.Copy(hash, file)
-		_ = file.Close() // it was only read
+		sum, err := filehash.Sum(path)
 		if err != nil || len(paths) == 1 {
-			return hex.EncodeToString(hash.Sum(nil)), err
+			return hex.EncodeToString(sum), err
 		}
-		all.add(filepath.Base(path), hash.Sum(nil))
+		all.add(filepath.Base(path), sum)
 	}
 	return all.hash(), nil
 }
