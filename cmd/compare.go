@@ -98,9 +98,7 @@ func spans(c *cli.Context, s *scenario.Scenario) ([]scenario.Span, error) {
 
 // present prints an outcome as JSON, or as a table with the place of its results.
 func (p *program) present(c *cli.Context, o *experiments.Outcome, where string) error {
-	for _, note := range o.Manifest.Notes {
-		p.say("note: %s", note)
-	}
+	p.sayNotes(o.Manifest.Notes)
 	if !c.Bool("json") {
 		defer p.say("\nresults: %s", where)
 		return printTable(p.stdout, o.Runs, o.Manifest.Baseline)

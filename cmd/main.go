@@ -96,6 +96,12 @@ func usageError(_ *cli.Context, err error, _ bool) error { return err }
 // say writes a line for the user to standard error, where there is nobody to tell of a failure.
 func (p *program) say(format string, args ...any) { _, _ = fmt.Fprintf(p.stderr, format+"\n", args...) }
 
+func (p *program) sayNotes(notes []string) {
+	for _, note := range notes {
+		p.say("note: %s", note)
+	}
+}
+
 // printJSON writes a value to standard output as one line.
 func (p *program) printJSON(v any) error {
 	encoder := json.NewEncoder(p.stdout)

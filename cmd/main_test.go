@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -126,6 +127,19 @@ func TestAMistakeGivesOneMessageWithItsPlaceAndCause(t *testing.T) {
 	}
 	if left, _ := filepath.Glob("runs/*"); len(left) > 0 {
 		t.Errorf("the mistakes left %v", left)
+	}
+}
+
+func TestRunAndTrainSayOnceWhatWasRepaired(t *testing.T) {
+	rows := "vmid,cpu,mem,at,lt\n"
+	for i := range 100 {
+		rows += fmt.Sprintf("%d,1,1,%d,%d\n", i, 60*i, i) // the first has no duration
+	}
+	inFolderWith(t, map[string]string{"vms.csv": rows})
+	for _, args := range []string{"run", "train --algo cmaes:iterations=1"} {
+		if _, stderr, code := joulegym(strings.Fields(args + " --trace vms.csv")...); code != 0 || strings.Count(stderr, "1 repaired") != 1 {
+			t.Errorf("%s: exit %d with %q", args, code, stderr)
+		}
 	}
 }
 

@@ -29,9 +29,7 @@ func (p *program) serveCommands() []*cli.Command {
 		if err != nil {
 			return err
 		}
-		for _, note := range s.Notes {
-			p.say("note: %s", note)
-		}
+		p.sayNotes(s.Notes)
 		if c.IsSet("split") && c.IsSet("episodes") {
 			return errors.New("give split or episodes, not both")
 		}

@@ -28,6 +28,7 @@ func (p *program) trainCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
+			p.sayNotes(s.Notes)
 			lab := p.lab(c, s.Name)
 			lab.Validated = func(at results.CurvePoint, iterations int) {
 				erase := ""
