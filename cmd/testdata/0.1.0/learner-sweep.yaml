@@ -1,0 +1,4 @@
+version: 1
+scenario: lab.yaml
+set: {workload.to: 12h}
+policies: [lifetime-aware]
