@@ -3,16 +3,10 @@ package report
 import (
 	"bytes"
 	"image/color"
-	"io"
-	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
@@ -104,19 +98,4 @@ func (f figure) svg() []byte {
 	_, _ = c.WriteTo(&out) // a buffer takes all
 	// Arial and Helvetica have the same widths, so labels fit where Liberation is not installed.
 	return bytes.ReplaceAll(out.Bytes(), []byte("font-family:Liberation Sans"), []byte("font-family:Liberation Sans,Arial,Helvetica,sans-serif"))
-}
-
-// pdfCanvas spells text in Windows-1252, which is how the library embeds its fonts.
-type pdfCanvas struct{ *vgpdf.Canvas }
-
-func (c pdfCanvas) FillString(face font.Face, at vg.Point, s string) {
-	s, _ = encoding.ReplaceUnsupported(charmap.Windows1252.NewEncoder()).String(s)
-	c.Canvas.FillString(face, at, strings.ReplaceAll(s, string(rune(encoding.ASCIISub)), "?"))
-}
-
-func (f figure) writePDF(w io.Writer) error {
-	c := pdfCanvas{vgpdf.New(figureWidth, f.height())}
-	f.draw(c)
-	_, err := c.WriteTo(w)
-	return err
 }
