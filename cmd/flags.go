@@ -4,13 +4,12 @@ import (
 	"crypto/rand"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/experiments/scenario"
-	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/results"
 	"github.com/urfave/cli/v2"
 )
 
@@ -22,7 +21,7 @@ func withSharedFlags(own ...cli.Flag) []cli.Flag {
 		&cli.StringFlag{Name: "out", Usage: "write the results to `DIR`", DefaultText: "a new folder in runs/"},
 		switchFlag("overwrite", "replace the results that are in --out"),
 		countFlag("workers", "use `N` cores", "all"),
-		&cli.StringFlag{Name: "log", Usage: "log `DETAIL` besides runs.parquet: none, timeline or all", Action: checkLog},
+		&cli.StringFlag{Name: "log", Usage: "log `DETAIL` besides runs.parquet: " + strings.Join(results.DetailNames(), ", "), Action: checkLog},
 		jsonFlag("print each run as a line of JSON, and nothing else"),
 	)
 }
@@ -48,8 +47,8 @@ func seedFlag(usage string) cli.Flag {
 }
 
 func checkLog(_ *cli.Context, detail string) error {
-	if known := []string{"none", "timeline", "all"}; !slices.Contains(known, detail) {
-		return fmt.Errorf("--log: %w", suggest.Unknown("detail", detail, known))
+	if _, err := results.ParseDetail(detail); err != nil {
+		return fmt.Errorf("--log: %w", err)
 	}
 	return nil
 }

@@ -41,7 +41,8 @@ func (l *Lab) progress() Progress { return cmp.Or[Progress](l.Progress, silent{}
 
 // Detail returns how much of each run is logged.
 func (l *Lab) Detail(unlessGiven string) results.Detail {
-	return map[string]results.Detail{"timeline": results.Timeline, "all": results.All}[cmp.Or(l.Log, unlessGiven)]
+	detail, _ := results.ParseDetail(cmp.Or(l.Log, unlessGiven)) // the flag and the scenario have checked their names
+	return detail
 }
 
 // Each calls do for 0 to n-1 on the lab's workers, and stops at the first error. Each call may say what

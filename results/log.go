@@ -3,12 +3,15 @@ package results
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/joulegym/joulegym/env/record"
+	"github.com/joulegym/joulegym/internal/suggest"
 )
 
 // Detail says which of a run's rows are kept.
@@ -20,6 +23,20 @@ const (
 	Timeline        // timeline, host_types and sites
 	All             // also steps and jobs
 )
+
+// DetailNames returns the names of the levels of detail, in their order.
+func DetailNames() []string { return []string{"none", "timeline", "all"} }
+
+// ParseDetail returns the level of detail that has a name, in any letter case.
+func ParseDetail(name string) (Detail, error) {
+	level := slices.Index(DetailNames(), strings.ToLower(name))
+	if level < 0 {
+		return None, suggest.Unknown("detail", name, DetailNames())
+	}
+	return Detail(level), nil
+}
+
+func (d Detail) String() string { return DetailNames()[d] }
 
 // The logged tables, each a folder of Parquet files.
 const (
@@ -104,7 +121,7 @@ func (s *stream[T]) close() error {
 	if s.flush(); s.err != nil {
 		return s.err
 	}
-	if err := s.part.close(); err != nil || s.table.direct {
+	if err := s.part.Close(); err != nil || s.table.direct {
 		return err
 	}
 	return s.table.add(s.runID, spooled{ownPart: true}, nil)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/internal/units"
+	"github.com/joulegym/joulegym/results"
 )
 
 // Version is the version of the scenario format.
@@ -48,7 +49,7 @@ type Policies struct {
 type Measure struct {
 	Warmup      units.Duration `yaml:"warmup"`
 	SampleEvery units.Duration `yaml:"sample_every" min:"1ms"`
-	Log         string         `yaml:"log" oneof:"none timeline all"`
+	Log         string         `yaml:"log"` // one of results.DetailNames
 }
 
 // SetDefaults sets every key that a file may leave out.
@@ -57,7 +58,7 @@ func (f *File) SetDefaults() {
 		Overcommit: Overcommit{CPU: 1, Memory: 1},
 		Policies:   Policies{Default: "first-fit", Compare: []string{"first-fit", "best-fit", "worst-fit", "least-power"}},
 		Objective:  env.Energy().Name,
-		Measure:    Measure{SampleEvery: units.Duration(5 * time.Minute), Log: "all"},
+		Measure:    Measure{SampleEvery: units.Duration(5 * time.Minute), Log: results.All.String()},
 	}
 	f.Grid.setDefaults()
 	f.Agents.setDefaults()

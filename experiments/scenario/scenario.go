@@ -20,6 +20,7 @@ import (
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/policies"
+	"github.com/joulegym/joulegym/results"
 )
 
 // Default is the scenario that commands use unless they are given another.
@@ -173,6 +174,9 @@ func (s *Scenario) buildRules() error {
 	}
 	c.Episodes = func(seed int64) (env.Episode, error) { return s.Episode(seed, s.Span()) }
 	c.Agents, c.Penalties, c.TrueLifetimes = sections[env.Agent](&f.Agents), f.Penalties, f.TrueLifetimes
+	if _, err := results.ParseDetail(f.Measure.Log); err != nil {
+		return s.Errorf("measure.log", "%w", err)
+	}
 	f.Measure.SampleEvery = units.Duration(s.sampleEvery())
 	c.Backfill, c.Warmup, c.SampleEvery = f.Queue.Backfill, time.Duration(f.Measure.Warmup), time.Duration(f.Measure.SampleEvery)
 	return nil

@@ -120,7 +120,7 @@ func (s *Sweep) load(numbers []int) (*saved, error) {
 }
 
 // detail leaves out the scenario's own choice, which is meant for a few runs.
-func (s *Sweep) detail() results.Detail { return s.lab.Detail("none") }
+func (s *Sweep) detail() results.Detail { return s.lab.Detail(results.None.String()) }
 
 // loadAll finds all the sweep's runs, and says how far it has come.
 func (s *Sweep) loadAll() (*saved, error) {
