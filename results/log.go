@@ -129,7 +129,7 @@ func (s *stream[T]) close() error {
 
 func (s *stream[T]) abort() {
 	if s.part != nil {
-		s.part.file.Abort()
+		s.part.Abort()
 	}
 	if s.batch != nil {
 		s.table.batches.Put(s.batch)

@@ -12,8 +12,6 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
-
-	"github.com/joulegym/joulegym/internal/atomicfile"
 )
 
 // A table of logged rows is a folder of parts, each a Parquet file with the rows of whole runs.
@@ -23,73 +21,32 @@ func partPath(dir, table, name string) string {
 	return filepath.Join(dir, table, partPrefix+name+".parquet")
 }
 
-// partWriter writes a part a column at a time. The first column is run_id.
-type partWriter struct {
-	file    *atomicfile.File
-	out     *parquet.GenericWriter[any]
-	columns []column
-	values  []parquet.Value
-	pending int // rows since the last row group
-}
+// runIDColumn is the first column of every part.
+var runIDColumn = column{name: "run_id", kind: reflect.String}
+
+// partWriter writes the rows of runs into a part.
+type partWriter struct{ *columnWriter }
 
 func newPartWriter(path string, columns []column) (*partWriter, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	file, err := atomicfile.Create(path)
+	w, err := newColumnWriter(path, append([]column{runIDColumn}, columns...))
 	if err != nil {
 		return nil, err
 	}
-	options := writerOptions()
-	group := &orderedGroup{Group: parquet.Group{}}
-	group.add("run_id", reflect.String, false)
-	for _, c := range columns {
-		group.add(c.name, c.kind, c.optional)
-		if c.kind == reflect.String { // the least and greatest word are slow to find and of no use
-			options = append(options, parquet.SkipPageBounds(c.name), parquet.SkipPageStatistics(c.name))
-		}
-	}
-	out := parquet.NewGenericWriter[any](file, append(options, parquet.NewSchema("row", group))...)
-	return &partWriter{file: file, out: out, columns: columns}, nil
+	return &partWriter{w}, nil
 }
 
-// write appends n rows of a run. It asks fill for the values of each column in turn.
+// write appends n rows of a run. It asks fill for the values of each column but run_id in turn.
 func (w *partWriter) write(runID string, n int, fill func(*column, []parquet.Value)) error {
-	if n == 0 {
-		return nil
-	}
-	w.values = slices.Grow(w.values[:0], n)[:n]
-	id := textValue(runID)
-	for i := range w.values {
-		w.values[i] = id
-	}
-	for i, out := range w.out.ColumnWriters() {
+	return w.writeColumns(n, func(i int, values []parquet.Value) {
 		if i > 0 {
-			c := &w.columns[i-1]
-			fill(c, w.values)
-			for j := 0; c.optional && j < n; j++ {
-				if !w.values[j].IsNull() {
-					w.values[j] = w.values[j].Level(0, 1, 0)
-				}
-			}
+			fill(&w.columns[i], values)
+			return
 		}
-		if _, err := out.WriteRowValues(w.values); err != nil {
-			return err
+		id := textValue(runID)
+		for j := range values {
+			values[j] = id
 		}
-	}
-	if w.pending += n; w.pending < rowGroupRows {
-		return nil
-	}
-	w.pending = 0
-	return w.out.Flush()
-}
-
-func (w *partWriter) close() error {
-	if err := w.out.Close(); err != nil {
-		w.file.Abort()
-		return err
-	}
-	return w.file.Commit()
+	})
 }
 
 // ScanLog calls each for every row of the given runs in one of a folder's logged tables, such as

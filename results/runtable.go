@@ -2,14 +2,13 @@ package results
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
-
-	"github.com/joulegym/joulegym/internal/atomicfile"
 )
 
 // runColumn is a column of runs.parquet, whose schema depends on what was swept.
@@ -60,8 +59,10 @@ func sweptColumn(key string, runs []Run) runColumn {
 	return runColumn{settingColumn(key), cmp.Or(kind, reflect.String), get}
 }
 
-func (c runColumn) value(v reflect.Value) parquet.Value {
-	switch {
+func (c runColumn) value(r *Run) parquet.Value {
+	switch v := c.get(r); {
+	case !v.IsValid():
+		return parquet.NullValue()
 	case c.kind == reflect.String:
 		return parquet.ByteArrayValue(fmt.Append(nil, v))
 	case c.kind == reflect.Bool:
@@ -70,32 +71,34 @@ func (c runColumn) value(v reflect.Value) parquet.Value {
 		return parquet.DoubleValue(v.Float())
 	case c.kind == reflect.Float64:
 		return parquet.DoubleValue(float64(v.Int()))
+	default:
+		return parquet.Int64Value(v.Int())
 	}
-	return parquet.Int64Value(v.Int())
 }
 
 func writeRuns(path string, runs []Run) error {
-	columns := runColumns(runs)
-	group := &orderedGroup{Group: parquet.Group{}}
-	for _, c := range columns {
-		group.add(c.name, c.kind, true)
+	sources := runColumns(runs)
+	var columns []column
+	for _, c := range sources {
+		columns = append(columns, column{name: c.name, kind: c.kind, optional: true})
 	}
-	return atomicfile.Write(path, func(out io.Writer) error {
-		w := parquet.NewGenericWriter[any](out, append(writerOptions(), parquet.NewSchema("run", group))...)
-		rows := []parquet.Row{make(parquet.Row, len(columns))}
-		for i := range runs {
-			for j, c := range columns {
-				rows[0][j] = parquet.NullValue().Level(0, 0, j)
-				if v := c.get(&runs[i]); v.IsValid() {
-					rows[0][j] = c.value(v).Level(0, 1, j)
-				}
+	w, err := newColumnWriter(path, columns)
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	w.durable = true
+	for batch := range slices.Chunk(runs, 256) { // few enough to stay in the processor's cache
+		err := w.writeColumns(len(batch), func(i int, values []parquet.Value) {
+			for j := range batch {
+				values[j] = sources[i].value(&batch[j])
 			}
-			if _, err := w.WriteRows(rows); err != nil {
-				return err
-			}
+		})
+		if err != nil {
+			return err
 		}
-		return w.Close()
-	})
+	}
+	return w.Close()
 }
 
 func readRuns(path string) (runs []Run, err error) {
@@ -122,6 +125,9 @@ func readRuns(path string) (runs []Run, err error) {
 						setters[v.Column()](&runs[len(runs)-1], goValue(v))
 					}
 				}
+			}
+			if errors.Is(err, io.EOF) && int64(len(runs)) != file.NumRows() {
+				return fmt.Errorf("the file is damaged: only %d of its %d rows can be read", len(runs), file.NumRows())
 			}
 			if err != nil {
 				return err

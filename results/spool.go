@@ -81,7 +81,7 @@ func (s *spool) pack(path string, runs []Run) (n int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	defer w.file.Abort()
+	defer w.Abort()
 	var squeezed, packed []byte
 	for ; n < len(runs) && !s.runs[runs[n].RunID].ownPart; n++ {
 		run := s.runs[runs[n].RunID]
@@ -101,7 +101,7 @@ func (s *spool) pack(path string, runs []Run) (n int, err error) {
 			return 0, err
 		}
 	}
-	return n, w.close()
+	return n, w.Close()
 }
 
 func (s *spool) drop() {

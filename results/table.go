@@ -7,84 +7,8 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/snappy"
-
-	"github.com/joulegym/joulegym/internal/atomicfile"
 )
-
-// versionKey names the format version in a Parquet file's own metadata.
-const versionKey = "joulegym.format_version"
-
-// rowGroupRows bounds a row group, which waits in memory until it is full.
-const rowGroupRows = 128 << 10
-
-// quickSnappy is Snappy by the library's faster encoder.
-type quickSnappy struct{ snappy.Codec }
-
-func (*quickSnappy) Encode(dst, src []byte) ([]byte, error) {
-	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
-}
-
-func writerOptions() []parquet.WriterOption {
-	return []parquet.WriterOption{
-		parquet.Compression(new(quickSnappy)),
-		parquet.DefaultEncodingFor(parquet.Int32, &parquet.DeltaBinaryPacked),
-		parquet.DefaultEncodingFor(parquet.Int64, &parquet.DeltaBinaryPacked),
-		parquet.DefaultEncodingFor(parquet.Double, &parquet.ByteStreamSplit),
-		parquet.PageBufferSize(64 << 10),
-		parquet.MaxRowsPerRowGroup(rowGroupRows),
-		parquet.KeyValueMetadata(versionKey, strconv.Itoa(FormatVersion)),
-	}
-}
-
-// TableWriter streams rows to a Parquet file, which appears only on Close. The columns are T's
-// fields, named by their parquet tags; a nil pointer is a null.
-type TableWriter[T any] struct {
-	file *atomicfile.File
-	rows *parquet.GenericWriter[T]
-}
-
-// NewTableWriter starts a table at path.
-func NewTableWriter[T any](path string) (*TableWriter[T], error) {
-	file, err := atomicfile.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	return &TableWriter[T]{file, parquet.NewGenericWriter[T](file, writerOptions()...)}, nil
-}
-
-// Write appends rows, and keeps no reference to them. It is fastest with some hundreds at a time.
-func (w *TableWriter[T]) Write(rows ...T) error {
-	_, err := w.rows.Write(rows)
-	return err
-}
-
-// Close completes the file and gives it its name.
-func (w *TableWriter[T]) Close() error {
-	if err := w.rows.Close(); err != nil {
-		w.Abort()
-		return err
-	}
-	return w.file.Commit()
-}
-
-// Abort drops the file. After Close it does nothing, so it can be deferred.
-func (w *TableWriter[T]) Abort() { w.file.Abort() }
-
-// WriteTable writes rows as the Parquet file at path, whole or not at all.
-func WriteTable[T any](path string, rows []T) error {
-	w, err := NewTableWriter[T](path)
-	if err != nil {
-		return err
-	}
-	defer w.Abort()
-	if err := w.Write(rows...); err != nil {
-		return err
-	}
-	return w.Close()
-}
 
 // ReadTable reads the Parquet file at path. T may leave out columns, but not ask for one that is
 // missing, unless as a pointer.
@@ -148,6 +72,9 @@ func readParquet(path string, read func(*parquet.File) error) (err error) {
 	info, err := f.Stat()
 	if err != nil {
 		return err
+	}
+	if err := verifyChecksum(f); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	defer func() {
 		// The library panics on a column of another type than was asked for.

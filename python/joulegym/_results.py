@@ -39,7 +39,7 @@ class Results(Mapping[str, "DataFrame"]):
         if name not in self._tables:
             if (self.folder / MANIFEST).read_bytes() != self._manifest_bytes:
                 raise RuntimeError(f"{self.folder} was overwritten before its {name} were read: load it again")
-            self._tables[name] = pd.read_parquet(self._paths[name])
+            self._tables[name] = pd.read_parquet(self._paths[name], page_checksum_verification=True)
         return self._tables[name]
 
     def __getattr__(self, name: str) -> "DataFrame":
