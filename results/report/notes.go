@@ -23,6 +23,10 @@ func (l layout) notes() (notes []string) {
 	intervals := l.any(func(g *stats.Group) bool { return g.HasInterval })
 	note(intervals, "±: 95%% confidence interval of the mean.")
 	note(l.hasPairedIntervals(), "vs baseline: %s against %s, paired run by run; (ns) is not significant. wins: pairs won.", l.Metric.Name, baselineName(l.Comparison))
+	note(l.any(func(g *stats.Group) bool {
+		return g.Versus != nil && g.Versus.Estimate.Significant() && !g.Versus.Significant()
+	}),
+		"(ns) allows for the %s made, so it can stand beside an interval that leaves out zero.", count(l.Tested, "comparison"))
 	note(len(l.Policies) > 1 && l.any(func(g *stats.Group) bool { return g.N > 0 && !g.IsBaseline && g.Versus == nil }),
 		"Some rows show no difference: %s has no run with just their settings, seeds and windows.", l.Baseline)
 	note(l.hasSpread(), "IQM: interquartile mean of %s. tail: mean of its worst 10%%.", l.Metric.Name)

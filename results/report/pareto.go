@@ -13,7 +13,7 @@ import (
 	"github.com/joulegym/joulegym/results/stats"
 )
 
-// tradeOff is a group's place between what it spends and the service it gives.
+// tradeOff is how a group differs from the reference in what it spends and in the service it gives.
 type tradeOff struct {
 	key
 	service, cost stats.Estimate
@@ -31,6 +31,21 @@ func paretoFront(points []tradeOff, service stats.Metric) (front []tradeOff) {
 	return front
 }
 
+// referenceGroup returns the one group that all others are drawn against: the first baseline that has runs.
+// Were each set against the baseline of its own settings, the front would compare nothing.
+func referenceGroup(c *stats.Comparison) *stats.Group {
+	usable := slices.DeleteFunc(slices.Clone(c.Groups), func(g *stats.Group) bool { return len(g.Runs) == 0 })
+	return usable[max(slices.IndexFunc(usable, func(g *stats.Group) bool { return g.IsBaseline }), 0)]
+}
+
+func differenceLabel(m stats.Metric) string {
+	m.Name = "difference in " + m.Name
+	if m.Unit == "%" {
+		m.Unit = "points"
+	}
+	return m.Label()
+}
+
 func paretoFigure(c *stats.Comparison) []figure {
 	service, found := quality(c)
 	if !found {
@@ -41,12 +56,15 @@ func paretoFigure(c *stats.Comparison) []figure {
 		cost = c.Metric
 	}
 	policies, remark := leadingPolicies(c, mostSeries)
+	reference := referenceGroup(c)
 	var points []tradeOff
 	var legend []key
 	for _, g := range c.Groups {
-		x, hasX := service.Estimate(g.Runs)
-		y, hasY := cost.Estimate(g.Runs)
-		if hasX && hasY && slices.Contains(policies, g.Policy) {
+		if !slices.Contains(policies, g.Policy) {
+			continue
+		}
+		if dx, dy := service.Difference(g.Runs, reference.Runs), cost.Difference(g.Runs, reference.Runs); dx != nil && dy != nil {
+			x, y := dx.Estimate, dy.Estimate
 			x.Mean, x.Margin = x.Mean*service.Scale(), x.Margin*service.Scale()
 			k := key{g.Policy, policyPen(c, g.Policy).glyphOnly()}
 			if len(c.Keys) > 0 && len(c.Groups) <= mostSeries { // few enough to name the settings too
@@ -60,7 +78,10 @@ func paretoFigure(c *stats.Comparison) []figure {
 	at := func(t tradeOff) plotter.XY { return plotter.XY{X: t.service.Mean, Y: t.cost.Mean} }
 	front := thin(paretoFront(points, service), mostPoints)
 	frontPen := pen{line: draw.LineStyle{Color: grey, Width: 1, Dashes: []vg.Length{3, 2}}}
-	p := newPanel(service.Label(), cost.Label())
+	if len(points) == 0 {
+		return nil
+	}
+	p := newPanel(differenceLabel(service), differenceLabel(cost))
 	p.Add(trace{mapped(front, at), frontPen})
 	if len(points) > mostPoints {
 		remark += fmt.Sprintf(" Beside the front, an even sample of the %s is drawn.", count(len(points), "point"))
@@ -78,6 +99,7 @@ func paretoFigure(c *stats.Comparison) []figure {
 	widen(&p.X)
 	widen(&p.Y)
 	return []figure{{name: "pareto", title: capital(cost.Name) + " against service quality",
-		caption: fmt.Sprintf("Means, with any 95%% intervals. Nothing beats a point on the Pareto front in both %s and %s.%s", cost.Name, service.Name, remark),
-		panels:  []*plot.Plot{p}, columns: 1, rowHeight: 1.3 * panelHeight, legend: append(legend, key{"Pareto front", frontPen})}}
+		caption: fmt.Sprintf("Differences from %s on the same seeds and windows, with any 95%% intervals. "+
+			"Nothing beats a point on the Pareto front in both %s and %s.%s", label(c, reference), cost.Name, service.Name, remark),
+		panels: []*plot.Plot{p}, columns: 1, rowHeight: 1.3 * panelHeight, legend: append(legend, key{"Pareto front", frontPen})}}
 }

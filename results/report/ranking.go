@@ -91,7 +91,7 @@ func rankingFigure(c *stats.Comparison) []figure {
 		glyph.Shape = draw.CircleGlyph{}
 		dot(means, g.Estimate, c.Metric.Scale(), y, glyph)
 		if e := estimates[i]; e != nil {
-			if e.HasInterval && !e.Significant() || g.Versus.Identical {
+			if e.HasInterval && !g.Versus.Significant() || g.Versus.Identical {
 				glyph.Shape = draw.RingGlyph{}
 			}
 			dot(changes, *e, 1, y, glyph)

@@ -225,7 +225,7 @@ func (l layout) difference() []Column {
 			mean = signed(e.Mean, decimals)
 		default:
 			mean, bounds = signed(e.Mean, decimals), signed(e.Low(), decimals)+" to "+signed(e.High(), decimals)
-			if !e.Significant() {
+			if !l.rows[i].Versus.Significant() {
 				mean = "(ns) " + mean
 			}
 		}

@@ -30,6 +30,7 @@ type Comparison struct {
 	Policies []string // in order of appearance
 	Keys     []string // the swept keys, likewise
 	Groups   []*Group // by settings in order of appearance, and within those the best first
+	Tested   int      // how many of their differences have an interval
 }
 
 // Group is the runs of one policy under one choice of settings.
@@ -59,7 +60,12 @@ type Difference struct {
 	BaselineMean float64
 	Improvement  float64 // the share of pairs in which the group is better; a tie counts half
 	Identical    bool    // every pair is a tie
+	byChance     bool    // among so many differences, one as clear as this could well be luck
 }
+
+// Significant reports whether the difference is more than chance, given how many others the
+// comparison has.
+func (d *Difference) Significant() bool { return d.Estimate.Significant() && !d.byChance }
 
 // Compare groups, summarises and ranks runs. The result points into them.
 func Compare(runs []results.Run, o Options) (*Comparison, error) {
@@ -109,7 +115,27 @@ func Compare(runs []results.Run, o Options) (*Comparison, error) {
 	// Energy or waiting can be cut by refusing work. The reward has the penalties for that.
 	c.rank(rivals, o.Metric == "" && !c.Metric.HigherIsBetter)
 	c.pair()
+	c.allowForMany()
 	return c, nil
+}
+
+// allowForMany applies Holm's method, so that the chance of calling any true tie significant is at most
+// 5% for the whole comparison. The clearest of n differences must have a p-value below 0.05/n, the next
+// below 0.05/(n-1), and so on until one fails.
+func (c *Comparison) allowForMany() {
+	var tested []*Difference
+	for _, g := range c.Groups {
+		if g.Versus != nil && g.Versus.HasInterval {
+			tested = append(tested, g.Versus)
+		}
+	}
+	slices.SortFunc(tested, func(a, b *Difference) int { return cmp.Compare(a.P, b.P) })
+	failed := false
+	for i, d := range tested {
+		failed = failed || d.P*float64(len(tested)-i) >= 1-confidence
+		d.byChance = failed
+	}
+	c.Tested = len(tested)
 }
 
 // namer returns what a run's policy is called. A policy that meets the same replicate again was

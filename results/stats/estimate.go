@@ -2,6 +2,7 @@ package stats
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -17,6 +18,7 @@ type Estimate struct {
 	Mean        float64
 	Margin      float64 // half the interval's width
 	HasInterval bool    // false if nothing varied, as with a single replicate
+	P           float64 // with an interval: the chance of a mean this far from zero, if the true one were zero
 }
 
 // Low returns the lower end of the interval.
@@ -58,7 +60,8 @@ func meanOf(values []float64) Estimate {
 // Student's. With several, runs that share a window or a model are not independent, and counting
 // them so would narrow the interval without end as seeds are added. The variance is then that of a
 // crossed random-effects model: the part of the largest source, plus what each other source has
-// beyond their interaction, with Satterthwaite's degrees of freedom.
+// beyond their interaction, with Satterthwaite's degrees of freedom. Windows are judged both as
+// independent and as a series whose neighbours are alike, and the wider interval holds.
 func estimate(all []observation) Estimate {
 	if !slices.ContainsFunc(all, func(o observation) bool { return o.value != all[0].value }) {
 		return Estimate{Mean: all[0].value}
@@ -68,8 +71,23 @@ func estimate(all []observation) Estimate {
 	if len(sources) == 0 {
 		return e
 	}
+	e = e.withInterval(all, sources)
+	if !e.HasInterval { // all variation is interaction, which only made-up figures achieve
+		return meanOf(values(all))
+	}
+	if i := slices.IndexFunc(sources, func(s source) bool { return s.factor == byWindow }); i >= 0 {
+		sources[i] = sources[i].asSeries()
+		if serial := e.withInterval(all, sources); serial.Margin > e.Margin {
+			return serial
+		}
+	}
+	return e
+}
+
+// withInterval adds the interval that the sources give, unless they have no variance.
+func (e Estimate) withInterval(all []observation, sources []source) Estimate {
 	largest := slices.MaxFunc(sources, func(a, b source) int { return cmp.Compare(a.variance, b.variance) })
-	var variance, noise float64
+	variance, noise, fewest := 0.0, 0.0, largest.freedom
 	for _, s := range sources {
 		part := s.variance
 		if s.factor != largest.factor {
@@ -77,17 +95,15 @@ func estimate(all []observation) Estimate {
 		}
 		if part > 0 {
 			variance += part
-			noise += s.variance * s.variance / float64(len(s.means)-1)
+			noise += s.variance * s.variance / s.freedom
 		}
+		fewest = min(fewest, s.freedom)
 	}
-	if variance == 0 { // all variation is interaction, which only made-up figures achieve
-		return meanOf(values(all))
+	if variance == 0 {
+		return e
 	}
-	fewest := slices.MinFunc(sources, func(a, b source) int { return len(a.means) - len(b.means) })
-	freedom := max(variance*variance/noise, float64(len(fewest.means)-1))
-	e.Margin = distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile((1+confidence)/2) * math.Sqrt(variance)
-	e.HasInterval = true
-	return e
+	t := distuv.StudentsT{Sigma: math.Sqrt(variance), Nu: max(variance*variance/noise, fewest)}
+	return Estimate{e.Mean, t.Quantile((1 + confidence) / 2), true, 2 * t.CDF(-math.Abs(e.Mean))}
 }
 
 func values(all []observation) []float64 {
@@ -103,7 +119,32 @@ type source struct {
 	factor   int
 	means    map[levels]float64
 	variance float64 // of the overall mean, judged by the means of the levels
+	freedom  float64 // the degrees of freedom of that variance
 }
+
+// asSeries judges the variance by the slowest swings of the levels' means alone, taken in order. Those
+// are nearly independent even where neighbours are alike. This is the low-frequency cosine method of
+// Müller and Watson, with 0.4 n^(2/3) cosines for n levels.
+func (s source) asSeries() source {
+	order := slices.SortedFunc(maps.Keys(s.means), func(a, b levels) int { return cmp.Compare(a[s.factor], b[s.factor]) })
+	series := make([]float64, len(order))
+	for i, level := range order {
+		series[i] = s.means[level]
+	}
+	n := float64(len(series))
+	s.variance, s.freedom = 0, min(math.Ceil(0.4*math.Cbrt(n*n)), mostCosines)
+	for k := 1.0; k <= s.freedom; k++ {
+		swing := 0.0
+		for i, mean := range series {
+			swing += mean * math.Cos(math.Pi*k*(float64(i)+0.5)/n)
+		}
+		s.variance += 2 * swing * swing / (n * n * s.freedom)
+	}
+	return s
+}
+
+// mostCosines keeps the work in proportion to the windows. More would narrow an interval by under 2%.
+const mostCosines = 64
 
 // sourcesOf leaves out a factor whose every level lies within one level of another, such as a seed
 // that changes with the window: the other's means already hold its variation.
@@ -121,6 +162,7 @@ func sourcesOf(all []observation, mean float64) []source {
 			s.means[cell[0].at.only(f)] = level
 			s.variance += pull * pull * float64(len(cells)) / float64(len(cells)-1)
 		}
+		s.freedom = float64(len(cells) - 1)
 		sources = append(sources, s)
 	}
 	slices.SortStableFunc(sources, func(a, b source) int { return len(a.means) - len(b.means) })

@@ -123,6 +123,9 @@ func (m Metric) observe(runs []*results.Run) []observation {
 		if v, ok := m.Of(r); ok {
 			at := levelsAt(r)
 			at[byStretch] = stretch(r)
+			if r.FirstJob != nil && r.Jobs != nil { // a file may list episodes in any order, and neighbours must be known
+				at[byWindow] += *r.FirstJob << 32
+			}
 			all = append(all, observation{v, at})
 		}
 	}

@@ -3,6 +3,7 @@ package stats
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,7 +88,99 @@ func TestIdleSeedsDoNotNarrowTheIntervalOverWindows(t *testing.T) {
 		}
 	}
 	_, g := compare(t, Options{}, runs)
-	near(t, "margin", g["a"].Margin, 4.302653*math.Sqrt(7.0/3)) // t at 2 degrees; variance (4+1+9)/2
+	// Three windows have one cosine, (1-6)*cos(30°), so the variance is 2*18.75/9. That t has 1 degree.
+	near(t, "margin", g["a"].Margin, 12.706205*math.Sqrt(2*18.75/9))
+}
+
+func windows(policy string, energies ...float64) []results.Run {
+	runs := series(policy, energies...)
+	for i := range runs {
+		runs[i].Seed, runs[i].Window = 1, int64(i)
+	}
+	return runs
+}
+
+func TestWindowsNeverGiveANarrowerIntervalThanIndependentOnes(t *testing.T) {
+	_, g := compare(t, Options{}, windows("a", 1, 4, 1))        // its one cosine is zero
+	near(t, "margin", g["a"].Margin, 4.302653*math.Sqrt(3.0/3)) // t at 2 degrees; variance (1+4+1)/2
+}
+
+func TestEpisodesAreNeighboursByRowAndNotByTheirPlaceInTheFile(t *testing.T) {
+	runs := windows("a", 1, 6, 2)
+	for i, first := range []int64{0, 200, 100} {
+		runs[i].FirstJob, runs[i].Jobs = &first, new(int64(100))
+	}
+	_, g := compare(t, Options{}, runs, windows("b", 1, 2, 6))
+	near(t, "margin", g["a"].Margin, g["b"].Margin)
+}
+
+// Each window's difference is -3 plus noise that has a given correlation with the window before.
+func TestCoverageWhereNeighboursAreAlike(t *testing.T) {
+	const trials = 4000
+	for _, c := range []struct {
+		windows, seeds     int
+		correlation, least float64
+	}{{30, 1, 0.5, 0.92}, {11, 1, 0.5, 0.92}, {5, 1, 0.5, 0.88}, {30, 3, 0.5, 0.92}, {30, 1, 0.8, 0.85}, {30, 1, 0, 0.94}, {5, 1, 0, 0.94}} {
+		rng, covered := rand.New(rand.NewPCG(5, 6)), 0
+		energy := MustMetric("energy_kwh")
+		ours, theirs := make([]*results.Run, c.windows*c.seeds), make([]*results.Run, c.windows*c.seeds)
+		for i := range ours {
+			ours[i], theirs[i] = new(run("", i%c.seeds, 0)), new(run("", i%c.seeds, 100))
+			ours[i].Window, theirs[i].Window = int64(i/c.seeds), int64(i/c.seeds)
+		}
+		for range trials {
+			noise := rng.NormFloat64()
+			for _, r := range ours {
+				if r.Seed == 0 {
+					noise = c.correlation*noise + math.Sqrt(1-c.correlation*c.correlation)*rng.NormFloat64()
+				}
+				r.EnergyKWh = 97 + noise + 0.3*float64(min(c.seeds-1, 1))*rng.NormFloat64()
+			}
+			if d := energy.Difference(ours, theirs); d.HasInterval && d.Low() <= -3 && -3 <= d.High() {
+				covered++
+			}
+		}
+		share := float64(covered) / trials
+		t.Logf("%d windows, %d seeds, correlation %g: covers %.1f%%", c.windows, c.seeds, c.correlation, 100*share)
+		if share < c.least || share > 0.98 {
+			t.Errorf("want %.0f to 98%%", 100*c.least)
+		}
+	}
+}
+
+// With two seeds the difference has a t of 1 degree, whose p-value is 1 - 2*atan(t)/pi.
+func TestHolmsMethodByHand(t *testing.T) {
+	at := func(policy string, p float64) []results.Run {
+		mean := math.Tan((1 - p) * math.Pi / 2) // the standard error is 1
+		return series(policy, mean-1, mean+1)
+	}
+	c, g := compare(t, Options{}, series("base", 0, 0), at("a", 0.012), at("b", 0.016), at("c", 0.03), at("d", 0.04), series("same", 0, 0))
+	near(t, "p", g["a"].Versus.P, 0.012)
+	// The limits are 0.05/4, /3 and /2. The fourth would pass its own, but the third has failed.
+	for policy, want := range map[string]bool{"a": true, "b": true, "c": false, "d": false} {
+		if d := g[policy].Versus; d.Significant() != want || d.Low() <= 0 || c.Tested != 4 {
+			t.Errorf("%s, one of %d: significant is %v with %+v", policy, c.Tested, d.Significant(), d)
+		}
+	}
+}
+
+func TestCoverageOfTwentyTies(t *testing.T) {
+	const trials = 500
+	rng, misled := rand.New(rand.NewPCG(7, 8)), 0
+	for range trials {
+		var runs []results.Run
+		for i := range 21 * 10 {
+			runs = append(runs, run(string(rune('a'+i/10)), i%10, rng.NormFloat64()))
+		}
+		c, _ := compare(t, Options{}, runs)
+		if slices.ContainsFunc(c.Groups, func(g *Group) bool { return g.Versus != nil && g.Versus.Significant() }) {
+			misled++
+		}
+	}
+	t.Logf("some tie is significant in %.1f%% of tables", 100*float64(misled)/trials)
+	if misled == 0 || misled > 0.07*trials {
+		t.Error("want about 5% or a little less")
+	}
 }
 
 func TestRefusingWorkDoesNotWin(t *testing.T) {
