@@ -189,8 +189,9 @@ func TestAPrintedBuiltinRunsAsTheBuiltinDoes(t *testing.T) {
 
 func TestEveryBuiltinScenarioRuns(t *testing.T) {
 	flags := map[string][]string{
-		"clusters-heavy": {"--set", "workload.to=100s"}, "clusters-light": {"--set", "workload.to=100s"},
-		"faults": {"--set", "workload.to=5d"}, "meta-apps": {"--set", "workload.to=6h"},
+		"clusters-heavy": {"--set", "workload.to=100s", "--set", "measure.warmup=0"},
+		"clusters-light": {"--set", "workload.to=100s", "--set", "measure.warmup=0"},
+		"faults":         {"--set", "workload.to=5d"}, "meta-apps": {"--set", "workload.to=6h"},
 	}
 	traces := map[string]string{
 		"huawei": "huawei/Huawei-East-1-lt.csv", "huawei-numa": "huawei/events.csv.gz", "lcg": "swf/LCG.swf.gz",

@@ -44,7 +44,7 @@ base      1,000        990       10        0         0
 func TestTableSaysWhatCouldMislead(t *testing.T) {
 	runs := append(tableRuns("a", 10, 20), tableRuns("model.json", 5)...)
 	runs[1].RunID, runs[1].Error = "r1", "no room"
-	runs[2].TestedOnTraining, runs[2].TrueLifetimes, runs[2].Reward = true, true, -500
+	runs[2].TestedOnTraining, runs[2].TrueLifetimes, runs[2].Reward = new(true), true, -500
 	var out strings.Builder
 	if err := printTable(&out, runs, ""); err != nil {
 		t.Fatal(err)

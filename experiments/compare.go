@@ -99,7 +99,7 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	}
 	var warned []string
 	for _, run := range out.Runs {
-		if run.TestedOnTraining && !slices.Contains(warned, run.Policy) {
+		if run.SawTrainingJobs() && !slices.Contains(warned, run.Policy) {
 			warned = append(warned, run.Policy)
 			m.Notes = append(m.Notes, run.Policy+" ran on jobs that it was trained or validated on, which may flatter it")
 		}

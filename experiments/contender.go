@@ -28,8 +28,13 @@ type Contender struct {
 
 	dir       string
 	trainSeed *int64
-	seen      []func() []scenario.Stretch // by each of its models
+	seen      []func() *seenJobs // by each of its models
+	foreign   bool               // a part of it runs outside joulegym, so what it has learned from is not known
 }
+
+// Foreign is a policy that runs outside joulegym, as a Python function does. Its results say that it is
+// not known which jobs it was trained on.
+type Foreign interface{ Foreign() }
 
 // NewContender resolves a policy as users type it, and checks that it makes sense on the scenario.
 // It trains nothing.
@@ -86,7 +91,12 @@ func (c *Contender) resolve(s *scenario.Scenario, teach func(*lesson) (policies.
 		named := func(known string) bool { return strings.EqualFold(known, strings.TrimSpace(name)) }
 		switch {
 		case slices.ContainsFunc(s.Policies().Names(), named):
-			return s.Policies().Resolve(spec)
+			maker, err := s.Policies().Resolve(spec)
+			if err == nil {
+				_, foreign := maker().(Foreign)
+				c.foreign = c.foreign || foreign
+			}
+			return maker, err
 		case slices.ContainsFunc(learnerNames(), named):
 			ls, err := newLesson(s, spec)
 			if err != nil {
@@ -155,25 +165,31 @@ func (c *Contender) adopt(s *scenario.Scenario, m *learn.Model, path string) (po
 	if err := m.Suits(&here); err != nil {
 		return nil, fmt.Errorf("%s: the model does not suit scenario %s: %w", path, s.Name, err)
 	}
-	c.trainSeed, c.seen = &m.Seed, append(c.seen, sync.OnceValue(func() []scenario.Stretch { return seenIn(s, m) }))
+	c.trainSeed, c.seen = &m.Seed, append(c.seen, sync.OnceValue(func() *seenJobs { return findSeen(s, m) }))
 	return maker, nil
 }
 
-// describe adds to a trial's row what only the policy knows.
-func (c *Contender) describe(t *Trial, row *results.Run) {
-	row.TrainSeed = c.trainSeed
+// testedOnTraining reports whether the policy has learned from any job of an episode, or returns nil if
+// that is not known.
+func (c *Contender) testedOnTraining(s *scenario.Scenario, seed int64, span scenario.Span) *bool {
+	known := !c.foreign
 	for _, seen := range c.seen {
-		if len(seen()) > 0 {
-			at, _ := t.Scenario.Stretch(t.Span) // a span without jobs overlaps nothing
-			row.TestedOnTraining = row.TestedOnTraining || slices.ContainsFunc(seen(), at.Overlaps)
+		includes := seen().includes(s, seed, span)
+		if includes != nil && *includes {
+			return includes
 		}
+		known = known && includes != nil
 	}
+	if !known {
+		return nil
+	}
+	return new(false)
 }
 
 // Notes returns what the user should know about running the policy on the scenario.
 func (c *Contender) Notes(s *scenario.Scenario) []string {
 	if c.Needs.Kinds&env.Migrate != 0 && s.File.Migration == nil {
-		return []string{fmt.Sprintf("%s moves no VM, because migration is off in %s: add --set migration.budget=unlimited", c.Spec, s.Name)}
+		return []string{fmt.Sprintf("%s moves no VM, because migration is off in %s", c.Spec, s.Name)}
 	}
 	return nil
 }

@@ -2,9 +2,6 @@ package experiments
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"math"
 	"slices"
 	"time"
@@ -144,32 +141,4 @@ func endAfterBlock(s *scenario.Scenario, episode *env.Episode, after int) error 
 		*jobs = (*jobs)[:placed+after]
 	}
 	return err
-}
-
-// window describes a stretch of a trace for a model file.
-func window(jobs []workload.Job, at scenario.Stretch) *learn.Window {
-	return &learn.Window{FromS: at.From.Seconds(), ToS: at.To.Seconds(), FirstJob: at.First, Jobs: at.End - at.First, Digest: digest(jobs[at.First:at.End])}
-}
-
-func digest(jobs []workload.Job) string {
-	hash, row := sha256.New(), make([]byte, 0, 16)
-	for i := range jobs {
-		row = binary.LittleEndian.AppendUint64(row[:0], uint64(jobs[i].Arrival))
-		hash.Write(binary.LittleEndian.AppendUint64(row, uint64(jobs[i].Demand.CPU)))
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:8])
-}
-
-// seenIn returns the stretches of a scenario's trace that a model was trained or chosen on.
-func seenIn(s *scenario.Scenario, m *learn.Model) (seen []scenario.Stretch) {
-	for _, w := range []*learn.Window{m.Train, m.Validation} {
-		if w == nil || s.Trace == nil || w.FirstJob < 0 || w.Jobs < 1 || w.Jobs > math.MaxInt32 {
-			continue
-		}
-		at, err := s.Stretch(scenario.Span{ByRows: true, FirstJob: w.FirstJob, Jobs: w.Jobs})
-		if err == nil && digest(s.Trace.Jobs[at.First:at.End]) == w.Digest {
-			seen = append(seen, at)
-		}
-	}
-	return seen
 }

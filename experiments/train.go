@@ -113,7 +113,7 @@ func (ls *lesson) origin(s *scenario.Scenario, seed int64) (learn.Origin, error)
 		if err != nil {
 			return o, err
 		}
-		o.Train, o.Validation = window(s.Trace.Jobs, split.Train), window(s.Trace.Jobs, split.Validation)
+		o.Train, o.Validation = describeWindow(s.Trace.Jobs, split.Train), describeWindow(s.Trace.Jobs, split.Validation)
 		file.Workload.Trace, hashes = "", s.Trace.Report.SHA256
 	}
 	series, err := s.SeriesHashes()

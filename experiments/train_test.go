@@ -266,17 +266,17 @@ func TestComparisonsKeepToUnseenJobsOrSaySo(t *testing.T) {
 	s := ownTrace(t, unchanged)
 	runs := compare(t, experiments.Comparison{Scenario: s, Policies: []string{"first-fit", "lifetime-aware"}, FirstSeed: 3, TrainSeeds: 2})
 	for i, r := range runs {
-		if r.JobsArrived != 288 || r.TestedOnTraining || (i == 0) != (r.TrainSeed == nil) || i > 0 && *r.TrainSeed != int64(2+i) || len(runs) != 3 {
+		if r.JobsArrived != 288 || *r.TestedOnTraining || (i == 0) != (r.TrainSeed == nil) || i > 0 && *r.TrainSeed != int64(2+i) || len(runs) != 3 {
 			t.Errorf("run %d of %d: %+v", i, len(runs), r)
 		}
 	}
 	model := train(t, s, "lifetime-aware").Path
 	for i, r := range compare(t, experiments.Comparison{Scenario: s, Policies: []string{model}, Windows: 5}) {
-		if r.TestedOnTraining != (i < 4) {
-			t.Errorf("window %d: tested on training is %v", i, r.TestedOnTraining)
+		if *r.TestedOnTraining != (i < 4) {
+			t.Errorf("window %d: tested on training is %v", i, *r.TestedOnTraining)
 		}
 	}
-	if compare(t, experiments.Comparison{Scenario: ownTrace(t, 0), Policies: []string{model}})[0].TestedOnTraining {
+	if *compare(t, experiments.Comparison{Scenario: ownTrace(t, 0), Policies: []string{model}})[0].TestedOnTraining {
 		t.Error("another trace was taken for the model's own")
 	}
 	s = ownTrace(t, unchanged, "policies.compare=[first-fit, cmaes]")

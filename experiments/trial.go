@@ -2,6 +2,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -35,7 +36,10 @@ func RunID(parts ...any) string {
 // Row returns the trial's row of results, without its figures.
 func (t *Trial) Row() results.Run {
 	row := results.Run{RunID: t.ID, Scenario: t.Scenario.Name, Policy: t.Policy.Spec, Seed: t.Seed, Window: int64(t.Window)}
-	t.Policy.describe(t, &row)
+	row.TrainSeed, row.TestedOnTraining = t.Policy.trainSeed, t.Policy.testedOnTraining(t.Scenario, t.Seed, t.Span)
+	if t.Scenario.Trace != nil {
+		row.TraceJobs = new(int64(len(t.Scenario.Trace.Jobs)))
+	}
 	switch {
 	case t.Span.ByRows:
 		row.FirstJob = new(int64(t.Span.FirstJob))
@@ -85,7 +89,7 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 		_, err = take(e, policy.Act(e.Observation()))
 	}
 	row.Summary = e.Summary()
-	return row, finish()
+	return row, cmp.Or(t.Scenario.CheckWarmup(e.Observation().Now()-episode.From), finish())
 }
 
 // Record is Run with its rows logged into a results folder.

@@ -84,5 +84,6 @@ func Load(dir string) ([]Run, Manifest, error) {
 		return nil, m, err
 	}
 	runs, err := readRuns(filepath.Join(dir, RunsFile))
+	fillTraceJobs(runs, m)
 	return runs, m, err
 }

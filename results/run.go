@@ -25,13 +25,30 @@ type Run struct {
 	ToS              *float64 `parquet:"to_s"`
 	FirstJob         *int64   `parquet:"first_job"`
 	Jobs             *int64   `parquet:"jobs"`
+	TraceJobs        *int64   `parquet:"trace_jobs"` // in the whole trace; nil for generated jobs
 	TrainSeed        *int64   `parquet:"train_seed"`
-	TestedOnTraining bool     `parquet:"tested_on_training"`
-	Error            string   `parquet:"error"` // empty is stored as null; otherwise all figures are
+	TestedOnTraining *bool    `parquet:"tested_on_training"` // nil where it cannot be known
+	Error            string   `parquet:"error"`              // empty is stored as null; otherwise all figures are
 
 	record.Summary
 
 	Settings []Setting // a column each
+}
+
+// SawTrainingJobs reports whether the run is known to have jobs that its policy was trained or validated on.
+func (r *Run) SawTrainingJobs() bool { return r.TestedOnTraining != nil && *r.TestedOnTraining }
+
+// fillTraceJobs gives runs from release 0.1.0 the size of their trace, if the manifest names just one.
+func fillTraceJobs(runs []Run, m Manifest) {
+	traces, _ := m.Traces.([]any)
+	if len(traces) != 1 || slices.ContainsFunc(runs, func(r Run) bool { return r.TraceJobs != nil }) {
+		return
+	}
+	trace, _ := traces[0].(map[string]any)
+	jobs, known := trace["jobs"].(float64)
+	for i := 0; known && i < len(runs); i++ {
+		runs[i].TraceJobs = new(int64(jobs))
+	}
 }
 
 // Setting is the value that a sweep gave to a key. It is read back as a bool, int64, float64 or

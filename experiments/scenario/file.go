@@ -55,12 +55,15 @@ type Measure struct {
 // SetDefaults sets every key that a file may leave out.
 func (f *File) SetDefaults() {
 	*f = File{
+		Workload:   Workload{WarmStart: true},
 		Overcommit: Overcommit{CPU: 1, Memory: 1},
+		Migration:  new(Migration),
 		Policies:   Policies{Default: "first-fit", Compare: []string{"first-fit", "best-fit", "worst-fit", "least-power"}},
 		Objective:  env.Energy().Name,
 		Measure:    Measure{SampleEvery: units.Duration(5 * time.Minute), Log: results.All.String()},
 	}
 	f.Grid.setDefaults()
+	f.Migration.SetDefaults()
 	f.Agents.setDefaults()
 	f.Training.setDefaults()
 }

@@ -117,12 +117,27 @@ func (o Options) Override(source *yamlfile.Value) (_ *yamlfile.Value, err error)
 	return source, nil
 }
 
+// parsed keeps one copy of each built-in scenario, so that its values can be told from those of any file.
+var parsed Files
+
+func readBuiltin(name string) (*yamlfile.Value, error) {
+	text, err := Text(name)
+	if err != nil {
+		return nil, err
+	}
+	name = strings.ToLower(name)
+	return once(&parsed, func() (*yamlfile.Value, error) { return yamlfile.Parse(name+".yaml (built in)", text) }, name)
+}
+
+func (s *Scenario) isBuiltin() bool {
+	source, err := readBuiltin(s.Name)
+	return err == nil && source.SameSource(s.source)
+}
+
 func read(nameOrPath string) (name string, source *yamlfile.Value, err error) {
-	text, unknown := Text(nameOrPath)
+	source, unknown := readBuiltin(nameOrPath)
 	if unknown == nil {
-		name = strings.ToLower(nameOrPath)
-		source, err = yamlfile.Parse(name+".yaml (built in)", text)
-		return name, source, err
+		return strings.ToLower(nameOrPath), source, nil
 	}
 	source, err = yamlfile.Read(nameOrPath)
 	extension := filepath.Ext(nameOrPath)
@@ -148,7 +163,7 @@ func Build(name string, source *yamlfile.Value, o Options) (*Scenario, error) {
 	if err := source.Decode(&s.File); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{s.loadWorkload, s.checkSpan, s.buildGrid, s.checkSize, s.buildVMs, s.buildFailures, s.checkApplications, s.buildRules, s.buildDeputy} {
+	for _, step := range []func() error{s.loadWorkload, s.chooseSpan, s.checkLength, s.buildGrid, s.checkSize, s.buildVMs, s.buildFailures, s.checkApplications, s.buildRules, s.buildDeputy} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -219,4 +234,10 @@ func (s *Scenario) Random(needs env.Needs) bool {
 }
 
 // Resolved returns the scenario with every default and override, as plain maps and lists.
-func (s *Scenario) Resolved() (any, error) { return yamlfile.Plain(&s.File) }
+func (s *Scenario) Resolved() (any, error) {
+	plain, err := yamlfile.Plain(&s.File)
+	if err == nil && s.File.Migration == nil {
+		plain.(map[string]any)["migration"] = "off" // null would be read back as the default
+	}
+	return plain, err
+}

@@ -25,7 +25,7 @@ type Overcommit struct {
 	ByUse  bool        `yaml:"by_use"`
 }
 
-// Migration describes live migration, which is off in a scenario without this section.
+// Migration describes live migration, which only a policy that migrates makes use of.
 type Migration struct {
 	Budget      units.Ratio    `yaml:"budget"`
 	Mode        string         `yaml:"mode" oneof:"timed instant"`

@@ -26,6 +26,8 @@ type Workload struct {
 	FirstJob *int            `yaml:"first_job" min:"0"`
 	Jobs     *int            `yaml:"jobs" min:"1"`
 	Until    string          `yaml:"until,omitempty" oneof:"to done placed"`
+	// WarmStart has the default policy run the jobs that arrive before From.
+	WarmStart bool `yaml:"warm_start"`
 
 	Wide    string         `yaml:"wide,omitempty" oneof:"split reject"`
 	Slack   units.Duration `yaml:"slack,omitempty"`
@@ -44,19 +46,7 @@ func (s *Scenario) given(overridden bool, keys ...string) bool {
 func (s *Scenario) loadWorkload() error {
 	w := &s.File.Workload
 	generators := len(sections[workload.Generator](&w.Generators))
-	if s.given(true, "from", "to", "first_job", "jobs") { // then the file's choice of rows gives way
-		if !s.given(true, "first_job") {
-			w.FirstJob = nil
-		}
-		if !s.given(true, "jobs") {
-			w.Jobs = nil
-		}
-	}
 	switch {
-	case w.byRows() && w.Trace != "" && (s.given(true, "from", "to") || s.given(false, "from", "to") && !s.given(true, "first_job", "jobs")):
-		return s.Errorf("workload", "give from and to, or first_job and jobs, but not both")
-	case w.To != nil && *w.To <= w.From && !w.byRows():
-		return s.Errorf("workload.to", "%v is not after workload.from, %v", *w.To, w.From)
 	case generators > 1 || generators == 1 && s.given(false, "trace"):
 		return s.Errorf("workload", "give one trace or one generator")
 	case w.Trace != "":

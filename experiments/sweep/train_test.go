@@ -71,8 +71,8 @@ func TestWithALearnerAllRunOnUnseenJobs(t *testing.T) {
 	workspace(t, "lab.yaml", traced, "vms.csv", trace, "s.yaml", learning+"seeds: 1")
 	sweep(t, 0, "only on the jobs that training left unseen", "s.yaml", "--out", "o")
 	for _, r := range load(t, "o") {
-		if r.JobsArrived != 20 || r.TestedOnTraining { // the last fifth
-			t.Errorf("%s met %d jobs; trained on them: %t", r.Policy, r.JobsArrived, r.TestedOnTraining)
+		if r.JobsArrived != 20 || *r.TestedOnTraining { // the last fifth
+			t.Errorf("%s met %d jobs; trained on them: %t", r.Policy, r.JobsArrived, *r.TestedOnTraining)
 		}
 	}
 }

@@ -56,6 +56,8 @@ type Window struct {
 	FirstJob int     `json:"first_job"`
 	Jobs     int     `json:"jobs"`
 	Digest   string  `json:"digest"` // of its jobs, so that they are known again in any file format
+	// Marks are a sample of its jobs, by which a part of them is known again. Models of release 0.1.0 have none.
+	Marks []byte `json:"marks,omitempty"`
 }
 
 // Suits returns the reason why a model of this origin cannot be used where one of origin here would

@@ -191,7 +191,7 @@ def test_steps_need_an_episode() -> None:
         ({"scenario": "huawei", "overrides": None}, "needs a trace"),
         ({"overrides": {"workload.too": "1d"}}, "workload.too"),
         ({"features": "host"}, 'did you mean "hosts"'),
-        ({"decision": "migrate", "overrides": {"migration": None}}, "migration is off"),
+        ({"decision": "migrate", "overrides": {"migration": "off"}}, "migration is off"),
         ({"teacher": "broker"}, "takes the route decision, not place"),
         ({"teacher": "cmaes"}, "must first be trained"),
         ({"max_vms": 0}, "max_vms is 0"),

@@ -43,8 +43,10 @@ func (l layout) notes() (notes []string) {
 	if len(failed) > 0 {
 		note(true, "%s failed, left out of all figures. The first, %s: %s", count(len(failed), "run"), failed[0].RunID, failed[0].Error)
 	}
-	trained := l.policiesWith(func(r *results.Run) bool { return r.TestedOnTraining })
+	trained := l.policiesWith((*results.Run).SawTrainingJobs)
 	note(trained != "", "Tested on data it was trained on: %s.", trained)
+	unknown := l.policiesWith(func(r *results.Run) bool { return r.TestedOnTraining == nil && r.TrainSeed != nil })
+	note(unknown != "", "Not known whether it was trained on these jobs: %s.", unknown)
 	note(l.policiesWith(func(r *results.Run) bool { return r.TrueLifetimes }) != "",
 		"Policies were shown true lifetimes, which no real scheduler knows.")
 	return notes

@@ -2,10 +2,8 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/joulegym/joulegym/results"
 	"github.com/joulegym/joulegym/results/stats"
@@ -96,30 +94,6 @@ func varies(groups []*stats.Group, m stats.Metric) bool {
 		}
 	}
 	return high-low > 1e-9*math.Abs(high)
-}
-
-func title(c *stats.Comparison) string {
-	var seeds, windows, models int
-	for _, g := range c.Groups {
-		seeds, windows, models = max(seeds, g.Seeds), max(windows, g.Windows), max(models, g.TrainSeeds)
-	}
-	first := slices.Concat(c.Groups[0].Runs, c.Groups[0].Failed)[0]
-	var over []string
-	if windows > 1 && first.FirstJob != nil {
-		over = append(over, count(windows, "episode"))
-	} else if windows > 1 {
-		over = append(over, count(windows, "window"))
-	}
-	if seeds > 1 {
-		over = append(over, count(seeds, "seed"))
-	}
-	if models > 1 {
-		over = append(over, count(models, "training seed"))
-	}
-	if len(over) == 0 {
-		return fmt.Sprintf("%s, seed %d", printable(first.Scenario), first.Seed)
-	}
-	return printable(first.Scenario) + ", means over " + strings.Join(over, " and ")
 }
 
 // layout makes the columns for some groups of a comparison.

@@ -58,6 +58,9 @@ type call struct {
 
 func (f *function) Needs() env.Needs { return f.needs }
 
+// Foreign makes the function an experiments.Foreign.
+func (*function) Foreign() {}
+
 // Suits is where the function meets its scenario, and so learns the shape of its observations.
 func (f *function) Suits(c *env.Config) error {
 	f.once.Do(func() {
