@@ -13,8 +13,8 @@ import (
 	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/testdata"
+	"github.com/joulegym/joulegym/internal/trimmed"
 	"github.com/joulegym/joulegym/results"
-	"github.com/joulegym/joulegym/results/stats"
 )
 
 func huawei(tb testing.TB, name string, set ...string) *scenario.Scenario {
@@ -76,7 +76,7 @@ func TestHuaweiNUMAGivesTheWaitsOfSPANE(t *testing.T) {
 				t.Errorf("%s waits %v s in episode %d, want %s", c.policy, run.WaitTotalS, i, expected[i+1][2+column])
 			}
 		}
-		if got := stats.TrimmedMean(waits, 0.1); math.Abs(got-c.score) > 1e-6 {
+		if got := trimmed.Mean(waits, 0.1); math.Abs(got-c.score) > 1e-6 {
 			t.Errorf("%s scores %v, want %v", c.policy, got, c.score)
 		}
 	}

@@ -25,26 +25,27 @@ type Decision struct {
 // decisionLog writes one run's decisions.
 type decisionLog struct {
 	*results.TableWriter[Decision]
+	env  *env.Env
 	sets []env.Features
 	row  Decision
 }
 
-func newDecisionLog(dir, runID string) (*decisionLog, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+func newDecisionLog(t *Trial, e *env.Env) (*decisionLog, error) {
+	if err := os.MkdirAll(t.Decisions, 0o777); err != nil {
 		return nil, err
 	}
-	w, err := results.NewTableWriter[Decision](filepath.Join(dir, "part-"+runID+".parquet"))
-	return &decisionLog{w, env.FeatureSets(), Decision{RunID: runID}}, err
+	w, err := results.NewTableWriter[Decision](filepath.Join(t.Decisions, "part-"+t.ID+".parquet"))
+	return &decisionLog{w, e, env.FeatureSets(), Decision{RunID: t.ID}}, err
 }
 
 // step is Env.Step, logged.
-func (l *decisionLog) step(e *env.Env, a env.Action) (env.Result, error) {
-	o, row := e.Observation(), &l.row
+func (l *decisionLog) step(a env.Action) (env.Result, error) {
+	o, row := l.env.Observation(), &l.row
 	set := &l.sets[slices.IndexFunc(l.sets, func(f env.Features) bool { return f.Kind == o.Kind() })]
 	size := o.Candidates() * len(set.Columns)
 	row.Kind, row.Mask, row.Features = o.Kind().String(), o.Mask(row.Mask[:0]), slices.Grow(row.Features[:0], size)[:size]
 	set.Fill(o, row.Features)
-	result, err := e.Step(a)
+	result, err := l.env.Step(a)
 	if err != nil {
 		return result, err
 	}

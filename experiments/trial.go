@@ -12,6 +12,7 @@ import (
 	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/policies/learn"
 	"github.com/joulegym/joulegym/results"
 )
 
@@ -63,30 +64,27 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 	if err != nil {
 		return row, err
 	}
-	e, policy := t.Scenario.NewEnv(), t.Policy.New()
+	e := t.Scenario.NewEnv()
 	e.Log(log)
-	take, finish := (*env.Env).Step, func() error { return nil }
+	take, finish := e.Step, func() error { return nil }
 	if t.Decisions != "" {
-		decisions, err := newDecisionLog(t.Decisions, t.ID)
+		decisions, err := newDecisionLog(t, e)
 		if err != nil {
 			return row, err
 		}
 		defer decisions.Abort()
 		take, finish = decisions.step, decisions.Close
 	}
-	for step, err := 1, e.Begin(policy, episode); err != nil || !e.Done(); step++ {
-		if err != nil {
-			return row, fmt.Errorf("%s on %s, seed %d: %w", t.Policy.Spec, t.Scenario.Name, t.Seed, err)
+	steps := 0
+	_, err = learn.Play(ctx, e, t.Policy.New(), episode, func(a env.Action) (env.Result, error) {
+		steps++
+		if steps%256 == 0 && progress != nil {
+			progress(e.Progress())
 		}
-		if step%256 == 0 {
-			if ctx.Err() != nil {
-				return row, ctx.Err()
-			}
-			if progress != nil {
-				progress(e.Progress())
-			}
-		}
-		_, err = take(e, policy.Act(e.Observation()))
+		return take(a)
+	})
+	if err != nil {
+		return row, fmt.Errorf("%s on %s, seed %d: %w", t.Policy.Spec, t.Scenario.Name, t.Seed, err)
 	}
 	row.Summary = e.Summary()
 	return row, cmp.Or(t.Scenario.CheckWarmup(e.Observation().Now()-episode.From), finish())

@@ -76,17 +76,24 @@ type Outcome struct {
 func (t *Task) Play(ctx context.Context, policies int, policy func(i int) env.Policy, episodes []env.Episode) ([]Outcome, error) {
 	outcomes := make([]Outcome, policies*len(episodes))
 	return outcomes, t.Each(ctx, len(outcomes), func(i int) error {
-		e, p, steps := env.New(t.Config), policy(i/len(episodes)), 0
-		err := e.Begin(p, episodes[i%len(episodes)])
-		for ; err == nil && !e.Done(); steps++ {
-			if steps%1024 == 0 && ctx.Err() != nil {
-				return ctx.Err()
-			}
-			_, err = e.Step(p.Act(e.Observation()))
-		}
+		e := env.New(t.Config)
+		steps, err := Play(ctx, e, policy(i/len(episodes)), episodes[i%len(episodes)], e.Step)
 		if err == nil {
 			outcomes[i] = Outcome{e.Return(), steps}
 		}
 		return err
 	})
+}
+
+// Play plays one episode, unless ctx ends first, and counts its steps. Each action goes to step, which is
+// e.Step or a function that calls it.
+func Play(ctx context.Context, e *env.Env, p env.Policy, episode env.Episode, step func(env.Action) (env.Result, error)) (steps int, err error) {
+	err = e.Begin(p, episode)
+	for ; err == nil && !e.Done(); steps++ {
+		if steps%256 == 0 && ctx.Err() != nil {
+			return steps, ctx.Err()
+		}
+		_, err = step(p.Act(e.Observation()))
+	}
+	return steps, err
 }

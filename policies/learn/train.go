@@ -6,15 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/internal/nn"
-	"gonum.org/v1/gonum/stat"
+	"github.com/joulegym/joulegym/internal/trimmed"
 )
 
 const (
@@ -163,7 +161,5 @@ func (t *Task) score(outcomes []Outcome) float64 {
 	for i, o := range outcomes {
 		rewards[i] = o.Reward
 	}
-	slices.Sort(rewards)
-	cut := int(math.Floor(t.Trim * float64(len(rewards))))
-	return stat.Mean(rewards[cut:len(rewards)-cut], nil)
+	return trimmed.Mean(rewards, t.Trim)
 }

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/internal/trimmed"
 	"github.com/joulegym/joulegym/results"
 )
 
@@ -183,11 +184,11 @@ func newGroup(policy string, runs []*results.Run, m Metric) *Group {
 	g.Seeds, g.Windows, g.TrainSeeds = len(levelsOf(all, bySeed)), len(levelsOf(all, byWindow)), len(levelsOf(all, byTraining))
 	g.Stretches, g.Estimate = len(levelsOf(all, byStretch)), estimate(all)
 	x := values(all)
-	g.IQM, g.Trimmed, g.Tail = TrimmedMean(x, 0.25), TrimmedMean(x, 0.1), tail(x, m.HigherIsBetter)
+	g.IQM, g.Trimmed, g.Tail = trimmed.Mean(x, 0.25), trimmed.Mean(x, 0.1), tail(x, m.HigherIsBetter)
 	if g.Windows > 1 { // a benchmark scores each model on its episodes
 		var scores []float64
 		for _, model := range groupBy(all, func(o observation) levels { return o.at.only(bySeed, byTraining) }) {
-			scores = append(scores, TrimmedMean(values(model), 0.1))
+			scores = append(scores, trimmed.Mean(values(model), 0.1))
 		}
 		if len(scores) < g.N {
 			g.Trimmed = stat.Mean(scores, nil)

@@ -222,13 +222,6 @@ func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 	return groups
 }
 
-// TrimmedMean is the mean without the lowest and the highest share of values, each count rounded
-// down. A share of 0.25 gives the interquartile mean.
-func TrimmedMean(values []float64, share float64) float64 {
-	cut := int(share * float64(len(values)))
-	return stat.Mean(slices.Sorted(slices.Values(values))[cut:len(values)-cut], nil)
-}
-
 // tail is the mean of the worst tenth of values, the count rounded up.
 func tail(values []float64, higherIsBetter bool) float64 {
 	sorted := slices.Sorted(slices.Values(values))
