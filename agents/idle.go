@@ -47,6 +47,17 @@ func (a *IdleShutdown) Notice(w *env.World, e *env.Event) {
 	}
 }
 
+// Linger returns how long a host stays on after its last job, which is for ever if a is nil.
+func (a *IdleShutdown) Linger(vmsAreReused bool) time.Duration {
+	switch never := time.Duration(units.Never); {
+	case a == nil || a.hostAfter() == never || vmsAreReused && a.After == units.Never:
+		return never
+	case vmsAreReused:
+		return time.Duration(a.After) + a.hostAfter()
+	}
+	return a.hostAfter()
+}
+
 func (a *IdleShutdown) hostAfter() time.Duration {
 	return time.Duration(*cmp.Or(a.HostAfter, &a.After))
 }

@@ -22,6 +22,12 @@ func (e *Env) advance() error {
 				if e.grid.Unjam() || e.grid.Displace() {
 					continue
 				}
+				if next, _ := e.grid.Next(); e.replaying && next >= e.episode.To {
+					return nil
+				} else if e.replaying {
+					e.grid.Advance(next)
+					continue
+				}
 				if err := e.passTime(); err != nil || e.Done() {
 					return err
 				}
@@ -67,7 +73,11 @@ func (e *Env) passTime() error {
 	case g.Coming() == 0 && waiting == 0 && (e.episode.UntilPlaced || running == 0 && to == workload.Forever):
 		e.finish(Result{Terminated: true})
 	case to == workload.Forever && !live:
-		e.strand(func(vm *VM) bool { return vm.State() != grid.Busy || g.RunTime(vm) != workload.Forever })
+		for vm := range e.jobs {
+			if vm.State() != grid.Busy || g.RunTime(vm) != workload.Forever {
+				e.chargeUnserved(vm)
+			}
+		}
 		e.finish(Result{Terminated: true})
 	case g.Err() != nil:
 		return g.Err()
@@ -76,7 +86,9 @@ func (e *Env) passTime() error {
 		for g.TickEnd() {
 			e.spread()
 		}
-		e.strand(func(vm *VM) bool { return vm.State().Waiting() && vm.LatestStart() < to })
+		for vm := range e.jobs {
+			e.chargeBehind(vm)
+		}
 		e.finish(Result{Truncated: true})
 	case to == workload.Forever && g.Coming() == 0 && g.Futile() != nil:
 		return g.Futile()
@@ -88,18 +100,20 @@ func (e *Env) passTime() error {
 	return nil
 }
 
-func (e *Env) strand(unserved func(*VM) bool) {
-	for vm := range e.grid.VMs() {
-		if _, isPart := vm.Parent(); !isPart && vm.State() != grid.Idle && unserved(vm) {
-			e.grid.Strand(vm)
-		}
-	}
-}
-
 func (e *Env) finish(how Result) {
+	e.chargeShortening()
 	e.ended = how
 	e.decision.show(None, 0, nil)
 	if e.journal.log != nil {
 		e.logEnd()
+	}
+}
+
+// jobs yields the jobs that are waiting or running.
+func (e *Env) jobs(yield func(*VM) bool) {
+	for vm := range e.grid.VMs() {
+		if _, isPart := vm.Parent(); !isPart && vm.State() != grid.Idle && !yield(vm) {
+			return
+		}
 	}
 }

@@ -2,6 +2,7 @@ package env
 
 import (
 	"slices"
+	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/internal/queue"
@@ -9,19 +10,21 @@ import (
 
 // agenda is what is left to decide in the present instant, in order of precedence.
 type agenda struct {
-	submitted queue.Queue[grid.Ref] // to route before they queue
-	queues    siteList              // whose queue may move
-	leftovers queue.Queue[grid.Ref] // to route if they have not started
-	reviews   siteList              // to ask about migration
-	reviewed  int                   // VMs chosen in the review under way
+	submitted  queue.Queue[grid.Ref] // to route before they queue
+	queues     siteList              // whose queue may move
+	leftovers  queue.Queue[grid.Ref] // to route if they have not started
+	reviews    siteList              // to ask about migration
+	reviewed   int                   // VMs chosen in the review under way
+	nextReview time.Duration
 }
 
-func (a *agenda) reset(sites int) {
-	*a = agenda{queues: siteList{listed: make([]bool, sites)}, reviews: siteList{listed: make([]bool, sites)}}
+// reset empties the agenda, but for the jobs that another has yet to route.
+func (a *agenda) reset(sites int, kept *agenda) {
+	*a = agenda{submitted: kept.submitted, queues: siteList{listed: make([]bool, sites)}, reviews: siteList{listed: make([]bool, sites)}}
 }
 
 func (a *agenda) clone() agenda {
-	return agenda{a.submitted.Clone(), a.queues.clone(), a.leftovers.Clone(), a.reviews.clone(), a.reviewed}
+	return agenda{a.submitted.Clone(), a.queues.clone(), a.leftovers.Clone(), a.reviews.clone(), a.reviewed, a.nextReview}
 }
 
 // siteList is a queue that holds each site at most once.
@@ -58,12 +61,12 @@ func (e *Env) head(site int) int {
 
 // noted returns the kinds of event that note and onTimer need.
 func (e *Env) noted() grid.EventKinds {
-	kinds := grid.Events(grid.Arrived, grid.Reached, grid.Enqueued, grid.Freed, grid.TimerFired)
+	kinds := grid.Events(grid.Arrived, grid.Reached, grid.Enqueued, grid.Freed, grid.Rejected, grid.TimerFired)
 	if e.needs.MigrateOnChange {
 		kinds |= grid.Events(grid.Ended, grid.Resized)
 	}
-	if e.journal.log != nil {
-		kinds |= grid.Events(grid.Completed, grid.Rejected)
+	if e.journal.log != nil || len(e.episode.Cuts) > 0 {
+		kinds |= grid.Events(grid.Completed)
 	}
 	return kinds
 }
@@ -87,10 +90,13 @@ func (e *Env) note(event *Event) {
 		if e.needs.MigrateOnChange && e.config.Grid.Migration.Budget > 0 {
 			e.agenda.reviews.add(e.head(event.Site))
 		}
-	case grid.Completed, grid.Rejected:
-		if e.journal.log != nil {
-			e.logJob(event.VM, event.Kind == grid.Rejected)
+	case grid.Completed:
+		e.closeJob(event.VM, false)
+	case grid.Rejected:
+		if !e.replaying {
+			e.chargeUnserved(event.VM)
 		}
+		e.closeJob(event.VM, true)
 	}
 }
 
@@ -101,6 +107,9 @@ func (e *Env) onTimer(event *Event) {
 			e.retry(vm)
 		}
 	case reviewTimer:
+		if e.grid.Now() != e.agenda.nextReview {
+			return // it was set before a policy took over
+		}
 		for site := range e.grid.Sites() {
 			e.agenda.reviews.add(e.head(site))
 		}
@@ -113,7 +122,8 @@ func (e *Env) onTimer(event *Event) {
 
 func (e *Env) planReview() {
 	if e.config.ReviewEvery > 0 {
-		e.grid.SetTimer(reviewTimer, e.grid.Now()+e.config.ReviewEvery, 0, true)
+		e.agenda.nextReview = e.grid.Now() + e.config.ReviewEvery
+		e.grid.SetTimer(reviewTimer, e.agenda.nextReview, 0, true)
 	}
 }
 

@@ -22,8 +22,12 @@ func (o *Observation) Imagine(remaining func(*VM) time.Duration, coming []worklo
 
 func (e *Env) copyOnto(g *grid.Grid) *Env {
 	c := &Env{config: e.config, control: e.control, episode: e.episode, source: e.source,
-		agenda: e.agenda.clone(), journal: e.journal, books: e.books, ended: e.ended}
+		agenda: e.agenda.clone(), journal: e.journal, ended: e.ended, replaying: e.replaying, deputy: copyOf(e.deputy)}
+	if c.deputy == nil && e.deputy != nil {
+		c.deputy = e.config.Deputy()
+	}
 	c.journal.log, c.journal.nextSample, c.journal.warm = nil, workload.Forever, slices.Clone(e.journal.warm)
+	c.journal.marks, c.journal.cohorts = slices.Clone(e.journal.marks), slices.Clone(e.journal.cohorts)
 	c.hire(e.agents, nil)
 	c.attach(g)
 	var vm *VM

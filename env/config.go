@@ -16,6 +16,7 @@ type Config struct {
 
 	Objective Objective // the zero value is Energy
 	Penalties Penalties
+	Linger    time.Duration // how long a host stays on after its last job, or workload.Forever
 
 	Backfill      int // queued jobs that may overtake a blocked one, without an admit policy
 	Routing       RoutingRules
@@ -38,6 +39,9 @@ type Episode struct {
 	Workload *workload.Workload // its jobs arrive from From to To
 	From     time.Duration
 	To       time.Duration // workload.Forever runs until the last job is done
+
+	History *History        // what ran before From; nil starts with an empty grid
+	Cuts    []time.Duration // ascending; they divide the measurement into windows
 
 	UntilPlaced bool // ends the episode as soon as the last job has started
 }

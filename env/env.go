@@ -34,6 +34,8 @@ type Env struct {
 	journal  journal
 	books    Books
 	ended    Result
+
+	replaying bool // it runs a History, and stops before the episode's To
 }
 
 // Result is what a step brought.
@@ -79,23 +81,8 @@ func (e *Env) Reset(seed int64) (*Observation, error) {
 
 // ResetTo is Reset for an episode of the caller's choice.
 func (e *Env) ResetTo(episode Episode) (*Observation, error) {
-	e.episode, e.ended, e.source = episode, Result{}, stream.Source(episode.Seed, "policy")
-	e.decision.kind = None
-	e.hire(e.config.Agents, e.caller)
-	if e.needs.Kinds&Place == 0 {
-		return nil, errors.New("no policy takes the place decision")
-	}
-	config := e.config.Grid
-	config.OnePool, config.VMs.Headroom = e.needs.Global, e.needs.Headroom
-	if e.needs.Kinds&Route == 0 {
-		config.ReportEvery = 0 // nobody would read them
-	}
-	e.attach(grid.New(&config, episode.Workload, episode.From, stream.Source(episode.Seed, "faults")))
-	e.books.prices = newPrices(e.grid, e.config.Penalties)
-	e.agenda.reset(len(config.Sites))
-	e.journal.reset(episode.From, &e.config)
-	if e.needs.Kinds&Migrate != 0 && !e.needs.MigrateOnChange && config.Migration.Budget > 0 {
-		e.planReview()
+	if err := e.start(episode); err != nil {
+		return nil, err
 	}
 	if err := e.advance(); err != nil {
 		return nil, err
@@ -106,14 +93,48 @@ func (e *Env) ResetTo(episode Episode) (*Observation, error) {
 	return &e.decision, nil
 }
 
-// hire gives an episode its own deputy and agents.
+func (e *Env) start(episode Episode) error {
+	e.episode, e.ended, e.source = episode, Result{}, stream.Source(episode.Seed, "policy")
+	e.decision.kind, e.deputy = None, nil
+	if e.config.Deputy != nil {
+		e.deputy = e.config.Deputy()
+	}
+	e.hire(e.config.Agents, e.caller)
+	switch h := episode.History; {
+	case e.needs.Kinds&Place == 0:
+		return errors.New("no policy takes the place decision")
+	case h != nil && len(h.all.Jobs) > 0 && h.all.Jobs[0].Arrival < episode.From:
+		if err := e.takeOver(episode); err != nil {
+			return err
+		}
+	default:
+		e.attach(grid.New(e.gridConfig(), episode.Workload, episode.From, stream.Source(episode.Seed, "faults")))
+		e.agenda.reset(len(e.config.Grid.Sites), &agenda{})
+		e.journal.reset(episode.From, &e.config)
+	}
+	if e.needs.Kinds&Migrate != 0 && !e.needs.MigrateOnChange && e.config.Grid.Migration.Budget > 0 {
+		e.planReview()
+	}
+	return nil
+}
+
+// gridConfig returns the description of the grid as the policies need it.
+func (e *Env) gridConfig() *grid.Config {
+	config := e.config.Grid
+	config.OnePool, config.VMs.Headroom = e.needs.Global, e.needs.Headroom
+	if e.needs.Kinds&Route == 0 {
+		config.ReportEvery = 0 // nobody would read them
+	}
+	return &config
+}
+
+// hire gives an episode its own agents, and its listeners.
 func (e *Env) hire(agents []Agent, caller Listener) {
-	e.needs, e.deputy, e.listeners, e.agents = e.control, nil, nil, nil
+	e.needs, e.listeners, e.agents = e.control, nil, nil
 	if caller != nil {
 		e.listeners = append(e.listeners, caller)
 	}
-	if e.config.Deputy != nil {
-		e.deputy = e.config.Deputy()
+	if e.deputy != nil {
 		e.needs = e.control.With(NeedsOf(e.deputy))
 		if l, ok := e.deputy.(Listener); ok && e.needs.Kinds != e.control.Kinds {
 			e.listeners = append(e.listeners, l)
@@ -128,7 +149,8 @@ func (e *Env) hire(agents []Agent, caller Listener) {
 }
 
 func (e *Env) attach(g *grid.Grid) {
-	e.grid, e.world.Grid, e.books.Account = g, g, g.Account()
+	e.grid, e.world.Grid = g, g
+	e.openBooks()
 	e.rand = rand.New(&e.source)
 	e.decision.env, e.view.env = e, e
 	kinds := e.noted()

@@ -17,7 +17,12 @@ type journal struct {
 	billed     float64 // joules in the rows so far
 	nextSample time.Duration
 	warmUntil  time.Duration
-	warm       []baseline // at the end of the warm-up: of the grid, then of each site
+	warm       []mark   // at the end of the warm-up: of the grid, then of each site
+	marks      []mark   // of the grid, at each cut so far
+	cohorts    []cohort // of the jobs that have left, for each window
+	inherited  int64
+	horizon    time.Duration // see Env.horizon
+	wouldEnd   time.Duration // the last of the jobs that were not served
 	hasUtility bool
 	siteBooks  Books // scratch
 }
@@ -34,18 +39,24 @@ func (j *journal) reset(from time.Duration, c *Config) {
 
 // runTo moves the clock to t, stopping to read the meters on the way.
 func (e *Env) runTo(t time.Duration) {
-	for j := &e.journal; min(j.nextSample, j.warmUntil) < t; {
-		if j.warmUntil < j.nextSample {
-			e.grid.Advance(j.warmUntil)
-			e.endWarmup()
-			j.warmUntil = workload.Forever
-		} else {
-			e.grid.Advance(j.nextSample)
+	for j := &e.journal; ; {
+		next := min(j.nextSample, j.warmUntil, t)
+		if cuts := e.episode.Cuts; len(j.marks) < len(cuts) && cuts[len(j.marks)] <= next {
+			e.grid.Advance(max(cuts[len(j.marks)], e.grid.Now()))
+			j.marks = append(j.marks, e.mark(e.grid.Account()))
+			continue
+		}
+		switch e.grid.Advance(next); next {
+		case t:
+			return
+		case j.nextSample:
 			e.logSample()
 			j.nextSample += e.config.SampleEvery
+		default:
+			e.endWarmup()
+			j.warmUntil = workload.Forever
 		}
 	}
-	e.grid.Advance(t)
 }
 
 func (e *Env) openStep(kind Kind, site, candidate int) record.Step {
@@ -83,15 +94,25 @@ func (e *Env) logSample() {
 	}
 }
 
-func (e *Env) logJob(vm *VM, rejected bool) {
-	if _, isPart := vm.Parent(); isPart {
+// closeJob records a job that has left the grid.
+func (e *Env) closeJob(vm *VM, rejected bool) {
+	if _, isPart := vm.Parent(); isPart || vm.Inherited() || e.replaying {
 		return
 	}
+	if len(e.episode.Cuts) > 0 {
+		e.journal.cohorts = e.enrol(e.journal.cohorts, vm, rejected)
+	}
+	if e.journal.log != nil {
+		e.logJob(vm, rejected)
+	}
+}
+
+func (e *Env) logJob(vm *VM, rejected bool) {
 	now, demand := e.grid.Now(), vm.Demand()
-	row := record.Job{JobID: vm.JobID(), ArrivalS: power.Seconds(vm.Arrival()), WaitS: power.Seconds(now - vm.Arrival()),
+	row := record.Job{JobID: vm.JobID(), ArrivalS: power.Seconds(vm.Arrival()), WaitS: power.Seconds(vm.Waited(now)),
 		Site: int32(vm.Site()), MemoryGiB: float64(demand.Memory) / (1 << 30), Hops: int32(vm.Hops()), Migrations: int32(vm.Migrations())}
 	if started, ok := vm.Started(); ok {
-		row.StartS, row.WaitS = record.Some(power.Seconds(started)), power.Seconds(started-vm.Arrival())
+		row.StartS = record.Some(power.Seconds(started))
 	}
 	if host, ok := vm.HostID(); ok {
 		row.Host = record.Some(int32(host))
@@ -118,8 +139,8 @@ func (e *Env) logEnd() {
 	if e.config.SampleEvery > 0 {
 		e.logSample()
 	}
-	for vm := range e.grid.VMs() {
-		if vm.State() != grid.Idle {
+	for vm := range e.jobs {
+		if !vm.Inherited() {
 			e.logJob(vm, false)
 		}
 	}

@@ -206,3 +206,22 @@ func (t *team) Listen(o *Observation, e *Event) {
 		l.Listen(o, e)
 	}
 }
+
+// copyOf returns an independent copy of a policy, or nil if it cannot be copied.
+func copyOf(p Policy) Policy {
+	switch p := p.(type) {
+	case *team:
+		members := make([]Policy, len(p.members))
+		for i, member := range p.members {
+			members[i] = copyOf(member)
+			if members[i] == nil {
+				return nil
+			}
+		}
+		joined, _ := Join(members...) // they were joined before
+		return joined
+	case interface{ Clone() Policy }:
+		return p.Clone()
+	}
+	return nil
+}

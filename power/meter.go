@@ -46,3 +46,6 @@ func (m *Meter) Watts() float64 { return m.draw.Watts() }
 func (m *Meter) Joules(now time.Duration) float64 {
 	return m.joules + float64(m.draw.Watts()*Seconds(now-m.since))
 }
+
+// Restart forgets the energy before now.
+func (m *Meter) Restart(now time.Duration) { m.joules, m.since = 0, now }

@@ -29,3 +29,11 @@ func (s *Signal) At(t time.Duration) (value float64, until time.Duration, ok boo
 	}
 	return s.Values[next-1], s.Times[next], true
 }
+
+// Highest returns the greatest value, or 0 if there is none above that.
+func (s *Signal) Highest() (highest float64) {
+	for _, v := range s.Values {
+		highest = max(highest, v)
+	}
+	return highest
+}

@@ -17,7 +17,9 @@ import (
 type Monitor struct {
 	ReportEvery units.Duration `yaml:"report_every" min:"1ms" max:"30d"`
 	Misses      int            `yaml:"misses" min:"1" max:"1000"`
-	Resume      bool           `yaml:"resume"` // jobs save their own progress, and go on from the share last reported
+	// Resume says that jobs save their own progress, and go on from the share last reported. If it is nil they
+	// begin again, but for the VMs of a trace, which keep their lifetimes.
+	Resume *bool `yaml:"resume"`
 
 	silent  []grid.Ref
 	failed  []int  // hosts, by site
@@ -124,10 +126,10 @@ func (m *Monitor) replace(w *env.World, vm *env.VM) bool {
 		return false
 	}
 	kept := 0.0
-	if m.Resume {
+	if m.Resume != nil && *m.Resume {
 		unreported := died % time.Duration(m.ReportEvery)
 		kept = max(0, w.Progress(vm)-float64(unreported)/float64(max(w.RunTime(vm), 1)))
-	} else {
+	} else if !w.Config().Faults.KeepProgress {
 		w.Add(vm.Site(), grid.Restarts, 1)
 		w.Restart(vm)
 	}

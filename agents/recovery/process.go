@@ -117,7 +117,7 @@ func (s *Sentinel) run(w *env.World, vm *env.VM) {
 // (1974), if the scenario leaves the choice open.
 func (s *Sentinel) interval(w *env.World, vm *env.VM) time.Duration {
 	const shortest = time.Minute // for snapshots that cost next to nothing
-	if w.RunTime(vm) == workload.Forever {
+	if w.RunTime(vm) == workload.Forever || w.Config().Faults.KeepProgress {
 		return workload.Forever // it has no work to lose
 	}
 	if s.SnapshotEvery != Auto {
@@ -199,6 +199,9 @@ func (s *Sentinel) stored(w *env.World, vm *env.VM) {
 func (s *Sentinel) rewind(w *env.World, vm *env.VM) holding {
 	p := &s.processes[vm.ID()]
 	newest := s.newest(w, p)
+	if w.Config().Faults.KeepProgress {
+		return newest
+	}
 	lost := w.Progress(vm) - newest.share
 	if lost > 0 && newest.share == 0 {
 		w.Add(vm.Site(), grid.Restarts, 1)

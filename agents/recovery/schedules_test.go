@@ -113,7 +113,7 @@ func (d dice) agents() []env.Agent {
 	idle.SetDefaults()
 	monitor.SetDefaults()
 	sentinel.SetDefaults()
-	idle.After, monitor.Resume = units.Timer(d.seconds(100)), d.IntN(4) == 0
+	idle.After, monitor.Resume = units.Timer(d.seconds(100)), new(d.IntN(4) == 0)
 	sentinel.SnapshotEvery = oneOf(d, recovery.Auto, recovery.Off, recovery.Interval(20*time.Second))
 	sentinel.Copies, sentinel.FanOut, sentinel.ReviewEvery = 1+d.IntN(3), 1+d.IntN(4), units.Timer(time.Minute)
 	sentinel.PingEvery = units.Duration(oneOf(d, time.Second, 5*time.Second, 2*time.Minute))

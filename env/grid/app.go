@@ -2,7 +2,6 @@ package grid
 
 import (
 	"iter"
-	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -72,6 +71,9 @@ func (g *Grid) newApp(vm *VM, spec *workload.App, sites []int) *app {
 	a := &app{spec: spec, order: g.clock.sequence, jobs: make([]workload.Job, n), parts: make([]part, n), left: n}
 	for i := range spec.Components {
 		a.jobs[i], a.parts[i] = partJob(vm.job, &spec.Components[i]), part{vm: none, site: int32(sites[i])}
+		if a.jobs[i].Utility = vm.job.Utility; spec.Class != workload.Pipeline {
+			a.jobs[i].Utility /= float32(n)
+		}
 	}
 	for _, e := range spec.Edges {
 		a.parts[e.From].sent += float64(e.Bytes)
@@ -102,6 +104,7 @@ func (g *Grid) launchApp(vm *VM, spec *workload.App, sites []int) {
 func (g *Grid) newPart(whole *VM, a *app, rank int, site int32) *VM {
 	vm := g.newVM(&a.jobs[rank], site)
 	vm.parent, vm.rank, vm.state, a.parts[rank].vm = whole.id, int32(rank), Pending, vm.id
+	vm.inherited = whole.inherited
 	return vm
 }
 
@@ -273,17 +276,4 @@ func (g *Grid) partDone(vm *VM) {
 	} else if a.shares == nil && a.spec.Class == workload.Pipeline {
 		g.Enqueue(g.newPart(whole, a, vm.Rank()+1, a.parts[vm.rank+1].site))
 	}
-}
-
-// effort returns about how much host time a job needs in all.
-func (g *Grid) effort(vm *VM) (seconds float64) {
-	p := g.Pool(vm.Site())
-	if vm.App() == nil {
-		hosts := math.Ceil(float64(vm.job.Demand.CPU) / float64(p.kinds[0].capacity.CPU))
-		return min(g.computeTime(vm), units.MaxTime).Seconds() * max(hosts, 1)
-	}
-	for _, c := range vm.App().Components {
-		seconds += max(min(vm.job.Duration, units.MaxTime), g.ComputeTime(c.Work, c.Demand.CPU, p.slowest)).Seconds()
-	}
-	return seconds
 }

@@ -76,7 +76,7 @@ func (g *Grid) auditVMs() error {
 			places[id]++
 		}
 	}
-	var waiting, running float64
+	var waiting, running, inherited float64
 	movable := map[*Pool]int{}
 	for vm := range g.VMs() {
 		if vm.Movable() {
@@ -88,6 +88,9 @@ func (g *Grid) auditVMs() error {
 		}
 		if places[vm.id] != want {
 			return fmt.Errorf("job %d, in state %d, is in %d places", vm.JobID(), vm.state, places[vm.id])
+		}
+		if vm.parent == none && vm.inherited && vm.state != Idle {
+			inherited++
 		}
 		if vm.parent == none && vm.state.Waiting() {
 			waiting++
@@ -102,7 +105,7 @@ func (g *Grid) auditVMs() error {
 	}
 	a := g.Account()
 	gone := a.Count(JobsCompleted) + a.Count(JobsUnfit) + a.Count(JobsRefused) + a.Count(JobsExpired)
-	if waiting != a.Level(JobsWaiting) || running != a.Level(JobsRunning) || a.Count(JobsArrived) != gone+waiting+running {
+	if waiting != a.Level(JobsWaiting) || running != a.Level(JobsRunning) || a.Count(JobsArrived) != gone+waiting+running-inherited {
 		return fmt.Errorf("the books do not balance: %g arrived, %g gone, %g waiting (booked %g), %g running (booked %g)",
 			a.Count(JobsArrived), gone, waiting, a.Level(JobsWaiting), running, a.Level(JobsRunning))
 	}

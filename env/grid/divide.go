@@ -81,6 +81,7 @@ func (g *Grid) Split(vm *VM, shares []Share) error {
 		if job.Duration != workload.Forever {
 			job.Duration = time.Duration(math.Round(float64(job.Duration) * s.Fraction))
 		}
+		job.Utility = vm.job.Utility
 		job.Detail.Output = int64(float64(vm.Output()) * s.Fraction)
 		if part := g.newPart(vm, a, rank, vm.site); s.Site == vm.Site() {
 			g.Enqueue(part)

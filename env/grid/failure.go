@@ -14,8 +14,9 @@ import (
 // Faults says what fails, and when. Hosts fail whatever their power state, so that every policy meets
 // the same faults.
 type Faults struct {
-	Host, Site Hazard
-	Outages    []Outage
+	Host, Site   Hazard
+	Outages      []Outage
+	KeepProgress bool // jobs are VMs with lifetimes, which a crash does not set back
 }
 
 // Any reports whether anything can fail.

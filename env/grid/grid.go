@@ -31,6 +31,8 @@ type Grid struct {
 	vms   slab
 
 	stirred stirred
+	scale   Scale
+	fastest int64 // MIPS of a core
 
 	network    *Network
 	mail       mail

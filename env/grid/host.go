@@ -20,10 +20,12 @@ type Host struct {
 	residents int32
 	inbound   int32 // VMs that hold room here while they move in
 
-	free     Resources
-	load     int64 // CPU asked of it, overhead included
-	demanded int64
-	wanting  bool // a resident has less than it wants
+	free          Resources
+	load          int64 // CPU asked of it, overhead included
+	demanded      int64
+	work, utility float64 // that its VMs do and earn in a second
+	used          bool    // it has had a job
+	wanting       bool    // a resident has less than it wants
 
 	on      bool // on, or on its way there
 	state   power.State

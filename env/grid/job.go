@@ -27,14 +27,15 @@ func (g *Grid) count(vm *VM, state VMState, site int32, sign float64) {
 	switch {
 	case state.Waiting():
 		g.shift(site, JobsWaiting, sign)
+		vm.waited -= time.Duration(sign) * g.clock.now
+		if vm.inherited {
+			g.shift(site, JobsInherited, sign)
+		}
 		if vm.detail().Slack > 0 {
 			g.shift(site, JobsDeferrable, sign)
 		}
 	case state.Running():
 		g.shift(site, JobsRunning, sign)
-		if state == Busy && vm.job.Utility != 0 {
-			g.shift(site, Utility, sign*vm.Utility())
-		}
 	}
 }
 
@@ -114,30 +115,16 @@ func (g *Grid) Reject(vm *VM, reason Count) {
 	if vm.parent != none {
 		vm = g.VM(vm.parent)
 	}
-	g.Add(vm.Site(), reason, 1)
-	if reason != JobsUnfit {
-		g.countUnserved(vm)
-	}
+	g.tally(vm, reason, 1)
+	g.forfeit(vm, g.Progress(vm))
 	for part := range g.Parts(vm) {
+		g.forfeit(part, g.Progress(part))
 		g.drop(part)
 	}
 	delete(g.apps, vm.id)
 	vm.rejection = reason
 	g.drop(vm)
 	g.notifyVM(Rejected, vm)
-}
-
-// Strand counts a job that is left waiting, or crashed, when nothing more can happen.
-func (g *Grid) Strand(vm *VM) {
-	g.Add(vm.Site(), JobsStranded, 1)
-	g.countUnserved(vm)
-}
-
-func (g *Grid) countUnserved(vm *VM) {
-	g.Add(vm.Site(), UnservedS, g.effort(vm))
-	if vm.LatestStart() != workload.Forever {
-		g.Add(vm.Site(), DeadlinesMissed, 1)
-	}
 }
 
 // drop removes a VM from wherever it is.
@@ -177,7 +164,7 @@ func (g *Grid) markStarted(vm *VM) {
 	if vm.started != workload.Forever {
 		g.ranAgain(vm)
 	} else if vm.started = g.clock.now; vm.started > vm.LatestStart() {
-		g.Add(vm.Site(), DeadlinesMissed, 1)
+		g.Miss(vm)
 	}
 	g.setState(vm, Busy, vm.site)
 	g.notifyVM(Started, vm)
@@ -252,6 +239,14 @@ func (g *Grid) complete(vm *VM) {
 		g.partDone(vm)
 		return
 	}
-	g.Add(vm.Site(), JobsCompleted, 1)
-	g.Add(vm.Site(), TurnaroundS, power.Seconds(g.clock.now-vm.job.Arrival))
+	g.sites[vm.site].completed++
+	g.tally(vm, JobsCompleted, 1)
+	g.tally(vm, TurnaroundS, power.Seconds(g.clock.now-vm.job.Arrival))
+}
+
+// Miss counts a job's deadline as missed.
+func (g *Grid) Miss(vm *VM) {
+	if vm.late = vm.parent == none && vm.LatestStart() != workload.Forever; vm.late {
+		g.tally(vm, DeadlinesMissed, 1)
+	}
 }

@@ -24,6 +24,7 @@ type kind struct {
 	capacity  Resources
 	limit     Resources // what a host may promise
 	nodeLimit Resources
+	scale     Scale
 }
 
 func (g *Grid) newKind(site int32, group *HostGroup) *kind {
@@ -48,6 +49,8 @@ func (g *Grid) newKind(site int32, group *HostGroup) *kind {
 		Network: promise(k.capacity.Network, 1),
 	}
 	k.limit = k.whole(k.nodeLimit)
+	k.scale = Scale{group.Power.Curve.Peak() * k.pue, float64(k.capacity.CPU), s.Carbon.Highest(), s.Price.Highest()}
+	g.fastest = max(g.fastest, group.MIPS)
 
 	k.meter = slices.IndexFunc(g.ledger.types, func(t TypeMeter) bool { return t.Name == group.Type })
 	if k.meter < 0 {

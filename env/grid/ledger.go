@@ -22,8 +22,10 @@ const (
 	CPUMigrating // lost by VMs while they move
 	JobsWaiting
 	JobsDeferrable // those of them that have a deadline
+	JobsInherited  // those of them that came before the span
 	JobsRunning
-	Utility    // earned a second
+	Work       // CPU that moves jobs on, at the speed of the fastest core; what is lost is taken off again
+	Utility    // earned a second, likewise
 	CarbonRate // grams a second
 	CostRate   // money a second
 	levels
@@ -39,8 +41,9 @@ const (
 	JobsUnfit
 	JobsRefused
 	JobsExpired
-	UnservedS // run time of the jobs that were refused, expired or stranded
-	JobsStranded
+	UnservedS  // host time charged for the jobs that were turned away or stranded
+	BehindS    // host time charged for what was not done when time ran out
+	WorkUndone // in CPU units times seconds
 	TurnaroundS
 	DeadlinesMissed
 	Forwards
@@ -85,6 +88,22 @@ func (a *Account) Sum(l Level) float64 {
 
 // Count returns the total of c so far.
 func (a *Account) Count(c Count) float64 { return a.count[c] }
+
+// Reading is an account's totals at one instant.
+type Reading struct {
+	Joules float64
+	Sum    [levels]float64
+	Count  [counts]float64
+}
+
+// Read returns the totals so far.
+func (a *Account) Read() Reading {
+	r := Reading{Joules: a.Joules(), Count: a.count}
+	for l := range levels {
+		r.Sum[l] = a.Sum(l)
+	}
+	return r
+}
 
 // settle must come before any change to a level.
 func (a *Account) settle() {
@@ -143,6 +162,13 @@ func (g *Grid) Add(site int, c Count, amount float64) {
 	}
 }
 
+// tally counts something that befell a job, unless the job is inherited.
+func (g *Grid) tally(vm *VM, c Count, amount float64) {
+	if !vm.inherited {
+		g.Add(vm.Site(), c, amount)
+	}
+}
+
 func (g *Grid) shift(site int32, l Level, by float64) {
 	for a := range g.books(site) {
 		a.settle()
@@ -168,6 +194,7 @@ type entry struct {
 	draw                                           power.Nanowatts
 	on, overloaded                                 int32
 	capacity, served, short, demanded, reservedCPU int64
+	work, utility                                  float64
 }
 
 // book brings a host's accounts up to date. It is the only way that power changes.
@@ -177,6 +204,7 @@ func (g *Grid) book(h *Host) {
 		is.on, is.capacity = 1, h.kind.capacity.CPU
 		is.served = min(h.load, is.capacity)
 		is.short, is.demanded, is.reservedCPU = h.load-is.served, h.demanded, h.kind.limit.CPU-h.free.CPU
+		is.work, is.utility = h.work, h.utility
 		if is.short > 0 {
 			is.overloaded = 1
 		}
@@ -195,6 +223,8 @@ func (g *Grid) book(h *Host) {
 		a.level[CPUShort] += float64(is.short - was.short)
 		a.level[CPUDemanded] += float64(is.demanded - was.demanded)
 		a.level[CPUReserved] += float64(is.reservedCPU - was.reservedCPU)
+		a.level[Work] += is.work - was.work
+		a.level[Utility] += is.utility - was.utility
 	}
 	*was = is
 	if s.signals {

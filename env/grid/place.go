@@ -63,6 +63,10 @@ func (g *Grid) joinHost(vm *VM, at seat, size Resources) {
 	}
 	h.first = vm.id
 	h.residents++
+	if !h.used && vm.state != Idle {
+		h.used = true
+		g.scale.Include(h.kind.scale)
+	}
 	if vm.state == Busy {
 		g.Pool(h.Site()).movable++
 	}
@@ -101,6 +105,14 @@ func (g *Grid) carry(h *Host, vm *VM, sign int64) {
 		used = vm.used
 	}
 	h.demanded += sign * used
+	if vm.state == Busy && vm.pauses == 0 {
+		work, utility := g.yield(vm)
+		h.work += float64(sign) * work
+		h.utility += float64(sign) * utility
+	}
+	if h.demanded == 0 && h.residents == 0 {
+		h.work, h.utility = 0, 0 // whatever rounding has left
+	}
 	if share := g.config.VMs.Overhead; share > 0 {
 		// Overhead fills unused reservation only, so that it never overloads a host.
 		demand := vm.job.Demand.CPU

@@ -77,10 +77,11 @@ func (g *Grid) ranAgain(vm *VM) {
 
 // RollBack books what a VM has done beyond a share of its work as lost.
 func (g *Grid) RollBack(vm *VM, kept float64) {
-	if lost := g.Progress(vm) - kept; lost > 0 && vm.state != Returning {
+	if lost := g.Progress(vm) - kept; lost > 0 && vm.state != Returning && !g.config.Faults.KeepProgress {
 		if seconds := lost * g.RunTime(vm).Seconds(); seconds > 1e-6 { // less is the rounding of its end
 			g.Add(vm.Site(), LostWorkS, seconds)
 		}
+		g.forfeit(vm, lost)
 		g.Pause(vm)
 		vm.done = kept
 		g.Resume(vm)
@@ -118,7 +119,7 @@ func (g *Grid) Transplant(vm *VM, to *Host) bool {
 // has run before.
 func (g *Grid) Redirect(vm *VM, site int) {
 	g.withdraw(vm)
-	g.Add(vm.Site(), Forwards, 1)
+	g.tally(vm, Forwards, 1)
 	vm.hops++
 	if g.Whole(vm).started != workload.Forever {
 		g.requeue(vm, int32(site))
@@ -159,12 +160,24 @@ func (g *Grid) Pause(vm *VM) {
 	if vm.state == Busy {
 		vm.done, vm.end = g.Progress(vm), workload.Forever
 	}
-	vm.pauses++
+	g.setPauses(vm, vm.pauses+1)
+}
+
+func (g *Grid) setPauses(vm *VM, pauses uint16) {
+	if !vm.resident {
+		vm.pauses = pauses
+		return
+	}
+	h := &g.hosts[vm.seat.host]
+	g.carry(h, vm, -1)
+	vm.pauses = pauses
+	g.carry(h, vm, +1)
+	g.book(h)
 }
 
 // Resume undoes one Pause.
 func (g *Grid) Resume(vm *VM) {
-	if vm.pauses--; vm.pauses == 0 && vm.state == Busy {
+	if g.setPauses(vm, vm.pauses-1); vm.pauses == 0 && vm.state == Busy {
 		g.run(vm)
 		g.awaitCatchUp(vm)
 	}

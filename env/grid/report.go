@@ -40,8 +40,8 @@ func (g *Grid) report(s *Site, r *Report) {
 	a := s.account
 	r.At, r.Capacity, r.Free, r.Room, r.Queued = g.clock.now, s.capacity, s.free, g.Pool(s.ID()).Room(), s.queued
 	r.Waiting, r.Running, r.HostsOn, r.Watts = int(a.Level(JobsWaiting)), int(a.Level(JobsRunning)), int(a.Level(HostsOn)), a.Watts()
-	if r.MeanRun = 0; a.Count(JobsCompleted) > 0 {
-		r.MeanRun = time.Duration(min(a.Sum(JobsRunning)/a.Count(JobsCompleted)*1e9, float64(units.MaxTime)))
+	if r.MeanRun = 0; s.completed > 0 {
+		r.MeanRun = time.Duration(min((s.ranBefore+a.Sum(JobsRunning))/float64(s.completed)*1e9, float64(units.MaxTime)))
 	}
 }
 

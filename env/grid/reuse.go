@@ -94,6 +94,11 @@ func (g *Grid) addIdle(like *workload.Job, at seat, size Resources) {
 	vm := g.vms.add(like, g.hosts[at.host].kind.site)
 	vm.state, vm.end = Idle, g.clock.now
 	g.joinHost(vm, at, size)
+	g.listIdle(vm)
+	g.notifyVM(WentIdle, vm)
+}
+
+func (g *Grid) listIdle(vm *VM) {
 	p := g.Pool(vm.Site())
 	if p.idle == nil {
 		p.idle, p.idlers, p.idleOn = map[flavour]*idleSet{}, newBitSet(len(p.hosts)), make([]idleSum, len(p.hosts))
@@ -105,8 +110,7 @@ func (g *Grid) addIdle(like *workload.Job, at seat, size Resources) {
 	}
 	s.count++
 	s.marks.add(p.CandidateOf(vm))
-	p.sumIdle(at.host, +1, size)
-	g.notifyVM(WentIdle, vm)
+	p.sumIdle(vm.seat.host, +1, vm.reserved)
 }
 
 // removeIdle deletes an idle VM. The caller refreshes the host.

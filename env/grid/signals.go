@@ -31,7 +31,8 @@ func (g *Grid) readSignals(s *Site) {
 	s.carbon, s.price = read(&s.config.Carbon), read(&s.config.Price)
 	g.reports.signalChanges++
 	g.weigh(s)
-	if g.err == nil && next != workload.Forever {
+	if next != workload.Forever && next != s.nextSignal {
+		s.nextSignal = next
 		g.clock.schedule(next, signalDue, int64(s.id))
 	}
 }

@@ -1,6 +1,9 @@
 package grid
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Site is a data centre or cluster.
 type Site struct {
@@ -13,6 +16,9 @@ type Site struct {
 	capacity, free, queued Resources
 	current                Report // as it was last asked for
 
+	completed            int     // jobs, inherited or not
+	ranBefore            float64 // seconds that jobs ran here before the span
+	nextSignal           time.Duration
 	signals              bool
 	carbon, price        float64 // for each kWh, now
 	carbonRate, costRate float64 // as booked

@@ -21,7 +21,7 @@ func (g *Grid) CanRun(site int, vm *VM) bool {
 func (g *Grid) Forward(vm *VM, to int) {
 	at := g.clock.now + g.network.Path(vm.Site(), to).Latency
 	g.withdraw(vm)
-	g.Add(vm.Site(), Forwards, 1)
+	g.tally(vm, Forwards, 1)
 	vm.hops++
 	g.setState(vm, InTransit, int32(to))
 	g.clock.schedule(at, vmReaches, int64(vm.Ref()))

@@ -45,6 +45,7 @@ type VM struct {
 	used     int64
 	started  time.Duration // first, or workload.Forever
 	end      time.Duration // when it will end; when it went idle or crashed
+	waited   time.Duration // less the present time, while it waits
 	done     float64       // share of its work done when it last stopped
 
 	id, parent VMID
@@ -61,6 +62,7 @@ type VM struct {
 	state            VMState
 	rejection        Count
 	resident, moving bool
+	inherited, late  bool
 	crashed, claimed bool // since it last ran
 }
 
@@ -236,4 +238,18 @@ func (g *Grid) VMs() iter.Seq[*VM] {
 			}
 		}
 	}
+}
+
+// Inherited reports whether its job came before the span that is measured.
+func (v *VM) Inherited() bool { return v.inherited }
+
+// Late reports whether its job has missed its deadline.
+func (v *VM) Late() bool { return v.late }
+
+// Waited returns all the time that its job has waited so far, after a crash too.
+func (v *VM) Waited(now time.Duration) time.Duration {
+	if v.state.Waiting() {
+		return v.waited + now
+	}
+	return v.waited
 }

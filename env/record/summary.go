@@ -25,6 +25,11 @@ type Summary struct {
 	JobsRefused   int64 `parquet:"jobs_refused" json:"jobs_refused"`   // by the policy
 	JobsExpired   int64 `parquet:"jobs_expired" json:"jobs_expired"`   // past their maximum wait
 
+	JobsInherited int64 `parquet:"jobs_inherited" json:"jobs_inherited"` // left by the time before a warm span; they are in none of the above
+
+	WorkDoneCoreH   *float64 `parquet:"work_done_core_h" json:"work_done_core_h"`     // useful work, as time on the fastest core
+	WorkUndoneCoreH *float64 `parquet:"work_undone_core_h" json:"work_undone_core_h"` // of jobs that were turned away, or were behind at the end
+
 	WaitTotalS      float64  `parquet:"wait_total_s" json:"wait_total_s"`
 	WaitMeanS       *float64 `parquet:"wait_mean_s" json:"wait_mean_s"`             // over jobs that arrived
 	TurnaroundMeanS *float64 `parquet:"turnaround_mean_s" json:"turnaround_mean_s"` // over jobs that completed

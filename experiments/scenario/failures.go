@@ -41,6 +41,8 @@ func (h *Hazard) config() grid.Hazard {
 func (s *Scenario) buildFailures() error {
 	f, c := cmp.Or(s.File.Failures, &Failures{}), &s.config.Grid
 	c.Faults = grid.Faults{Host: f.Hosts.config(), Site: f.Sites.config()}
+	monitor := s.File.Agents.Monitor
+	c.Faults.KeepProgress = s.Trace != nil && !s.Trace.Batch && (monitor == nil || monitor.Resume == nil)
 	for i, o := range f.Events {
 		key := fmt.Sprint("failures.events.", i)
 		site, err := s.siteAt(key+".site", cmp.Or(o.Site, c.Sites[0].Name))

@@ -192,6 +192,7 @@ func (s *Scenario) buildRules() error {
 	if _, err := results.ParseDetail(f.Measure.Log); err != nil {
 		return s.Errorf("measure.log", "%w", err)
 	}
+	c.Linger = f.Agents.IdleShutdown.Linger(f.VMs.Reuse)
 	f.Measure.SampleEvery = units.Duration(s.sampleEvery())
 	c.Backfill, c.Warmup, c.SampleEvery = f.Queue.Backfill, time.Duration(f.Measure.Warmup), time.Duration(f.Measure.SampleEvery)
 	return nil
