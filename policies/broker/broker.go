@@ -26,7 +26,7 @@ type Options struct {
 
 // Defaults returns the settings of the plain broker.
 func Defaults() Options {
-	return Options{Goal: "time", Shares: 4, Patience: units.Duration(5 * time.Minute), Defer: 0.5, Gain: 0.1}
+	return Options{Goal: "time", Shares: 4, Patience: units.Duration(5 * time.Minute), Defer: 0.9, Gain: 0.1}
 }
 
 // CarbonAware returns the settings of the broker that moves and defers jobs to emit less.
@@ -39,11 +39,12 @@ func CarbonAware() Options {
 // Broker takes the route decisions of all sites.
 type Broker struct {
 	Options
-	sites  []hardware
-	desks  []*desk // by site
-	tariff tariff
-	bids   []bid // scratch
-	shares []grid.Share
+	sites   []hardware
+	desks   []*desk // by site
+	tariff  tariff
+	planner planner
+	bids    []bid // scratch
+	shares  []grid.Share
 }
 
 // New returns a broker.
@@ -65,6 +66,21 @@ func (b *Broker) Suits(c *env.Config) error {
 	return nil
 }
 
+// Hears asks for what its history needs, if it may hold jobs.
+func (b *Broker) Hears() grid.EventKinds {
+	if b.Goal == "time" || b.Defer == 0 {
+		return 0
+	}
+	return grid.Events(grid.Arrived, grid.Started, grid.Ended, grid.HostFailed)
+}
+
+// Listen learns how long jobs run, and how long empty hosts stay on.
+func (b *Broker) Listen(o *env.Observation, e *env.Event) {
+	if b.Hears().Has(e.Kind) {
+		b.planner.history.listen(o, e)
+	}
+}
+
 // Act sends a job on, whole or in shares, or holds it.
 func (b *Broker) Act(o *env.Observation) env.Action {
 	d, vm := b.desk(o), o.VM()
@@ -82,8 +98,10 @@ func (b *Broker) Act(o *env.Observation) env.Action {
 		}
 	default:
 		b.chooseCheapest(o, d, best, divisible)
-		if wait := b.holdFor(o, b.shares[0].Site); wait > 0 && best.wait == 0 && o.Allowed(o.Pass().Candidate) {
-			return env.Action{Candidate: o.Pass().Candidate, Wait: wait}
+		if best.wait == 0 && o.Allowed(o.Pass().Candidate) {
+			if wait := b.holdFor(o, b.shares[0].Site); wait > 0 {
+				return env.Action{Candidate: o.Pass().Candidate, Wait: wait}
+			}
 		}
 	}
 	for _, share := range b.shares {

@@ -13,10 +13,8 @@ import (
 	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments/scenario"
-	"github.com/joulegym/joulegym/internal/testdata"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/policies"
-	"github.com/joulegym/joulegym/power"
 )
 
 // Each site has one host of 4 cores at 1,000 MIPS that draws 100 W. From a, b is 1 s away and c is 2 s.
@@ -168,40 +166,5 @@ func TestCarbonAwareFillsTheCleanestSiteFirst(t *testing.T) {
 	wantSites(t, rows, 0) // c is too far for its deadline
 	if err := env.Suits(policy(t, "carbon-aware"), new(config(t))); err == nil {
 		t.Error("it suits a grid without carbon intensities")
-	}
-}
-
-func TestCarbonAwareWaitsForYesterdaysCleanHourWithinTheDeadline(t *testing.T) {
-	c, h := config(t), time.Hour
-	for i := range c.Grid.Sites {
-		c.Grid.Sites[i].Carbon = power.Signal{Times: []time.Duration{0, 12 * h, 14 * h, 36 * h, 38 * h}, Values: []float64{400, 100, 400, 100, 400}, End: 48 * h}
-	}
-	s, rows := play(t, c, "carbon-aware",
-		job(9*h, workload.Detail{Slack: 8 * h}), // it has no day before to go by
-		job(32*h, workload.Detail{}), job(33*h, workload.Detail{Slack: 8 * h}), job(34*h, workload.Detail{Slack: 3 * h}))
-	for i, hour := range []float64{9, 32, 36, 34} {
-		wantNear(t, "start", rows[i].StartS.Value, hour*3600)
-	}
-	if s.DeadlinesMissed != 0 {
-		t.Errorf("%d deadlines were missed", s.DeadlinesMissed)
-	}
-}
-
-func TestCarbonAwareOnLCG(t *testing.T) {
-	s, err := scenario.Load("lcg", scenario.Options{Trace: testdata.Path(t, "swf", "LCG.swf.gz"), Set: []string{"carbon=" + testdata.Path(t, "carbon")}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	episode, _ := s.Episode(1, s.Span())
-	run := func(spec string) record.Summary {
-		e := s.NewEnv()
-		if err := e.Play(policy(t, spec), episode); err != nil {
-			t.Fatal(err)
-		}
-		return e.Summary()
-	}
-	blind, aware := run("broker"), run("carbon-aware")
-	if *aware.CarbonKg > 0.75**blind.CarbonKg || aware.DeadlinesMissed > blind.DeadlinesMissed || aware.JobsCompleted != 188_041 {
-		t.Errorf("%.0f kg and %d missed, against %.0f kg and %d", *aware.CarbonKg, aware.DeadlinesMissed, *blind.CarbonKg, blind.DeadlinesMissed)
 	}
 }

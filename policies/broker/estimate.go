@@ -13,19 +13,22 @@ import (
 
 // hardware sums up what a site has registered.
 type hardware struct {
+	hosts int
 	mips  int64   // of its mean core
 	watts float64 // for a core at full load, facility included
 }
 
 func describe(o *env.Observation, site int) hardware {
 	groups, _, pue := o.Description(site)
+	var hosts int
 	var cores, mips, watts float64
 	for i := range groups {
 		g := &groups[i]
 		n := float64(g.Count)
+		hosts += g.Count
 		cores, mips, watts = cores+n*g.Cores, mips+n*g.Cores*float64(g.MIPS), watts+n*g.Power.Curve.Watts(1, 1)
 	}
-	return hardware{int64(mips/cores + 0.5), watts * pue / cores}
+	return hardware{hosts, int64(mips/cores + 0.5), watts * pue / cores}
 }
 
 // desk is what one site's broker keeps.

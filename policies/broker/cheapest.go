@@ -8,8 +8,6 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
-	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/internal/units"
 )
 
 // chooseCheapest gives the job to the cheapest site that has room, and should start it in time and end it
@@ -56,31 +54,6 @@ func (d *desk) spare(o *env.Observation, site int) int64 {
 		return 0 // it has no limit, or no working host: its bid tells which
 	}
 	return r.Free.CPU - d.ahead(site, r).CPU - o.VM().Reserved().CPU
-}
-
-// holdFor returns in how many hours a site should be cheapest, going by the day before, or 0 if waiting
-// saves too little. Only a job with a deadline is held.
-func (b *Broker) holdFor(o *env.Observation, site int) (wait time.Duration) {
-	vm, now := o.VM(), o.Now()
-	if vm.LatestStart() == workload.Forever {
-		return 0
-	}
-	window := time.Duration(float64(min(vm.LatestStart(), vm.Expiry())-vm.Arrival()-1) * float64(b.Defer))
-	longest := vm.Arrival() + window - now
-	// Held jobs come back in a bunch. A site that is not nearly empty would lose them to a dearer one.
-	const quiet = 0.2
-	order, rates := b.tariff.cheapest(o, b)
-	dearer := rates[order[len(order)-1]]-rates[site] > float64(b.Gain)*math.Abs(rates[site])
-	if r := o.Report(site); dearer && r.Capacity.Minus(r.Free).ShareOf(r.Capacity) > quiet {
-		return 0
-	}
-	least := b.signal(o, site, now-units.Day) - float64(b.Gain)*math.Abs(b.signal(o, site, now))
-	for ahead := time.Hour; ahead <= min(longest, units.Day); ahead += time.Hour {
-		if then := b.signal(o, site, now+ahead-units.Day); then < least {
-			wait, least = ahead, then
-		}
-	}
-	return wait
 }
 
 func (b *Broker) signal(o *env.Observation, site int, at time.Duration) float64 {
