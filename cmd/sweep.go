@@ -20,6 +20,7 @@ func (p *program) sweepCommand() *cli.Command {
 		switchFlag("dry-run", "check and count the runs, and make none"),
 		switchFlag("slurm", "submit the missing runs as a Slurm job array, with a job that merges them"),
 		countFlag("shards", "with --slurm, deal the runs into `N` tasks", fmt.Sprint(sweep.DefaultShards)),
+		countFlag("throttle", "with --slurm, run at most `N` tasks at once", "all"),
 		&cli.StringSliceFlag{Name: "sbatch", Usage: "with --slurm, pass `OPTION` to sbatch, as in --sbatch=--time=2:00:00"},
 		&cli.StringFlag{Name: "shard", Usage: "make only part `K/N` of the runs, for any batch system; K counts from 1"},
 		switchFlag("merge", "write the table and the report from what shards have made"),
@@ -110,8 +111,8 @@ func sweepMode(c *cli.Context) (sweep.Shard, error) {
 	switch {
 	case len(modes) > 1:
 		return sweep.Shard{}, fmt.Errorf("give --%s or --%s, not both", modes[0], modes[1])
-	case (c.IsSet("shards") || c.IsSet("sbatch")) && !c.Bool("slurm"):
-		return sweep.Shard{}, errors.New("--shards and --sbatch need --slurm")
+	case (c.IsSet("shards") || c.IsSet("throttle") || c.IsSet("sbatch")) && !c.Bool("slurm"):
+		return sweep.Shard{}, errors.New("--shards, --throttle and --sbatch need --slurm")
 	case c.Bool("overwrite") && (c.IsSet("shard") || c.Bool("merge")):
 		return sweep.Shard{}, fmt.Errorf("--overwrite with --%s would drop the work of other shards", modes[0])
 	case c.IsSet("shard"):
@@ -147,13 +148,17 @@ func (p *program) submit(c *cli.Context, s *sweep.Sweep, path, out string) error
 	for _, set := range c.StringSlice("set") {
 		args = append(args, "--set="+set)
 	}
-	sub, err := s.Submit(c.Context, sweep.Slurm{Args: args, Shards: c.Int("shards"), Options: c.StringSlice("sbatch")})
+	sub, err := s.Submit(c.Context, sweep.Slurm{Args: args, Shards: c.Int("shards"), Throttle: c.Int("throttle"),
+		Options: c.StringSlice("sbatch")})
 	if err != nil {
 		return err
 	}
 	text := fmt.Sprintf("job %s writes %s\nlogs: %s", sub.Merge, filepath.Join(out, results.ReportFile), sub.Logs)
 	if sub.Array != "" {
 		text = fmt.Sprintf("submitted job array %s with %d of the shards; after it, %s", sub.Array, len(sub.Shards), text)
+	}
+	if sub.Cluster != "" {
+		text += "\ncluster: " + sub.Cluster
 	}
 	return p.announce(c, sub, text)
 }

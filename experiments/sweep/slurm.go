@@ -24,9 +24,10 @@ const DefaultShards = 32
 type Slurm struct {
 	// Args, given to this program in the present working folder, name the same sweep and results folder.
 	// Each job adds its own flags to them.
-	Args    []string
-	Shards  int      // 0 means DefaultShards
-	Options []string // for sbatch, after those of the sweep file
+	Args     []string
+	Shards   int      // 0 means DefaultShards
+	Throttle int      // how many shards may run at once; 0 means all
+	Options  []string // for sbatch, after those of the sweep file
 }
 
 // Submission is the jobs that were last submitted for a folder.
@@ -61,6 +62,11 @@ func (s *Sweep) Submit(ctx context.Context, o Slurm) (*Submission, error) {
 	if err := checkIdle(ctx, dir); err != nil {
 		return nil, err
 	}
+	options := withoutQuiet(slices.Concat([]string{"--cpus-per-task=" + fmt.Sprint(max(1, s.lab.Workers))}, s.file.Sbatch, o.Options))
+	shards, err := s.shards(ctx, o.Shards, options)
+	if err != nil {
+		return nil, err
+	}
 	folder, err := s.claim()
 	if err != nil {
 		return nil, err
@@ -70,7 +76,7 @@ func (s *Sweep) Submit(ctx context.Context, o Slurm) (*Submission, error) {
 	if err != nil {
 		return nil, err
 	}
-	shards, sub := cmp.Or(o.Shards, DefaultShards), &Submission{Version: 1, Logs: dir, Shards: []int{}}
+	sub := &Submission{Version: 1, Logs: dir, Shards: []int{}}
 	for _, i := range v.todo() {
 		sub.Shards = append(sub.Shards, s.shardOf(i, shards))
 	}
@@ -81,14 +87,18 @@ func (s *Sweep) Submit(ctx context.Context, o Slurm) (*Submission, error) {
 	}
 	// In a name for sbatch, %% is a percent sign, %A the array's job, %a the task and %j any job.
 	output := "--output=" + strings.ReplaceAll(dir, "%", "%%")
-	options := slices.Concat([]string{"--cpus-per-task=" + fmt.Sprint(max(1, s.lab.Workers))}, s.file.Sbatch, o.Options)
 	merge := slices.Concat([]string{"--job-name=joulegym-merge", output + "/merge-%j.log"}, options)
 	if len(sub.Shards) > 0 {
-		array := slices.Concat([]string{"--job-name=joulegym", output + "/shard-%A-%a.log"}, options, []string{"--array=" + ranges(sub.Shards)})
+		tasks := ranges(sub.Shards)
+		if o.Throttle > 0 {
+			tasks += fmt.Sprint("%", o.Throttle)
+		}
+		array := slices.Concat([]string{"--job-name=joulegym", output + "/shard-%A-%a.log"}, options, []string{"--array=" + tasks})
 		if err := sub.sbatch(ctx, &sub.Array, fmt.Sprintf(`%s --shard "$SLURM_ARRAY_TASK_ID/%d"`, script, shards), array); err != nil {
 			return nil, err
 		}
-		merge = append(merge, "--dependency=afterany:"+sub.Array)
+		// Given several clusters, sbatch chooses anew for each job, and an id means nothing on another one.
+		merge = slices.Concat(merge, onCluster(sub.Cluster), []string{"--dependency=afterany:" + sub.Array})
 	}
 	folder.Abort() // the merge job may start at once, and needs the lock
 	if err := sub.sbatch(ctx, &sub.Merge, script+" --merge", merge); err != nil && sub.Array != "" {
@@ -99,16 +109,16 @@ func (s *Sweep) Submit(ctx context.Context, o Slurm) (*Submission, error) {
 	return sub, nil
 }
 
-// checkSbatchOption refuses what would change the jobs themselves.
-func checkSbatchOption(option string) error {
-	name, _, _ := strings.Cut(option, "=")
+// shards returns how many shards the runs are dealt into, and refuses more than Slurm takes in an array.
+func (s *Sweep) shards(ctx context.Context, asked int, options []string) (int, error) {
+	most, setting := mostShards(ctx, clustersOf(options))
 	switch {
-	case !strings.HasPrefix(option, "-") || strings.ContainsAny(name, " \t"):
-		return fmt.Errorf("%q is not one option of sbatch: write each by itself, as in --time=2:00:00", option)
-	case name == "--array" || name == "--wrap" || strings.HasPrefix(name, "-a"):
-		return fmt.Errorf("%s is set by the sweep; --shards gives the size of its array", name)
+	case most < 1:
+		return 0, fmt.Errorf("with Slurm's %s, no job array can be submitted: start each --shard as a job of its own", setting)
+	case min(asked, len(s.ids)) > most:
+		return 0, fmt.Errorf("--shards %d is past Slurm's %s: give at most %d", asked, setting, most)
 	}
-	return nil
+	return cmp.Or(asked, min(DefaultShards, most)), nil
 }
 
 // script returns the start of a job's script, up to its own flags. It runs a copy of this program, so
@@ -165,7 +175,7 @@ func (sub *Submission) sbatch(ctx context.Context, job *string, script string, o
 	// A site's wrapper may print lines of its own first.
 	*job, sub.Cluster, _ = strings.Cut(out[strings.LastIndexByte(out, '\n')+1:], ";")
 	if _, err := strconv.Atoi(*job); err != nil {
-		return fmt.Errorf("sbatch gave no job id, but said %q", out)
+		return fmt.Errorf("sbatch gave no job id, but said %q: see with squeue whether it took the job", out)
 	}
 	data, err := json.Marshal(sub)
 	if err != nil {
@@ -188,18 +198,15 @@ func checkIdle(ctx context.Context, dir string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	// Asking for the jobs by id would be an error once Slurm has forgotten them.
-	args := []string{"--me", "--all", "--noheader", "--format=%F"}
-	if last.Cluster != "" {
-		args = append(args, "--clusters="+last.Cluster)
-	}
-	out, err := call(ctx, "", "squeue", args...)
+	out, err := call(ctx, "", "squeue", append(onCluster(last.Cluster), "--me", "--all", "--noheader", "--format=%F")...)
 	if err != nil {
 		return err
 	}
 	queued := strings.Fields(out)
 	jobs := slices.DeleteFunc([]string{last.Array, last.Merge}, func(job string) bool { return !slices.Contains(queued, job) })
 	if len(jobs) > 0 {
-		return fmt.Errorf("this sweep is still in Slurm's queue: wait for it, or stop it with scancel %s", strings.Join(jobs, " "))
+		return fmt.Errorf("this sweep is still in Slurm's queue: wait for it, or stop it with scancel %s",
+			strings.Join(append(onCluster(last.Cluster), jobs...), " "))
 	}
 	return nil
 }
@@ -208,6 +215,8 @@ func call(ctx context.Context, input, name string, args ...string) (string, erro
 	var complaint bytes.Buffer
 	command := exec.CommandContext(ctx, name, args...)
 	command.Stdin, command.Stderr = strings.NewReader(input), &complaint
+	// This variable would turn the merge job into an array.
+	command.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SBATCH_ARRAY_INX=") })
 	out, err := command.Output()
 	if err != nil {
 		return "", cmp.Or(ctx.Err(), fmt.Errorf("%s: %w: %s", name, err, bytes.TrimSpace(complaint.Bytes())))

@@ -76,6 +76,7 @@ MpiDefault=none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
+MaxArraySize=4
 SlurmdParameters=config_overrides
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=4
 PartitionName=main Nodes=localhost Default=YES
@@ -127,7 +128,7 @@ func TestSlurm(t *testing.T) {
 	args := []string{odd + "/s.yaml", "--trace", odd + ".csv", "--set", "sites.0.hosts.0.type=" + odd, "--log", "all", "--out"}
 	sweep(t, 0, "", append(args, "local")...)
 
-	args = append(args, out, "--slurm", "--shards", "3", "--workers", "2", "--json", "--sbatch", "--comment="+odd)
+	args = append(args, out, "--slurm", "--shards", "3", "--workers", "2", "--throttle", "2", "--json", "--sbatch=--quiet", "--sbatch", "--comment="+odd)
 	var job struct {
 		Array  string `json:"array_job"`
 		Merge  string `json:"merge_job"`
@@ -149,11 +150,15 @@ func TestSlurm(t *testing.T) {
 	}
 
 	sweep(t, 1, "invalid partition", append(args, "--sbatch", "--partition=absent")...)
+	sweep(t, 1, "MaxArraySize=4: give at most 3", append(args, "--shards", "4")...)
 	write(t, "hold-2", "")
 	submit("0 done", 1, 2, 3)
 	await(t, "shard 2", func() bool { return exists("held") })
 	if got, want := run(t, "squeue", "--noheader", "--format=%C %l %k", "--jobs="+job.Array+"_2"), "2 5:00 "+odd; got != want {
 		t.Errorf("the job has the options %q, want %q", got, want)
+	}
+	if said := run(t, "scontrol", "show", "job", job.Array+"_2"); !strings.Contains(said, "ArrayTaskThrottle=2") {
+		t.Errorf("the array is not throttled:\n%s", said)
 	}
 	sweep(t, 1, "still in Slurm's queue", args...)
 	run(t, "sh", "-c", `kill -KILL "$(cat held)"`) // as when memory runs out
