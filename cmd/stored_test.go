@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/joulegym/joulegym/results"
@@ -71,15 +72,21 @@ func TestStoredFoldersAreReported(t *testing.T) {
 func TestStoredSweepsResume(t *testing.T) {
 	inStoredFolder(t)
 	stored := loadRuns(t, "sweep")
-	for _, dir := range []string{"sweep", "half-sweep"} {
-		runs := jsonRuns(t, "sweep", "sweep.yaml", "--out", dir, "--any-build")
+	fresh := jsonRuns(t, "sweep", "sweep.yaml", "--out", "fresh")
+	// The first three of the six runs start at 0, and the others have a workload.from.
+	for dir, found := range map[string]string{"sweep": "3 done, 3 to make\nnote: 3 runs", "half-sweep": "2 done, 4 to make\nnote: 1 run"} {
+		says(t, 0, found+" of another release must be made again, since a span now starts warm", "sweep", "sweep.yaml", "--out", dir, "--any-build")
+		runs := loadRuns(t, dir)
 		if len(runs) != 6 {
 			t.Fatalf("%s has %d runs", dir, len(runs))
 		}
-		for i, got := range runs[:3] { // the other three have a workload.from
-			if want := stored[i]; got.RunID != want.RunID || !sameOutcome(got, want) {
-				t.Errorf("%s has\n%+v\nbut 0.1.0 gave\n%+v", dir, got, want)
+		for i, want := range slices.Concat(stored[:3], fresh[3:]) {
+			if got := runs[i]; got.RunID != stored[i].RunID || !sameOutcome(got, want) || !sameOutcome(got, fresh[i]) {
+				t.Errorf("%s has\n%+v\nwant\n%+v", dir, got, want)
 			}
 		}
+	}
+	if logs, _ := filepath.Glob("half-sweep/timeline/*"); len(logs) != 2 {
+		t.Errorf("only the two runs that were kept should have logs, but there are %v", logs)
 	}
 }

@@ -54,6 +54,9 @@ func (p *program) presentTraining(c *cli.Context, s *scenario.Scenario, t *exper
 	if t.Resumed {
 		p.say("note: this went on from an interrupted training")
 	}
+	if t.Earlier != "" {
+		p.say("note: the files of the earlier training are now in %s", t.Earlier)
+	}
 	if c.Bool("json") {
 		return p.printJSON(map[string]any{"model": t.Path, "algorithm": m.Algorithm, "train_seed": m.Seed,
 			"iteration": m.Iteration, "validation_reward": m.ValidationReward, "steps": last.Steps, "wall_s": last.WallS})

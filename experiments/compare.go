@@ -19,7 +19,7 @@ import (
 const DefaultSeeds = 10
 
 // ModelsDir is where a results folder keeps the models that were trained for it.
-const ModelsDir = "models"
+const ModelsDir = results.ModelsDir
 
 // MaxRuns is the limit on the runs of one comparison or sweep.
 const MaxRuns = 1_000_000
@@ -105,7 +105,9 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 		}
 	}
 	m.Timings["total"] = time.Since(started).Seconds()
-	return out, folder.Finish(out.Runs, *m)
+	err = folder.Finish(out.Runs, *m)
+	m.Notes = append(m.Notes, folder.Notes...)
+	return out, err
 }
 
 // chooseSpans settles what every policy runs on. Where a learner needs some of the scenario's own

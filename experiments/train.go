@@ -140,6 +140,7 @@ type Training struct {
 	Path    string
 	Curve   []results.CurvePoint
 	Resumed bool
+	Earlier string // the folder to which an earlier model was moved, if there was one
 }
 
 // Train trains a learner, named as in a policy or else the scenario's own, and leaves its model and its
@@ -157,7 +158,7 @@ func (l *Lab) Train(ctx context.Context, s *scenario.Scenario, spec string, seed
 		return nil, err
 	}
 	resumed := learn.Unfinished(l.Out, origin.ID)
-	folder, err := results.Create(l.Out, l.Overwrite || resumed)
+	folder, err := results.Claim(l.Out, l.Overwrite || resumed)
 	if err != nil {
 		return nil, err
 	}
@@ -198,6 +199,11 @@ func (l *Lab) teach(ctx context.Context, s *scenario.Scenario, ls *lesson, origi
 		return nil, err
 	}
 	t = &Training{Path: filepath.Join(dir, learn.ModelFile)}
+	if !learn.Unfinished(dir, origin.ID) {
+		if t.Earlier, err = results.KeepEarlier(dir, learn.ModelFile, learn.CheckpointFile, results.LearningFile); err != nil {
+			return nil, err
+		}
+	}
 	bar, shown := l.progress(), 0.0
 	bar.Begin(fmt.Sprintf("training %s, seed %d", ls.algorithm.Name, origin.Seed))
 	defer bar.End()

@@ -29,6 +29,11 @@ func TestAFlippedBitNeverChangesARunUnnoticed(t *testing.T) {
 	}
 }
 
+// runID is the part of a row that every log has.
+type runID struct {
+	RunID string `parquet:"run_id"`
+}
+
 func TestDamageInALongLogIsNoticed(t *testing.T) {
 	dir := t.TempDir()
 	f := must(Create(dir, false))
@@ -40,9 +45,6 @@ func TestDamageInALongLogIsNoticed(t *testing.T) {
 		t.Fatalf("the part has only %d bytes", len(data))
 	}
 	data[5] ^= 1 // in the header of the first page
-	type runID struct {
-		RunID string `parquet:"run_id"`
-	}
 	check(t, os.WriteFile(path, data, 0o666))
 	wantError(t, ScanLog(dir, JobsDir, ids, func(runID) {}), "checksum")
 }

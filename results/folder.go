@@ -1,6 +1,7 @@
 package results
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,23 +9,21 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/joulegym/joulegym/internal/atomicfile"
 )
 
 // The files of a results folder.
 const (
-	RunsFile     = "runs.parquet"
-	ManifestFile = "manifest.json"
-	LearningFile = "learning.parquet"
-	ReportFile   = "report.html"
-	DecisionsDir = "decisions" // a table for offline learning, written through Folder.Path
-	ReportDir    = "report"    // the report's figures and table, as files of their own
+	RunsFile      = "runs.parquet"
+	ManifestFile  = "manifest.json"
+	LearningFile  = "learning.parquet"
+	ReportFile    = "report.html"
+	DecisionsDir  = "decisions"   // a table for offline learning, written through Folder.Path
+	ReportDir     = "report"      // the report's figures and table, as files of their own
+	ModelsDir     = "models"      // a folder for each trained model, which is never replaced
+	SweepStateDir = "sweep-state" // what lets a sweep resume
 
-	lockFile = ".joulegym-lock"
-	draftDir = ".joulegym-unfinished"
+	draftsDir = ".joulegym-unfinished"
 )
 
 // ErrNotEmpty is Create's refusal to overwrite unasked.
@@ -34,32 +33,41 @@ var ErrNotEmpty = errors.New("is not empty")
 // it, so that earlier results stay whole until Finish.
 type Folder struct {
 	*Logs
-	dir     string
-	resumed bool
-	lock    *flock.Flock
-	made    bool // dir did not exist before
+	// Notes is set by Finish, and says which files and models got another name because theirs was taken.
+	Notes []string
+
+	dir       string
+	draft     string // of this command alone, since without locks another may be at work
+	lock      *folderLock
+	overwrite bool
+	resumed   bool
+	made      bool // dir did not exist before
 }
 
 // Create claims dir for this process. Unless overwrite is set, it must be new or empty; what a
-// killed command left behind does not count.
+// killed command left unfinished does not count.
 func Create(dir string, overwrite bool) (*Folder, error) {
-	_, err := os.Stat(dir)
-	f := &Folder{dir: dir, lock: flock.New(filepath.Join(dir, lockFile)), made: errors.Is(err, fs.ErrNotExist)}
-	f.Logs = newLogs(f.Path(""), false)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	f, err := Claim(dir, overwrite)
+	if err != nil {
 		return nil, err
 	}
-	if err := f.claim(); err != nil {
+	if _, err := f.checkEarlier(); err != nil {
+		f.Abort()
 		return nil, err
 	}
-	entries, err := os.ReadDir(dir)
-	if err == nil && !overwrite && slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return e.Name() != lockFile && e.Name() != draftDir
-	}) {
-		err = fmt.Errorf("%s %w", dir, ErrNotEmpty)
+	return f, nil
+}
+
+// Claim is Create for a command that only needs the folder to itself, and will publish no runs.
+func Claim(dir string, overwrite bool) (*Folder, error) {
+	f := &Folder{dir: dir, draft: filepath.Join(dir, draftsDir, rand.Text()[:12]), overwrite: overwrite, made: !exists(dir)}
+	f.Logs = newLogs(f.draft, false)
+	err := os.MkdirAll(dir, 0o777)
+	if err == nil {
+		f.lock, err = lockFolder(dir)
 	}
 	if err == nil {
-		err = errors.Join(os.RemoveAll(f.Path("")), os.Mkdir(f.Path(""), 0o777))
+		err = f.prepare()
 	}
 	if err != nil {
 		f.Abort()
@@ -78,102 +86,64 @@ func Resume(dir string) (*Folder, error) {
 	return f, err
 }
 
-func (f *Folder) claim() error {
-	locked, err := f.lock.TryLock()
-	if errors.Is(err, errors.ErrUnsupported) {
-		return nil // some cluster file systems have no locks
-	} else if err != nil {
-		return fmt.Errorf("cannot write to %s: %w", f.dir, err)
+// prepare clears up after any killed command, checks that the folder may be used, and starts the draft.
+func (f *Folder) prepare() error {
+	if err := publishCommitted(f.dir); err != nil {
+		return err
 	}
-	if locked {
-		// The last holder removes the file as it leaves, and a lock on that one would keep nobody out.
-		held, _ := f.lock.Stat()
-		named, _ := os.Stat(f.lock.Path())
-		if os.SameFile(held, named) {
-			return nil
+	entries, err := os.ReadDir(f.dir)
+	if err != nil {
+		return err
+	}
+	isContent := func(e fs.DirEntry) bool {
+		return !slices.Contains([]string{lockFile, draftsDir, reportListFile}, e.Name())
+	}
+	if !f.overwrite && slices.ContainsFunc(entries, isContent) {
+		return fmt.Errorf("%s %w", f.dir, ErrNotEmpty)
+	}
+	if f.lock.held {
+		if err := os.RemoveAll(filepath.Dir(f.draft)); err != nil {
+			return err
 		}
 	}
-	_ = f.lock.Close()
-	return fmt.Errorf("%s is in use by another joulegym command", f.dir)
+	return os.MkdirAll(f.draft, 0o777)
+}
+
+// checkEarlier refuses if the two files that must have their own names may not replace what has them now.
+func (f *Folder) checkEarlier() (*ownership, error) {
+	own, err := readOwnership(f.dir)
+	if err != nil {
+		return nil, err
+	}
+	if own.manifest != nil && !f.overwrite {
+		return nil, fmt.Errorf("%s %w: another command has put its results there", f.dir, ErrNotEmpty)
+	}
+	return own, own.refuseOthers(ManifestFile, RunsFile)
 }
 
 // Path returns where to write a further file, such as LearningFile, for Finish to publish.
-func (f *Folder) Path(name string) string { return filepath.Join(f.dir, draftDir, name) }
+func (f *Folder) Path(name string) string { return filepath.Join(f.draft, name) }
 
 // Finish writes the runs and the manifest, publishes everything in place of any earlier results,
-// and lets go of the folder. All logs must be closed. The manifest goes first and comes last, so a
-// folder that has one is whole.
+// and lets go of the folder. All logs must be closed.
 func (f *Folder) Finish(runs []Run, m Manifest) error {
+	if err := f.writeTables(runs); err != nil {
+		return err
+	}
+	if err := f.commit(m); err != nil {
+		return err
+	}
+	defer f.Abort()
+	return publishCommitted(f.dir)
+}
+
+func (f *Folder) writeTables(runs []Run) error {
 	var writers errgroup.Group
 	for _, s := range f.spools() {
 		writers.Go(func() error { return s.settle(runs) })
 	}
 	writers.Go(func() error { return writeRuns(f.Path(RunsFile), runs) })
-	writers.Go(func() error { return writeManifest(f.Path(""), m) })
-	if err := writers.Wait(); err != nil {
-		return err
-	}
-	if err := f.removeEarlier(); err != nil {
-		return err
-	}
-	if err := move(f.Path(""), f.dir); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Path(ManifestFile), filepath.Join(f.dir, ManifestFile)); err != nil {
-		return err
-	}
-	f.Abort()
-	return nil
-}
-
-// removeEarlier removes results, and nothing that a user put beside them.
-func (f *Folder) removeEarlier() error {
-	patterns := []string{ManifestFile, RunsFile, LearningFile, ReportFile, atomicfile.Drafts, ReportDir + "/" + atomicfile.Drafts,
-		ReportDir + "/figure-*.svg", ReportDir + "/figure-*.pdf",
-		ReportDir + "/table.csv", ReportDir + "/table.md", ReportDir + "/table.tex",
-		DecisionsDir + "/" + partPrefix + "*.parquet"}
-	folders := []string{ReportDir, DecisionsDir}
-	for _, s := range f.spools() {
-		folders = append(folders, s.table)
-		patterns = append(patterns, s.table+"/"+atomicfile.Drafts)
-		if !f.resumed {
-			patterns = append(patterns, s.table+"/"+partPrefix+"*.parquet")
-		}
-	}
-	for _, pattern := range patterns {
-		names, _ := fs.Glob(os.DirFS(f.dir), pattern) // fails only on a bad pattern
-		for _, name := range names {
-			if err := os.Remove(filepath.Join(f.dir, name)); err != nil {
-				return err
-			}
-		}
-	}
-	for _, name := range folders {
-		if entries, err := os.ReadDir(filepath.Join(f.dir, name)); err == nil && len(entries) == 0 {
-			_ = os.Remove(filepath.Join(f.dir, name))
-		}
-	}
-	return nil
-}
-
-// move moves all but the manifest from one folder into another, merging folders of the same name.
-func move(from, to string) error {
-	entries, err := os.ReadDir(from)
-	if err != nil {
-		return err
-	}
-	for _, e := range entries {
-		source, target := filepath.Join(from, e.Name()), filepath.Join(to, e.Name())
-		if there, _ := os.Stat(target); there != nil && there.IsDir() && e.IsDir() {
-			err = move(source, target)
-		} else if e.Name() != ManifestFile {
-			err = os.Rename(source, target)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return writers.Wait()
 }
 
 // Abort drops all that is not published and lets go of the folder, which it removes if it made it
@@ -185,14 +155,38 @@ func (f *Folder) Abort() {
 	for _, s := range f.spools() {
 		s.drop()
 	}
-	_ = os.RemoveAll(f.Path(""))
-	open := os.Remove(f.lock.Path()) != nil
-	_ = f.lock.Close()
-	if open { // Windows removes no open file
-		_ = os.Remove(f.lock.Path())
-	}
+	_ = os.RemoveAll(f.draft)
+	_ = os.Remove(filepath.Dir(f.draft))
+	f.lock.release()
 	if f.made {
 		_ = os.Remove(f.dir)
 	}
 	f.lock = nil
+}
+
+// KeepEarlier moves those of the named files that dir has into a new folder earlier/N inside it,
+// which it returns. It returns "" if dir has none of them.
+func KeepEarlier(dir string, names ...string) (string, error) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !exists(filepath.Join(dir, name)) })
+	if len(names) == 0 {
+		return "", nil
+	}
+	var kept string
+	for n := 1; kept == "" || exists(kept); n++ {
+		kept = filepath.Join(dir, "earlier", fmt.Sprint(n))
+	}
+	for _, name := range names {
+		if err := moveFile(dir, kept, name); err != nil {
+			return "", err
+		}
+	}
+	return kept, nil
+}
+
+// moveFile moves a file from one folder to the same place in another.
+func moveFile(from, to, name string) error {
+	if err := os.MkdirAll(filepath.Dir(filepath.Join(to, name)), 0o777); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(from, name), filepath.Join(to, name))
 }

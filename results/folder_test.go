@@ -82,6 +82,7 @@ func publish(t *testing.T, f *Folder, id string, detail Detail) {
 func TestOverwriting(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "out [1]")
 	publish(t, must(Create(dir, false)), "old", All)
+	check(t, ClaimReport(dir, []string{ReportFile}))
 	for _, name := range []string{"notes.txt", "timeline/mine.parquet", ReportFile} {
 		check(t, os.WriteFile(filepath.Join(dir, name), nil, 0o666))
 	}
@@ -123,7 +124,7 @@ func TestKilledCommandLeavesNothingThatLooksWhole(t *testing.T) {
 	for i := range int64(200_000) {
 		l.Step(record.Step{Step: i})
 	}
-	check(t, f.lock.Close()) // all that a kill does
+	check(t, f.lock.file.Close()) // all that a kill does
 	for _, name := range files(dir) {
 		if strings.HasSuffix(name, ".parquet") {
 			t.Errorf("left %s", name)

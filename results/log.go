@@ -139,6 +139,7 @@ func (s *stream[T]) abort() {
 
 // Logs opens the logs of runs. It is safe for use by several goroutines.
 type Logs struct {
+	dir       string
 	steps     *logTable[record.Step]
 	samples   *logTable[record.Sample]
 	hostTypes *logTable[record.HostType]
@@ -153,6 +154,7 @@ func SharedLogs(dir string) *Logs { return newLogs(dir, true) }
 
 func newLogs(dir string, direct bool) *Logs {
 	return &Logs{
+		dir,
 		newLogTable[record.Step](dir, StepsDir, direct),
 		newLogTable[record.Sample](dir, TimelineDir, direct),
 		newLogTable[record.HostType](dir, HostTypesDir, direct),

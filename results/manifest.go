@@ -31,15 +31,15 @@ type Manifest struct {
 	Workers       int                `json:"workers,omitempty"`
 	Timings       map[string]float64 `json:"timings_s"`       // seconds, by phase
 	Notes         []string           `json:"notes,omitempty"` // what a reader should know; the report shows them
+	Files         []string           `json:"files,omitempty"` // the tables that were written with it; set by Finish
 }
 
-func writeManifest(dir string, m Manifest) error {
-	m.FormatVersion = FormatVersion
-	return atomicfile.Write(filepath.Join(dir, ManifestFile), func(w io.Writer) error {
+func writeJSON(path string, value any) error {
+	return atomicfile.Write(path, func(w io.Writer) error {
 		enc := json.NewEncoder(w)
 		enc.SetIndent("", "  ")
 		enc.SetEscapeHTML(false)
-		return enc.Encode(m)
+		return enc.Encode(value)
 	})
 }
 
@@ -77,8 +77,12 @@ func checkVersion(path string, version int) error {
 	return nil
 }
 
-// Load reads the runs and the manifest of a finished results folder.
+// Load reads the runs and the manifest of a finished results folder. If a command was killed as it put
+// new results in place, Load first completes that.
 func Load(dir string) ([]Run, Manifest, error) {
+	if err := recoverFolder(dir); err != nil {
+		return nil, Manifest{}, err
+	}
 	m, err := readManifest(dir)
 	if err != nil {
 		return nil, m, err

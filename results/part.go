@@ -15,10 +15,18 @@ import (
 )
 
 // A table of logged rows is a folder of parts, each a Parquet file with the rows of whole runs.
-const partPrefix = "part-"
+const (
+	partPrefix   = "part-"
+	ownPartInfix = "of-"
+)
 
 func partPath(dir, table, name string) string {
 	return filepath.Join(dir, table, partPrefix+name+".parquet")
+}
+
+// ownPartPath returns the path of a part that holds one run, and is named after it.
+func ownPartPath(dir, table, runID string) string {
+	return partPath(dir, table, ownPartInfix+partName(runID))
 }
 
 // runIDColumn is the first column of every part.
@@ -52,8 +60,15 @@ func (w *partWriter) write(runID string, n int, fill func(*column, []parquet.Val
 // ScanLog calls each for every row of the given runs in one of a folder's logged tables, such as
 // TimelineDir, in order. T names the columns as for ReadTable. A table that was not logged has no rows.
 func ScanLog[T any](dir, table string, runIDs []string, each func(T)) error {
+	own, err := readOwnership(dir)
+	if err != nil {
+		return err
+	}
 	names, _ := fs.Glob(os.DirFS(dir), table+"/"+partPrefix+"*.parquet") // fails only on a bad pattern
 	for _, name := range names {
+		if !own.isResult(name) && !strings.HasPrefix(name, table+"/"+partPrefix+ownPartInfix) {
+			continue // it is a user's file
+		}
 		err := readParquet(filepath.Join(dir, name), func(file *parquet.File) error {
 			return scan(file, each, func(group parquet.RowGroup) ([]span, error) { return spansOf(group, runIDs) })
 		})

@@ -31,7 +31,7 @@ type spooled struct {
 }
 
 // ownPart returns where a long run streams its rows.
-func (s *spool) ownPart(runID string) string { return partPath(s.dir, s.table, "of-"+partName(runID)) }
+func (s *spool) ownPart(runID string) string { return ownPartPath(s.dir, s.table, runID) }
 
 // add records a finished run, with its packed and compressed rows unless it has a part of its own.
 func (s *spool) add(runID string, run spooled, packed []byte) (err error) {

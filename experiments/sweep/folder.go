@@ -1,9 +1,11 @@
 package sweep
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,19 +14,18 @@ import (
 	"github.com/joulegym/joulegym/results"
 )
 
-// stateDir is the folder, inside a sweep's results, that lets it resume.
-const stateDir = "sweep-state"
-
-// The folders in stateDir.
+// The folders in results.SweepStateDir.
 const (
-	journalDir = "journal"
-	modelsDir  = "models"
-	asideDir   = "other-logs" // of saved runs that the sweep no longer has
-	slurmDir   = "slurm"
+	journalDir     = "journal"
+	modelsDir      = "models"
+	slurmDir       = "slurm"
+	asideDir       = "other-logs"    // of saved runs that the sweep no longer has
+	outdatedDir    = "outdated-logs" // of saved runs that were made again
+	overwrittenDir = "overwritten"   // what --overwrite drops, until the new table is published
 )
 
 func (s *Sweep) state(elem ...string) string {
-	return filepath.Join(s.lab.Out, stateDir, filepath.Join(elem...))
+	return filepath.Join(s.lab.Out, results.SweepStateDir, filepath.Join(elem...))
 }
 
 func (s *Sweep) say(format string, args ...any) {
@@ -39,39 +40,72 @@ func (s *Sweep) checkFolder() error {
 	switch {
 	case errors.Is(err, os.ErrNotExist):
 		return nil
-	case err != nil, s.lab.Overwrite, slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == stateDir }):
+	case err != nil, s.lab.Overwrite, slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == results.SweepStateDir }):
 		return err
-	case slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") }):
+	case slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return !strings.HasPrefix(e.Name(), ".") || e.Name() == results.PublishingDir
+	}):
 		return fmt.Errorf("%s holds no sweep and %w", s.lab.Out, results.ErrNotEmpty)
 	}
 	return nil
 }
 
-// claim locks the folder against all but shards, and starts it afresh if the lab says so.
-func (s *Sweep) claim() (*results.Folder, error) {
+// claimed is the sweep's folder, locked against all but shards.
+type claimed struct {
+	*results.Folder
+	overwritten string
+}
+
+// Finish publishes the results, and only then lets go of what --overwrite put aside.
+func (c claimed) Finish(runs []results.Run, m results.Manifest) error {
+	if err := c.Folder.Finish(runs, m); err != nil {
+		return err
+	}
+	return os.RemoveAll(c.overwritten)
+}
+
+// claim locks the folder, and starts it afresh if the lab says so.
+func (s *Sweep) claim() (claimed, error) {
 	if err := s.checkFolder(); err != nil {
-		return nil, err
+		return claimed{}, err
 	}
 	folder, err := results.Resume(s.lab.Out)
 	if err != nil {
-		return nil, err
+		return claimed{}, err
 	}
-	if s.lab.Overwrite {
-		if err = folder.Select(nil, s.state(asideDir)); err == nil {
-			err = os.RemoveAll(s.state())
-		}
-	}
-	if err == nil {
-		err = os.MkdirAll(s.state(journalDir), 0o777)
+	err = os.MkdirAll(s.state(journalDir), 0o777)
+	if err == nil && s.lab.Overwrite {
+		err = s.startAfresh()
 	}
 	if err == nil {
 		err = folder.Select(s.ids, s.state(asideDir))
 	}
 	if err != nil {
 		folder.Abort()
-		return nil, err
+		return claimed{}, err
 	}
-	return folder, nil
+	return claimed{folder, s.state(overwrittenDir)}, nil
+}
+
+// startAfresh moves the journal and all logs out of the way. Models stay, and so do a user's files.
+func (s *Sweep) startAfresh() error {
+	names, err := journalFiles(s.state(journalDir))
+	if err := cmp.Or(err, os.MkdirAll(s.state(overwrittenDir), 0o777)); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if path := s.state(journalDir, name); isJournalFile(path) {
+			if err := os.Rename(path, s.state(overwrittenDir, name)); err != nil {
+				return err
+			}
+		}
+	}
+	for _, dir := range []string{s.state(outdatedDir), s.state(asideDir), s.lab.Out} {
+		if err := results.SharedLogs(dir).Select(nil, s.state(overwrittenDir)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // saved is what a folder holds of some of a sweep's runs.
@@ -80,7 +114,9 @@ type saved struct {
 	missing []int         // positions in runs: of those never made, or made without the logs now wanted
 	failed  []int
 
-	outdated, foreign int // runs by another build, and of other settings
+	outdated []string       // the ids of missing runs that were saved by a build whose word does not count
+	changes  map[string]int // how many of those have changed their meaning, by reason
+	foreign  int            // saved runs of other settings
 }
 
 // todo returns the positions of the runs to make. A failed one is tried again, as its cause may have passed.
@@ -92,15 +128,28 @@ func (s *Sweep) load(numbers []int) (*saved, error) {
 	for at, i := range numbers {
 		positions[s.ids[i]] = at
 	}
-	v, outdated, foreign := &saved{runs: make([]results.Run, len(numbers))}, map[int]bool{}, map[string]bool{}
-	err := readJournal(s.state(journalDir), func(build, id string, line []byte) {
-		var run results.Run
-		switch at, wanted := positions[id]; {
-		case !wanted:
+	v := &saved{runs: make([]results.Run, len(numbers)), changes: map[string]int{}}
+	outdated := map[int]string{} // by position: how the run's meaning has changed, or "" if only the build has
+	foreign, changesOfCells := map[string]bool{}, map[*cell]string{}
+	err := readJournal(s.state(journalDir), func(by journalHeader, id string, line []byte) {
+		at, wanted := positions[id]
+		if !wanted {
 			foreign[id] = true
-		case build != s.program && !s.AnyBuild:
-			outdated[at] = true
-		case json.Unmarshal(line, &run) == nil && (run.Error == "" || v.runs[at].RunID == "" || v.runs[at].Error != ""):
+			return
+		}
+		var run results.Run
+		if json.Unmarshal(line, &run) != nil {
+			return
+		}
+		change := ""
+		if by.Revision != revision {
+			c, _, _ := s.run(numbers[at])
+			change = s.changeSince(by.Revision, c, &run, changesOfCells)
+		}
+		switch {
+		case change != "" || by.Build != s.program && !s.AnyBuild:
+			outdated[at] = change
+		case run.Error == "" || v.runs[at].RunID == "" || v.runs[at].Error != "":
 			v.runs[at] = run
 		}
 	})
@@ -110,13 +159,20 @@ func (s *Sweep) load(numbers []int) (*saved, error) {
 		case run.Error != "":
 			v.failed = append(v.failed, at)
 		case run.RunID == "" || !logs.Has(run.RunID, detail):
-			if v.missing = append(v.missing, at); outdated[at] && run.RunID == "" {
-				v.outdated++
+			v.missing = append(v.missing, at)
+			if change, is := outdated[at]; is && run.RunID == "" {
+				v.outdated = append(v.outdated, s.ids[numbers[at]])
+				v.changes[change]++
 			}
 		}
 	}
 	v.foreign = len(foreign)
 	return v, err
+}
+
+// setAsideOutdated keeps the logs of outdated runs from passing for those of the runs that replace them.
+func (s *Sweep) setAsideOutdated(v *saved) error {
+	return results.SharedLogs(s.lab.Out).SetAside(v.outdated, s.state(outdatedDir))
 }
 
 // detail leaves out the scenario's own choice, which is meant for a few runs.
@@ -129,8 +185,12 @@ func (s *Sweep) loadAll() (*saved, error) {
 		return nil, err
 	}
 	s.say("%s; %d done, %d to make", s.size(), len(s.ids)-len(v.todo()), len(v.todo()))
-	if v.outdated > 0 {
-		s.say("note: another build of joulegym made %s, which must be made again; --any-build accepts them", count(v.outdated, "run"))
+	for _, change := range slices.Sorted(maps.Keys(v.changes)) {
+		if runs := count(v.changes[change], "run"); change == "" {
+			s.say("note: another build of joulegym made %s, which must be made again; --any-build accepts them", runs)
+		} else {
+			s.say("note: %s of another release must be made again, since %s: see CHANGELOG.md", runs, change)
+		}
 	}
 	if v.foreign > 0 {
 		s.say("note: left out, but kept: %s of other settings or of an earlier scenario, trace or model", count(v.foreign, "saved run"))

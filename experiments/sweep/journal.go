@@ -27,8 +27,9 @@ const (
 )
 
 type journalHeader struct {
-	Version int    `json:"journal_version"`
-	Build   string `json:"build"`
+	Version  int    `json:"journal_version"`
+	Build    string `json:"build"`
+	Revision int    `json:"revision"`
 }
 
 // journal adds runs to a file that it makes for the first. It is safe for concurrent use.
@@ -66,7 +67,7 @@ func (j *journal) create() (err error) {
 	if j.file, err = os.OpenFile(filepath.Join(j.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
 		return err
 	}
-	return json.NewEncoder(j.file).Encode(journalHeader{journalVersion, j.build})
+	return json.NewEncoder(j.file).Encode(journalHeader{journalVersion, j.build, revision})
 }
 
 func (j *journal) close() error {
@@ -78,20 +79,40 @@ func (j *journal) close() error {
 
 // readJournal calls each with every whole line of a journal, the oldest file first. It leaves the
 // decoding to each, since a shard wants few of them.
-func readJournal(dir string, each func(build, id string, line []byte)) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	for i := 0; i < len(entries) && err == nil; i++ {
-		if name := entries[i].Name(); filepath.Ext(name) == journalSuffix {
-			err = readJournalFile(filepath.Join(dir, name), each)
-		}
+func readJournal(dir string, each func(by journalHeader, id string, line []byte)) error {
+	names, err := journalFiles(dir)
+	for i := 0; i < len(names) && err == nil; i++ {
+		err = readJournalFile(filepath.Join(dir, names[i]), each)
 	}
 	return err
 }
 
-func readJournalFile(path string, each func(build, id string, line []byte)) error {
+// journalFiles returns the names of a journal's files, the oldest first.
+func journalFiles(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	for _, e := range entries {
+		if filepath.Ext(e.Name()) == journalSuffix {
+			names = append(names, e.Name())
+		}
+	}
+	return names, err
+}
+
+// isJournalFile reports whether a file starts with a journal's header.
+func isJournalFile(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close() //nolint:errcheck // only read
+	var header journalHeader
+	return json.NewDecoder(f).Decode(&header) == nil && header.Version > 0
+}
+
+func readJournalFile(path string, each func(by journalHeader, id string, line []byte)) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
@@ -107,7 +128,7 @@ func readJournalFile(path string, each func(build, id string, line []byte)) erro
 		}
 		if rest, isRun := bytes.CutPrefix(line, []byte(`{"run_id":"`)); isRun {
 			id, _, _ := bytes.Cut(rest, []byte(`"`))
-			each(header.Build, string(id), line)
+			each(header, string(id), line)
 		} else if json.Unmarshal(line, &header) == nil && header.Version > journalVersion {
 			return fmt.Errorf("%s: written in journal format %d, but this joulegym reads up to %d; update joulegym", path, header.Version, journalVersion)
 		}

@@ -99,9 +99,35 @@ func TestAFolderOfOtherThingsIsLeftAlone(t *testing.T) {
 	for _, mode := range []string{"--workers=1", "--shard=1/2", "--merge", "--dry-run"} {
 		sweep(t, 1, "holds no sweep and is not empty", "s.yaml", "--out", "o", mode)
 	}
-	sweep(t, 0, "", "s.yaml", "--out", "o", "--overwrite")
-	if !exists("o/notes.txt") {
-		t.Error("--overwrite took more than results")
+	sweep(t, 1, "runs.parquet is in the way", "s.yaml", "--out", "o", "--overwrite")
+	must(t, os.Rename("o/runs.parquet", "o/precious.parquet"))
+	mine := []string{"o/jobs/part-mine.parquet", "o/sweep-state/journal/mine.jsonl", "o/sweep-state/notes.txt", "o/sweep-state/models/m/model.json"}
+	for _, name := range mine {
+		write(t, name, "{}\n")
+	}
+	for _, log := range []string{"all", "none"} {
+		sweep(t, 0, "0 done", "s.yaml", "--out", "o", "--overwrite", "--log", log)
+	}
+	for _, name := range append(mine, "o/notes.txt", "o/precious.parquet") {
+		if !exists(name) {
+			t.Errorf("--overwrite took %s", name)
+		}
+	}
+	if left := append(glob(t, "o/*/part-of-*"), glob(t, "o/sweep-state/*/*/part-of-*")...); len(left) > 0 {
+		t.Errorf("--overwrite left %v", left)
+	}
+}
+
+func TestAnOverwriteThatFailsKeepsTheEarlierTableAndLogs(t *testing.T) {
+	workspace(t, "lab.yaml", generated, "s.yaml", head+"policies: [probe]\nseeds: 2")
+	sweep(t, 0, "", "s.yaml", "--out", "o", "--log", "all")
+	write(t, "hold-", "")
+	p := process(t, "s.yaml", "--out", "o", "--overwrite")
+	must(t, p.Start())
+	await(t, "the first run", func() bool { return exists("held") })
+	_, _ = p.Process.Kill(), p.Wait()
+	if logs := glob(t, "o/sweep-state/overwritten/steps/*"); len(load(t, "o")) != 2 || len(logs) != 2 {
+		t.Errorf("the kill left the logs %v", logs)
 	}
 }
 

@@ -115,6 +115,9 @@ type bench struct {
 
 // make makes the runs that v lacks, and puts each in the journal and in v.
 func (s *Sweep) make(ctx context.Context, numbers []int, v *saved) error {
+	if err := s.setAsideOutdated(v); err != nil {
+		return err
+	}
 	todo, benches := v.todo(), map[*cell]*bench{}
 	var learners []*cell
 	for _, at := range todo {

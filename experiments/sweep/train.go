@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -60,11 +61,12 @@ func (s *Sweep) train(ctx context.Context, lab *experiments.Lab, c *cell) (*expe
 	return lab.Trained(ctx, trial.Scenario, trial.Policy, c.trainSeed, dir)
 }
 
-// modelDir holds the build in its name, for the same reason as the journal does.
+// modelDir holds the revision and the build in its name, for the same reason as the journal does.
 func (s *Sweep) modelDir(c *cell) string {
-	name := c.id + "-" + s.program
+	prefix := fmt.Sprint(c.id, "-r", revision, "-")
+	name := prefix + s.program
 	if _, missing := os.Stat(s.state(modelsDir, name)); missing != nil && s.AnyBuild {
-		others, _ := fs.Glob(os.DirFS(s.state(modelsDir)), c.id+"-*") // fails only on a bad pattern
+		others, _ := fs.Glob(os.DirFS(s.state(modelsDir)), prefix+"*") // fails only on a bad pattern
 		name = append(others, name)[0]
 	}
 	return s.state(modelsDir, name)

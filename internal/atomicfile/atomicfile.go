@@ -12,7 +12,7 @@ import (
 )
 
 // Drafts is a glob for what a killed process may leave behind.
-const Drafts = ".draft-*.tmp"
+const Drafts = ".draft-????????????.tmp"
 
 // File is a file in the making. Until Commit it has a hidden name with another extension, which
 // neither a glob nor a reader of Parquet folders picks up.

@@ -1,6 +1,7 @@
 """Reading a results folder."""
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,16 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+PUBLISHING = ".joulegym-publishing"
+CHECKSUM_LABEL = b"joulegym.crc32\x18\x08"
+
+
+def _verify_checksum(path: Path) -> None:
+    """Refuse a file whose bytes do not match the CRC-32 in its footer, as results/checksum.go describes it."""
+    before, label, after = path.read_bytes().rpartition(CHECKSUM_LABEL)
+    stored, rest = after[:8], after[8:]
+    if label and b"parquet-go" in rest and stored != b"%08x" % zlib.crc32(label + rest, zlib.crc32(before)):
+        raise ValueError(f"{path}: the file is damaged: its checksum does not match")
 
 
 class Results(Mapping[str, "DataFrame"]):
@@ -20,6 +31,8 @@ class Results(Mapping[str, "DataFrame"]):
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder).absolute()
         manifest = self.folder / MANIFEST
+        if (self.folder / PUBLISHING).exists():
+            raise RuntimeError(f"{folder} has new results that are not all in place: run joulegym report on it")
         if not manifest.is_file():
             raise FileNotFoundError(f"{folder} holds no finished results: there is no {MANIFEST}")
         self._manifest_bytes = manifest.read_bytes()
@@ -39,6 +52,8 @@ class Results(Mapping[str, "DataFrame"]):
         if name not in self._tables:
             if (self.folder / MANIFEST).read_bytes() != self._manifest_bytes:
                 raise RuntimeError(f"{self.folder} was overwritten before its {name} were read: load it again")
+            if self._paths[name].is_file():
+                _verify_checksum(self._paths[name])
             self._tables[name] = pd.read_parquet(self._paths[name], page_checksum_verification=True)
         return self._tables[name]
 

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from conftest import CASES, SHORT, Info, first_allowed, first_fit, make, play
 
@@ -97,4 +98,19 @@ def test_load(tmp_path: Path) -> None:
         _ = results.steps
     (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(ValueError, match="results format 2"):
+        joulegym.load(tmp_path)
+
+
+def test_load_refuses_damaged_and_half_published_results(tmp_path: Path) -> None:
+    joulegym.compare("cloud", ["first-fit"], seeds=1, overrides=SHORT, log="none", out=tmp_path)
+    path = tmp_path / "runs.parquet"
+    whole = path.read_bytes()
+    path.write_bytes(whole.replace(b"carbon_kg", b"carbon_kf"))  # a name in the footer, which no page's checksum covers
+    with pytest.raises(ValueError, match="damaged"):
+        joulegym.load(tmp_path)
+    path.write_bytes(whole)
+    pq.write_table(pq.read_table(path).slice(0, 0), path)  # this keeps the old checksum in the metadata
+    assert joulegym.load(tmp_path).runs.empty
+    (tmp_path / ".joulegym-publishing").mkdir()
+    with pytest.raises(RuntimeError, match="joulegym report"):
         joulegym.load(tmp_path)

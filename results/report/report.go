@@ -7,10 +7,12 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
+	"fmt"
 	"html/template"
 	"io"
-	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -66,10 +68,7 @@ func WriteComparison(dir string, o Options) (*stats.Comparison, error) {
 		_, body, _ := bytes.Cut(svg, []byte("<svg")) // the drawing library has escaped all text in it
 		p.Figures = append(p.Figures, pageFigure{f.name, f.title, f.caption, "<svg" + template.HTML(body)})
 	}
-	if err := replaceFiles(filepath.Join(dir, results.ReportDir), files); err != nil {
-		return nil, err
-	}
-	return c, atomicfile.Write(filepath.Join(dir, results.ReportFile), p.write)
+	return c, writeFiles(dir, files, p)
 }
 
 // onlyTraining reports whether dir has learning curves and no runs, as a model's folder does.
@@ -99,24 +98,26 @@ func content(data []byte) func(io.Writer) error {
 	}
 }
 
-// replaceFiles also removes the figures of an earlier report that this one lacks.
-func replaceFiles(dir string, files map[string]func(io.Writer) error) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+// writeFiles writes the files of the folder report/ and then the page, in place of any earlier report.
+func writeFiles(dir string, files map[string]func(io.Writer) error, p page) error {
+	names := []string{results.ReportFile}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		names = append(names, path.Join(results.ReportDir, name))
+	}
+	if err := results.ClaimReport(dir, names); err != nil {
+		return fmt.Errorf("the results are whole, but have no new report: %w", err)
+	}
+	if err := os.MkdirAll(filepath.Join(dir, results.ReportDir), 0o777); err != nil {
 		return err
 	}
 	var writers errgroup.Group
 	for name, fill := range files {
-		writers.Go(func() error { return atomicfile.Write(filepath.Join(dir, name), fill) })
+		writers.Go(func() error { return atomicfile.Write(filepath.Join(dir, results.ReportDir, name), fill) })
 	}
-	for _, pattern := range []string{"figure-*.svg", "figure-*.pdf"} {
-		names, _ := fs.Glob(os.DirFS(dir), pattern) // fails only on a bad pattern
-		for _, name := range names {
-			if files[name] == nil {
-				writers.Go(func() error { return os.Remove(filepath.Join(dir, name)) })
-			}
-		}
+	if err := writers.Wait(); err != nil {
+		return err
 	}
-	return writers.Wait()
+	return atomicfile.Write(filepath.Join(dir, results.ReportFile), p.write)
 }
 
 type page struct {

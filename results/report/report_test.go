@@ -226,6 +226,7 @@ func TestOddFolders(t *testing.T) {
 			dir := t.TempDir()
 			check(t, must(results.Create(dir, false)).Finish(c.runs, results.Manifest{}))
 			check(t, os.Mkdir(filepath.Join(dir, "report"), 0o777))
+			check(t, results.ClaimReport(dir, []string{"report/figure-stale.svg"}))
 			check(t, os.WriteFile(filepath.Join(dir, "report", "figure-stale.svg"), nil, 0o666))
 			check(t, Write(dir, Options{}))
 			wantFigures(t, dir, c.want...)

@@ -1,0 +1,73 @@
+package sweep
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/policies"
+	"github.com/joulegym/joulegym/results"
+)
+
+// revision counts the releases that changed what some runs mean; it was 0 in 0.1.0. Journals record
+// it, so that even --any-build makes those runs again. CHANGELOG.md lists the changes.
+const revision = 1
+
+// changeSince says why a saved run of another revision would now mean something else, or returns ""
+// if it would not. In doubt a run counts as changed, which costs only the time to make it.
+func (s *Sweep) changeSince(saved int, c *cell, run *results.Run, ofCells map[*cell]string) string {
+	positive := func(figure *float64) bool { return figure != nil && *figure > 0 }
+	switch {
+	case saved > revision:
+		return "that release is a newer one"
+	case s.file.Windows > 0 && run.FromS != nil:
+		return "windows of time now cut one run"
+	case c.learns || run.TrainSeed != nil:
+		return "training and tested_on_training have changed"
+	case positive(run.FromS):
+		return "a span now starts warm"
+	}
+	change, known := ofCells[c]
+	if !known {
+		change = s.changeOfCell(c)
+		ofCells[c] = change
+	}
+	waited := run.WaitTotalS > 0 || run.JobsWaiting > 0 || run.JobsRejected > 0 || run.DeadlinesMissed > 0
+	switch {
+	case change != "":
+		return change
+	case positive(run.OverloadFraction) || positive(run.ShortfallFraction):
+		return "overload now makes jobs longer"
+	case waited || run.Objective == "utility" || run.JobsRunning > 0 && run.Migrations > 0:
+		return "the reward for late or undone work has changed"
+	}
+	return ""
+}
+
+// changeOfCell is the part of changeSince that a run's own row does not show.
+func (s *Sweep) changeOfCell(c *cell) string {
+	built, source, err := s.build(c)
+	if err != nil {
+		return err.Error()
+	}
+	if built.File.Failures != nil {
+		return "what a failure does to a job has changed"
+	}
+	// The scenario's default policy takes the decisions that the cell's own does not.
+	specs := []string{c.spec, built.File.Policies.Default}
+	for _, member := range policies.Members(strings.Join(specs, "+")) {
+		name := strings.ToLower(nameOf(member))
+		if name == "carbon-aware" {
+			return "carbon-aware has changed"
+		}
+		if !source.Has("migration") && slices.Contains(s.options.Policies.Names(), name) && s.migrates(member) {
+			return "a migrating policy now gets the default migration"
+		}
+	}
+	return ""
+}
+
+func (s *Sweep) migrates(spec string) bool {
+	maker, err := s.options.Policies.Resolve(spec)
+	return err != nil || env.NeedsOf(maker()).Kinds&env.Migrate != 0
+}
