@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -78,4 +79,17 @@ func TestAWarmupLongerThanTheRunIsRefused(t *testing.T) {
 	wantError(t, "measure.warmup: 2h leaves nothing to measure of a run of 1h", "run", "lab.yaml", "--set", "measure.warmup=2h")
 	wantError(t, "measure.warmup: 50m leaves nothing to measure of a run of 40m", "run", "lab.yaml", "--set", "measure.warmup=50m", "--set", "workload.until=done")
 	jsonRuns(t, "run", "lab.yaml", "--set", "measure.warmup=50m")
+}
+
+func TestASpanStartsWarm(t *testing.T) {
+	inFolderWith(t, map[string]string{"lab.yaml": labScenario, "vms.csv": "vmid,cpu,mem,at,lt\n0,4,8,0,7200\n1,2,4,1800,7200\n"})
+	for set, want := range map[string]struct {
+		watts     float64
+		inherited int64
+	}{"workload.warm_start=true": {160, 1}, "workload.warm_start=false": {120, 0}} { // 100 W, and 10 W for each core in use
+		r := jsonRuns(t, "run", "lab.yaml", "--set", "workload.from=30m", "--set", set)[0]
+		if math.Abs(r.EnergyKWh-want.watts/1000/2) > 1e-12 || r.JobsArrived != 1 || r.JobsInherited != want.inherited {
+			t.Errorf("%s: %g kWh, with %d jobs and %d inherited", set, r.EnergyKWh, r.JobsArrived, r.JobsInherited)
+		}
+	}
 }

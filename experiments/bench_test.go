@@ -29,7 +29,7 @@ func benchTrial(b *testing.B, s *scenario.Scenario, spec string, detail results.
 }
 
 func BenchmarkHuawei(b *testing.B) {
-	s := huawei(b, "huawei")
+	s := huawei(b, "huawei", "workload.warm_start=false")
 	for _, spec := range []string{"first-fit", "best-fit", "least-power"} {
 		b.Run(spec+"/silent", func(b *testing.B) { benchTrial(b, s, spec, results.None) })
 		b.Run(spec+"/logged", func(b *testing.B) { benchTrial(b, s, spec, results.All) })

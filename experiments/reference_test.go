@@ -32,19 +32,23 @@ func compare(t *testing.T, c experiments.Comparison) []results.Run {
 }
 
 // The expected energies come from a simulator written apart from this one. DSLab and CloudSim Plus give
-// the same.
+// the same for the grids that start empty.
 func TestHuaweiGivesTheReferenceEnergies(t *testing.T) {
 	for _, c := range []struct {
-		from                     string
+		set                      string
 		jobs                     int64
 		firstFit, bestFit, bound float64
-	}{{"20d", 43476, 1150.8078, 1190.7932, 960.56}, {"0", 116313, 5441.5059, 5795.7191, 4558.15}} {
+	}{
+		{"workload.from=20d", 43476, 1702.8207, 1798.9846, 1391.68},
+		{"workload.warm_start=false", 43476, 1150.8078, 1190.7932, 960.56},
+		{"workload.from=0", 116313, 5441.5059, 5795.7191, 4558.15},
+	} {
 		for _, layout := range []string{"Huawei-East-1-lt.csv", "events.csv.gz"} {
-			s := load(t, "huawei", scenario.Options{Trace: testdata.Path(t, "huawei", layout), Set: []string{"workload.from=" + c.from}})
+			s := load(t, "huawei", scenario.Options{Trace: testdata.Path(t, "huawei", layout), Set: []string{c.set}})
 			runs := compare(t, experiments.Comparison{Scenario: s, Policies: []string{"first-fit", "best-fit"}})
 			for i, want := range []float64{c.firstFit, c.bestFit} {
 				if r := runs[i]; math.Abs(r.EnergyKWh-want) > 1e-4 || math.Abs(r.EnergyBoundKWh-c.bound) > 0.01 || r.JobsCompleted != c.jobs {
-					t.Errorf("%s from %s of %s: %.4f kWh, bound %.2f, %d jobs; want %v", r.Policy, c.from, layout, r.EnergyKWh, r.EnergyBoundKWh, r.JobsCompleted, c)
+					t.Errorf("%s with %s on %s: %.4f kWh, bound %.2f, %d jobs; want %v", r.Policy, c.set, layout, r.EnergyKWh, r.EnergyBoundKWh, r.JobsCompleted, c)
 				}
 			}
 		}

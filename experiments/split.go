@@ -82,6 +82,10 @@ func episodesIn(ctx context.Context, s *scenario.Scenario, t *learn.Task, in sce
 	afterBlock := s.File.Training.Episode.AfterBlock
 	n, length = min(n, in.End-in.First), min(max(length, 1), in.To-in.From)
 	episodes := make([]env.Episode, n)
+	var history *env.History
+	if afterBlock == 0 && !in.ByRows && !s.Span().ByRows { // where tests start empty, so does training
+		history = s.History(reservedSeed(firstSeed))
+	}
 	err := t.Each(ctx, n, func(i int) (err error) {
 		span := scenario.Span{ByRows: true, FirstJob: in.First + (in.End-in.First)*i/n}
 		span.Jobs = in.End - span.FirstJob
@@ -100,7 +104,7 @@ func episodesIn(ctx context.Context, s *scenario.Scenario, t *learn.Task, in sce
 		if afterBlock > 0 {
 			err = endAfterBlock(s, e, afterBlock)
 		} else {
-			e.From = from
+			e.From, e.History = from, history
 		}
 		if !e.UntilPlaced { // how its jobs fare after the window is not for the learner to see
 			e.To = in.To

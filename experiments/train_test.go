@@ -349,3 +349,14 @@ func BenchmarkPPOOnHuaweiNUMA(b *testing.B) {
 	}
 	b.ReportMetric(float64(steps)/b.Elapsed().Seconds(), "steps/s")
 }
+
+func TestTrainingEpisodesStartWarmUnlessTestsDoNot(t *testing.T) {
+	validation := func(set ...string) float64 {
+		split := []string{"training.train={to: 6d}", "training.validation={from: 6d, to: 8d}"}
+		return train(t, ownTrace(t, unchanged, append(split, set...)...), "cmaes:iterations=0").Model.ValidationReward
+	}
+	// Inherited VMs use energy too, so a warm episode has the lower reward.
+	if warm, empty, byRow := validation(), validation("workload.warm_start=false"), validation("workload.first_job=1200"); warm >= empty || byRow != empty {
+		t.Errorf("the validation reward is %g warm, %g empty, and %g where tests go by row", warm, empty, byRow)
+	}
+}

@@ -14,7 +14,7 @@ import joulegym  # noqa: F401 (registers the environments)
 
 # Each with the numbers of copies to try, where None is the single environment.
 CASES: list[tuple[str, dict[str, Any], list[int | None]]] = [
-    ("huawei", {"scenario": "huawei"}, [None, 8, 64]),
+    ("huawei", {"scenario": "huawei", "overrides": {"workload.warm_start": False}}, [None, 8, 64]),
     ("huawei-numa", {"scenario": "huawei-numa"}, [None, 64, 256]),
     ("huawei-numa, training", {"scenario": "huawei-numa", "split": "train", "windows": 50}, [256]),
 ]

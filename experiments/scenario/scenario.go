@@ -68,6 +68,8 @@ type Scenario struct {
 	config   env.Config
 	jobs     *workload.Workload // the trace as the scenario adjusts it
 	defaults env.Needs
+
+	sharedHistory *env.History // for all seeds, where they cannot change what the default policy does
 }
 
 // Load reads a built-in scenario by name, or a file by path. Given neither, it takes the Default or,
@@ -168,6 +170,7 @@ func Build(name string, source *yamlfile.Value, o Options) (*Scenario, error) {
 			return nil, err
 		}
 	}
+	s.sharedHistory = env.NewHistory(s.jobs, 0)
 	return s, nil
 }
 

@@ -65,6 +65,8 @@ func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 	e := env.Episode{Seed: seed, Workload: &part, From: span.From, To: span.To, UntilPlaced: w.Until == "placed"}
 	if span.ByRows {
 		e.From = part.Jobs[0].Arrival
+	} else if span.From > 0 {
+		e.History = s.history(all, seed)
 	}
 	if s.runsOn(span) {
 		e.To = workload.Forever
@@ -73,6 +75,19 @@ func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 		e.To = all.End // the trace says nothing of its VMs beyond this
 	}
 	return e, nil
+}
+
+// History returns what warm episodes of the scenario's trace start from, or nil if they start empty.
+func (s *Scenario) History(seed int64) *env.History { return s.history(s.jobs, seed) }
+
+func (s *Scenario) history(all *workload.Workload, seed int64) *env.History {
+	switch {
+	case !s.File.Workload.WarmStart:
+		return nil
+	case s.Random(env.Needs{}):
+		return env.NewHistory(all, seed)
+	}
+	return s.sharedHistory
 }
 
 // madeFor lists the trace formats that a built-in scenario's span and training splits were chosen for.
@@ -161,7 +176,7 @@ func (s *Scenario) checkLength() error {
 // runsOn reports whether an episode goes on after its span, until its jobs are done or placed.
 func (s *Scenario) runsOn(span Span) bool {
 	until := s.File.Workload.Until
-	return span.ByRows || until == "done" || until == "placed" || until == "" && s.File.Workload.To == nil
+	return span.ByRows || until == "done" || until == "placed" || until == "" && span.To == workload.Forever
 }
 
 // Windows cuts the scenario's span into n that do not overlap, of equal time or of equal rows.
@@ -171,7 +186,7 @@ func (s *Scenario) Windows(n int) ([]Span, error) {
 	if whole.ByRows && (s.Trace != nil || whole.Jobs > 0) {
 		length = int64(cmp.Or(whole.Jobs, len(s.traceJobs())-whole.FirstJob))
 	} else if jobs := s.traceJobs(); whole.To == workload.Forever {
-		length = int64(jobs[len(jobs)-1].Arrival + time.Second - whole.From)
+		length = int64(max(jobs[len(jobs)-1].Arrival+time.Second, s.jobs.End) - whole.From)
 	}
 	if n < 1 || int64(n) > length {
 		return nil, fmt.Errorf("the scenario's span cannot be cut into %d windows", n)

@@ -65,6 +65,7 @@ type Lengths struct {
 type Stretch struct {
 	From, To   time.Duration
 	First, End int
+	ByRows     bool // it was chosen by row
 }
 
 // Overlaps reports whether two stretches share a job.
@@ -80,7 +81,7 @@ func (s *Scenario) Stretch(span Span) (Stretch, error) {
 	if err != nil {
 		return Stretch{}, err
 	}
-	at := Stretch{span.From, span.To, first, end}
+	at := Stretch{span.From, span.To, first, end, span.ByRows}
 	if span.ByRows {
 		at.From = jobs[first].Arrival
 	}

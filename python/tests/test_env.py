@@ -34,7 +34,7 @@ def test_first_fit_in_python_gives_the_row_of_the_go_one(run: Any, scenario: str
 
 def test_first_fit_gives_the_reference_energy_on_huawei(huawei: Path) -> None:
     _, info = play(make(scenario="huawei", trace=huawei, overrides=None), first_fit)
-    assert info["summary"]["energy_kwh"] == pytest.approx(1150.8078, abs=5e-5)
+    assert info["summary"]["energy_kwh"] == pytest.approx(1702.8207, abs=5e-5)
 
 
 def test_observations_and_rewards_by_hand(world: Any) -> None:
@@ -206,3 +206,10 @@ def test_mistakes_are_named(settings: Any, message: str) -> None:
 def test_the_commands_notes_are_warnings(world: Any) -> None:
     with pytest.warns(UserWarning, match="1 repaired"):
         make(**world([(0, 0, 1), (1, 10, 1)]))
+
+
+def test_a_window_of_time_starts_warm(world: Any) -> None:
+    env = make(**world([(0, 150, 1), (100, 10, 1), (199, 10, 1)]), windows=2)
+    for _ in range(2):  # the second time from the kept state
+        summary = play(env, first_fit, None, window=1)[1]["summary"]
+        assert (summary["jobs_inherited"], summary["jobs_arrived"], summary["duration_s"]) == (1, 2, 100)
