@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -72,6 +73,11 @@ func TestStoredFoldersAreReported(t *testing.T) {
 func TestStoredSweepsResume(t *testing.T) {
 	inStoredFolder(t)
 	stored := loadRuns(t, "sweep")
+	// The same sweep, as 0.1.0 left it if it was killed just before the manifest.
+	if err := errors.Join(os.CopyFS("killed", os.DirFS("sweep")), os.Remove("killed/manifest.json")); err != nil {
+		t.Fatal(err)
+	}
+	says(t, 0, "3 done", "sweep", "sweep.yaml", "--out", "killed", "--any-build")
 	fresh := jsonRuns(t, "sweep", "sweep.yaml", "--out", "fresh")
 	// The first three of the six runs start at 0, and the others have a workload.from.
 	for dir, found := range map[string]string{"sweep": "3 done, 3 to make\nnote: 3 runs", "half-sweep": "2 done, 4 to make\nnote: 1 run"} {

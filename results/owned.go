@@ -88,7 +88,7 @@ func (o *ownership) isResult(name string) bool {
 	case sweepLog.MatchString(name):
 		return o.hasSweep || o.manifest != nil
 	case o.manifest == nil:
-		return false
+		return o.hasSweep && name == RunsFile // 0.1.0 may have been killed before it wrote a sweep's manifest
 	case o.manifest.Files == nil && unlistedResult.MatchString(name):
 		return true
 	}
