@@ -29,7 +29,7 @@ func (s *Sweep) changeSince(saved int, c *cell, run *results.Run, ofCells map[*c
 	}
 	change, known := ofCells[c]
 	if !known {
-		change = s.changeOfCell(c)
+		change = s.changeOfCell(c, run.CarbonKg != nil || run.Cost != nil)
 		ofCells[c] = change
 	}
 	waited := run.WaitTotalS > 0 || run.JobsWaiting > 0 || run.JobsRejected > 0 || run.DeadlinesMissed > 0
@@ -45,7 +45,7 @@ func (s *Sweep) changeSince(saved int, c *cell, run *results.Run, ofCells map[*c
 }
 
 // changeOfCell is the part of changeSince that a run's own row does not show.
-func (s *Sweep) changeOfCell(c *cell) string {
+func (s *Sweep) changeOfCell(c *cell, hasCarbonOrPrice bool) string {
 	built, source, err := s.build(c)
 	if err != nil {
 		return err.Error()
@@ -57,8 +57,8 @@ func (s *Sweep) changeOfCell(c *cell) string {
 	specs := []string{c.spec, built.File.Policies.Default}
 	for _, member := range policies.Members(strings.Join(specs, "+")) {
 		name := strings.ToLower(nameOf(member))
-		if name == "carbon-aware" {
-			return "carbon-aware has changed"
+		if name == "carbon-aware" || name == "broker" && hasCarbonOrPrice {
+			return "holding jobs for carbon or cost has changed"
 		}
 		if !source.Has("migration") && slices.Contains(s.options.Policies.Names(), name) && s.migrates(member) {
 			return "a migrating policy now gets the default migration"

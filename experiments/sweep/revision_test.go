@@ -26,7 +26,9 @@ func TestRunsWhoseMeaningChangedAreMadeAgainByAnyBuild(t *testing.T) {
 		{"policies: [first-fit]\nwindows: 2", "2 runs of another release must be made again, since windows"},
 		{"policies: [enacloud]", "default migration"},
 		{"policies: [first-fit]\nset: {policies.default: enacloud}", "default migration"},
-		{"policies: [carbon-aware]\nset: {carbon: 300}", "carbon-aware has changed"},
+		{"policies: [carbon-aware]\nset: {carbon: 300}", "holding jobs"},
+		{"policies: [broker]\nset: {price: 0.1}\ngrid: {policy.goal: [cost]}", "holding jobs"},
+		{"policies: [broker]", "1 done, 0 to make"},
 		{"policies: [first-fit]\nset: {failures.hosts: {mtbf: 1h, repair: 1m}}", "failure"},
 		{"policies: [first-fit]\nset: {sites.0.hosts.0.count: 1, overcommit.cpu: 2}", "overload"},
 		{"policies: [first-fit]\nset: {sites.0.hosts.0.count: 1}", "undone work"},                        // a job waits
