@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -23,13 +24,16 @@ func (p *program) inspectCommand() *cli.Command {
 		Name: "inspect", Usage: "say how a trace is read, and what it holds", ArgsUsage: "TRACE",
 		Description: "Example:\n  joulegym inspect jobs.csv --set workload.units.memory=MiB --scenario mine.yaml",
 		Flags: []cli.Flag{
-			&cli.StringSliceFlag{Name: "set", Usage: "set workload.format, workload.columns.FIELD or workload.units.FIELD: `KEY=VALUE`"},
+			&cli.StringSliceFlag{Name: "set", Usage: "say how to read it, as in workload.units.memory=MiB: `KEY=VALUE`"},
 			&cli.StringFlag{Name: "scenario", Usage: "write a scenario with hosts sized to the trace to a new `FILE`"},
 			jsonFlag("print one JSON object, and nothing else"),
 		},
 		Action: p.inspect,
 	}
 }
+
+// readingKeys are those of trace.Options.
+var readingKeys = []string{"format", "columns", "units", "zone", "dates", "decimal", "deadlines", "bad_rows"}
 
 func (p *program) inspect(c *cli.Context) error {
 	path, err := argument(c)
@@ -40,8 +44,9 @@ func (p *program) inspect(c *cli.Context) error {
 		return errors.New("inspect needs its TRACE, and the name is empty")
 	}
 	for _, set := range c.StringSlice("set") {
-		if !strings.HasPrefix(set, "workload.format") && !strings.HasPrefix(set, "workload.columns") && !strings.HasPrefix(set, "workload.units") {
-			return fmt.Errorf("--set %s: inspect takes only workload.format, workload.columns.FIELD and workload.units.FIELD", set)
+		key, _, _ := strings.Cut(set, "=")
+		if !slices.ContainsFunc(readingKeys, func(k string) bool { return strings.HasPrefix(strings.TrimSpace(key)+".", "workload."+k+".") }) {
+			return fmt.Errorf("--set %s: inspect takes only these keys of workload: %s", set, strings.Join(readingKeys, ", "))
 		}
 	}
 	starter, err := scenario.NewStarter(scenario.Options{Trace: path, Set: c.StringSlice("set")})
@@ -107,7 +112,7 @@ func spreadIn(unit float64, s trace.Spread) spread {
 
 func newInspection(t *trace.Trace) *inspection {
 	const gib = 1 << 30
-	shape, load := t.Shape(), t.Load()
+	shape, load := t.Shape(), t.Changes().Load()
 	in := &inspection{
 		Report: t.Report, Batch: t.Batch, Sites: max(len(t.Sites), 1), Epoch: t.Epoch,
 		From: shape.From.Seconds(), To: shape.To.Seconds(), Endless: shape.Endless,
@@ -128,6 +133,16 @@ func (in *inspection) print(out io.Writer) error {
 	line("trace\t%s\nformat\t%s", in.Path, in.Format)
 	for _, c := range in.Columns {
 		line("  %s\t%s", c.Field, strings.TrimSuffix(fmt.Sprintf("%q, %s", c.Name, c.Unit), ", "))
+	}
+	for _, u := range in.Unmet {
+		line("  %s\t%q, not used: it %s (%d of the rows, from line %d)", u.Field, u.Name, u.Reason, u.Rows, u.FirstLine)
+		line("  \ta run is refused until that is settled, or workload.columns.%s is none", u.Field)
+	}
+	if len(in.Ignored) > 0 {
+		line("  ignored\t%s", strings.ReplaceAll(strings.Trim(fmt.Sprintf("%q", in.Ignored), "[]"), `" "`, `", "`))
+	}
+	if machine := machineText(in.Machine); machine != "" {
+		line("machine\t%s, by its header", machine)
 	}
 	line("rows\t%d: %d kept, %d repaired, %d dropped", in.Rows, in.Kept, in.Repaired.Rows(), in.Dropped.Rows())
 	for _, r := range in.Repaired {
@@ -161,6 +176,17 @@ func (in *inspection) print(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, err := io.WriteString(w, text.String())
 	return errors.Join(err, w.Flush())
+}
+
+func machineText(m trace.Machine) string {
+	var parts []string
+	if m.Processors > 0 {
+		parts = append(parts, fmt.Sprint(m.Processors, " processors"))
+	}
+	if m.Nodes > 0 {
+		parts = append(parts, fmt.Sprint(m.Nodes, " nodes"))
+	}
+	return strings.Join(parts, " in ")
 }
 
 // decimal writes up to three decimals.

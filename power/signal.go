@@ -1,6 +1,7 @@
 package power
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -12,7 +13,11 @@ type Signal struct {
 	Times  []time.Duration
 	Values []float64
 	End    time.Duration
+	Gaps   []Gap // in order of time
 }
+
+// Gap is a stretch that a Signal does not cover. It ends at one of its Times.
+type Gap struct{ From, To time.Duration }
 
 // Present reports whether the signal has any value.
 func (s *Signal) Present() bool { return len(s.Values) > 0 }
@@ -24,10 +29,17 @@ func (s *Signal) At(t time.Duration) (value float64, until time.Duration, ok boo
 	if next == 0 || t >= s.End {
 		return 0, 0, false
 	}
-	if next == len(s.Times) {
-		return s.Values[next-1], s.End, true
+	until = s.End
+	if next < len(s.Times) {
+		until = s.Times[next]
 	}
-	return s.Values[next-1], s.Times[next], true
+	if i, ok := slices.BinarySearchFunc(s.Gaps, until, func(g Gap, to time.Duration) int { return cmp.Compare(g.To, to) }); ok {
+		until = s.Gaps[i].From
+	}
+	if t >= until {
+		return 0, 0, false
+	}
+	return s.Values[next-1], until, true
 }
 
 // Highest returns the greatest value, or 0 if there is none above that.

@@ -25,9 +25,13 @@ import (
 // Series is a carbon intensity in g/kWh or a price for a kWh. It is written as a number, as the path
 // of a file, or with its keys. In a list for the whole grid, a folder stands for its files by name.
 type Series struct {
-	Value  *float64 `yaml:"value,omitempty" min:"-1e9" max:"1e9"`
-	File   string   `yaml:"file,omitempty"`
-	Column string   `yaml:"column,omitempty"`
+	Value   *float64   `yaml:"value,omitempty" min:"-1e9" max:"1e9"`
+	File    string     `yaml:"file,omitempty"`
+	Column  string     `yaml:"column,omitempty"`
+	Unit    string     `yaml:"unit,omitempty"`
+	Zone    table.Zone `yaml:"zone,omitempty"`
+	Dates   string     `yaml:"dates,omitempty" oneof:"dmy mdy ymd"`
+	Decimal string     `yaml:"decimal,omitempty" oneof:"point comma"`
 }
 
 // DecodeYAML reads any of the forms.
@@ -43,12 +47,15 @@ func (s *Series) DecodeYAML(v *yamlfile.Value) (err error) {
 	case v.IsScalar():
 		s.File = v.Text()
 	default:
-		if err := v.Decode((*keys)(s)); err != nil || s.Value != nil && s.File == "" && s.Column == "" {
+		if err := v.Decode((*keys)(s)); err != nil || *s == (Series{Value: s.Value}) && s.Value != nil {
 			return err
+		}
+		if path := v.Replaced(); s.File == "" && path != nil { // as after carbon=FILE and carbon.unit=UNIT
+			s.File, file = path.Text(), path
 		}
 	}
 	if s.File == "" || s.Value != nil {
-		return v.Errorf("give a value, or a file and maybe its column")
+		return v.Errorf("give a value, or a file and maybe its column, unit and zone")
 	}
 	s.File, err = filepath.Abs(file.Path())
 	return err
@@ -65,19 +72,12 @@ func (d *Date) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
-// dated is a file's series, which holds from its first time until end.
-type dated struct {
-	times  []time.Time
-	values []float64
-	end    time.Time
-}
-
 // feed is one site's series of one quantity, on its way into the site's description.
 type feed struct {
 	Series
-	key  string
-	into *power.Signal
-	*dated
+	key   string
+	into  *power.Signal
+	dated *series.Series // nil if it is one value
 }
 
 // SeriesFiles returns the carbon and price files that the scenario has read.
@@ -126,7 +126,7 @@ func (s *Scenario) buildSignals(sites []listed) error {
 }
 
 // feeds reads one quantity for every site, or for none. A site without it would look free.
-func (s *Scenario) feeds(quantity string, shared []Series, sites []listed, read func(path, column string) ([]time.Time, []float64, error),
+func (s *Scenario) feeds(quantity string, shared []Series, sites []listed, read func(string, series.Options) (*series.Series, error),
 	of func(*listed, *grid.SiteConfig) (*Series, *power.Signal)) (feeds []feed, err error) {
 	if shared, err = unfold(shared); err != nil {
 		return nil, s.Errorf(quantity, "%w", err)
@@ -149,7 +149,11 @@ func (s *Scenario) feeds(quantity string, shared []Series, sites []listed, read 
 			return nil, s.Errorf(f.key, "%g g/kWh is negative", *f.Value)
 		}
 		if f.File != "" {
-			f.dated, err = once(s.options.Files, func() (*dated, error) { return newDated(read(f.File, f.Column)) }, quantity, f.Series)
+			o := series.Options{Column: f.Column, Unit: f.Unit, Locale: table.Locale{Zone: f.Zone, Dates: f.Dates, Decimal: f.Decimal, Section: f.key}}
+			if own == nil && s.source.At(quantity).IsList() {
+				o.Section += ".*"
+			}
+			f.dated, err = once(s.options.Files, func() (*series.Series, error) { return read(f.File, o) }, quantity, f.Series)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, s.Errorf(f.key, "%w", err)
@@ -183,22 +187,11 @@ func unfold(list []Series) (all []Series, err error) {
 			return nil, fmt.Errorf("the folder %s has no files", one.File)
 		}
 		for _, e := range entries {
-			all = append(all, Series{File: filepath.Join(one.File, e.Name()), Column: one.Column})
+			all = append(all, one)
+			all[len(all)-1].File = filepath.Join(one.File, e.Name())
 		}
 	}
 	return all, nil
-}
-
-// newDated lets the last value hold as long as the one before it, or a lone value for an hour.
-func newDated(times []time.Time, values []float64, err error) (*dated, error) {
-	if err != nil {
-		return nil, err
-	}
-	last, step := len(times)-1, time.Hour
-	if last > 0 {
-		step = times[last].Sub(times[last-1])
-	}
-	return &dated{times, values, times[last].Add(step)}, nil
 }
 
 // align turns dates into simulated time, and refuses a series that cannot cover the run.
@@ -213,22 +206,31 @@ func (s *Scenario) align(feeds []feed) error {
 			*f.into = power.Signal{Times: []time.Duration{0}, Values: []float64{*f.Value}, End: workload.Forever}
 			continue
 		}
+		const layout = "2006-01-02 15:04"
 		at, ok := f.covering(zero, from, to)
 		if !ok {
-			const layout = "2006-01-02 15:04"
 			return s.Errorf(f.key, "%s does not cover the run: it spans %s to %s UTC, and the run needs %s to %s, or those dates of another year; "+
-				"the key start sets the date of time 0", f.File, f.times[0].Format(layout), f.end.Format(layout),
+				"the key start sets the date of time 0", f.File, f.dated.Times[0].Format(layout), f.dated.End.Format(layout),
 				zero.Add(from).Format(layout), zero.Add(to).Format(layout))
 		}
-		*f.into, _ = once(s.options.Files, func() (power.Signal, error) { return f.signal(at), nil }, f.dated, at)
+		for _, gap := range f.dated.Gaps {
+			if gap.To.After(at.Add(from)) && gap.From.Before(at.Add(max(to, from+1))) {
+				return s.Errorf(f.key, "%s has a gap from %s to %s UTC, and the run needs %s to %s; fill the gap, or set start to move the run",
+					f.File, gap.From.Format(layout), gap.To.Format(layout), at.Add(from).Format(layout), at.Add(to).Format(layout))
+			}
+		}
+		*f.into, _ = once(s.options.Files, func() (power.Signal, error) { return f.signal(at), nil }, fmt.Sprintf("%p", f.dated), at)
 	}
 	return nil
 }
 
 func (f *feed) signal(zero time.Time) power.Signal {
-	signal := power.Signal{Name: f.File, Times: make([]time.Duration, len(f.times)), Values: f.values, End: f.end.Sub(zero)}
-	for i, t := range f.times {
+	signal := power.Signal{Name: f.File, Times: make([]time.Duration, len(f.dated.Times)), Values: f.dated.Values, End: f.dated.End.Sub(zero)}
+	for i, t := range f.dated.Times {
 		signal.Times[i] = t.Sub(zero)
+	}
+	for _, gap := range f.dated.Gaps {
+		signal.Gaps = append(signal.Gaps, power.Gap{From: gap.From.Sub(zero), To: gap.To.Sub(zero)})
 	}
 	return signal
 }
@@ -242,19 +244,19 @@ func (s *Scenario) zeroDate(feeds []feed) (zero time.Time) {
 		return s.jobs.Epoch.UTC()
 	}
 	for _, f := range feeds {
-		if f.dated != nil && f.times[0].After(zero) {
-			zero = f.times[0]
+		if f.dated != nil && f.dated.Times[0].After(zero) {
+			zero = f.dated.Times[0]
 		}
 	}
 	return zero
 }
 
 // covering moves the date of time 0 by the fewest whole years that put the run within the series.
-func (d *dated) covering(zero time.Time, from, to time.Duration) (time.Time, bool) {
+func (f *feed) covering(zero time.Time, from, to time.Duration) (time.Time, bool) {
 	start := zero.Add(from)
 	for years := range 2 * 230 { // dates are from 1970 to 2199
 		moved := start.AddDate((years+1)/2*(1-years%2*2), 0, 0)
-		if !moved.Before(d.times[0]) && !moved.Add(to-from).After(d.end) {
+		if !moved.Before(f.dated.Times[0]) && !moved.Add(to-from).After(f.dated.End) {
 			return moved.Add(-from), true
 		}
 	}

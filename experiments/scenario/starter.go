@@ -3,8 +3,10 @@ package scenario
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/joulegym/joulegym/env/workload"
@@ -55,7 +57,7 @@ func readStarter(o Options) (name string, source *yamlfile.Value, err error) {
 func (s *Starter) Text(folder string) []byte {
 	var text strings.Builder
 	fmt.Fprintf(&text, `version: %d
-description: the whole trace, on hosts for its peak load and a quarter more
+description: the whole trace, on so many hosts that no job waits
 sites:
   - name: lab
     hosts:
@@ -63,27 +65,24 @@ sites:
 workload:
   trace: %s
 `, Version, s.hosts(), flow(relative(folder, s.Trace.Report.Path)))
-	if s.options.Format != "" {
-		fmt.Fprintf(&text, "  format: %s\n", s.options.Format)
-	}
-	if len(s.options.Columns) > 0 {
-		fmt.Fprintf(&text, "  columns: %s\n", flow(s.options.Columns))
-	}
-	if len(s.options.Units) > 0 {
-		fmt.Fprintf(&text, "  units: %s\n", flow(s.options.Units))
+	var options map[string]json.RawMessage
+	_ = json.Unmarshal(flow(s.options), &options) // they are an object
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		fmt.Fprintf(&text, "  %s: %s\n", key, options[key])
 	}
 	text.WriteString("agents:\n  idle_shutdown: {after: 300s}\n")
 	return []byte(text.String())
 }
 
-// hosts starts from the host of the huawei scenario, and grows it until it holds the largest VM
-// and has as much memory for each core as the load at its peak.
+// hosts starts from the host of the huawei scenario, and grows it until it holds the largest VM, or
+// one core's share of any batch job, and has as much memory for each core as the load at its peak.
 func (s *Starter) hosts() string {
 	const (
-		spare = 1.25 // since jobs do not pack without gaps
+		spare = 1.25 // of the peak load, at the least
 		gib   = 1 << 30
 	)
-	load := s.Trace.Load()
+	changes := s.Trace.Changes()
+	load := changes.Load()
 	server, cores, memory := "huawei-rh2288h-v3", 80.0, 180.0*gib
 	core, mips := float64(workload.Core), ""
 	if s.Trace.InMIPS {
@@ -97,12 +96,55 @@ func (s *Starter) hosts() string {
 	needed := float64(load.Peak.Memory) / peakCores * cores
 	if !s.Trace.Batch {
 		needed = max(needed, float64(load.Largest.Memory))
+	} else {
+		for i := range s.Trace.Jobs {
+			demand := s.Trace.Jobs[i].Demand
+			needed = max(needed, float64(demand.Memory)/float64(max(demand.CPU/workload.Core, 1)))
+		}
 	}
 	if needed > memory {
 		memory = math.Exp2(math.Ceil(math.Log2(needed)))
 	}
-	count := min(math.Ceil(spare*peakCores/cores), MaxHosts)
-	return fmt.Sprintf("{count: %.0f, cores: %.0f,%s memory: %v, power: %s}", count, cores, mips, units.Bytes(min(memory, units.MaxAmount)), server)
+	host := workload.Resources{CPU: int64(cores * core), Memory: int64(min(memory, units.MaxAmount))}
+	count := min(max(int64(math.Ceil(spare*peakCores/cores)), hostsForNoWait(changes, host)), MaxHosts)
+	return fmt.Sprintf("{count: %d, cores: %.0f,%s memory: %v, power: %s}", count, cores, mips, units.Bytes(host.Memory), server)
+}
+
+// hostsForNoWait returns a number of hosts on which each job finds room as it arrives, however the
+// jobs before it were placed. A host that has no room for it holds at least one VM, and more than
+// all but the job's share of its CPU or memory, so the load bounds the number of such hosts.
+func hostsForNoWait(changes trace.Changes, host workload.Resources) (count int64) {
+	var load workload.Resources
+	var vms int64
+	for job, change := range changes {
+		n, piece := pieces(job.Demand, host)
+		if change < 0 {
+			load, vms = load.Minus(job.Demand), vms-n
+			continue
+		}
+		room := host.Minus(piece)
+		full := load.CPU / (max(room.CPU, 0) + 1)
+		if piece.Memory > 0 {
+			full += load.Memory / (max(room.Memory, 0) + 1)
+		}
+		count = max(count, min(full, vms)+n)
+		load, vms = load.Plus(job.Demand), vms+n
+	}
+	return count
+}
+
+// pieces returns how many VMs a job runs as on such hosts, and the size of the largest. A job of whole cores is cut between cores.
+func pieces(demand, host workload.Resources) (n int64, largest workload.Resources) {
+	if host.Covers(demand) || demand.CPU == 0 {
+		return 1, demand
+	}
+	grains := demand.CPU
+	if grains%workload.Core == 0 {
+		grains /= workload.Core
+	}
+	most := max(int64(float64(grains)/demand.ShareOf(host)+1e-9), 1) // in one piece
+	n = (grains + most - 1) / most
+	return n, demand.Scale(float64((grains+n-1)/n) / float64(grains))
 }
 
 // relative returns path as seen from a folder, unless it is absolute.
@@ -115,7 +157,7 @@ func relative(folder, path string) string {
 	return to
 }
 
-// flow writes text or a map of it on one line. JSON is YAML, and keeps any name a name.
+// flow writes a value on one line. JSON is YAML, and keeps any name a name.
 func flow(v any) []byte {
 	text, _ := json.Marshal(v) // it takes any text
 	return text

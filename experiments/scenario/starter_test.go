@@ -14,6 +14,10 @@ func TestStarterSizesHostsToTheTrace(t *testing.T) {
 	for _, c := range []struct{ table, want string }{
 		// 400 cores and a quarter more are 6.25 hosts of 80.
 		{"job,arrival,duration,cores\n1,0,9,300\n2,5,9,100\n3,20,9,100\n", "7 x 80 cores, 180GiB"},
+		// No two of these fit on one host.
+		{"job,arrival,duration,cores\n" + "1,0,9,41\n2,0,9,41\n3,0,9,41\n4,0,9,41\n", "4 x 80 cores, 180GiB"},
+		// One core cannot be split.
+		{"job,arrival,duration,cores,memory_gib\n1,0,9,1,200\n2,20,9,800,1\n", "13 x 80 cores, 256GiB"},
 		// A VM cannot span hosts.
 		{"vm,arrival,duration,cores,memory_gib\n1,0,9,300,1000\n", "2 x 300 cores, 1TiB"},
 		// 160 cores with 640 GiB need 320 GiB for each 80.

@@ -54,7 +54,10 @@ func (s *Scenario) loadWorkload() error {
 			w.To = nil // it was the length of the generated jobs
 		}
 		w.Generators = Generators{}
-		return s.loadTrace()
+		if err := s.loadTrace(); err != nil {
+			return err
+		}
+		return s.Trace.Report.Refusal()
 	case generators == 0 && w.About != "":
 		return errors.New("scenario " + s.Name + " needs a trace: give --trace PATH. " + w.About)
 	case generators == 0:

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/joulegym/joulegym/internal/table"
 	"github.com/joulegym/joulegym/power"
@@ -20,7 +21,8 @@ type reading struct {
 }
 
 // Curve reads a server's watts at 0, 10, ... 100% load: a table of load and watts, with loads as
-// percentages or fractions and in any order, or the results as copied from a SPECpower page.
+// percentages or fractions and in any order, the 11 figures alone, or the results as copied from a
+// SPECpower page.
 func Curve(path string) (curve power.Curve, err error) {
 	const maxBytes, maxWatts = 1 << 20, 1e6
 	text, err := table.ReadFile(path, maxBytes)
@@ -30,6 +32,12 @@ func Curve(path string) (curve power.Curve, err error) {
 		return curve, err
 	}
 	readings := copiedReadings(text)
+	if len(readings) == 0 {
+		readings = listedReadings(text)
+		if len(readings) > 0 && readings[0].watts > readings[len(readings)-1].watts {
+			return curve, fmt.Errorf("%s: the watts fall; list them from 0 to 100%% load, or add a column of loads", path)
+		}
+	}
 	if len(readings) == 0 {
 		if readings, err = tabledReadings(path); err != nil {
 			return curve, err
@@ -80,6 +88,40 @@ func copiedReadings(text []byte) (readings []reading) {
 	return readings
 }
 
+// listedReadings reads a text that is 11 figures and no more, on one line or on one each, perhaps
+// below lines of words.
+func listedReadings(text []byte) (readings []reading) {
+	if bytes.Contains(bytes.ToLower(text), []byte("kw")) {
+		return nil // they are not watts
+	}
+	for _, separators := range []string{" \t\r;[]", " \t\r;[],"} { // a comma may be a decimal mark
+		readings = nil
+		lines := 0
+		for i, line := range bytes.Split(text, []byte("\n")) {
+			cells := bytes.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(separators, r) })
+			if len(readings) == 0 && bytes.ContainsFunc(line, unicode.IsLetter) || len(cells) == 0 {
+				continue
+			}
+			for _, cell := range cells {
+				watts, ok := table.ParseNumber(cell)
+				if !ok || isAmbiguous.Match(cell) || len(cells) == 1 && bytes.ContainsRune(cell, ',') {
+					watts = math.NaN()
+				}
+				readings = append(readings, reading{float64(10 * len(readings)), watts, i + 1})
+			}
+			lines++
+		}
+		if len(readings) == len(power.Curve{}) && (lines == 1 || lines == len(readings)) &&
+			!slices.ContainsFunc(readings, func(r reading) bool { return math.IsNaN(r.watts) }) {
+			return readings
+		}
+	}
+	return nil
+}
+
+// isAmbiguous matches a number whose comma may be a decimal mark or a thousands separator.
+var isAmbiguous = regexp.MustCompile(`,\d{3}$`)
+
 func tabledReadings(path string) (readings []reading, err error) {
 	isLoad := func(n table.Name) bool { return containsAny(n.Key, "load", "util", "cpu", "pct", "percent") }
 	isWatts := func(n table.Name) bool {
@@ -95,7 +137,7 @@ func tabledReadings(path string) (readings []reading, err error) {
 		watts = slices.IndexFunc(t.Header, isWatts)
 		loads = slices.IndexFunc(t.Header, func(n table.Name) bool { return isLoad(n) && !isWatts(n) })
 		if loads < 0 || watts < 0 {
-			return nil, fmt.Errorf("%s: a power curve needs the columns load and watts", path)
+			return nil, fmt.Errorf("%s: a power curve needs the columns load and watts, or the 11 figures alone", path)
 		}
 		if name := t.Header[watts]; name.Last == "kw" || strings.Contains(name.Key, "kilowatt") {
 			worth = 1000
@@ -110,4 +152,8 @@ func tabledReadings(path string) (readings []reading, err error) {
 		readings = append(readings, reading{load, t.Number(watts) * worth, t.Line()})
 	}
 	return readings, t.Err()
+}
+
+func containsAny(key string, words ...string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(key, w) })
 }

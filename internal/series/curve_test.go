@@ -26,6 +26,10 @@ func TestCurveSpellings(t *testing.T) {
 	}
 	for _, content := range []string{
 		plainCurve,
+		"1000.5 1010.5 1020.5 1030.5 1040.5 1050.5 1060.5 1070.5 1080.5 1090.5 1100.5",
+		"# watts\n[1000.5, 1010.5, 1020.5, 1030.5, 1040.5, 1050.5, 1060.5, 1070.5, 1080.5, 1090.5, 1100.5]\n",
+		"1000,5;1010,5;1020,5;1030,5;1040,5;1050,5;1060,5;1070,5;1080,5;1090,5;1100,5\r\n",
+		"watts\n1000.5\n1010.5\n1020.5\n1030.5\n1040.5\n1050.5\n1060.5\n1070.5\n1080.5\n1090.5\n1100.5\n",
 		"Our server\nload,watts\n" + plainCurve,
 		"Power (W);Utilisation\n1000,5;0\n" + strings.ReplaceAll(rows(func(p int, w float64) string { return fmt.Sprint(w, ";", float64(p)/100) }), ".", ","),
 		"Target load,Power (W)\nIdle,1000.5\n" + rows(func(p int, w float64) string { return fmt.Sprint(p, "%,", w) }),
@@ -47,6 +51,9 @@ func TestBadCurvesNameTheCause(t *testing.T) {
 		plainCurve + "35,1\n":                             "s.csv:12: the load 35 is not one of",
 		plainCurve + "100,1\n":                            "s.csv:12: line 1 has the same load",
 		strings.Replace(plainCurve, ",1030", ",-1", 1):    "s.csv:8: -1.5 W is not from 0",
+		"11 10 9 8 7 6 5 4 3 2 1":                         "the watts fall",
+		"1 2 3 4 5 6 7 8 9 10":                            "or the 11 figures alone",
+		"kW\n1 2 3 4 5 6 7 8 9 10 11":                     "or the 11 figures alone",
 		"x,y\n" + plainCurve:                              "needs the columns load and watts",
 	} {
 		if _, err := Curve(testdata.File(t, "s.csv", content)); err == nil || !strings.Contains(err.Error(), want) {

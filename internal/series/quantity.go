@@ -1,8 +1,8 @@
 package series
 
 import (
-	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/joulegym/joulegym/internal/table"
@@ -11,60 +11,82 @@ import (
 // quantity is what a series may hold.
 type quantity struct {
 	name     string
-	words    []string // that its column's key may contain, best first
+	words    []string // that its column's name may have, best first
 	unlike   []string // words of columns that hold something else
 	signed   bool
-	examples string
-	// unit returns the worth of the unit in a column's name, or else that of the usual unit.
-	unit func(table.Name) (worth float64, stated bool)
-	// evident is a value so high that a column which reaches it can only be in the usual unit.
-	evident float64
+	examples []string // of units
+	// amount returns the worth of the words that stand before the energy in a unit.
+	amount func(words table.Name) (worth float64, ok bool)
+	// isEvident reports whether a column that states no unit can only be in the usual one, given its greatest value.
+	isEvident func(name table.Name, greatest float64) bool
 }
 
 var carbon = quantity{
 	name:     "carbon intensity",
-	words:    []string{"lca", "lifecycle", "intensity", "co2", "carbon"},
+	words:    []string{"lca", "lifecycle", "intensity", "co2", "carbon", "moer", "value"},
 	unlike:   []string{"price", "percent", "pct"},
-	examples: `"carbon (g/kWh)" or "carbon (kg/kWh)"`,
-	unit: func(n table.Name) (float64, bool) {
-		m := massPerEnergy.FindStringSubmatch(n.Key)
-		if m == nil {
-			return 1, false
-		}
-		grams := map[string]float64{"g": 1, "kg": 1e3, "lb": 453.59237, "t": 1e6}
-		return grams[m[1]] / kWhIn(m[2]), true
+	examples: []string{"g/kWh", "kg/kWh", "lb/MWh"},
+	amount:   gramsIn,
+	// No grid emits 5 kg for each kWh. WattTime gives pounds, and calls them a value or a marginal rate.
+	isEvident: func(name table.Name, greatest float64) bool {
+		_, hasMass := gramsIn(name)
+		return greatest >= 5 && mentions(name, "intensity", "co2", "carbon") && !hasMass && !energy.MatchString(name.Text) &&
+			!mentions(name, "moer", "aoer", "marginal", "watttime")
 	},
-	evident: 5, // no grid emits 5 kg for each kWh
 }
 
 var price = quantity{
-	name:     "price",
-	words:    []string{"price", "lmp", "cost", "tariff"},
-	unlike:   []string{"co2", "carbon"},
-	signed:   true,
-	examples: `"price (EUR/MWh)" or "price (USD/kWh)"`,
-	unit: func(n table.Name) (float64, bool) {
-		m := energy.FindStringSubmatch(n.Key)
-		switch {
-		case m == nil:
-			return 1, false
-		case cents.MatchString(strings.ToLower(n.Text)):
-			return 0.01 / kWhIn(m[1]), true
-		}
-		return 1 / kWhIn(m[1]), true
-	},
-	evident: math.Inf(1), // currencies differ too much
+	name:      "price",
+	words:     []string{"price", "lmp", "cost", "tariff", "value"},
+	unlike:    []string{"co2", "carbon"},
+	signed:    true,
+	examples:  []string{"EUR/MWh", "USD/kWh", "ct/kWh"},
+	amount:    moneyIn,
+	isEvident: func(table.Name, float64) bool { return false }, // currencies differ too much
 }
 
 var (
-	massPerEnergy = regexp.MustCompile(`(kg|lb|g|t)(?:s|rams?|ons?|onnes?)?(?:co2(?:eq?)?)?(?:per)?([km])wh`)
-	energy        = regexp.MustCompile(`([km])wh`)
-	cents         = regexp.MustCompile(`(¢|cents?|pence|(^|[^a-z])(c|ct|p))[ _/]*(per[ _]*)?[km]wh`)
+	energy = regexp.MustCompile(`(?i)^(.*?)(?:per)?[\W_]*(?:([kmg])wh|([kmg])(?:ilo|ega|iga)watt[\W_]*hours?)(?:[^a-z]|$)`)
+	gas    = regexp.MustCompile(`co2(?:e(?:q(?:uiv(?:alents?)?)?)?)?`)
 )
 
-func kWhIn(prefix string) float64 {
-	if prefix == "m" {
-		return 1000
+// unitIn returns the worth of the unit in a text, in grams or money for each kWh.
+func (q quantity) unitIn(text string) (worth float64, ok bool) {
+	m := energy.FindStringSubmatch(strings.ReplaceAll(text, "¢", " cent "))
+	if m == nil {
+		return 0, false
 	}
-	return 1
+	worth, ok = q.amount(table.NewName(m[1]))
+	return worth / map[string]float64{"k": 1, "m": 1e3, "g": 1e6}[strings.ToLower(m[2]+m[3])], ok
+}
+
+var grams = map[string]float64{"mg": 1e-3, "g": 1, "gr": 1, "gram": 1, "gramme": 1, "kg": 1e3, "kilogram": 1e3,
+	"lb": 453.59237, "pound": 453.59237, "t": 1e6, "tonne": 1e6, "metricton": 1e6} // a bare ton may be a short one
+
+// gramsIn returns the last mass that is a whole word, or is joined only to the gas, as in gCO2eq.
+func gramsIn(name table.Name) (worth float64, ok bool) {
+	text := strings.ReplaceAll(strings.Join(name.Words, " "), "metric ton", "metricton")
+	for _, word := range slices.Backward(strings.Fields(gas.ReplaceAllString(text, " "))) {
+		if worth, ok := grams[strings.TrimSuffix(word, "s")]; ok {
+			return worth, true
+		}
+	}
+	return 0, false
+}
+
+// moneyIn tells a currency from its hundredths.
+func moneyIn(name table.Name) (worth float64, ok bool) {
+	if name.Has("cent", "cents", "eurocent", "eurocents", "pence", "ct", "cts", "öre", "øre", "ore", "paise", "rappen", "rp") ||
+		slices.Contains([]string{"c", "p", "snt", "ceur"}, name.Last) {
+		return 0.01, true
+	}
+	return 1, true
+}
+
+// mentions reports whether a name has any of these words. Long ones, and the gas, may be part of a
+// compound such as carbonintensity.
+func mentions(name table.Name, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		return name.Has(word) || (len(word) > 4 || word == "co2") && strings.Contains(name.Key, word)
+	})
 }

@@ -1,137 +1,211 @@
 // Package series reads carbon intensities and electricity prices over time, and watts over load.
 //
-// Over time, a value holds until the next, so a gap or a blank cell continues the value before it. Rows may
-// be in any order. A time may appear twice only with the same value.
+// Over time, a value holds until the next, so a blank cell or a short gap continues the value before it.
+// Rows may be in any order. A time may appear twice only with the same value.
 package series
 
 import (
+	"bytes"
 	"cmp"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/table"
 )
 
-// Carbon reads a series in grams of CO2 for each kWh. If column is "", it takes the life-cycle
-// intensity, else the only intensity, else the only column beside the time.
-func Carbon(path, column string) (times []time.Time, values []float64, err error) {
-	return carbon.read(path, column)
+// Options say what a file leaves open. Only Locale.Section is needed.
+type Options struct {
+	Column string // of the values
+	Unit   string // such as lb/MWh or EUR/MWh
+	table.Locale
 }
 
-// Price reads a series in the file's currency for each kWh. If column is "", it takes the only
-// price, else the only column beside the time.
-func Price(path, column string) (times []time.Time, values []float64, err error) {
-	return price.read(path, column)
+// Series is a quantity over time. Each value holds from its time until the next, and the last until End.
+type Series struct {
+	Times  []time.Time
+	Values []float64
+	End    time.Time
+	Gaps   []Gap
 }
+
+// Gap is a stretch with no values that is too long for the value before it to stand for it.
+type Gap struct{ From, To time.Time }
+
+// Carbon reads a series in grams of CO2 for each kWh. Unless a column is named, it takes the
+// life-cycle intensity, else the only intensity, else the only column beside the time.
+func Carbon(path string, o Options) (*Series, error) { return carbon.read(path, o) }
+
+// Price reads a series in the file's currency for each kWh. Unless a column is named, it takes the
+// only price, else the only column beside the time.
+func Price(path string, o Options) (*Series, error) { return price.read(path, o) }
 
 type point struct {
-	at    time.Duration
-	value float64
-	line  int
+	at, again time.Duration // these differ in the hour that local clocks repeat
+	value     float64       // NaN if the cell is blank
+	line      int
 }
 
-func (q quantity) read(path, column string) (times []time.Time, values []float64, err error) {
-	t, err := table.Open(path, func(n table.Name) bool { return isTime(n) || containsAny(n.Key, q.words...) })
+func (q quantity) read(path string, o Options) (*Series, error) {
+	t, err := table.Open(path, func(n table.Name) bool { return isTime(n) || mentions(n, q.words...) })
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer t.Close()
-	points := q.readPoints(t, column)
+	points := q.readPoints(t, o)
+	placeRepeatedHours(points)
+	points = slices.DeleteFunc(points, func(p point) bool { return math.IsNaN(p.value) })
 	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.at, b.at) })
+	s := &Series{}
 	for i, p := range points {
 		if i == 0 || p.at != points[i-1].at {
-			times, values = append(times, time.Unix(0, int64(p.at)).UTC()), append(values, p.value)
+			s.Times, s.Values = append(s.Times, time.Unix(0, int64(p.at)).UTC()), append(s.Values, p.value)
 		} else if p.value != points[i-1].value {
-			t.FailAt(p.line, "line %d has the same time and another value; if these are local times, write their offset, as in +01:00", points[i-1].line)
+			t.FailAt(p.line, "line %d has the same time and another value; if these are local times and the clocks went back, "+
+				"set %s.zone to the place, such as Europe/Berlin", points[i-1].line, o.Section)
 		}
 	}
 	if len(points) == 0 {
 		t.FailAt(0, "no %s values below the header", q.name)
 	}
 	if t.Err() != nil {
-		return nil, nil, t.Err()
+		return nil, t.Err()
 	}
-	return times, values, nil
+	s.findGaps()
+	return s, nil
 }
 
-func (q quantity) readPoints(t *table.Table, column string) (points []point) {
+func (q quantity) readPoints(t *table.Table, o Options) (points []point) {
 	const largest = 1e9 // for each kWh, in any currency
 	if t.Header == nil {
-		t.FailAt(0, "no header; add a first line with time and %s", q.examples)
+		t.FailAt(0, "no header; add a first line such as time,%s (%s)", q.name, q.examples[0])
 		return nil
 	}
-	when := timeColumn(t)
-	what := q.valueColumn(t, column, when)
+	when, sequence := timeColumn(t, o.Zone != ""), -1
+	if isENTSOE(t, when) {
+		adaptToENTSOE(t, &o.Locale)
+		sequence = t.Column("sequence")
+	}
+	if zone, _ := t.Header[when].Zone(); zone == "" && slices.ContainsFunc(t.Header, isZone) {
+		t.Header[when].Text += " (local)" // since a column of zones says so
+	}
+	t.SetLocale(o.Locale)
+	what := q.valueColumn(t, o, when)
 	if t.Err() != nil {
 		return nil
 	}
-	worth, stated := q.unit(t.Header[what])
+	unit, greatest := q.newUnit(t, o, what), 0.0
 	for t.Next() {
-		if t.Blank(what) {
+		if isSecondAuction(t, sequence) {
 			continue
 		}
-		p := point{t.Instant(when, 0), t.Number(what) * worth, t.Line()}
-		switch {
+		p := point{value: math.NaN(), line: t.Line()}
+		p.at, p.again = startOf(t, when)
+		if isMissing(t, what) {
+			if t.TakeRowError() == nil { // a row with no value needs no time: it may be the hour that the clocks skip
+				points = append(points, p)
+			}
+			continue
+		}
+		switch p.value = t.Number(what) * unit.worth(); {
 		case p.at < 365*24*time.Hour:
 			t.Refuse(when, "is not a date; write 2024-01-31 09:00, or seconds since 1970")
 		case p.value < 0 && !q.signed:
 			t.Refuse(what, "is negative")
-		case p.value > largest || p.value < -largest:
+		case math.Abs(p.value) > largest:
 			t.Refuse(what, "is past the limit of %g for each kWh", largest)
 		}
-		points = append(points, p)
+		points, greatest = append(points, p), max(greatest, p.value)
 	}
-	if !stated && len(points) > 0 && !slices.ContainsFunc(points, func(p point) bool { return p.value >= q.evident }) {
-		t.FailAt(0, "column %q has no known unit; put it in the name, as in %s", t.Header[what].Text, q.examples)
+	if hasValue := func(p point) bool { return !math.IsNaN(p.value) }; !unit.stated && slices.ContainsFunc(points, hasValue) && !q.isEvident(t.Header[what], greatest) {
+		t.FailAt(0, "column %q has no known unit; set %s.unit to %s, or put the unit in the column's name", t.Header[what].Text, o.Section, q.unitExamples())
 	}
 	return points
 }
 
-func isTime(n table.Name) bool { return containsAny(n.Key, "time", "date", "utc", "gmt") }
-
-// timeColumn prefers UTC, then a time to a bare date, then the first column.
-func timeColumn(t *table.Table) int {
-	for _, words := range [][]string{{"utc", "gmt"}, {"datetime", "timestamp"}, {"time"}, {"date"}} {
-		if found := columnsWith(t, -1, words...); len(found) > 0 {
-			return found[0]
-		}
+// startOf returns a cell that is an instant, or the start of one that is an interval.
+func startOf(t *table.Table, column int) (first, second time.Duration) {
+	if start, _, isInterval := bytes.Cut(t.Text(column), []byte(" - ")); isInterval && bytes.ContainsRune(start, ':') {
+		return t.Date(column, start)
 	}
-	return 0
+	return t.Instant(column, 0)
 }
 
-func (q quantity) valueColumn(t *table.Table, name string, when int) int {
-	if name != "" {
-		i := t.Column(table.NewName(name).Key)
-		if part := columnsWith(t, when, table.NewName(name).Key); i < 0 && len(part) == 1 {
-			return part[0]
-		} else if i < 0 {
-			t.FailAt(0, "%w", suggest.Unknown("column", name, t.Names()))
-		}
-		return i
-	}
-	for _, word := range append(slices.Clone(q.words), "") {
-		if found := columnsWith(t, when, word); len(found) == 1 && !containsAny(t.Header[found[0]].Key, q.unlike...) {
-			return found[0]
-		} else if len(found) > 1 {
-			break
-		}
-	}
-	t.FailAt(0, "cannot tell which of %.300q is the %s; name the column", t.Names(), q.name)
-	return -1
+// isMissing adds ENTSO-E's marks for a value that is not yet known, or not expected.
+func isMissing(t *table.Table, column int) bool {
+	return t.Blank(column) || string(t.Text(column)) == "-" || string(t.Text(column)) == "n/e"
 }
 
-// columnsWith returns the named columns, but one, whose key contains any of words.
-func columnsWith(t *table.Table, but int, words ...string) (found []int) {
-	for i, n := range t.Header {
-		if i != but && n.Key != "" && containsAny(n.Key, words...) {
-			found = append(found, i)
-		}
-	}
-	return found
+// unit is where the unit of a series comes from: the user, the column's name, or a column of units.
+type unit struct {
+	stated bool
+	worth  func() float64 // in the current row
 }
 
-func containsAny(key string, words ...string) bool {
-	return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(key, w) })
+func (q quantity) newUnit(t *table.Table, o Options, what int) unit {
+	worth, stated := q.unitIn(cmp.Or(o.Unit, t.Header[what].Text))
+	column := max(t.Column("unit"), t.Column("units"))
+	switch {
+	case stated:
+		return unit{true, func() float64 { return worth }}
+	case o.Unit != "":
+		t.FailAt(0, "%s.unit: %q is not %s", o.Section, o.Unit, q.unitExamples())
+	case column >= 0:
+		var last string
+		return unit{true, func() float64 {
+			if text := t.Text(column); !stated || string(text) != last {
+				last = string(text)
+				worth, stated = q.unitIn(last)
+			}
+			if !stated {
+				t.Fail("%.40q is no known unit; set %s.unit to %s", last, o.Section, q.unitExamples())
+			}
+			return worth
+		}}
+	}
+	return unit{false, func() float64 { return 1 }}
+}
+
+func (q quantity) unitExamples() string {
+	return fmt.Sprint("a unit such as ", strings.Join(q.examples, ", "))
+}
+
+// placeRepeatedHours tells apart two rows with one local time in the hour that the clocks repeat, by their order in the file.
+func placeRepeatedHours(points []point) {
+	inOrder := slices.All(points)
+	if len(points) > 0 && points[0].at > points[len(points)-1].at {
+		inOrder = slices.Backward(points)
+	}
+	seen := map[time.Duration]bool{}
+	for i, p := range inOrder {
+		if p.at == p.again {
+			continue
+		}
+		if seen[p.at] {
+			points[i].at = p.again
+		}
+		seen[p.at] = true
+	}
+}
+
+// findGaps sets the gaps, which are over 24 hours and ten usual steps, and the end. The last value
+// holds as long as the one before it, or a lone value for an hour.
+func (s *Series) findGaps() {
+	steps := make([]time.Duration, len(s.Times)-1)
+	for i := range steps {
+		steps[i] = s.Times[i+1].Sub(s.Times[i])
+	}
+	usual := time.Hour
+	if len(steps) > 0 {
+		usual = slices.Sorted(slices.Values(steps))[(len(steps)-1)/2]
+	}
+	held := usual
+	for i, step := range steps {
+		if held = step; step > 24*time.Hour && step/10 > usual {
+			s.Gaps, held = append(s.Gaps, Gap{s.Times[i].Add(usual), s.Times[i+1]}), usual
+		}
+	}
+	s.End = s.Times[len(steps)].Add(held)
 }

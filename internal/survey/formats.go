@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -51,7 +52,13 @@ var formats = map[string]func(dir string, n int) error{
 	"azure": text("", "vm%[1]d,s,d,%[2]d,%[4]d,90.5,1.%[3]d,80.5,Unknown,%[5]d,%[5]d\n"),
 	"slurm": text("JobID|Submit|Start|ElapsedRaw|NCPUS|ReqMem\n", "%[1]d|%[2]d|%[2]d|%[3]d|%[5]d|%[6]dM\n"),
 
-	"alibaba":       text("name,cpu_milli,memory_mib,creation_time,scheduled_time,deletion_time\n", "pod-%[1]d,%[5]d000,%[6]d,%[2]d,%[2]d,%[4]d\n"),
+	"alibaba":         text("name,cpu_milli,memory_mib,creation_time,scheduled_time,deletion_time\n", "pod-%[1]d,%[5]d000,%[6]d,%[2]d,%[2]d,%[4]d\n"),
+	"alibaba-2017":    text("", "%[2]d,%[4]d,%[1]d,1,1,Terminated,%[5]d00,0.01\n"),
+	"alibaba-2018":    text("", "M1,1,j_%[1]d,1,Terminated,%[2]d,%[4]d,%[5]d00,0.5\n"),
+	"alibaba-serving": text("instance_sn,cpu_request,memory_request,creation_time,scheduled_time,deletion_time\n", "i%[1]d,%[5]d,%[5]d,%[2]d,%[2]d,%[4]d\n"),
+	"philly":          text("timestamp,duration,num_gpus,gpu_time\n", "%[2]d,%[3]d,%[5]d,0\n"),
+	"batsim": text(`{"profiles": {"p": {"type": "delay", "delay": 1000}}, "jobs": [`, `{"id": %[1]d, "subtime": %[2]d, "res": %[5]d, "profile": "p"},`+"\n",
+		`{"id": 0, "subtime": 0, "res": 1, "profile": "p"}]}`),
 	"huawei":        text("vmid,cpu,mem,at,lt\n", "%[1]d,%[5]d,%[5]d,%[2]d,%[3]d\n"),
 	"huawei-events": text("vmid,cpu,memory,time,type\n", "%[1]d,%[5]d,%[5]d,%[2]d,0\n%[1]d,%[5]d,%[5]d,%[4]d,1\n"),
 
@@ -62,12 +69,13 @@ var formats = map[string]func(dir string, n int) error{
 }
 
 // text is a file with a row for each job, of its id, arrival, duration, end, cores, memory and site.
-func text(header, row string) func(string, int) error {
+func text(header, row string, footer ...string) func(string, int) error {
 	return func(dir string, n int) error {
 		return write(filepath.Join(dir, "jobs.csv"), header, func(w io.Writer) {
 			for j := range jobs(n) {
 				_, _ = fmt.Fprintf(w, row, j.ID, j.Arrival, j.Duration, j.Arrival+j.Duration, j.Cores, j.Memory, j.site)
 			}
+			_, _ = io.WriteString(w, strings.Join(footer, ""))
 		})
 	}
 }

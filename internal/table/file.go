@@ -3,10 +3,12 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -29,7 +31,7 @@ var (
 	errRows     = fmt.Errorf("past the limit of %d million rows", MaxRows/1_000_000)
 	errLine     = fmt.Errorf("past the limit on line length, %d MiB", MaxLine>>20)
 	errUnpacked = fmt.Errorf("past the limit on unpacked size, %d GiB", MaxUnpacked>>30)
-	errRatio    = fmt.Errorf("past the limit on unpacked size, %d times the gzipped size; if it is a real table, unpack it first", MaxRatio)
+	errRatio    = fmt.Errorf("past the limit on unpacked size, %d times the packed size; if it is a real table, unpack it first", MaxRatio)
 )
 
 const gzipMagic = "\x1f\x8b"
@@ -71,6 +73,24 @@ func unpack(content *io.SectionReader) (io.Reader, error) {
 // decoder gives UTF-8 without a byte-order mark.
 func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
+// IsJSON reports whether a file starts as a JSON object, or a list of them, does.
+func IsJSON(path string) bool {
+	file, content, err := openFile(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close() //nolint:errcheck // only read
+	in, err := unpack(content)
+	if err != nil {
+		return false
+	}
+	start := make([]byte, 256)
+	n, _ := io.ReadFull(transform.NewReader(in, decoder()), start) // a short or failed read is no match
+	return jsonStart.Match(start[:n])
+}
+
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+
 // ErrTooLarge is ReadFile's error for a file past its limit.
 var ErrTooLarge = errors.New("the file is too large")
 
@@ -103,18 +123,24 @@ type gunzip struct {
 }
 
 func (g *gunzip) Read(p []byte) (int, error) {
-	const leeway = 8 << 20 // a small file may be as repetitive as it likes
 	n, err := g.z.Read(p)
 	g.unpacked += int64(n)
-	switch {
-	case err != nil && err != io.EOF: //nolint:errorlint // Read returns io.EOF itself
+	if err != nil && err != io.EOF { //nolint:errorlint // Read returns io.EOF itself
 		return n, damaged(err)
-	case g.unpacked > leeway && g.unpacked > MaxRatio*g.consumed():
-		return n, errRatio
-	case g.unpacked > MaxUnpacked:
-		return n, errUnpacked
 	}
-	return n, err
+	return n, cmp.Or(CheckUnpacked(float64(g.unpacked), float64(g.consumed())), err)
+}
+
+// CheckUnpacked holds the size of what is unpacked to its limits.
+func CheckUnpacked(unpacked, packed float64) error {
+	const leeway = 8 << 20 // a small file may be as repetitive as it likes
+	switch {
+	case unpacked > leeway && unpacked > MaxRatio*packed:
+		return errRatio
+	case unpacked > MaxUnpacked:
+		return errUnpacked
+	}
+	return nil
 }
 
 func (g *gunzip) consumed() int64 {

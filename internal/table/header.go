@@ -2,37 +2,17 @@ package table
 
 import (
 	"bytes"
-	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
+	"slices"
 )
 
 // separators are in order of preference. Semicolon precedes tab for files that have both.
 const separators = ",;\t| "
 
-// Name is the name of a column.
-type Name struct {
-	Text string // as written
-	Key  string // its letters and digits, in lower case: "Memory (GiB)" is memorygib
-	Last string // the last word of Key, which may be a unit
-}
-
-// NewName returns the Name that is written as text.
-func NewName(text string) Name {
-	plain := strings.ToLower(norm.NFKC.String(text))
-	plain = strings.ReplaceAll(strings.ReplaceAll(plain, "%", " pct"), "μ", "u")
-	words := strings.FieldsFunc(plain, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	if len(words) == 0 {
-		return Name{Text: text}
-	}
-	return Name{text, strings.Join(words, ""), words[len(words)-1]}
-}
-
 // headLine is one of the first lines of a text.
 type headLine struct {
 	number int
 	text   []byte
+	rule   []byte // the line of dashes below it, if there is one
 }
 
 func (l headLine) cells(separator byte) [][]byte {
@@ -57,8 +37,12 @@ func (t *Table) readHead() (head []headLine) {
 		if bytes.IndexByte(line, 0) >= 0 {
 			t.FailAt(0, "not a table: it is neither text, gzipped text nor Parquet")
 		}
-		if len(bytes.Trim(line, separators+"\r\"")) > 0 {
-			head, size = append(head, headLine{t.text.read, bytes.Clone(line)}), size+len(line)
+		if isRule(line) {
+			if len(head) > 0 {
+				head[len(head)-1].rule = bytes.Clone(line)
+			}
+		} else if len(bytes.Trim(line, separators+"\r\"")) > 0 {
+			head, size = append(head, headLine{number: t.text.read, text: bytes.Clone(line)}), size+len(line)
 			if !isComment(line, spaces) {
 				rows++
 			}
@@ -105,7 +89,10 @@ func (t *Table) findHeader(head []headLine, known func(Name) bool) int {
 	if best == 0 {
 		return 0
 	}
+	// Files that were joined repeat their header.
+	at = slices.IndexFunc(head, func(l headLine) bool { return bytes.Equal(l.text, head[at].text) })
 	t.Header = names(head[at].headerCells(t.text.separator))
+	t.findFixedWidths(head[at])
 	t.Width = len(t.Header)
 	for i, l := range head[:min(at+2, len(head))] {
 		switch cells := l.cells(t.text.separator); {
@@ -117,6 +104,23 @@ func (t *Table) findHeader(head []headLine, known func(Name) bool) int {
 		}
 	}
 	return head[at].number
+}
+
+// findFixedWidths takes the columns from a header that has a run of dashes under each name.
+func (t *Table) findFixedWidths(header headLine) {
+	if t.text.separator != spaces {
+		return
+	}
+	for i, c := range header.rule {
+		if c == '-' && (i == 0 || header.rule[i-1] == ' ') {
+			t.text.starts = append(t.text.starts, i)
+		}
+	}
+	if len(t.text.starts) > 1 && len(trim(header.text[:min(t.text.starts[0], len(header.text))])) == 0 && t.cut(header.text) {
+		t.Header = names(t.cells)
+	} else {
+		t.text.starts = nil
+	}
 }
 
 // scoreLine favours known names, then a line of words that stands on a row of its own width.
@@ -153,19 +157,33 @@ func (t *Table) findFirstRow(head []headLine) int {
 		for _, l := range head {
 			cells := l.cells(separator)
 			// A semicolon that starts a line with no header is a comment's.
-			if n := countNumbers(cells); n > most && !isComment(l.text, spaces) {
+			if n := countNumbers(cells); n > most && !isComment(l.text, spaces) && !holdsRow(cells[0]) {
 				most, t.text.separator = n, separator
 			}
 		}
 	}
-	for _, l := range head {
-		if cells := l.cells(t.text.separator); !isComment(l.text, spaces) && 2*countNumbers(cells) >= max(most, 1) {
-			t.Width = len(cells)
-			return l.number
+	for i, l := range head {
+		cells, _ := split(l.text, t.text.separator, nil)
+		if isComment(l.text, spaces) || 2*countNumbers(cells) < max(most, 1) {
+			continue
 		}
+		for _, row := range head[i:] { // the first row's last cells may be empty
+			t.Width = max(t.Width, min(len(row.cells(t.text.separator)), len(cells)))
+		}
+		for _, cell := range cells[:t.Width] {
+			t.First = append(t.First, string(cell))
+		}
+		return l.number
 	}
 	t.FailAt(0, "found neither a header nor a row of numbers in its first %d lines", head[len(head)-1].number)
 	return 1
+}
+
+// holdsRow tells a cell that is itself a row of numbers, cut off at a comma in some later field.
+func holdsRow(cell []byte) bool {
+	const mostGroups = 5 // of a number with spaces between its thousands
+	parts := bytes.Fields(cell)
+	return len(parts) > mostGroups && !slices.ContainsFunc(parts[:mostGroups], func(part []byte) bool { return !isNumber(part) })
 }
 
 func names(cells [][]byte) []Name {

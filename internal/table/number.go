@@ -14,10 +14,11 @@ import (
 
 // decimalMark is what a file has shown of its decimal mark.
 type decimalMark struct {
-	mark  byte  // '.' or ',', or 0 before any number has had one
-	line  int   // where it was first seen
-	sure  byte  // mark, once a number has shown that it cannot be a thousands separator
-	doubt error // to report if none does
+	stated byte  // by the user
+	mark   byte  // '.' or ',', or 0 before any number has had one
+	line   int   // where it was first seen
+	sure   byte  // mark, once a number has shown that it cannot be a thousands separator
+	doubt  error // to report if none does
 }
 
 // grouped matches a number with thousands separators, in either convention.
@@ -53,7 +54,13 @@ func (t *Table) TryNumber(column int) (float64, bool) {
 		return v, true
 	}
 	v, mark, ambiguous, ok := parseNumber(cell)
-	if ok && mark != 0 {
+	switch stated := t.decimal.stated; {
+	case !ok || mark == 0:
+	case stated != 0 && mark != stated && ambiguous:
+		v = math.Round(v * 1000) // the mark is a thousands separator
+	case stated != 0 && mark != stated:
+		t.Refuse(column, "does not have the decimal mark %q", stated)
+	default:
 		t.noteMark(column, mark, ambiguous)
 	}
 	return v, ok
@@ -88,11 +95,11 @@ func (t *Table) noteMark(column int, mark byte, ambiguous bool) {
 	semicolons := t.text != nil && t.text.separator == ';'
 	switch {
 	case mark != d.mark:
-		t.Refuse(column, "has %q where line %d has %q; use one decimal mark and no thousands separators", mark, d.line, d.mark)
-	case !ambiguous || semicolons == (mark == ','):
+		t.Doubt(column, "has %q where line %d has %q; use one decimal mark and no thousands separators%s", mark, d.line, d.mark, t.advise("decimal", "point or comma"))
+	case !ambiguous || d.stated != 0 || semicolons == (mark == ','):
 		d.sure, d.doubt = mark, nil
 	case d.sure == 0 && d.doubt == nil:
-		d.doubt = t.cellError(column, "could have a decimal mark or a thousands separator; save the file with decimal points, commas between columns and no thousands separators")
+		d.doubt = t.cellError(column, "could have a decimal mark or a thousands separator; save the file with decimal points, commas between columns and no thousands separators"+t.advise("decimal", "point or comma"))
 	}
 }
 

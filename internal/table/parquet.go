@@ -5,12 +5,11 @@ import (
 	"errors"
 	"io"
 	"math"
-	"math/big"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -21,16 +20,28 @@ type parquetRows struct {
 	table   *Table
 	columns []parquetColumn
 	scratch []byte
+	broken  bool
 }
 
 type parquetColumn struct {
-	leaf    *parquet.Column
-	logical format.LogicalTypeValue // nil for a plain number
-	pages   parquet.Pages
-	page    parquet.Page
-	reader  parquet.ValueReader
-	values  []parquet.Value
-	before  int // rows before values[0]
+	leaf     *parquet.Column
+	logical  format.LogicalTypeValue // nil for a plain number
+	unsigned bool
+	interval bool // as DuckDB writes a duration
+
+	pages  parquet.Pages
+	page   parquet.Page
+	reader parquet.ValueReader
+	values []parquet.Value
+	before int // values before values[0]
+
+	list *parquetList // set if a row may have several values
+}
+
+// parquetList is the place in a column of lists.
+type parquetList struct {
+	next, row int // the next value, counted in the whole column, and the row that text is of
+	text      []byte
 }
 
 func (t *Table) openParquet(content *io.SectionReader) {
@@ -46,28 +57,49 @@ func (t *Table) openParquet(content *io.SectionReader) {
 		return
 	}
 	units := timedeltaUnits(file)
-	for _, leaf := range file.Root().Columns() {
-		if !leaf.Leaf() || leaf.Repeated() {
-			continue
-		}
-		c := parquetColumn{leaf: leaf}
-		if logical := leaf.Type().LogicalType(); logical != nil {
-			if _, whole := logical.Value.(*format.IntType); !whole {
-				c.logical = logical.Value
-			}
-		}
-		name := NewName(leaf.Name())
-		if unit := units[name.Text]; unit != "" {
-			name.Key, name.Last = name.Key+unit, unit
-		}
-		t.Header, t.parquet.columns = append(t.Header, name), append(t.parquet.columns, c)
+	if schema, ok := file.Lookup("ARROW:schema"); ok {
+		units = arrowDurations(schema)
+	}
+	for _, c := range file.Root().Columns() {
+		t.addParquetColumn(c, c.Name(), units[c.Name()])
 	}
 	t.Width, t.MaxRows = len(t.Header), int(max(file.NumRows(), 0))
 }
 
-// timedeltaUnits finds the columns of time spans that pandas wrote. Parquet has no such type, so
-// they are plain integers whose unit is only in pandas' own metadata.
-func timedeltaUnits(file *parquet.File) map[string]string {
+// addParquetColumn adds a column, or one for each member of a struct. A list is one column, of its items' first member.
+func (t *Table) addParquetColumn(leaf *parquet.Column, text string, unit time.Duration) {
+	for !leaf.Leaf() {
+		members := leaf.Columns()
+		if leaf.MaxRepetitionLevel() == 0 && (len(members) != 1 || !members[0].Repeated()) {
+			for _, member := range members {
+				t.addParquetColumn(member, text+"."+member.Name(), 0)
+			}
+			return
+		}
+		leaf = members[0]
+	}
+	c, name := parquetColumn{leaf: leaf}, NewName(text)
+	if logical := leaf.Type().LogicalType(); logical != nil {
+		c.logical = logical.Value
+	}
+	switch logical := c.logical.(type) {
+	case *format.IntType:
+		c.logical, c.unsigned = nil, !logical.IsSigned
+	case *format.TimeType:
+		c.logical, unit = nil, logical.Unit.Value.Duration()
+	}
+	if converted := leaf.Type().ConvertedType(); converted != nil && *converted == deprecated.Interval {
+		c.interval, unit = true, time.Millisecond
+	}
+	if leaf.MaxRepetitionLevel() > 0 {
+		c.list = &parquetList{}
+	}
+	name.Unit = unit
+	t.Header, t.parquet.columns = append(t.Header, name), append(t.parquet.columns, c)
+}
+
+// timedeltaUnits is arrowDurations for a file that has only the metadata of pandas.
+func timedeltaUnits(file *parquet.File) map[string]time.Duration {
 	var metadata struct {
 		Columns []struct {
 			Name string `json:"field_name"`
@@ -76,28 +108,32 @@ func timedeltaUnits(file *parquet.File) map[string]string {
 	}
 	text, _ := file.Lookup("pandas")
 	_ = json.Unmarshal([]byte(text), &metadata) // files from other programs have none
-	units := map[string]string{}
+	units := map[string]time.Duration{}
 	for _, c := range metadata.Columns {
 		if unit, ok := strings.CutPrefix(c.Type, "timedelta64["); ok {
-			units[c.Name] = strings.TrimSuffix(unit, "]")
+			units[c.Name], _ = time.ParseDuration("1" + strings.TrimSuffix(unit, "]")) // or no unit
 		}
 	}
 	return units
 }
 
 // value returns a cell of the current row, or null after an error.
-func (p *parquetRows) value(column int) parquet.Value {
-	c := &p.columns[column]
+func (p *parquetRows) value(c *parquetColumn) parquet.Value {
 	for p.table.line > c.before+len(c.values) {
-		if p.table.err != nil {
+		if !p.refill(c) {
+			p.damaged("a column ends early")
 			return parquet.Value{}
 		}
-		p.refill(c)
 	}
 	return c.values[p.table.line-1-c.before]
 }
 
-func (p *parquetRows) refill(c *parquetColumn) {
+// refill reads a column's next values, and reports whether there may be any. The library checks
+// the checksum of each page that has one.
+func (p *parquetRows) refill(c *parquetColumn) (more bool) {
+	if p.broken {
+		return false
+	}
 	defer p.catch()
 	if c.pages == nil {
 		c.pages, c.values = c.leaf.Pages(), make([]parquet.Value, 0, 1024)
@@ -107,8 +143,10 @@ func (p *parquetRows) refill(c *parquetColumn) {
 		parquet.Release(c.page)
 		var err error
 		if c.page, err = c.pages.ReadPage(); err != nil {
-			p.damaged(err)
-			return
+			if !errors.Is(err, io.EOF) {
+				p.damaged(err)
+			}
+			return false
 		}
 		c.reader = c.page.Values()
 	}
@@ -118,15 +156,29 @@ func (p *parquetRows) refill(c *parquetColumn) {
 	} else if err != nil {
 		p.damaged(err)
 	}
+	return true
+}
+
+// holdsText reports whether a column's type is that of strings.
+func (p *parquetRows) holdsText(column int) bool {
+	if column >= len(p.columns) {
+		return false
+	}
+	_, ok := p.columns[column].logical.(*format.StringType)
+	return ok
 }
 
 // number returns a cell that is stored as a plain, finite number.
 func (p *parquetRows) number(column int) (float64, bool) {
-	if p.columns[column].logical != nil {
+	c := &p.columns[column]
+	if c.logical != nil || c.list != nil {
 		return 0, false
 	}
-	switch v := p.value(column); v.Kind() {
+	switch v := p.value(c); v.Kind() {
 	case parquet.Int32, parquet.Int64:
+		if c.unsigned {
+			return float64(unsigned(v)), true
+		}
 		return float64(integer(v)), true
 	case parquet.Double:
 		return v.Double(), math.Abs(v.Double()) <= math.MaxFloat64
@@ -135,65 +187,36 @@ func (p *parquetRows) number(column int) (float64, bool) {
 	}
 }
 
-// text returns a cell as a CSV file would have it.
+// text returns a cell as a CSV file would have it. A list has a space after each item.
 func (p *parquetRows) text(column int) []byte {
-	const julianDayOf1970 = 2440588
-	v := p.value(column)
-	if v.IsNull() {
-		return nil
+	c := &p.columns[column]
+	l := c.list
+	if l == nil {
+		p.scratch = c.appendText(p.scratch[:0], p.value(c))
+		return trim(p.scratch)
 	}
-	switch logical := p.columns[column].logical.(type) {
-	case *format.TimestampType:
-		if logical.Unit.Value != nil {
-			perSecond := int64(time.Second / logical.Unit.Value.Duration())
-			return p.date(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
+	for {
+		if l.next == c.before+len(c.values) {
+			if !p.refill(c) {
+				break
+			}
+			continue
 		}
-	case *format.DateType:
-		return p.date(int64(v.Int32())*86400, 0)
-	case *format.DecimalType:
-		return []byte(unscaled(v).String() + "e" + strconv.Itoa(-int(logical.Scale)))
+		v := c.values[l.next-c.before]
+		if v.RepetitionLevel() == 0 { // it starts a row
+			if l.row == p.table.line {
+				break
+			}
+			l.row, l.text = l.row+1, l.text[:0]
+		}
+		if l.next++; len(l.text) < MaxLine {
+			l.text = append(c.appendText(l.text, v), ' ')
+		}
 	}
-	switch v.Kind() {
-	case parquet.Int32, parquet.Int64:
-		p.scratch = strconv.AppendInt(p.scratch[:0], integer(v), 10)
-	case parquet.Int96: // the timestamps of Spark and Impala
-		w := v.Int96()
-		return p.date((int64(w[2])-julianDayOf1970)*86400, int64(w[1])<<32|int64(w[0]))
-	case parquet.Float:
-		p.scratch = strconv.AppendFloat(p.scratch[:0], float64(v.Float()), 'f', -1, 32)
-	case parquet.Double:
-		p.scratch = strconv.AppendFloat(p.scratch[:0], v.Double(), 'f', -1, 64)
-	case parquet.Boolean:
-		p.scratch = strconv.AppendBool(p.scratch[:0], v.Boolean())
-	default:
-		return trim(v.ByteArray())
+	if l.row < p.table.line {
+		p.damaged("a column ends early")
 	}
-	return p.scratch
-}
-
-func (p *parquetRows) date(seconds, nanoseconds int64) []byte {
-	p.scratch = time.Unix(seconds, nanoseconds).UTC().AppendFormat(p.scratch[:0], time.RFC3339Nano)
-	return p.scratch
-}
-
-func integer(v parquet.Value) int64 {
-	if v.Kind() == parquet.Int32 {
-		return int64(v.Int32())
-	}
-	return v.Int64()
-}
-
-// unscaled returns the digits of a decimal, which are an integer or big-endian two's complement.
-func unscaled(v parquet.Value) *big.Int {
-	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		return big.NewInt(integer(v))
-	}
-	raw := v.ByteArray()
-	n := new(big.Int).SetBytes(raw)
-	if len(raw) > 0 && raw[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
-	}
-	return n
+	return trim(l.text)
 }
 
 // catch turns the library's panics on damaged files into errors.
@@ -204,6 +227,8 @@ func (p *parquetRows) catch() {
 }
 
 func (p *parquetRows) damaged(cause any) {
+	p.broken = true
+	_ = p.table.TakeRowError() // the damage may be its cause
 	p.table.FailAt(0, "the Parquet file is truncated or damaged (%.200v)", cause)
 }
 

@@ -2,15 +2,15 @@
 // not, with titles, comments and empty rows, or Parquet.
 //
 // A Table is a cursor. Its first error sticks and ends the rows, so a caller reads cells freely
-// and checks Err once.
+// and checks Err once. One that would rather go on without an odd row calls TakeRowError.
 package table
 
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
+	"time"
 )
 
 // Table is an open table, before its first row.
@@ -20,15 +20,21 @@ type Table struct {
 	Width    int      // columns
 	MaxRows  int      // no more rows than this follow
 	Comments []string // the comment lines above the first row, without their mark
+	First    []string // the cells of the first row of a text with no header
 	Unended  bool     // the last line has no line end, as when a file is cut short
 
-	file     *os.File
-	text     *text // one of text and parquet is set
-	parquet  *parquetRows
-	line     int
+	file    *os.File
+	text    *text // one of text, parquet and listed is set
+	parquet *parquetRows
+	listed  func(row int) []string
+	cells   [][]byte // of the current row, unless it is Parquet's
+	line    int
+	err     error
+
+	locale   Locale
+	zones    []*time.Location // of each column, once it is needed
 	decimal  decimalMark
 	dashless dashless
-	err      error
 }
 
 // Open opens a table. The known function tells the column names that the caller can use, by which
@@ -51,12 +57,24 @@ func Open(path string, known func(Name) bool) (*Table, error) {
 	return t, nil
 }
 
+// New returns a table of rows that a caller has made of a file of another kind. The row function
+// counts from 0, and returns a cell for each name.
+func New(path string, names []string, rows int, row func(int) []string) *Table {
+	t := &Table{Path: path, Width: len(names), MaxRows: rows, listed: row}
+	for _, name := range names {
+		t.Header = append(t.Header, NewName(name))
+	}
+	return t
+}
+
 // Close releases the file.
 func (t *Table) Close() {
 	if t.parquet != nil {
 		t.parquet.close()
 	}
-	_ = t.file.Close() // it was only read
+	if t.file != nil {
+		_ = t.file.Close() // it was only read
+	}
 }
 
 // Next moves to the next row that is not empty, and reports whether there is one.
@@ -64,7 +82,13 @@ func (t *Table) Next() bool {
 	if t.err != nil {
 		return false
 	}
-	if t.parquet != nil && t.line < t.MaxRows {
+	if t.text == nil && t.line < t.MaxRows {
+		if t.listed != nil {
+			t.cells = t.cells[:0]
+			for _, cell := range t.listed(t.line) {
+				t.cells = append(t.cells, []byte(cell))
+			}
+		}
 		t.line++
 		return true
 	}
@@ -75,10 +99,7 @@ func (t *Table) Next() bool {
 	return false
 }
 
-// Err returns the first error.
-func (t *Table) Err() error { return t.err }
-
-// Line returns the number of the current line, or in Parquet of the current row, from 1.
+// Line returns the number of the current line, or else of the current row, from 1.
 func (t *Table) Line() int { return t.line }
 
 // Text returns a cell without quotes or surrounding space. It is valid until the next call.
@@ -86,7 +107,21 @@ func (t *Table) Text(column int) []byte {
 	if t.parquet != nil {
 		return t.parquet.text(column)
 	}
-	return t.text.cells[column]
+	return t.cells[column]
+}
+
+// Word returns a cell if it starts with a letter, or else nil. It serves also a row of the wrong width.
+func (t *Table) Word(column int) []byte {
+	var cell []byte
+	if t.parquet == nil && column < len(t.cells) {
+		cell = t.cells[column]
+	} else if t.parquet != nil && t.parquet.holdsText(column) {
+		cell = t.parquet.text(column)
+	}
+	if len(cell) == 0 || cell[0] <= '9' {
+		return nil
+	}
+	return cell
 }
 
 // missing is what pandas, R, SQL and Slurm write for a missing value.
@@ -110,42 +145,4 @@ func (t *Table) Names() []string {
 		names[i] = n.Text
 	}
 	return names
-}
-
-// Fail records an error at the current line, unless there is one already.
-func (t *Table) Fail(format string, args ...any) { t.FailAt(t.line, format, args...) }
-
-// FailAt is Fail for another line. Line 0 stands for the whole file.
-func (t *Table) FailAt(line int, format string, args ...any) {
-	if t.err == nil {
-		t.err = t.errorAt(line, fmt.Errorf(format, args...))
-	}
-}
-
-// Refuse records that a cell is unfit. The cause continues a sentence about it: "is negative".
-func (t *Table) Refuse(column int, format string, args ...any) {
-	if t.err == nil {
-		t.err = t.cellError(column, fmt.Sprintf(format, args...))
-	}
-}
-
-func (t *Table) cellError(column int, cause string) error {
-	name := fmt.Sprint(column + 1)
-	if column < len(t.Header) {
-		name = fmt.Sprintf("%.80q", t.Header[column].Text)
-	}
-	if len(t.Text(column)) == 0 {
-		return t.errorAt(t.line, fmt.Errorf("column %s is empty", name))
-	}
-	return t.errorAt(t.line, fmt.Errorf("%.40q in column %s %s", t.Text(column), name, cause))
-}
-
-func (t *Table) errorAt(line int, cause error) error {
-	switch {
-	case line == 0:
-		return fmt.Errorf("%s: %w", t.Path, cause)
-	case t.parquet != nil:
-		return fmt.Errorf("%s: row %d: %w", t.Path, line, cause)
-	}
-	return fmt.Errorf("%s:%d: %w", t.Path, line, cause)
 }

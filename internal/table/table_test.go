@@ -61,7 +61,10 @@ func TestDates(t *testing.T) {
 		"2024-01-31 10:30:00 UTC+1", "2024-01-31 04:30 GMT-05:00", "2024-01-31 15:00 UTC+5:30", "2024-01-31 10:30+01", "2024-01-30 23:30:00-10", "2024-01-31 09:30Z",
 		"31/01/2024 09:30", "1/31/2024 9:30", "1/31/2024 9:30:00 AM", "2024-01-31 9:30 pm +12", "31-Jan-24 09:30", `"Jan 31, 2024, 9:30 AM"`, "20240131 09:30:00",
 		"19753 days 09:30:00", "1706693400", "1706693400000", "1706693400000000", "1706693400000000000"} {
-		got, err := second(testdata.File(t, "t.csv", "a,b\n0,"+date), func(t *Table, column int) time.Duration { return t.Instant(column, 0) })
+		got, err := second(testdata.File(t, "t.csv", "a,b\n0,"+date), func(t *Table, column int) time.Duration {
+			at, _ := t.Instant(column, 0)
+			return at
+		})
 		if err != nil || got[0] != want {
 			t.Errorf("%s: got %v, %v; want %v", date, got, err, want)
 		}
@@ -106,7 +109,7 @@ func TestLimitsAreNamed(t *testing.T) {
 		sparse: "limit on unpacked size, 8 GiB",
 		testdata.File(t, "t.csv", "a,b\n1,2\n"+strings.Repeat("1", 2*MaxLine)):           "t.csv:3: past the limit on line length",
 		testdata.File(t, "t.csv", "a,b\n1,\""+strings.Repeat("\n", 2*MaxLine)):           "t.csv:2: a quote is never closed",
-		testdata.File(t, "t.csv", testdata.Gzip("a,b\n"+strings.Repeat("1,2\n", 3<<20))): "200 times the gzipped size",
+		testdata.File(t, "t.csv", testdata.Gzip("a,b\n"+strings.Repeat("1,2\n", 3<<20))): "200 times the packed size",
 		testdata.File(t, "t.csv", "a,b\n"+strings.Repeat("\n", MaxRows)):                 "limit of 50 million rows",
 		testdata.File(t, "t.csv", strings.Repeat("a,", MaxColumns)+"b\n1,2\n"):           "limit of 10000 columns",
 		t.TempDir(): "not a regular file",

@@ -17,7 +17,9 @@ type text struct {
 	lines     *bufio.Scanner
 	read      int // lines so far
 	separator byte
-	cells     [][]byte
+	starts    []int // where each column starts, if they have fixed widths
+	least     int   // the cells that a row must have
+	most      int
 	joined    []byte // a row that spans lines
 }
 
@@ -28,19 +30,28 @@ func (t *Table) openText(content *io.SectionReader, known func(Name) bool) {
 		return
 	}
 	t.MaxRows, t.Unended = s.lines+1, s.unended
-	t.rewind(s, ',', 0)
+	t.text = &text{separator: ','}
+	t.rewind(s, 0)
 	if above := t.findLayout(t.readHead(), known); t.err == nil {
-		t.rewind(s, t.text.separator, above)
+		t.rewind(s, above)
+	}
+	t.AllowWidths(t.Width, t.Width)
+}
+
+// AllowWidths lets the rows of a text have from least to most cells.
+func (t *Table) AllowWidths(least, most int) {
+	if t.text != nil {
+		t.text.least, t.text.most = least, most
 	}
 }
 
 // rewind starts the text again, after its first lines.
-func (t *Table) rewind(s *survey, separator byte, skip int) {
+func (t *Table) rewind(s *survey, skip int) {
 	lines, err := s.scan()
 	if err != nil {
 		t.FailAt(0, "%w", err)
 	}
-	t.text = &text{lines: lines, separator: separator}
+	t.text.lines, t.text.read = lines, 0
 	for range skip {
 		t.nextLine()
 	}
@@ -70,27 +81,45 @@ func (t *Table) nextText() bool {
 			return false
 		}
 		t.line = x.read
-		var closed bool
-		x.cells, closed = split(line, x.separator, x.cells[:0])
+		closed := x.starts != nil && t.cut(line)
+		if !closed {
+			t.cells, closed = split(line, x.separator, t.cells[:0])
+		}
 		if isComment(line, x.separator) {
-			if x.separator != spaces && len(x.cells) == t.Width && hasNumber(x.cells) {
-				t.Fail("this could be a row or a comment: delete the line, or the %c that starts it", trim(line)[0])
+			if x.separator != spaces && len(t.cells) == t.Width && hasNumber(t.cells) {
+				t.err = t.RowError(t.line, "could be a row or a comment", "this could be a row or a comment: delete the line, or the %c that starts it", trim(line)[0])
 			}
 			continue
 		}
 		if !closed && !t.joinLines(line) {
 			return false
 		}
-		switch filled := filled(x.cells); {
-		case filled == 0:
+		switch filled := filled(t.cells); {
+		case filled == 0 || isRule(line):
 			continue
-		case len(x.cells) < t.Width:
-			t.Fail("the row has %d of the table's %d columns; is the file truncated?", len(x.cells), t.Width)
-		case filled > t.Width:
-			t.Fail("the row has %d columns, but the table has %d", filled, t.Width)
+		case len(t.cells) < x.least:
+			t.err = t.RowError(t.line, "too few cells", "the row has %d of the table's %d columns; is the file truncated?", len(t.cells), x.least)
+		case filled > x.most:
+			t.err = t.RowError(t.line, "too many cells", "the row has %d columns, but the table has %d", filled, x.most)
 		}
 		return t.err == nil
 	}
+}
+
+// cut takes a line apart at its columns' fixed places, and reports whether it lines up with them.
+func (t *Table) cut(line []byte) bool {
+	t.cells = t.cells[:0]
+	for i, from := range t.text.starts {
+		to := len(line)
+		if i+1 < len(t.text.starts) {
+			to = min(to, t.text.starts[i+1])
+		}
+		if to < len(line) && line[to-1] != ' ' {
+			return false
+		}
+		t.cells = append(t.cells, trim(line[min(from, to):to]))
+	}
+	return true
 }
 
 // joinLines reads the rest of a row that has a line end inside quotes.
@@ -104,7 +133,7 @@ func (t *Table) joinLines(first []byte) bool {
 		}
 		x.joined = append(append(x.joined, '\n'), line...)
 		if bytes.Count(line, []byte{'"'})%2 == 1 {
-			if x.cells, ok = split(x.joined, x.separator, x.cells[:0]); ok {
+			if t.cells, ok = split(x.joined, x.separator, t.cells[:0]); ok {
 				return true
 			}
 			break
@@ -165,6 +194,16 @@ func filled(cells [][]byte) int {
 func isComment(line []byte, separator byte) bool {
 	line = trimStart(line)
 	return len(line) > 0 && (line[0] == '#' || line[0] == ';' && separator != ';' || line[0] == '`')
+}
+
+// isRule tells a line that is drawn under a header, as sacct and Markdown do.
+func isRule(line []byte) bool {
+	for _, c := range line {
+		if c > ' ' && c != '-' && c != '|' && c != ':' && c != '+' {
+			return false
+		}
+	}
+	return bytes.Contains(line, []byte("---"))
 }
 
 func hasNumber(cells [][]byte) bool { return slices.ContainsFunc(cells, isNumber) }

@@ -29,6 +29,8 @@ type Value struct {
 	items  []*Value
 	source *source
 	line   int
+
+	replaced *Value // see Replaced
 }
 
 type source struct {

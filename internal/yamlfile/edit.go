@@ -82,12 +82,15 @@ func (v *Value) With(key string, to *Value) (*Value, error) {
 	return v.with(steps, to)
 }
 
+// Replaced returns the scalar that stood here until With gave it keys, or nil.
+func (v *Value) Replaced() *Value { return v.replaced }
+
 func (v *Value) with(steps []string, to *Value) (_ *Value, err error) {
 	if len(steps) == 0 {
 		return to, nil
 	}
 	if v == nil || v.IsScalar() {
-		v = &Value{kind: yaml.MappingNode, source: to.source, line: to.line}
+		v = &Value{kind: yaml.MappingNode, source: to.source, line: to.line, replaced: v}
 	}
 	c, step := *v, steps[0]
 	c.items = slices.Clone(v.items)

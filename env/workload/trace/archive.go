@@ -17,10 +17,10 @@ import (
 	"github.com/joulegym/joulegym/internal/table"
 )
 
-var archivePath = regexp.MustCompile(`(?i)^(.*\.(?:tar\.gz|tgz|tar))(?:[/\\](.*))?$`)
+var archivePath = regexp.MustCompile(`(?i)^(.*\.(?:tar\.gz|tgz|tar|zip))(?:[/\\](.*))?$`)
 
-// inArchive splits a path such as planetlab.tar.gz/20110303.
-func inArchive(path string) (archive, day string, ok bool) {
+// inArchive splits a path such as planetlab.tar.gz/20110303 or logs.zip/march.csv.
+func inArchive(path string) (archive, member string, ok bool) {
 	m := archivePath.FindStringSubmatch(path)
 	if m == nil || isFolder(m[1]) {
 		return "", "", false
@@ -63,7 +63,7 @@ func (b *builder) readPlanetLabArchive(archive, day string) error {
 		return fmt.Errorf("%s: %w", archive, suggest.Unknown("day", day, names))
 	}
 	if err := b.addPlanetLab(filepath.Join(archive, day), days[day]); err != nil {
-		return fmt.Errorf("%w (only PlanetLab days are read from archives; unpack others)", err)
+		return fmt.Errorf("%w (only PlanetLab days are read from tar archives; unpack others)", err)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ var azure = &format{
 		cpu: "vmcorecount vmcorecountbucket vmvirtualcorecount vmvirtualcorecountbucket", memory: "vmmemory vmmemorybucket"},
 	units:  [fields]string{memory: "GiB"},
 	others: "avgcpu",
+	lacks:  []field{start, duration},
 	matches: func(t *table.Table) bool {
 		return t.Header == nil && t.Width == 11 || t.Column("subscriptionid") >= 0 && t.Column("avgcpu") >= 0
 	},
@@ -25,7 +26,7 @@ var azure = &format{
 
 func readAzure(r *reader) {
 	const tick = 300 * time.Second // of the trace's clock
-	meanUse, category, details := r.Column("avgcpu"), r.Column("vmcategory"), map[int64]*workload.Detail{}
+	meanUse, category, details := r.use("avgcpu", "usage"), r.Column("vmcategory"), map[int64]*workload.Detail{}
 	r.expect(r.MaxRows)
 	for r.next() {
 		if category >= 0 && len(r.Jobs) == 0 {
@@ -33,8 +34,8 @@ func readAzure(r *reader) {
 				r.Fail("no header, and eleven columns that are not those of Azure's VM table; add a first line of names")
 			}
 		}
-		j := workload.Job{ID: r.id(), Arrival: r.instant(arrival), Origin: r.origin()}
-		if j.Duration = r.endAfter(j.Arrival); j.Duration == 0 {
+		j := workload.Job{ID: r.id(), Arrival: r.arrival()}
+		if j.Duration = r.runTime(j.Arrival); j.Duration == 0 {
 			j.Duration = tick
 			r.repair("created and deleted within one 5-minute reading: it runs for 300 s")
 		}
@@ -43,6 +44,9 @@ func readAzure(r *reader) {
 		percent := r.Number(meanUse)
 		if percent < 0 || percent > 100 {
 			r.Refuse(meanUse, "is not a percentage from 0 to 100")
+		}
+		if r.Err() != nil {
+			continue
 		}
 		used := int64(math.Round(float64(j.Demand.CPU) * percent / 100))
 		if details[used] == nil { // shared, or millions of VMs would each need one

@@ -13,12 +13,14 @@ import (
 )
 
 // bitbrains is GWA-T-12 (Shen, van Beek and Iosup, CCGrid 2015): a file of samples for each VM.
-// Its time column says ms but holds seconds, so the size of the number decides.
+// Its time column says ms but holds seconds, so the size of the number decides. Materna's files,
+// GWA-T-13, have the same columns with dates, and may give a capacity of 0 MHz.
 var bitbrains = &format{
 	name:    "bitbrains",
 	columns: [fields]string{arrival: "timestampms timestamp", cpu: "cpucores", memory: "memorycapacityprovisionedkb"},
 	units:   [fields]string{memory: "KiB"},
 	others:  "cpucapacityprovisionedmhz cpuusagemhz",
+	lacks:   []field{id, start, end, duration, site, instances, deadline, gpus, dependsOn},
 	read:    readBitbrains,
 }
 
@@ -30,7 +32,8 @@ type sample struct {
 
 func readBitbrains(r *reader) {
 	const interval = 300 * time.Second
-	capacity, usage := r.Column("cpucapacityprovisionedmhz"), r.Column("cpuusagemhz")
+	capacity, usage := r.use("cpucapacityprovisionedmhz", "capacity"), r.use("cpuusagemhz", "usage")
+	percent, usesPercent := r.Column("cpuusagepct"), false
 	j := workload.Job{ID: int64(len(r.Jobs)), Detail: &workload.Detail{}}
 	stem, _, _ := strings.Cut(filepath.Base(r.Path), ".")
 	if n, err := strconv.ParseInt(stem, 10, 64); err == nil {
@@ -39,20 +42,37 @@ func readBitbrains(r *reader) {
 		r.named = true
 	}
 	samples := make([]sample, 0, r.MaxRows)
+	var previous time.Duration
 	for r.next() {
-		demand := r.demand()
+		demand, usedMHz, capacityMHz := r.demand(), r.NonNegative(usage), r.NonNegative(capacity)
+		if capacityMHz == 0 && percent >= 0 && demand.CPU > 0 {
+			usedMHz, capacityMHz, usesPercent = r.NonNegative(percent), 100, true
+		} else if capacityMHz == 0 && usedMHz > 0 && demand.CPU > 0 {
+			r.Refuse(capacity, "is no capacity, and there is no column of CPU usage in percent")
+		}
+		at := r.instantFrom(arrival, previous+1)
+		if at < 0 {
+			r.Refuse(r.at[arrival].index, "is negative")
+		}
+		if r.Err() != nil {
+			continue
+		}
 		if len(samples) > 0 && demand != j.Demand {
 			r.note("a VM that changes size reserves its largest throughout")
 		}
-		j.Demand = j.Demand.Max(demand)
-		used, over := coresInUse(demand.CPU, r.NonNegative(usage), r.NonNegative(capacity))
+		used, over := coresInUse(demand.CPU, usedMHz, capacityMHz)
 		if over {
-			r.repair(overCapacity)
+			r.Report.Repaired.add(overCapacity, r.Line())
 		}
-		samples = append(samples, sample{r.instant(arrival), used, r.Line()})
+		j.Demand, previous, samples = j.Demand.Max(demand), at, append(samples, sample{at, used, r.Line()})
+	}
+	if usesPercent {
+		r.use("cpuusagepct", "usage")
 	}
 	if len(samples) == 0 {
-		r.FailAt(0, "no samples below the header")
+		if r.firstBad == nil {
+			r.FailAt(0, "no samples below the header")
+		}
 		return
 	}
 	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(a.at, b.at) })

@@ -16,29 +16,37 @@ import (
 // times as written and sites in the order of first use.
 type builder struct {
 	Trace
+	options        Options
 	format         *format // from the options, like columns and units
 	columns, units [fields]string
 
-	files      []string // to be hashed
-	lines      []int32  // of each job, in a format whose jobs are rows of one file
-	named      bool     // some id is not a number
-	byID       []entry
-	siteIndex  map[string]int32 // by the label in the rows
-	lastRepair [2]int           // the count of rows and the line
+	files     []string         // to be hashed
+	rows      []row            // of each job, in a format whose jobs are rows of one file
+	named     bool             // the ids are not all different numbers
+	siteIndex map[string]int32 // by the label in the rows
+	badRows   int
+	firstBad  error
+}
+
+// row is where a job comes from.
+type row struct {
+	line   int32
+	copies int32 // the jobs that it stands for; 0 once it is dropped
+	repair uint8 // 1 more than the position in Report.Repaired of its reason, or 0
 }
 
 func newBuilder(path string, o Options) (*builder, error) {
 	format, badFormat := o.Format.find()
 	columns, _, badColumn := byField(o.Columns)
 	units, _, badUnit := byField(o.Units)
-	b := &builder{format: format, columns: columns, units: units, siteIndex: map[string]int32{}}
+	b := &builder{options: o, format: format, columns: columns, units: units, siteIndex: map[string]int32{}}
 	b.Report.Path = path
 	return b, cmp.Or(badFormat, badColumn, badUnit)
 }
 
 // expect makes room for so many jobs at once, since growing by steps would take twice the memory.
 func (b *builder) expect(jobs int) {
-	b.Jobs, b.lines = make([]workload.Job, 0, jobs), make([]int32, 0, jobs)
+	b.Jobs, b.rows = make([]workload.Job, 0, jobs), make([]row, 0, jobs)
 }
 
 func (b *builder) addSite(label, name string) int32 {
@@ -50,11 +58,25 @@ func (b *builder) addSite(label, name string) int32 {
 	return i
 }
 
-func (b *builder) repairAt(line int, reason string) {
-	if row := [2]int{b.Report.Rows, line}; row != b.lastRepair {
-		b.lastRepair = row
-		b.Report.Repaired.add(reason, line)
+// repairJob counts a job's row as repaired, under its first reason only.
+func (b *builder) repairJob(i int, reason string) {
+	if row := &b.rows[i]; row.repair == 0 {
+		row.repair = uint8(1 + b.Report.Repaired.add(reason, int(row.line)))
 	}
+}
+
+// removeJob takes back a job that later rows have shown to be none. The caller counts its row as dropped.
+func (b *builder) removeJob(i int) {
+	if repair := b.rows[i].repair; repair > 0 {
+		b.Report.Repaired[repair-1].Rows--
+	}
+	b.rows[i].copies = 0
+}
+
+// dropBadRow counts an odd row as dropped. Unless the user allows that, finish refuses the trace.
+func (b *builder) dropBadRow(fault *table.RowError) {
+	b.badRows, b.firstBad = b.badRows+1, cmp.Or[error](b.firstBad, fault)
+	b.Report.Dropped.add(fault.Reason, fault.Line)
 }
 
 func (b *builder) note(text string) {
@@ -65,22 +87,60 @@ func (b *builder) note(text string) {
 
 func (b *builder) finish() (*Trace, error) {
 	report := &b.Report
-	if len(b.Jobs) == 0 && len(report.Dropped) > 0 {
+	if err := b.copyJobs(); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(b.Jobs) == 0 && b.firstBad != nil:
+		return nil, b.firstBad
+	case b.firstBad != nil && b.options.BadRows != "drop":
+		return nil, fmt.Errorf("%w. To leave out such rows, %d of %d, set workload.bad_rows: drop (--set workload.bad_rows=drop)", b.firstBad, b.badRows, report.Rows)
+	case len(b.Jobs) == 0 && len(report.Dropped) > 0:
 		return nil, fmt.Errorf("%s: no jobs, since every row was dropped (%s)", report.Path, report.Dropped[0].Reason)
-	} else if len(b.Jobs) == 0 {
+	case len(b.Jobs) == 0:
 		return nil, fmt.Errorf("%s: no jobs: the table has no rows", report.Path)
 	}
+	report.Repaired = slices.DeleteFunc(report.Repaired, func(r Reason) bool { return r.Rows == 0 })
 	b.sortJobs()
 	b.setZero()
 	b.sortSites()
 	b.setEnd()
 	report.Jobs, report.Kept = len(b.Jobs), report.Rows-report.Repaired.Rows()-report.Dropped.Rows()
+	err := b.hash()
 	t := b.Trace // a copy, which lets the rest of the builder go
-	var err error
-	if t.Report.SHA256 == "" {
-		t.Report.SHA256, err = hashFiles(b.files)
-	}
 	return &t, err
+}
+
+func (b *builder) hash() (err error) {
+	if b.Report.SHA256 == "" {
+		b.Report.SHA256, err = hashFiles(b.files)
+	}
+	return err
+}
+
+// copyJobs repeats each job as often as its row says.
+func (b *builder) copyJobs() error {
+	total, most := 0, int32(0)
+	for _, row := range b.rows {
+		total, most = total+int(row.copies), max(most, row.copies)
+	}
+	if total == len(b.rows) && most <= 1 {
+		return nil
+	} else if total > workload.MaxJobs {
+		return fmt.Errorf("%s: its %d instances are past the limit of %d million jobs; give a part of the file, or set workload.columns.instances=none "+
+			"for one job a row", b.Report.Path, total, workload.MaxJobs/1_000_000)
+	}
+	jobs := b.Jobs[:0]
+	if most > 1 {
+		jobs, b.named = make([]workload.Job, 0, total), true
+	}
+	for i, row := range b.rows {
+		for range row.copies {
+			jobs = append(jobs, b.Jobs[i])
+		}
+	}
+	b.Jobs = jobs
+	return nil
 }
 
 func (b *builder) sortJobs() {

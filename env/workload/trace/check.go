@@ -3,50 +3,98 @@ package trace
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/table"
+	"github.com/joulegym/joulegym/internal/units"
 )
 
-// checkJobs refuses what no single row shows.
+const (
+	// maxSpan is less than the time since 1970, so it catches a file that mixes offsets with dates.
+	maxSpan     = 30 * 365 * units.Day
+	pastMaxSpan = "the time is past the limit of 30 years from that of line %d"
+	farOff      = "a time more than 30 years from the others"
+)
+
+// checkJobs settles, or refuses, what no single row shows.
 func (r *reader) checkJobs() {
-	if len(r.lines) == 0 || r.Err() != nil {
+	if len(r.rows) == 0 || r.Err() != nil {
 		return
 	}
-	first, last, rising := 0, 0, true
-	for i := 1; i < len(r.Jobs); i++ {
+	r.dropUnlabelledTotals()
+	rising, early := true, false
+	first, last := workload.Forever, time.Duration(0)
+	for i := range r.Jobs {
 		j := &r.Jobs[i]
-		rising = rising && j.ID > r.Jobs[i-1].ID
-		if j.Arrival < r.Jobs[first].Arrival {
-			first = i
-		} else if j.Arrival > r.Jobs[last].Arrival {
-			last = i
+		rising = rising && (i == 0 || j.ID > r.Jobs[i-1].ID)
+		if j.Arrival == traceStart {
+			early = true
+		} else {
+			first, last = min(first, j.Arrival), max(last, j.Arrival)
 		}
 	}
-	if r.Jobs[last].Arrival-r.Jobs[first].Arrival > maxSpan {
-		r.FailAt(int(r.lines[last]), pastMaxSpan+"; if these are not seconds set workload.units.arrival, and do not mix offsets with dates", r.lines[first])
+	if last-first > maxSpan {
+		r.dropFarOff()
 	}
-	if r.at[arrival].worth == 0 && r.couldBeDayNumbers(&r.Jobs[first], &r.Jobs[last]) {
-		r.FailAt(int(r.lines[first]), "the arrivals could be seconds or a spreadsheet's day numbers; write them as dates, "+
-			"or set workload.units.arrival to s")
+	if r.kind.own && r.at[arrival].worth == 0 && table.IsSpreadsheetDay(first.Seconds()) && table.IsSpreadsheetDay(last.Seconds()) {
+		r.FailAt(int(r.rows[0].line), "the arrivals could be seconds or a spreadsheet's day numbers; set workload.units.arrival to s or d")
+	}
+	if early {
+		r.startEarlyJobs()
 	}
 	if !rising {
 		r.index()
 	}
+	if r.has(deadline) {
+		r.settleDeadlines()
+	}
 }
 
-// couldBeDayNumbers reports whether times that were read as seconds all lie among the numbers that
-// spreadsheets give the days of 2000 to 2039, and have one more sign of being such: a column named
-// as a date, a spread of at most a year's days, or more than one decimal.
-func (r *reader) couldBeDayNumbers(first, last *workload.Job) bool {
-	const day = time.Second
-	from, to, name := first.Arrival, last.Arrival, r.Header[r.at[arrival].index].Key
-	if r.has(end) && last.Duration != workload.Forever {
-		to += last.Duration
+// dropUnlabelledTotals drops a last row that has no id and no times, and the sum of the CPU above it.
+func (r *reader) dropUnlabelledTotals() {
+	n := len(r.Jobs) - 1
+	if last := r.Jobs[n]; n < 2 || r.has(id) || last.Arrival != traceStart || last.Duration != workload.Forever {
+		return
 	}
-	return from >= 36526*day && to < 51136*day && (strings.Contains(name, "date") || strings.HasSuffix(name, "edat") ||
-		from < to && to-from <= 366*day || slices.ContainsFunc(r.Jobs, func(j workload.Job) bool { return j.Arrival%(day/10) != 0 }))
+	rest := r.Jobs[n].Demand.CPU
+	for i := range n {
+		rest -= r.Jobs[i].Demand.CPU
+	}
+	if rest == 0 {
+		r.removeJob(n)
+		r.Report.Dropped.add(totals, int(r.rows[n].line))
+	}
+}
+
+// dropFarOff deals with arrivals that span too long. If a few lie far from the rest, as a 0 does
+// among dates, their rows are odd. Otherwise the unit is wrong.
+func (r *reader) dropFarOff() {
+	var order []int
+	for i := range r.Jobs {
+		if r.Jobs[i].Arrival != traceStart {
+			order = append(order, i)
+		}
+	}
+	at := func(i int) time.Duration { return r.Jobs[i].Arrival }
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(at(a), at(b)) })
+	from, to := len(order)/2, len(order)/2 // the arrivals around the middle one that have no such gap between them
+	for from > 0 && at(order[from])-at(order[from-1]) < maxSpan/2 {
+		from--
+	}
+	for to+1 < len(order) && at(order[to+1])-at(order[to]) < maxSpan/2 {
+		to++
+	}
+	if at(order[to])-at(order[from]) > maxSpan || 2*(to+1-from) <= len(order) {
+		r.FailAt(int(r.rows[order[len(order)-1]].line), pastMaxSpan+"; if times are not in seconds set workload.units.arrival and "+
+			"workload.units.duration, and do not mix offsets with dates", r.rows[order[0]].line)
+		return
+	}
+	for _, i := range slices.Sorted(slices.Values(slices.Concat(order[:from], order[to+1:]))) {
+		r.removeJob(i)
+		r.dropBadRow(r.RowError(int(r.rows[i].line), farOff, pastMaxSpan, r.rows[order[from]].line))
+		r.Jobs[i].Arrival = at(order[from]) // so that it is not taken for the trace's start
+	}
 }
 
 // entry is where the job with an id is in the builder's Jobs.
@@ -55,30 +103,44 @@ type entry struct {
 	job int
 }
 
-// index returns the jobs so far in order of id, and refuses an id that two of them have.
-// Sorting takes a third of a map's memory, and no time where ids already rise.
-func (r *reader) index() []entry {
-	if len(r.byID) == len(r.Jobs) {
-		return r.byID
-	}
-	r.byID = make([]entry, len(r.Jobs))
+// sortedByID returns the jobs in order of id, then of row. Sorting takes a third of a map's memory,
+// and no time where ids already rise.
+func (r *reader) sortedByID() []entry {
+	entries := make([]entry, 0, len(r.Jobs))
 	for i := range r.Jobs {
-		r.byID[i] = entry{r.Jobs[i].ID, i}
-	}
-	slices.SortFunc(r.byID, func(a, b entry) int { return cmp.Or(cmp.Compare(a.id, b.id), a.job-b.job) })
-	for i := 1; i < len(r.byID); i++ {
-		if a, b := r.byID[i-1], r.byID[i]; a.id == b.id {
-			r.FailAt(int(r.lines[b.job]), "duplicate id, first used on line %d; "+
-				"if each row is a whole job of its own, set workload.columns.id to none", r.lines[a.job])
-			break
+		if r.rows[i].copies > 0 {
+			entries = append(entries, entry{r.Jobs[i].ID, i})
 		}
 	}
-	return r.byID
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.id, b.id), a.job-b.job) })
+	return entries
+}
+
+// index lets find look up the jobs, once all are read. A row with the id of an earlier one is odd.
+func (r *reader) index() {
+	if r.byID != nil {
+		return
+	}
+	advice := "; if each row is a whole job of its own, set workload.columns.id to none"
+	if r.kind.joins {
+		advice = ""
+	}
+	entries := r.sortedByID()
+	r.byID = entries[:0]
+	for _, e := range entries {
+		if n := len(r.byID); n == 0 || r.byID[n-1].id != e.id {
+			r.byID = append(r.byID, e)
+			continue
+		}
+		first := r.rows[r.byID[len(r.byID)-1].job]
+		r.removeJob(e.job)
+		r.dropBadRow(r.RowError(int(r.rows[e.job].line), "duplicate id", "duplicate id, first used on line %d%s", first.line, advice))
+	}
 }
 
 // find returns the position in Jobs of the job with an id.
 func (r *reader) find(id int64) (int, bool) {
-	index := r.index()
+	index := r.byID
 	if len(index) == 0 {
 		return 0, false
 	}

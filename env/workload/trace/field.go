@@ -21,15 +21,25 @@ const (
 	cpu
 	memory
 	site
+	instances // how many like jobs the row stands for
+	deadline  // by when it should end
+	gpus
+	dependsOn
 	fields = iota
 )
 
-var fieldNames = []string{"id", "arrival", "start", "end", "duration", "cpu", "memory", "site"}
+var fieldNames = []string{"id", "arrival", "start", "end", "duration", "cpu", "memory", "site", "instances", "deadline", "gpus", "depends_on"}
 
 func (f field) String() string { return fieldNames[f] }
 
+// isInstant reports whether the field is a point in time.
+func (f field) isInstant() bool { return f == arrival || f == start || f == end || f == deadline }
+
 // dated is the unit of a time that is a date, or a number whose size tells its unit.
 const dated = "auto"
+
+// centicores is the unit of Alibaba's batch traces.
+const centicores = "centicores"
 
 // worth returns what one of a unit is in a Job's own units: ns, thousandths of a core or bytes.
 func (f field) worth(unit string) (float64, bool) {
@@ -38,7 +48,7 @@ func (f field) worth(unit string) (float64, bool) {
 		return 0, false
 	}
 	switch f {
-	case arrival, start, end, duration:
+	case arrival, start, end, deadline, duration:
 		if f != duration && slices.Contains([]string{dated, "utc", "iso", "epoch", "unix"}, unit) {
 			return 0, true
 		}
@@ -48,6 +58,8 @@ func (f field) worth(unit string) (float64, bool) {
 	case cpu:
 		if slices.Contains([]string{"millicores", "millicore", "milli", "millis", "m"}, unit) {
 			return 1, true
+		} else if unit == centicores {
+			return workload.Core / 100, true
 		}
 		return workload.Core, slices.Contains([]string{"cores", "core", "vcpus", "vcpu", "count"}, unit)
 	case memory:
@@ -84,18 +96,18 @@ func spelled(unit string) string {
 func (f field) exampleUnits() []string {
 	switch f {
 	case cpu:
-		return []string{"cores", "millicores"}
+		return []string{"cores", "millicores", centicores}
 	case memory:
 		return []string{"GiB", "GB", "MiB", "MB", "KiB", "kB", "B"}
-	case id, site:
+	case id, site, instances, gpus, dependsOn:
 		return nil
 	default:
 		return []string{"s", "ms", "us", "ns", "min", "h", "d"}
 	}
 }
 
-// match reports whether a column is one of keys, perhaps followed by a unit. Keys are separated by
-// spaces, and a bar starts those of the next rank.
+// match reports whether a column is one of keys, perhaps followed by a unit or a time zone. Keys are
+// separated by spaces, and a bar starts those of the next rank.
 func (f field) match(name table.Name, keys string) (rank int, unit string, ok bool) {
 	for key := range strings.SplitSeq(keys, " ") {
 		if key == "|" {
@@ -112,6 +124,11 @@ func (f field) match(name table.Name, keys string) (rank int, unit string, ok bo
 		unit = strings.TrimPrefix(rest, "in")
 		if _, known := f.worth(unit); known && (len(unit) > 1 || unit == name.Last) {
 			return rank, unit, true
+		}
+		if f.isInstant() {
+			if _, bare := name.Zone(); bare == key {
+				return rank, "", true
+			}
 		}
 	}
 	return 0, "", false

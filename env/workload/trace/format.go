@@ -10,18 +10,23 @@ import (
 // format describes a kind of trace.
 type format struct {
 	name     string
-	header   string                  // the column names of a format that is published without them
-	columns  [fields]string          // the keys (table.Name) that each field goes by, best first
-	units    [fields]string          // the unit of each field, unless its column's name has one
-	others   string                  // the keys of other columns that read needs
-	optional bool                    // read chooses among the columns, so that none is needed in itself
-	batch    bool                    // see workload.Workload
-	matches  func(*table.Table) bool // if nil, it matches a table that has all of its columns
+	header   string                                                           // the column names of a format that is published without them
+	columns  [fields]string                                                   // the keys (table.Name) that each field goes by, best first
+	units    [fields]string                                                   // the unit of each field, unless its column's name has one
+	others   string                                                           // the keys of other columns that read needs
+	lacks    []field                                                          // those that read has no use for, even if the user names their columns
+	help     string                                                           // how to get a file that has the columns needed
+	own      bool                                                             // the table is the user's own making, so its columns go by many names and none is needed in itself
+	joins    bool                                                             // rows are joined by their ids, so it cannot do without them
+	batch    bool                                                             // see workload.Workload
+	matches  func(*table.Table) bool                                          // if nil, it matches a table that has all of its columns
+	fromJSON func(path string, text []byte, b *builder) (*table.Table, error) // set if its files are JSON
 	read     func(*reader)
 }
 
 // formats are tried in this order. The last matches any table.
-var formats = []*format{planetLab, gwf, swf, azure, huawei, huaweiEvents, alibaba, bitbrains, openDC, slurm, plain}
+var formats = []*format{planetLab, swf, gwf, azure, huawei, huaweiEvents, alibaba, alibaba2017, alibaba2018, alibabaServing,
+	bitbrains, openDC, philly, batsim, slurm, plain}
 
 // Formats returns the names of the formats.
 func Formats() []string {

@@ -169,7 +169,11 @@ func TestOpenDC(t *testing.T) {
 		equal(t, "jobs", tr.Jobs, []workload.Job{job(3, 0, 1, 1, 0), using(job(5, 2, 90, 4, 1<<20), step(0, 500), step(60, 4000))})
 		equal(t, "counts", counts(tr), [3]int{4, 1, 2})
 	}
-	wantError(t, testdata.File(t, openDCTasks, tasks), Options{}, openDCFragments)
+	alone := testdata.File(t, openDCTasks, tasks)
+	equal(t, "jobs with no fragments", mustRead(t, alone, Options{}).Jobs, []workload.Job{job(3, 0, 1, 1, 0), job(5, 2, 90, 4, 1<<20)})
+	wantError(t, alone, Options{Format: "table", Columns: Columns{"memory": none}}, "workload.units.duration")
+	tr := mustRead(t, folder, Options{Units: Units{"duration": "s"}})
+	equal(t, "fragments in the user's unit", tr.Jobs[1].Detail.Usage, []workload.Usage{step(0, 500), step(60_000, 4000)})
 }
 
 func TestPlanetLab(t *testing.T) {

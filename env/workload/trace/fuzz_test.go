@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,15 +12,24 @@ import (
 	"github.com/joulegym/joulegym/internal/units"
 )
 
+var manyInstances = regexp.MustCompile(`(?is)(cop|repl|inst|Terminated|Waiting).*(\d{6}|\d[e. ]+[+\d])`)
+
 // FuzzRead checks that any file gives an error that names it, or a workload that an env can take.
 func FuzzRead(f *testing.F) {
 	for _, content := range spellings() {
 		f.Add([]byte(content), uint8(0))
 	}
+	for _, c := range readings {
+		f.Add([]byte(c.content), uint8(0))
+	}
+	for _, writer := range []string{"polars", "pyarrow", "duckdb"} {
+		content, _ := os.ReadFile("testdata/" + writer + ".parquet")
+		f.Add(content, uint8(0))
+	}
 	for content := range badFiles() {
 		f.Add([]byte(content), uint8(0))
 	}
-	for _, content := range []string{swfLog, gwfLog, azureTable, podList, sacct, bitbrainsFile("1400000000;2;5000;1250;25;1024.0;5\n")} {
+	for _, content := range []string{swfLog, gwfLog, azureTable, podList, sacct, fixedWidthSacct, tresSacct, bitbrainsFile("1400000000;2;5000;1250;25;1024.0;5\n")} {
 		for format := range len(formats) + 1 {
 			f.Add([]byte(content), uint8(format))
 		}
@@ -31,7 +41,17 @@ func FuzzRead(f *testing.F) {
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		tr, err := Read(path, Options{Format: Format(names[int(format)%len(names)])})
+		o := Options{Format: Format(names[int(format%64)%len(names)])}
+		if format&64 != 0 {
+			o.BadRows = "drop"
+		}
+		if format&128 != 0 {
+			o.Zone, o.Deadlines, o.Dates = "Europe/Berlin", absolute, "dmy"
+		}
+		if manyInstances.Match(content) {
+			t.Skip("it might rightly take gigabytes")
+		}
+		tr, err := Read(path, o)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), path) {
 				t.Fatalf("the error does not name the file: %v", err)

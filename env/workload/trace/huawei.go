@@ -13,7 +13,7 @@ import (
 var huawei = &format{
 	name:    "huawei",
 	columns: [fields]string{id: "vmid", cpu: "cpu", memory: "mem memory", arrival: "at", duration: "lt"},
-	units:   [fields]string{memory: "GiB"},
+	units:   [fields]string{memory: "GiB", duration: "s"},
 	read:    readJobs,
 }
 
@@ -25,6 +25,8 @@ var huaweiEvents = &format{
 	columns: eventColumns,
 	units:   [fields]string{memory: "GiB"},
 	others:  "type",
+	lacks:   []field{start, end, duration},
+	joins:   true,
 	matches: func(t *table.Table) bool {
 		return hasColumns(t, eventColumns, "type") && duration.find(t.Header, durations) == nil
 	},
@@ -38,25 +40,25 @@ type deletion struct {
 }
 
 func readEvents(r *reader) {
-	if !r.has(id) {
-		r.missing(id)
-	}
-	kind := r.Column("type")
+	kind := r.use("type", "event")
 	r.expect(r.MaxRows * 5 / 9) // half the rows create a VM, and more where some are never deleted
 	deletions := make([]deletion, 0, r.MaxRows/2)
 	for r.next() {
-		if isDeletion(r, kind) {
-			deletions = append(deletions, deletion{r.id(), r.instant(arrival), r.Line()})
-		} else {
-			r.add(workload.Job{ID: r.id(), Arrival: r.instant(arrival), Duration: workload.Forever, Demand: r.demand(), Origin: r.origin()})
+		if !isDeletion(r, kind) {
+			r.add(workload.Job{ID: r.id(), Arrival: r.arrival(), Duration: workload.Forever, Demand: r.demand()})
+			continue
+		}
+		if d := (deletion{r.id(), r.arrival(), r.Line()}); r.Err() == nil {
+			deletions = append(deletions, d)
 		}
 	}
+	r.index()
 	for _, d := range deletions {
 		applyDeletion(r, d)
 	}
 	for i := range r.Jobs {
-		if r.Jobs[i].Duration == workload.Forever {
-			r.repairAt(int(r.lines[i]), "no delete row: the VM runs to the end")
+		if r.Jobs[i].Duration == workload.Forever && r.rows[i].copies > 0 {
+			r.repairJob(i, "no delete row: the VM runs to the end")
 		}
 	}
 }
@@ -78,17 +80,17 @@ func applyDeletion(r *reader, d deletion) {
 		r.Report.Dropped.add("deletes a VM that the file never creates", d.line)
 		return
 	}
-	j := &r.Jobs[i]
+	j, created := &r.Jobs[i], r.rows[i].line
 	switch lifetime := d.at - j.Arrival; {
 	case j.Duration != workload.Forever:
-		r.FailAt(d.line, "deletes the VM of line %d a second time", r.lines[i])
+		r.dropBadRow(r.RowError(d.line, "deletes a VM a second time", "deletes the VM of line %d a second time", created))
 	case lifetime < 0:
-		r.FailAt(d.line, "deletes a VM before line %d creates it", r.lines[i])
+		r.dropBadRow(r.RowError(d.line, "deletes a VM before it is created", "deletes a VM before line %d creates it", created))
 	case lifetime > maxSpan:
-		r.FailAt(d.line, pastMaxSpan, r.lines[i])
+		r.dropBadRow(r.RowError(d.line, farOff, pastMaxSpan, created))
 	case lifetime == 0:
 		j.Duration = shortest
-		r.repairAt(d.line, zeroDuration)
+		r.repairJob(i, zeroDuration)
 	default:
 		j.Duration = lifetime
 	}

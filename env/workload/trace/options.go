@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/internal/table"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 )
 
@@ -13,13 +14,19 @@ type Options struct {
 	Format  Format  `yaml:"format,omitempty" json:"format,omitempty"`
 	Columns Columns `yaml:"columns,omitempty" json:"columns,omitempty"`
 	Units   Units   `yaml:"units,omitempty" json:"units,omitempty"`
+
+	Zone      table.Zone `yaml:"zone,omitempty" json:"zone,omitempty"`                                     // of dates with no offset, such as Europe/Berlin
+	Dates     string     `yaml:"dates,omitempty" json:"dates,omitempty" oneof:"dmy mdy ymd"`               // where their order is in doubt
+	Decimal   string     `yaml:"decimal,omitempty" json:"decimal,omitempty" oneof:"point comma"`           // where the mark is in doubt
+	Deadlines string     `yaml:"deadlines,omitempty" json:"deadlines,omitempty" oneof:"absolute relative"` // to the job's arrival
+	BadRows   string     `yaml:"bad_rows,omitempty" json:"bad_rows,omitempty" oneof:"stop drop"`           // the default is to stop
 }
 
 // Format is one of Formats.
 type Format string
 
-// Columns gives the column that holds a field: id, arrival, start, end, duration, cpu, memory or
-// site. The name "none" leaves a field out.
+// Columns gives the column that holds a field: id, arrival, start, end, duration, cpu, memory, site,
+// instances, deadline, gpus or depends_on. The name "none" leaves a field out.
 type Columns map[string]string
 
 // Units gives the unit of a field, such as ms, millicores or GiB.

@@ -19,7 +19,7 @@ var plainColumns = [fields]string{
 	start:    "start starttime started startedat begin begintime | scheduled scheduledtime",
 	end:      "end endtime ended endedat finish finishtime finished finishedat stop stoptime departure departuretime deleted deletedat deletetime deletiontime vmdeleted completiontime",
 	duration: durations,
-	cpu: "cpu cpus core cores vcpu vcpus vcores ncpu ncpus ncores numcpu numcpus numcores cpucount corecount cpucores vmcorecount " +
+	cpu: "cpu cpus core cores vcpu vcpus vcores ncpu ncpus ncores numcpu cpunum numcpus numcores cpucount corecount cpucores vmcorecount " +
 		"procs nproc nprocs processors numprocs | alloccpus | cpurequest cpurequested requestedcpu requestedcpus requestedcores reqcpus reqcpu cpureq",
 	memory: "memory mem ram memorysize memsize vmmemory | memoryrequest memrequest memoryrequested requestedmemory reqmem memreq",
 	site:   "origin originsite | site siteid",
@@ -27,42 +27,23 @@ var plainColumns = [fields]string{
 
 // plain is a user's own table, with a job in each row.
 var plain = &format{
-	name:     "table",
-	columns:  plainColumns,
-	optional: true,
-	matches:  func(*table.Table) bool { return true },
+	name:    "table",
+	columns: plainColumns,
+	own:     true,
+	matches: func(*table.Table) bool { return true },
 	read: func(r *reader) {
-		r.choosePlainColumns()
+		r.Batch = len(id.find(r.Header, vmIDs)) == 0
+		if !r.has(memory) && r.columns[memory] != none {
+			r.doWithoutMemory()
+		}
 		readJobs(r)
 	},
-}
-
-// choosePlainColumns settles which of a job's times are used, and refuses a table with too few.
-func (r *reader) choosePlainColumns() {
-	if !r.has(arrival) {
-		r.at[arrival], r.at[start] = r.at[start], r.at[arrival]
-	}
-	if r.has(duration) {
-		r.at[start].index, r.at[end].index = -1, -1
-	}
-	r.reportColumns()
-	switch {
-	case !r.has(arrival):
-		r.missing(arrival)
-	case !r.has(duration) && !r.has(end):
-		r.missing(duration)
-	case !r.has(cpu):
-		r.missing(cpu)
-	case !r.has(memory) && r.columns[memory] != none:
-		r.doWithoutMemory()
-	}
-	r.Batch = len(id.find(r.Header, vmIDs)) == 0
 }
 
 // doWithoutMemory lets jobs need no memory, unless a column looks as if it says otherwise.
 func (r *reader) doWithoutMemory() {
 	if i := slices.IndexFunc(r.Header, func(n table.Name) bool {
-		return strings.Contains(n.Key, "mem") || strings.HasPrefix(n.Key, "ram") || n.Last == "ram"
+		return strings.Contains(n.Key, "mem") || strings.HasPrefix(n.Key, "ram") || n.Has("ram")
 	}); i >= 0 {
 		r.FailAt(0, "is %q the memory that a job needs? Set workload.columns.memory to it and workload.units.memory to its unit, "+
 			"or workload.columns.memory to none", r.Header[i].Text)

@@ -52,6 +52,9 @@ func (b *builder) readPlanetLabFolder(folder string, names []string) error {
 
 // addPlanetLab makes a VM of each file. In order of name, they fall into a block for each type.
 func (b *builder) addPlanetLab(folder string, files map[string][]byte) error {
+	if len(b.options.Columns)+len(b.options.Units) > 0 {
+		return fmt.Errorf("%s: a PlanetLab day has no columns or units to set; remove workload.columns and workload.units", folder)
+	}
 	names := slices.Sorted(maps.Keys(files))
 	block := (len(names) + len(planetLabTypes) - 1) / len(planetLabTypes)
 	details := make([]workload.Detail, len(names))

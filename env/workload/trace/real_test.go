@@ -28,6 +28,8 @@ var realTraces = []struct {
 	{"bitbrains/one-vm-raw.csv", "bitbrains", 1, 720.070},
 	{"opendc/bitbrains-small", "opendc", 50, 136127.797},
 	{"opendc/surf-week", "opendc", 6295, 309796.667},
+	{"gpu/disaggregated_DLRM_trace.csv.gz", "alibaba-serving", 23871, 265404416.041},
+	{"gpu/philly.csv.gz", "philly", 82247, 978078.473},
 }
 
 func TestRealTraces(t *testing.T) {

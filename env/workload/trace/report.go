@@ -17,6 +17,9 @@ type Report struct {
 	SHA256   string   `json:"sha256"`
 	Format   string   `json:"format"`
 	Columns  []Column `json:"columns"`
+	Unmet    []Unmet  `json:"unmet,omitempty"`
+	Ignored  []string `json:"ignored,omitempty"` // the names of the other columns
+	Machine  Machine  `json:"machine,omitzero"`
 	Jobs     int      `json:"jobs"`
 	Rows     int      `json:"rows"`
 	Kept     int      `json:"kept"`
@@ -50,6 +53,12 @@ type Column struct {
 	Unit  string `json:"unit,omitempty"`
 }
 
+// Machine is what a log's header says that it ran on. What it does not say is 0.
+type Machine struct {
+	Processors int `json:"processors,omitempty"`
+	Nodes      int `json:"nodes,omitempty"`
+}
+
 // Reasons count rows by why they were repaired or dropped.
 type Reasons []Reason
 
@@ -68,14 +77,16 @@ func (rs Reasons) Rows() (n int) {
 	return n
 }
 
-func (rs *Reasons) add(reason string, line int) {
+// add counts a row, and returns the position of its reason.
+func (rs *Reasons) add(reason string, line int) int {
 	for i := range *rs {
 		if r := &(*rs)[i]; r.Reason == reason {
 			r.Rows++
-			return
+			return i
 		}
 	}
 	*rs = append(*rs, Reason{reason, 1, line})
+	return len(*rs) - 1
 }
 
 // listing is the SHA-256 of each of several files, as sha256sum prints it.

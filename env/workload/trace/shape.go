@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -58,8 +59,12 @@ func (t *Trace) Shape() Shape {
 	return s
 }
 
-// Load measures the trace's load. Jobs that end make room for those that arrive at the same instant.
-func (t *Trace) Load() (l Load) {
+// Changes yields each job as it arrives, with 1, and as it ends, with -1, if no job ever waits. Jobs
+// that end make room for those that arrive at the same instant. It stops at the last arrival.
+type Changes iter.Seq2[*workload.Job, int]
+
+// Changes puts the trace's arrivals and ends in order. The result may be gone through many times.
+func (t *Trace) Changes() Changes {
 	jobs := t.Jobs
 	type ending struct {
 		at  time.Duration
@@ -72,14 +77,32 @@ func (t *Trace) Load() (l Load) {
 		}
 	}
 	slices.SortFunc(ends, func(a, b ending) int { return cmp.Compare(a.at, b.at) })
+	return func(yield func(*workload.Job, int) bool) {
+		ended := 0
+		for i := range jobs {
+			for ; ended < len(ends) && ends[ended].at <= jobs[i].Arrival; ended++ {
+				if !yield(&jobs[ends[ended].job], -1) {
+					return
+				}
+			}
+			if !yield(&jobs[i], 1) {
+				return
+			}
+		}
+	}
+}
+
+// Load measures the load.
+func (c Changes) Load() (l Load) {
 	var load workload.Resources
-	ended := 0
-	for i, j := range jobs {
-		for ; ended < len(ends) && ends[ended].at <= j.Arrival; ended++ {
-			load = load.Minus(jobs[ends[ended].job].Demand)
+	jobs := 0
+	for j, change := range c {
+		if jobs += change; change < 0 {
+			load = load.Minus(j.Demand)
+			continue
 		}
 		load = load.Plus(j.Demand)
-		l = Load{l.Largest.Max(j.Demand), l.Peak.Max(load), max(l.PeakJobs, i+1-ended)}
+		l = Load{l.Largest.Max(j.Demand), l.Peak.Max(load), max(l.PeakJobs, jobs)}
 	}
 	return l
 }

@@ -1,6 +1,9 @@
 package trace
 
 import (
+	"cmp"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,15 +18,22 @@ const logFields = "JobID SubmitTime WaitTime RunTime NProcs AverageCPUTimeUsed U
 
 const logOthers = "usedmemory reqnprocs reqmemory status"
 
-// swf is the Standard Workload Format 2.2, www.cs.huji.ac.il/labs/parallel/workload/swf.html.
+const swfWidth, gwfWidth = 18, 29
+
+// swf is the Standard Workload Format 2.2, www.cs.huji.ac.il/labs/parallel/workload/swf.html. Some
+// sites add fields of their own.
 var swf = &format{
 	name:    "swf",
 	header:  logFields + "PrecedingJob ThinkTime",
 	columns: [fields]string{id: "jobid", arrival: "submittime", duration: "runtime", cpu: "nprocs", site: "partitionid"},
+	units:   [fields]string{duration: "s"},
 	others:  logOthers,
+	lacks:   []field{start, end},
 	batch:   true,
 	matches: func(t *table.Table) bool {
-		return t.Header == nil && (t.Width == 18 || strings.Contains(strings.ToLower(t.Path), ".swf"))
+		isWord := func(cell string) bool { return strings.Trim(cell, "-+.0123456789eE") != "" }
+		hasMore := t.Width > swfWidth && t.Width != gwfWidth && !isNamed(t, ".gwf") && !slices.ContainsFunc(t.First[:min(swfWidth, len(t.First))], isWord)
+		return t.Header == nil && (t.Width == swfWidth || hasMore || isNamed(t, ".swf"))
 	},
 	read: readLog,
 }
@@ -34,22 +44,41 @@ var gwf = &format{
 	name:    "gwf",
 	header:  logFields + "OrigSiteID LastRunSiteID",
 	columns: [fields]string{id: "jobid", arrival: "submittime", duration: "runtime", cpu: "nprocs nproc", site: "origsiteid"},
+	units:   [fields]string{duration: "s"},
 	others:  logOthers,
+	lacks:   []field{start, end},
 	batch:   true,
 	matches: func(t *table.Table) bool {
-		return t.Column("origsiteid") >= 0 || t.Header == nil && (t.Width == 29 || strings.Contains(strings.ToLower(t.Path), ".gwf"))
+		return t.Column("origsiteid") >= 0 || t.Header == nil && (t.Width == gwfWidth || isNamed(t, ".gwf"))
 	},
 	read: readLog,
 }
 
+func isNamed(t *table.Table, extension string) bool {
+	return strings.Contains(strings.ToLower(filepath.Base(t.Path)), extension)
+}
+
+// perProcessor is the columns of a log that may give a job's memory, best first, and the worth of their unit.
+type perProcessor struct {
+	columns []int
+	worth   float64
+}
+
 func readLog(r *reader) {
 	readLogComments(r)
-	status, asked := r.Column("status"), r.Column("reqnprocs")
-	memories := []int{r.Column("reqmemory"), r.Column("usedmemory")}
+	if r.First != nil && r.Width > swfWidth && r.Report.Format == "swf" {
+		r.AllowWidths(swfWidth, table.MaxColumns)
+	}
+	status := r.use("status", "status")
+	asked := column{index: r.use("reqnprocs", "cpu_requested"), worth: r.at[cpu].worth}
+	var memories perProcessor
 	if r.columns[memory] == "" {
-		r.Report.Columns = append(r.Report.Columns, Column{memory.String(), "ReqMemory, else UsedMemory", "KiB for each processor"})
-	} else {
-		memories = nil
+		unit := cmp.Or(r.units[memory], "KiB")
+		memories.worth, _ = memory.worth(unit)
+		for _, key := range []string{"reqmemory", "usedmemory"} {
+			memories.columns = append(memories.columns, r.Column(key))
+			r.reportColumn(memory.String(), r.Column(key), unit+" for each processor")
+		}
 	}
 	number := func(f field) float64 { return r.Number(r.at[f].index) }
 	r.expect(r.MaxRows)
@@ -63,9 +92,9 @@ func readLog(r *reader) {
 			r.drop("run time unknown")
 		case number(cpu) > 0:
 			addLogged(r, r.cpu(), memories)
-		case r.Number(asked) > 0:
+		case r.Number(asked.index) > 0:
 			r.repair("processors unknown: the number requested is used")
-			addLogged(r, r.amount(column{index: asked, worth: workload.Core}, cpu), memories)
+			addLogged(r, r.amount(asked, cpu), memories)
 		default:
 			r.drop("processors unknown")
 		}
@@ -73,12 +102,15 @@ func readLog(r *reader) {
 }
 
 // addLogged adds the row's job, whose memory is the first known of the given figures for each processor.
-func addLogged(r *reader, processors int64, memories []int) {
-	j := workload.Job{ID: r.id(), Arrival: r.instant(arrival), Duration: r.duration(), Origin: r.origin()}
+func addLogged(r *reader, processors int64, memories perProcessor) {
+	j := workload.Job{ID: r.id(), Arrival: r.arrival(), Duration: r.duration()}
 	j.Demand = workload.Resources{CPU: processors, Memory: r.memory()}
-	for _, i := range memories {
+	for _, i := range memories.columns {
 		if r.Number(i) > 0 {
-			j.Demand.Memory = r.amount(column{index: i, worth: 1024 * float64(processors) / workload.Core}, memory)
+			j.Demand.Memory = r.amount(column{index: i, worth: memories.worth * float64(processors) / workload.Core}, memory)
+			if j.Demand.Memory/max(processors/workload.Core, 1) >= 1<<40 && r.units[memory] == "" {
+				r.note("a job has over 1 TiB for each processor; if the log's memory is not in KiB, set workload.units.memory")
+			}
 			break
 		}
 	}
@@ -93,10 +125,14 @@ func readLogComments(r *reader) {
 			continue
 		}
 		n, err := strconv.ParseUint(words[0], 10, 32)
-		switch key := strings.ToLower(key); {
+		switch key := strings.ToLower(strings.TrimSpace(key)); {
 		case err != nil:
 		case key == "unixstarttime":
 			r.Epoch = time.Unix(int64(n), 0).UTC()
+		case key == "maxprocs":
+			r.Report.Machine.Processors = int(n)
+		case key == "maxnodes":
+			r.Report.Machine.Nodes = int(n)
 		case key == "partition" && r.has(site) && r.Header[r.at[site].index].Key == "partitionid" && len(r.Sites) < maxSites:
 			r.addSite(words[0], words[min(1, len(words)-1)])
 		}

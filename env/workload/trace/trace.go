@@ -22,7 +22,7 @@ type Trace struct {
 	Report Report
 }
 
-// Read reads the trace at path, which is a file or a folder.
+// Read reads the trace at path, which is a file or a folder. Before running it, see Report.Refusal.
 func Read(path string, o Options) (*Trace, error) {
 	b, err := newBuilder(path, o)
 	if err != nil {
@@ -35,8 +35,10 @@ func Read(path string, o Options) (*Trace, error) {
 }
 
 func (b *builder) readPath(path string) error {
-	if archive, day, ok := inArchive(path); ok {
-		return b.readPlanetLabArchive(archive, day)
+	if archive, member, ok := inArchive(path); ok && strings.EqualFold(filepath.Ext(archive), ".zip") {
+		return b.readZip(archive, member)
+	} else if ok {
+		return b.readPlanetLabArchive(archive, member)
 	}
 	if isFolder(path) {
 		return b.readFolder(path)
@@ -104,24 +106,35 @@ func (b *builder) formatOfFolder(path string) *format {
 
 // readFile adds the jobs of one table. If f is nil, the table tells its format.
 func (b *builder) readFile(path string, f *format) error {
-	t, err := table.Open(path, b.knows)
+	t, f, err := b.open(path, f)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	if f == nil {
-		f = detect(t)
-	}
-	r := &reader{Table: t, builder: b}
+	r := b.newReader(t)
 	b.files, b.Report.Format, b.Batch = append(b.files, path), f.name, f.batch
 	if r.bind(f); t.Err() == nil {
 		f.read(r)
 		r.checkJobs()
+		r.reportUnmet()
+		r.reportIgnored()
 	}
 	if t.Unended {
 		b.note("the last line has no line end: check that the file is not cut short")
 	}
 	return t.Err()
+}
+
+// open returns a file as a table, and its format.
+func (b *builder) open(path string, f *format) (*table.Table, *format, error) {
+	if table.IsJSON(path) {
+		return b.openJSON(path, f)
+	}
+	t, err := table.Open(path, b.knows)
+	if err == nil && f == nil {
+		f = detect(t)
+	}
+	return t, f, err
 }
 
 // isHidden tells the files that systems and archivers leave in folders.

@@ -1,0 +1,136 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/joulegym/joulegym/internal/table"
+)
+
+// Unmet is a column that changes the work in a way that the jobs do not show. The trace can be
+// inspected, but should not be run until the user says what to do with the column.
+type Unmet struct {
+	Field     string `json:"field"`
+	Name      string `json:"name"`
+	Rows      int    `json:"rows"`
+	FirstLine int    `json:"first_line"`
+	Reason    string `json:"reason"`
+}
+
+// Refusal returns why the trace should not be run as it was read, or nil.
+func (r Report) Refusal() error {
+	var reasons, settings []string
+	for _, u := range r.Unmet {
+		reasons = append(reasons, fmt.Sprintf("column %q %s (%d of the rows, from line %d)", u.Name, u.Reason, u.Rows, u.FirstLine))
+		if setting := "--set workload.columns." + u.Field + "=none"; !slices.Contains(settings, setting) {
+			settings = append(settings, setting)
+		}
+	}
+	if reasons == nil {
+		return nil
+	}
+	return errors.New(r.Path + ": " + strings.Join(reasons, "; ") + ". To run without, give " + strings.Join(settings, " "))
+}
+
+// anyFormatColumns are the names of the fields that a table of any format may have.
+var anyFormatColumns = [fields]string{
+	instances: "instances instancenum instancesnum numinstances ninstances instancecount numberofinstances instnum replicas numreplicas replicacount copies",
+	deadline:  "deadline deadlinetime deadlineat due duedate duetime dueat finishby",
+	gpus:      "gpu gpus ngpu ngpus numgpu numgpus gpunum gpucount | gpurequest plangpu allocgres | reqgres gres",
+	dependsOn: "dependson dependencies dependency deps parents parentids predecessors precedingjob | children",
+}
+
+// hints say what else a column's name may have if it holds one of those fields, and why that stops a run.
+var hints = [fields]struct {
+	matches func(table.Name) bool
+	reason  string
+}{
+	instances: {func(n table.Name) bool {
+		return n.Has("instances", "replicas") && !n.Has("max", "min", "per") ||
+			slices.Contains([]string{"count", "quantity", "qty", "numtasks", "taskcount", "tasknum", "arraysize", "numvms", "vmcount"}, n.Key)
+	}, "may count the like jobs that a row stands for; if so, name it with workload.columns.instances"},
+	deadline: {func(n table.Name) bool { return strings.Contains(n.Key, "deadline") },
+		"may hold deadlines; if so, name it with workload.columns.deadline"},
+	gpus: {func(n table.Name) bool { return strings.Contains(n.Key, "gpu") || n.Has("accelerators") },
+		"asks for GPUs, which are not simulated"},
+	dependsOn: {func(n table.Name) bool {
+		return strings.HasPrefix(n.Key, "depend") || n.Has("depends", "dependency", "dependencies", "deps", "parent", "parents",
+			"predecessor", "prerequisites", "successors", "upstream") || n.Key == "after"
+	}, "makes jobs wait for other jobs, which is not simulated"},
+}
+
+// watch counts the jobs that an Unmet column asks something of.
+type watch struct {
+	Unmet
+	column int
+	asks   func(cell []byte) bool
+}
+
+// watchColumns starts to watch the columns of fields that jobs cannot hold, and those that only
+// look as if they held a field.
+func (r *reader) watchColumns() {
+	for f := instances; f < fields; f++ {
+		if r.has(f) && (f == gpus || f == dependsOn) {
+			r.watch(f, r.at[f].index, nil)
+		}
+		if r.has(f) || slices.Contains(r.kind.lacks, f) {
+			continue
+		}
+		for i, name := range r.Header {
+			if hints[f].matches(name) && !r.isUsed(i) {
+				r.watch(f, i, nil)
+			}
+		}
+	}
+}
+
+// watch starts to watch a column, unless the user leaves its field out. If asks is nil, any value does that is not neutral.
+func (r *reader) watch(f field, column int, asks func(cell []byte) bool) {
+	if asks == nil {
+		// Jobs are numbered from 0, except in SWF.
+		zeroAsks := f == dependsOn && r.Header[column].Key != "precedingjob"
+		asks = func(cell []byte) bool {
+			if v, isNumber := table.ParseNumber(cell); isNumber {
+				return v > 0 && (v != 1 || f != instances) || v == 0 && zeroAsks
+			}
+			return !slices.Contains([]string{"-", "[]", "{}", "()", "(null)", "false", "False", "FALSE", "no"}, string(cell))
+		}
+	}
+	if r.columns[f] != none {
+		r.watches = append(r.watches, watch{Unmet{Field: f.String(), Name: r.Header[column].Text, Reason: hints[f].reason}, column, asks})
+	}
+}
+
+func (w *watch) look(r *reader) {
+	if w.asks != nil && !r.Blank(w.column) && w.asks(r.Text(w.column)) {
+		w.count(r.Line())
+	}
+}
+
+func (u *Unmet) count(line int) {
+	if u.Rows++; u.Rows == 1 {
+		u.FirstLine = line
+	}
+}
+
+// doubtDeadlines counts the current row's deadline as one that could be read in two ways.
+func (r *reader) doubtDeadlines() {
+	const reason = "could hold instants or times after arrival; if jobs should keep them, set workload.deadlines to absolute or relative"
+	i := slices.IndexFunc(r.watches, func(w watch) bool { return w.Reason == reason })
+	if i < 0 {
+		i = len(r.watches)
+		r.watches = append(r.watches, watch{Unmet: Unmet{Field: deadline.String(), Name: r.Header[r.at[deadline].index].Text, Reason: reason}})
+	}
+	r.watches[i].count(r.Line())
+}
+
+func (r *reader) reportUnmet() {
+	for _, w := range r.watches {
+		if w.Rows > 0 {
+			r.Report.Unmet = append(r.Report.Unmet, w.Unmet)
+			r.Report.Columns = slices.DeleteFunc(r.Report.Columns, func(c Column) bool { return c.Field == w.Field })
+		}
+	}
+}

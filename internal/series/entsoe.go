@@ -1,0 +1,27 @@
+package series
+
+import (
+	"bytes"
+
+	"github.com/joulegym/joulegym/internal/table"
+)
+
+// isENTSOE tells an export of the ENTSO-E Transparency Platform by its time column, the market time unit.
+func isENTSOE(t *table.Table, when int) bool { return t.Header[when].Has("mtu") }
+
+// adaptToENTSOE allows for what the platform writes: the day before the month, and a last name in
+// the header, the bidding zone, that has no cells.
+func adaptToENTSOE(t *table.Table, locale *table.Locale) {
+	if locale.Dates == "" {
+		locale.Dates = "dmy"
+	}
+	if t.Header[t.Width-1].Has("bzn") {
+		t.AllowWidths(t.Width-1, t.Width)
+		t.Header = t.Header[:t.Width-1]
+	}
+}
+
+// isSecondAuction tells the rows of the further auction that some bidding zones list beside the coupled market's.
+func isSecondAuction(t *table.Table, sequence int) bool {
+	return sequence >= 0 && bytes.EqualFold(t.Text(sequence), []byte("Sequence 2"))
+}
