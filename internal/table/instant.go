@@ -62,7 +62,7 @@ func (t *Table) Instant(column int, unit time.Duration) (first, second time.Dura
 	case ns > imprecise:
 		first = time.Duration(v*(float64(unit)/1e3)+0.5) * time.Microsecond
 	default:
-		first = time.Duration(math.Round(ns))
+		first = time.Duration(ns + math.Copysign(0.5, ns))
 	}
 	return first, first
 }

@@ -110,25 +110,25 @@ func parsePlain(cell []byte, mark byte) (float64, bool) {
 	if len(cell) > 1 && cell[0] == '-' {
 		sign, cell = -1, cell[1:]
 	}
-	var digits int64
-	at := -1
-	for i, c := range cell {
-		switch {
-		case c-'0' <= 9:
-			digits = digits*10 + int64(c-'0')
-		case c == mark && mark != 0 && at < 0 && i > 0:
-			at = i
-		default:
-			return 0, false
-		}
-	}
-	switch {
-	case len(cell) == 0 || len(cell) > 15:
+	if len(cell) == 0 || len(cell) > 15 {
 		return 0, false
-	case at < 0:
-		return sign * float64(digits), true
 	}
-	return sign * float64(digits) / math.Pow10(len(cell)-1-at), true
+	digits, i := appendDigits(0, cell, 0)
+	if i == len(cell) {
+		return sign * float64(digits), true
+	} else if i == 0 || mark == 0 || cell[i] != mark {
+		return 0, false
+	}
+	digits, end := appendDigits(digits, cell, i+1)
+	return sign * float64(digits) / math.Pow10(len(cell)-1-i), end == len(cell)
+}
+
+// appendDigits continues a number with the digits of text from i on, and returns where they end.
+func appendDigits(n int64, text []byte, i int) (_ int64, end int) {
+	for ; i < len(text) && text[i]-'0' <= 9; i++ {
+		n = n*10 + int64(text[i]-'0')
+	}
+	return n, i
 }
 
 // parseNumber reads a finite number in any spelling. It returns the decimal mark that the

@@ -147,6 +147,18 @@ func (t *Table) joinLines(first []byte) bool {
 // inside a cell stay doubled: such cells are names, and need only differ.
 func split(line []byte, separator byte, cells [][]byte) (_ [][]byte, closed bool) {
 	for i := 0; len(cells) <= MaxColumns; i++ {
+		if separator != spaces { // the usual cell, with no space or quote, quickly
+			end := i
+			for end < len(line) && line[end] != separator && line[end] > '"' {
+				end++
+			}
+			if end == len(line) {
+				return append(cells, line[i:]), true
+			} else if line[end] == separator {
+				cells, i = append(cells, line[i:end]), end
+				continue
+			}
+		}
 		for i < len(line) && line[i] <= ' ' && (line[i] != separator || separator == spaces) {
 			i++
 		}

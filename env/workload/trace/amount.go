@@ -22,30 +22,33 @@ var limits = [fields]struct {
 	memory:   {units.MaxAmount, "a job's memory, 10 PB"},
 }
 
-func (r *reader) duration() time.Duration { return time.Duration(r.amount(r.at[duration], duration)) }
+func (r *reader) duration() time.Duration { return time.Duration(r.amount(&r.at[duration], duration)) }
 
 func (r *reader) demand() workload.Resources {
 	return workload.Resources{CPU: r.cpu(), Memory: r.memory()}
 }
 
-func (r *reader) cpu() int64 { return r.amount(r.at[cpu], cpu) }
+func (r *reader) cpu() int64 { return r.amount(&r.at[cpu], cpu) }
 
 func (r *reader) memory() int64 {
 	if !r.has(memory) {
 		return 0
 	}
-	return r.amount(r.at[memory], memory)
+	return r.amount(&r.at[memory], memory)
 }
 
 // amount returns a cell that is a duration, CPU or memory, in a Job's units.
-func (r *reader) amount(c column, f field) int64 {
+func (r *reader) amount(c *column, f field) int64 {
 	v, ok := r.TryNumber(c.index)
-	if !ok {
-		v = r.withUnit(c, f)
-	} else if v *= c.worth; c.worth == 0 {
-		r.askForUnit(c, f)
+	if scaled := v * c.worth; ok && scaled > 0 && scaled < 1<<50 && scaled <= limits[f].most { // the usual cell, quickly
+		return int64(scaled + 0.5)
 	}
-	return r.within(v, c, f)
+	if !ok {
+		v = r.withUnit(*c, f)
+	} else if v *= c.worth; c.worth == 0 {
+		r.askForUnit(*c, f)
+	}
+	return r.within(v, *c, f)
 }
 
 // within rounds an amount that comes from a column, and holds it to its limits.

@@ -53,7 +53,7 @@ func readAzure(r *reader) {
 			details[used] = &workload.Detail{Usage: []workload.Usage{{CPU: used}}}
 		}
 		j.Detail = details[used]
-		r.add(j)
+		r.add(&j)
 	}
 }
 
@@ -66,5 +66,5 @@ func bucket(r *reader, f field, top string, size int64) int64 {
 		r.repair("size bucket >24 or >64: taken as 30 cores or 70 GiB")
 		return size
 	}
-	return r.amount(r.at[f], f)
+	return r.amount(&r.at[f], f)
 }

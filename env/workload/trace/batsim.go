@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/table"
 	"github.com/joulegym/joulegym/internal/units"
 )
@@ -25,13 +26,14 @@ var batsim = &format{
 		limit := r.use("walltime", "time_limit")
 		r.expect(r.MaxRows)
 		for r.next() {
-			j, ran := r.times()
+			var j workload.Job
+			ran := r.readTimes(&j)
 			if limit >= 0 && !r.Blank(limit) && r.Number(limit) > 0 && r.Number(limit) < j.Duration.Seconds() {
 				j.Duration = units.Seconds(r.Number(limit))
 				r.repair("longer than its walltime: stopped then")
 			}
 			if j.ID, j.Demand = r.id(), r.demand(); ran {
-				r.add(j)
+				r.add(&j)
 			}
 		}
 	},

@@ -24,7 +24,7 @@ func (r *reader) readDeadline(j *workload.Job) {
 		if c.assumed {
 			c.unit, c.worth = r.at[duration].unit, r.at[duration].worth
 		}
-		allowed = time.Duration(r.amount(c, duration))
+		allowed = time.Duration(r.amount(&c, duration))
 		r.reportColumn(deadline.String(), c.index, unitName(duration, c)+" after arrival")
 	case r.deadlines == absolute || r.IsDate(c.index) || j.Arrival >= earliestDate && v >= earliestDate.Seconds():
 		if allowed = r.instantFrom(deadline, j.Arrival) - j.Arrival; allowed < 0 {

@@ -45,7 +45,7 @@ func readEvents(r *reader) {
 	deletions := make([]deletion, 0, r.MaxRows/2)
 	for r.next() {
 		if !isDeletion(r, kind) {
-			r.add(workload.Job{ID: r.id(), Arrival: r.arrival(), Duration: workload.Forever, Demand: r.demand()})
+			r.add(&workload.Job{ID: r.id(), Arrival: r.arrival(), Duration: workload.Forever, Demand: r.demand()})
 			continue
 		}
 		if d := (deletion{r.id(), r.arrival(), r.Line()}); r.Err() == nil {

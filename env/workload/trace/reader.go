@@ -149,13 +149,13 @@ func (r *reader) origin() int32 {
 }
 
 // add appends the current row's job, with what any format may have: its site, instances and deadline.
-func (r *reader) add(j workload.Job) {
+func (r *reader) add(j *workload.Job) {
 	copies := int32(1)
 	if r.has(instances) {
 		copies = r.instances()
 	}
 	if r.has(deadline) {
-		r.readDeadline(&j)
+		r.readDeadline(j)
 	}
 	if r.Err() != nil {
 		return
@@ -170,7 +170,7 @@ func (r *reader) add(j workload.Job) {
 	for i := range r.watches {
 		r.watches[i].look(r)
 	}
-	r.Jobs, r.rows = append(r.Jobs, j), append(r.rows, row{line: int32(r.Line()), copies: copies})
+	r.Jobs, r.rows = append(r.Jobs, *j), append(r.rows, row{line: int32(r.Line()), copies: copies})
 	if r.idIsName {
 		r.named = true
 	}

@@ -93,8 +93,8 @@ func (s *slurmLog) addRow() {
 		s.drop("a step of a job that has a row of its own")
 		return
 	}
-	j, ran := s.times()
-	if !ran {
+	var j workload.Job
+	if !s.readTimes(&j) {
 		return
 	} else if j.Duration == 0 && s.status < 0 { // from 21.08, such a job is given a start
 		s.drop("ran for 0 s, as a job does that is cancelled while pending")
@@ -107,7 +107,7 @@ func (s *slurmLog) addRow() {
 	}
 	j.ID, j.Demand.CPU = s.id(), s.cpu()
 	j.Demand.Memory = s.memory(j.Demand.CPU)
-	if s.add(j); len(s.Jobs) > len(s.starts) {
+	if s.add(&j); len(s.Jobs) > len(s.starts) {
 		var start int64 // only whether two are the same matters
 		if s.started >= 0 {
 			start = hash(s.Text(s.started))

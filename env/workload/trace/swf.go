@@ -94,7 +94,7 @@ func readLog(r *reader) {
 			addLogged(r, r.cpu(), memories)
 		case r.Number(asked.index) > 0:
 			r.repair("processors unknown: the number requested is used")
-			addLogged(r, r.amount(asked, cpu), memories)
+			addLogged(r, r.amount(&asked, cpu), memories)
 		default:
 			r.drop("processors unknown")
 		}
@@ -107,14 +107,14 @@ func addLogged(r *reader, processors int64, memories perProcessor) {
 	j.Demand = workload.Resources{CPU: processors, Memory: r.memory()}
 	for _, i := range memories.columns {
 		if r.Number(i) > 0 {
-			j.Demand.Memory = r.amount(column{index: i, worth: memories.worth * float64(processors) / workload.Core}, memory)
+			j.Demand.Memory = r.amount(&column{index: i, worth: memories.worth * float64(processors) / workload.Core}, memory)
 			if j.Demand.Memory/max(processors/workload.Core, 1) >= 1<<40 && r.units[memory] == "" {
 				r.note("a job has over 1 TiB for each processor; if the log's memory is not in KiB, set workload.units.memory")
 			}
 			break
 		}
 	}
-	r.add(j)
+	r.add(&j)
 }
 
 func readLogComments(r *reader) {

@@ -19,9 +19,10 @@ func readJobs(r *reader) {
 
 // addRow adds the current row's job, if it ever ran.
 func (r *reader) addRow() {
-	if j, ran := r.times(); ran {
+	var j workload.Job
+	if r.readTimes(&j) {
 		j.ID, j.Demand = r.id(), r.demand()
-		r.add(j)
+		r.add(&j)
 	}
 }
 
@@ -33,17 +34,18 @@ const (
 	traceStart time.Duration = math.MinInt64
 )
 
-// times returns the current row's job with its arrival and duration, or drops the row if the job never ran.
-func (r *reader) times() (j workload.Job, ran bool) {
+// readTimes sets a job's arrival and duration from the current row, or drops the row if the job never ran.
+func (r *reader) readTimes(j *workload.Job) (ran bool) {
 	hasStart := r.started >= 0 && !r.Blank(r.started)
 	switch {
 	case r.has(end) && !hasStart && r.blank(arrival) && (r.started != r.at[arrival].index || !r.Batch):
 		// A job with no arrival was there before the trace. In a batch log with only starts, it is one that never ran.
 		r.repair(alreadyRunning)
-		return workload.Job{Arrival: traceStart, Duration: r.endAfter(0)}, true
+		j.Arrival, j.Duration = traceStart, r.endAfter(0)
+		return true
 	case r.started >= 0 && !hasStart && (!r.has(duration) || r.blank(duration) || r.duration() == 0):
 		r.drop(neverStarted)
-		return j, false
+		return false
 	case r.has(start) && r.blank(arrival):
 		r.repair("no arrival time: it arrives as it starts")
 		j.Arrival = r.instantFrom(start, 0)
@@ -61,12 +63,12 @@ func (r *reader) times() (j workload.Job, ran bool) {
 	}
 	if j.Duration == 0 && r.status >= 0 && wasWithdrawn(r.Text(r.status)) {
 		r.drop(neverStarted)
-		return j, false
+		return false
 	}
 	if min(j.Arrival, from) < 0 {
-		r.cutAtZero(&j, from)
+		r.cutAtZero(j, from)
 	}
-	return j, true
+	return true
 }
 
 // wasWithdrawn tells the outcomes with which a run time of 0 means that the job was never given its resources.
