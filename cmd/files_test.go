@@ -52,6 +52,7 @@ func TestAdviceWorks(t *testing.T) {
 		{jobs: "arrival,duration,cores,max_mem\n0,7200,1,4\n", settings: "workload.columns.memory=none"},
 		{jobs: "arrival,duration,cores,max_mem\n0,7200,1,4\n", settings: "workload.columns.memory=max_mem workload.units.memory=MB"},
 		{jobs: "timestamp,duration,cores\n1700000000000,7200000,1\n", settings: "workload.units.duration=ms"},
+		{jobs: "start,end,duration,cores\n2024-01-31 09:00,2024-01-31 10:00,60,1\n2024-01-31 10:00,,60,1\n", settings: "workload.units.duration=min"},
 		{jobs: "arrival,duration,cores\n45100,3600,1\n45100.0416666667,3600,1\n", settings: "workload.units.arrival=d"},
 		{jobs: "arrival,duration,cores\n45100,1,1\n48700,1,1\n", settings: "workload.units.arrival=s", figure: "jobs_completed", want: 2},
 		{jobs: "arrival,duration,cores\n0,1,1\n3e9,1,1\n", settings: "workload.units.arrival=us workload.units.duration=s", figure: "jobs_completed", want: 2},

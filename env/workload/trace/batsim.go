@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -52,7 +53,7 @@ type batsimProfile struct {
 // batsimTable has a column for each key that any job has, with its run time in place of its profile.
 func batsimTable(path string, text []byte, b *builder) (*table.Table, error) {
 	var file struct {
-		Resources int `json:"nb_res"`
+		Resources json.Number `json:"nb_res"`
 		Jobs      []map[string]json.RawMessage
 		Profiles  map[string]*batsimProfile
 	}
@@ -61,7 +62,8 @@ func batsimTable(path string, text []byte, b *builder) (*table.Table, error) {
 	} else if file.Jobs == nil || file.Profiles == nil {
 		return nil, errors.New("this lacks Batsim's jobs or profiles")
 	}
-	b.Report.Machine.Processors = file.Resources
+	resources, _ := file.Resources.Float64() // it may be missing
+	b.Report.Machine.Processors = int(min(max(resources, 0), math.MaxInt32))
 	keys := map[string]bool{}
 	for _, job := range file.Jobs {
 		seconds, err := delayOf(file.Profiles, jsonText(job["profile"]), 0)

@@ -90,6 +90,7 @@ func (r *reader) chooseTimes() {
 	if r.has(end) && r.columns[end] != "" && r.columns[duration] == "" {
 		r.at[duration].index = -1
 	}
+	r.crossCheck = r.newCrossCheck()
 	if r.has(duration) {
 		r.at[start].index, r.at[end].index = -1, -1
 	}
@@ -149,11 +150,9 @@ func (r *reader) locateNamed(field field, text string) column {
 	} else if _, unit, ok := field.match(name, r.kind.columns[field]); ok {
 		c.unit = unit
 	} else if r.units[field] == "" && name.Unit == 0 {
-		for _, word := range name.Words {
-			worth, _ := field.worth(word)
-			if usual, _ := field.worth(map[bool]string{true: "cores", false: "s"}[field == cpu]); worth != 0 && worth != usual && len(word) > 1 {
-				r.FailAt(0, "is column %q in %s? Set workload.units.%s to one of %s", name.Text, word, field, strings.Join(field.exampleUnits(), ", "))
-			}
+		if i := slices.IndexFunc(name.Words, field.doubts); i >= 0 {
+			r.FailAt(0, "the %q in the name of column %q leaves its unit in doubt; set workload.units.%s to one of %s",
+				name.Words[i], name.Text, field, strings.Join(field.exampleUnits(), ", "))
 		}
 	}
 	return c

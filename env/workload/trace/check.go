@@ -22,6 +22,7 @@ func (r *reader) checkJobs() {
 	if len(r.rows) == 0 || r.Err() != nil {
 		return
 	}
+	r.crossCheck.conclude(r)
 	r.dropUnlabelledTotals()
 	rising, early := true, false
 	first, last := workload.Forever, time.Duration(0)

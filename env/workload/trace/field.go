@@ -3,6 +3,7 @@ package trace
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/table"
@@ -69,6 +70,15 @@ func (f field) worth(unit string) (float64, bool) {
 	default:
 		return 0, false
 	}
+}
+
+// doubts reports whether a word in a column's name speaks against the unit that would be assumed.
+func (f field) doubts(word string) bool {
+	worth, _ := f.worth(word)
+	if f == cpu { // Alibaba's plan_cpu is in hundredths
+		return len(word) > 1 && worth > 0 && worth != workload.Core || slices.Contains([]string{"plan", "pct", "percent", "mhz", "ghz", "mips"}, word)
+	}
+	return len(word) > 1 && worth > 0 && worth != float64(time.Second)
 }
 
 // spelled shortens the units that column names spell out and scenario files do not.

@@ -19,14 +19,15 @@ const maxSites = 10_000
 type reader struct {
 	*table.Table
 	*builder
-	kind      *format
-	at        [fields]column
-	started   int                        // the column of start times or -1, also where it serves as the arrival or not at all
-	status    int                        // the column of jobs' outcomes, or -1
-	deadlines string                     // absolute, relative or ""
-	watches   []watch                    // on columns that may ask for what a run cannot give
-	cellUnits [fields]map[string]float64 // those met so far, since looking one up is slow
-	byID      []entry                    // see index
+	kind       *format
+	at         [fields]column
+	started    int                        // the column of start times or -1, also where it serves as the arrival or not at all
+	status     int                        // the column of jobs' outcomes, or -1
+	deadlines  string                     // absolute, relative or ""
+	watches    []watch                    // on columns that may ask for what a run cannot give
+	cellUnits  [fields]map[string]float64 // those met so far, since looking one up is slow
+	crossCheck crossCheck
+	byID       []entry // see index
 
 	// These are of the current row.
 	repaired string // the first reason
@@ -156,6 +157,9 @@ func (r *reader) add(j *workload.Job) {
 	}
 	if r.has(deadline) {
 		r.readDeadline(j)
+	}
+	if r.crossCheck.rowsLeft > 0 {
+		r.crossCheck.look(r)
 	}
 	if r.Err() != nil {
 		return

@@ -68,6 +68,7 @@ var readings = map[string]struct {
 	"negative start":   {content: "start,end,cores\n-7.5,2,1\n-3,,1\n", want: []workload.Job{job(0, 0, 2, 1, 0), endless(job(1, 0, 0, 1, 0))}},
 	"negative arrival": {content: "arrival,duration,cores\n-7,10,1\n", want: []workload.Job{job(0, 0, 3, 1, 0)}},
 
+	"one long wait":    {content: "arrival,end,duration,cores\n0,60,1,1\n0,2,2,1\n", want: []workload.Job{job(0, 0, 1, 1, 0), job(1, 0, 2, 1, 0)}},
 	"a named end":      {"arrival,duration,stop,cores\n1,99,5,1\n", Options{Columns: Columns{"end": "stop"}}, []workload.Job{job(0, 1, 4, 1, 0)}},
 	"a column named d": {"arrival,d,cores\n0,9,1\n", Options{Columns: Columns{"duration": "d"}}, []workload.Job{job(0, 0, 9, 1, 0)}},
 	"camel case":       {"arrival,tookMs,cores,sizeGiB\n0,9000,1,2\n", Options{Columns: Columns{"duration": "tookMs", "memory": "sizeGiB"}}, []workload.Job{job(0, 0, 9, 1, 2*gib)}},
@@ -156,6 +157,9 @@ func TestADoubtIsNoBadRow(t *testing.T) {
 func TestSettingsAreObeyedOrRefused(t *testing.T) {
 	wantError(t, testdata.File(t, "t.csv", azureTable), Options{Columns: Columns{"duration": "maxcpu"}}, "no use for workload.columns.duration")
 	wantError(t, testdata.Folder(t, map[string]string{"vm": "1\n"}), Options{Units: Units{"duration": "s"}}, "no columns or units to set")
+	for field, name := range map[string]string{"cpu": "plan_cpu", "duration": "ms_taken"} {
+		wantError(t, testdata.File(t, "t.csv", "arrival,duration,cores,"+name+"\n0,1,1,100\n"), Options{Columns: Columns{field: name}}, "set workload.units."+field)
+	}
 	wantError(t, testdata.File(t, "t.csv", clean), Options{Zone: "CET"}, "is not a time zone")
 }
 

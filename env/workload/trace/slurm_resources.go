@@ -34,7 +34,7 @@ func (s *slurmLog) scaled(column int, text []byte, unit float64) float64 {
 func (s *slurmLog) cpu() int64 {
 	c := s.at[cpu]
 	cell := s.Text(c.index)
-	if c.index == s.resources {
+	if strings.HasSuffix(s.Header[c.index].Key, "tres") {
 		cell = resource(cell, "cpu")
 	} else if !bytes.HasSuffix(cell, []byte("K")) {
 		return s.reader.cpu()
