@@ -16,7 +16,8 @@ func ParseSpec(spec string) (name string, options *yamlfile.Value, err error) {
 	options = yamlfile.Literal(origin, "")
 	for option := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
 		key, value, ok := strings.Cut(option, "=")
-		if key, value = strings.TrimSpace(key), strings.TrimSpace(value); !ok || value == "" {
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		if !ok || value == "" {
 			return "", nil, fmt.Errorf("%s: write each option as key=value, not %q", origin, option)
 		}
 		if options, err = options.With(key, yamlfile.Literal(origin, value)); err != nil {

@@ -39,16 +39,27 @@ func CarbonAware() Options {
 // Broker takes the route decisions of all sites.
 type Broker struct {
 	Options
-	sites   []hardware
-	desks   []*desk // by site
-	tariff  tariff
-	planner planner
-	bids    []bid // scratch
-	shares  []grid.Share
+	sites    []hardware
+	brokers  []*siteBroker // by site
+	rankings [2]ranking    // for jobs that take a given time, and for those that have given work
+	planner  planner
+	bids     []bid // scratch
+	shares   []grid.Share
 }
 
 // New returns a broker.
 func New(o Options) *Broker { return &Broker{Options: o} }
+
+// Clone returns an independent copy.
+func (b *Broker) Clone() env.Policy {
+	c := &Broker{Options: b.Options, sites: b.sites, brokers: slices.Clone(b.brokers), planner: b.planner.clone()}
+	for site, d := range c.brokers {
+		if d != nil {
+			c.brokers[site] = d.clone()
+		}
+	}
+	return c
+}
 
 // Needs asks for each job on arrival, and again where a stale report has sent it to a full site.
 func (*Broker) Needs() env.Needs {
@@ -83,7 +94,7 @@ func (b *Broker) Listen(o *env.Observation, e *env.Event) {
 
 // Act sends a job on, whole or in shares, or holds it.
 func (b *Broker) Act(o *env.Observation) env.Action {
-	d, vm := b.desk(o), o.VM()
+	d, vm := b.siteBroker(o), o.VM()
 	divisible := vm.Divisible() && vm.App() == nil && b.Shares > 1
 	best := b.soonest(o, d, divisible)
 	switch {
@@ -115,7 +126,7 @@ func (b *Broker) Act(o *env.Observation) env.Action {
 
 // soonest returns the site where the whole job should end first, the nearest of equals. If all is set, it
 // leaves every site's bid in b.bids.
-func (b *Broker) soonest(o *env.Observation, d *desk, all bool) bid {
+func (b *Broker) soonest(o *env.Observation, d *siteBroker, all bool) bid {
 	best := bid{site: -1, start: math.Inf(1)}
 	b.bids = b.bids[:0]
 	for _, site := range d.nearest {
@@ -123,7 +134,8 @@ func (b *Broker) soonest(o *env.Observation, d *desk, all bool) bid {
 			break
 		}
 		if offer := b.bid(o, d, int(site)); (all || offer.end() < best.end()) && o.Allowed(offer.site) {
-			if b.bids = append(b.bids, offer); offer.end() < best.end() {
+			b.bids = append(b.bids, offer)
+			if offer.end() < best.end() {
 				best = offer
 			}
 		}

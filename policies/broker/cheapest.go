@@ -13,11 +13,11 @@ import (
 // chooseCheapest gives the job to the cheapest site that has room, and should start it in time and end it
 // within the broker's patience. Of equals it takes its own, else the roomiest, which other brokers are
 // least likely to fill first. Of a divisible job, cheaper sites that are too slow for all take what they can.
-func (b *Broker) chooseCheapest(o *env.Observation, d *desk, soonest bid, divisible bool) {
+func (b *Broker) chooseCheapest(o *env.Observation, d *siteBroker, soonest bid, divisible bool) {
 	vm := o.VM()
 	end := soonest.end() + time.Duration(b.Patience).Seconds()
 	start := min(end, (min(vm.LatestStart(), vm.Expiry()) - o.Now()).Seconds())
-	order, rates := b.tariff.cheapest(o, b)
+	order, rates := b.cheapestFirst(o)
 	b.shares = b.shares[:0]
 	left, chosen, most := 1.0, soonest.site, int64(-1)
 	// What cheaper sites leave goes to the soonest, which must take it on one host.
@@ -45,7 +45,7 @@ func (b *Broker) chooseCheapest(o *env.Observation, d *desk, soonest bid, divisi
 }
 
 // spare returns the CPU that a site should have left with the job, which is negative if it lacks room.
-func (d *desk) spare(o *env.Observation, site int) int64 {
+func (d *siteBroker) spare(o *env.Observation, site int) int64 {
 	if site == d.site {
 		return math.MaxInt64
 	}
@@ -64,20 +64,18 @@ func (b *Broker) signal(o *env.Observation, site int, at time.Duration) float64 
 	return price
 }
 
-// tariff ranks the sites by what a job costs there, in carbon or money: for each core second, and for
-// each instruction.
-type tariff [2]ranking
-
+// ranking orders the sites by what a job costs there, in carbon or money.
 type ranking struct {
 	order   []int
 	rates   []float64 // by site
 	changes int       // of the signals, when it was made
 }
 
-func (t *tariff) cheapest(o *env.Observation, b *Broker) (order []int, rates []float64) {
-	r, byInstruction := &t[0], o.VM().Work() > 0 || o.InMIPS()
+// cheapestFirst returns the sites in order, and their rates: for a second of a core or, if the job is counted so, for an instruction.
+func (b *Broker) cheapestFirst(o *env.Observation) (order []int, rates []float64) {
+	r, byInstruction := &b.rankings[0], o.VM().Work() > 0 || o.InMIPS()
 	if byInstruction {
-		r = &t[1]
+		r = &b.rankings[1]
 	}
 	if r.order != nil && r.changes == o.SignalChanges() {
 		return r.order, r.rates

@@ -7,8 +7,8 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
-	"github.com/joulegym/joulegym/internal/queue"
 	"github.com/joulegym/joulegym/internal/units"
+	"github.com/joulegym/joulegym/policies/internal/inflight"
 )
 
 // hardware sums up what a site has registered.
@@ -31,70 +31,63 @@ func describe(o *env.Observation, site int) hardware {
 	return hardware{hosts, int64(mips/cores + 0.5), watts * pue / cores}
 }
 
-// desk is what one site's broker keeps.
-type desk struct {
+// siteBroker is what one site's broker keeps.
+type siteBroker struct {
 	site    int
-	nearest []int32   // all sites, its own first
-	sent    []*unseen // by site
+	nearest []int32          // all sites, its own first
+	sent    []*inflight.Jobs // by site; nil until it sends one there
 }
 
-// unseen is what a broker has sent to a site that the site's report does not show yet. Without it, a
-// burst of jobs would all go to the site that last looked free.
-type unseen struct {
-	jobs queue.Queue[parcel]
-	size grid.Resources
-}
-
-type parcel struct {
-	shown time.Duration // by reports from this time on
-	size  grid.Resources
-}
-
-func (b *Broker) desk(o *env.Observation) *desk {
-	if b.desks == nil {
-		b.desks = make([]*desk, o.Sites())
+func (b *Broker) siteBroker(o *env.Observation) *siteBroker {
+	if b.brokers == nil {
+		b.brokers = make([]*siteBroker, o.Sites())
 		for site := range o.Sites() {
 			b.sites = append(b.sites, describe(o, site))
 		}
 	}
 	here := o.Site().ID()
-	if b.desks[here] == nil {
-		d := &desk{site: here, sent: make([]*unseen, o.Sites())}
+	if b.brokers[here] == nil {
+		d := &siteBroker{site: here, sent: make([]*inflight.Jobs, o.Sites())}
 		for i := range o.Sites() { // starting from here, so that equally near sites differ between brokers
 			d.nearest = append(d.nearest, int32((here+i)%o.Sites()))
 		}
 		latency := func(to int32) time.Duration { return o.Network().Path(here, int(to)).Latency }
 		slices.SortStableFunc(d.nearest[1:], func(x, y int32) int { return cmp.Compare(latency(x), latency(y)) })
-		b.desks[here] = d
+		b.brokers[here] = d
 	}
-	return b.desks[here]
+	return b.brokers[here]
 }
 
-func (d *desk) send(o *env.Observation, to int) {
+func (d *siteBroker) send(o *env.Observation, to int) {
 	if to == d.site {
 		return
 	}
 	if d.sent[to] == nil {
-		d.sent[to] = &unseen{}
+		d.sent[to] = &inflight.Jobs{}
 	}
-	p, u := parcel{o.Now() + o.Network().Path(d.site, to).Latency, o.VM().Reserved()}, d.sent[to]
+	shown := o.Now() + o.Network().Path(d.site, to).Latency
 	if o.ReportEvery() > 0 {
-		p.shown++ // within an instant, reports come before arrivals
+		shown++ // Within an instant, reports come before arrivals.
 	}
-	u.jobs.Push(p)
-	u.size = u.size.Plus(p.size)
+	d.sent[to].Add(o.VM().Reserved(), shown)
 }
 
 // ahead returns what the jobs want that a site would serve before one that is sent now.
-func (d *desk) ahead(site int, r *grid.Report) grid.Resources {
-	u := d.sent[site]
-	if u == nil {
+func (d *siteBroker) ahead(site int, r *grid.Report) grid.Resources {
+	if d.sent[site] == nil {
 		return r.Queued
 	}
-	for u.jobs.Len() > 0 && u.jobs.Items()[0].shown <= r.At {
-		u.size = u.size.Minus(u.jobs.Pop().size)
+	return r.Queued.Plus(d.sent[site].Beyond(r))
+}
+
+func (d *siteBroker) clone() *siteBroker {
+	c := &siteBroker{d.site, d.nearest, make([]*inflight.Jobs, len(d.sent))}
+	for site, jobs := range d.sent {
+		if jobs != nil {
+			c.sent[site] = new(jobs.Clone())
+		}
 	}
-	return r.Queued.Plus(u.size)
+	return c
 }
 
 // bid is what a broker expects of a site for a job, in seconds from now.
@@ -107,14 +100,14 @@ type bid struct {
 
 func (b bid) end() float64 { return b.start + b.run }
 
-// guess stands for the run time of jobs at a site that has completed none.
-const guess = time.Hour
+// unknownRun stands for the run time of jobs at a site that has completed none.
+const unknownRun = time.Hour
 
-// Once a report has misled a job, its broker allows for the risk that some jobs like it get to a site first.
+// Once a report has misled a job, its broker allows for other jobs like it getting to a site first.
 const (
-	rivals     = 2
-	lastRivals = 12 // where it could not be sent on again
-	risk       = 0.25
+	rivals     = 2    // how many might
+	lastRivals = 12   // the same, where the job could not be sent on again
+	risk       = 0.25 // the chance that they do
 )
 
 // lastHop reports whether a job that a report has misled can be sent on only once more.
@@ -122,13 +115,13 @@ func lastHop(o *env.Observation) bool {
 	return o.VM().Hops() > 0 && o.VM().Hops()+1 >= o.Routing().MaxHops
 }
 
-func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
+func (b *Broker) bid(o *env.Observation, d *siteBroker, site int) bid {
 	vm, r := o.VM(), o.Report(site)
 	var compute time.Duration
 	if vm.Work() > 0 {
 		compute = max(o.ComputeTime(vm.Work(), vm.Demand().CPU, b.sites[site].mips), 1)
 	} else if vm.Divisible() {
-		compute = cmp.Or(o.Report(d.site).MeanRun, guess)
+		compute = cmp.Or(o.Report(d.site).MeanRun, unknownRun)
 	}
 	x := bid{site: site, run: (o.StageTime(site, 1) + compute + o.ReturnTime(site, 1)).Seconds()}
 	if site != d.site || o.QueueLen() > 0 || !o.HasRoom(vm) {
@@ -146,12 +139,13 @@ func (b *Broker) bid(o *env.Observation, d *desk, site int) bid {
 			due = max(due, risk*short.Plus(vm.Reserved().Scale(others)).ShareOf(r.Capacity))
 		}
 		// A site turns its capacity over once in a mean run time.
-		x.wait = due * cmp.Or(r.MeanRun, compute, guess).Seconds()
+		x.wait = due * cmp.Or(r.MeanRun, compute, unknownRun).Seconds()
 		if r.Capacity == (grid.Resources{}) {
 			x.wait = units.Day.Seconds() // no host is working
 		}
 	}
-	if x.start = x.wait; site != d.site {
+	x.start = x.wait
+	if site != d.site {
 		x.start += o.Network().Path(d.site, site).Latency.Seconds()
 	}
 	return x

@@ -7,7 +7,7 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/internal/units"
-	"github.com/joulegym/joulegym/policies/internal/byvm"
+	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
 // Holding is planned in slots of time.
@@ -19,8 +19,8 @@ const (
 
 // history is what has been seen of the grid's jobs and hosts. A job's size is counted in hosts.
 type history struct {
-	since   time.Duration // when the first job came
-	running byvm.Table[run]
+	since   time.Duration       // when the first job started
+	running sidetable.ByID[run] // by VM
 	ended   lengths
 
 	// These are sums over the jobs that have started.
@@ -30,13 +30,13 @@ type history struct {
 	widest  float64       // the size of the largest job that ran in parts
 	overdue time.Duration // the most by which a job has started late
 
-	sleeps   bool                  // whether an empty host has been seen to power down
-	linger   time.Duration         // the least time that one had been empty by then
-	lookedAt map[int]time.Duration // when each site's hosts were last looked at
-	failedAt map[int]time.Duration // by host
+	sleeps   bool                          // whether an empty host has been seen to power down
+	linger   time.Duration                 // the least time that one had been empty by then
+	lookedAt sidetable.ByID[time.Duration] // when each site's hosts were last looked at
+	failedAt sidetable.ByID[time.Duration] // by host
 }
 
-// run is a running job, or is zero.
+// run is a running job, or is zero. One that was running when the broker took over counts from then.
 type run struct {
 	start time.Duration
 	size  float64
@@ -64,8 +64,8 @@ func hostsFor(share float64) float64 {
 }
 
 func (h *history) listen(o *env.Observation, e *env.Event) {
-	if h.lookedAt == nil {
-		h.since, h.lookedAt, h.failedAt = o.Now(), map[int]time.Duration{}, map[int]time.Duration{}
+	if h.size == 0 {
+		h.since = o.Now()
 	}
 	switch {
 	case e.Kind == grid.Arrived:
@@ -73,16 +73,17 @@ func (h *history) listen(o *env.Observation, e *env.Event) {
 	case e.Host == nil: // It is an application or a wide job, whose parts are reported too.
 		h.widest = max(h.widest, e.VM.Reserved().ShareOf(o.Site().Capacity())*float64(o.Site().HostCount()))
 	case e.Kind == grid.HostFailed:
-		h.failedAt[e.Host.ID()] = o.Now()
+		*h.failedAt.At(e.Host.ID()) = o.Now()
 	case e.Kind == grid.Started:
 		size := hostsFor(e.VM.Reserved().ShareOf(e.Host.Limit()))
-		*h.running.At(e.VM) = run{o.Now(), size}
-		h.overdue = max(h.overdue, o.Now()-e.VM.LatestStart())
+		*h.running.At(int(e.VM.ID())) = run{o.Now(), size}
+		started, _ := e.VM.Started()
+		h.overdue = max(h.overdue, started-e.VM.LatestStart())
 		h.size += size
 		h.sizeSquared += size * size
 		h.idleSize += size * e.Host.WattsAt(0) / max(e.Host.WattsAt(e.Host.Capacity().CPU), 1)
 	case e.Kind == grid.Ended:
-		r := h.running.At(e.VM)
+		r := h.running.At(int(e.VM.ID()))
 		h.ended.add(r.size, o.Now()-r.start)
 		*r = run{}
 		h.learnLinger(o)
@@ -91,14 +92,15 @@ func (h *history) listen(o *env.Observation, e *env.Event) {
 
 // learnLinger looks, once in a slot at each site, for hosts that have emptied and then powered down without failing.
 func (h *history) learnLinger(o *env.Observation) {
-	if o.Now() < h.lookedAt[o.Site().ID()]+slot {
+	looked := h.lookedAt.At(o.Site().ID())
+	if o.Now() < *looked+slot {
 		return
 	}
-	h.lookedAt[o.Site().ID()] = o.Now()
+	*looked = o.Now()
 	for candidate := range o.Size() {
 		host := o.Host(candidate)
 		empty := o.Now() - host.EmptySince()
-		if !host.On() && (!h.sleeps || empty < h.linger) && host.EmptySince() > max(h.since, h.failedAt[host.ID()]) {
+		if !host.On() && (!h.sleeps || empty < h.linger) && host.EmptySince() > max(h.since, *h.failedAt.At(host.ID())) {
 			h.sleeps, h.linger = true, empty
 		}
 	}

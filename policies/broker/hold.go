@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -16,6 +17,13 @@ type planner struct {
 	outlook   outlook
 	forecasts map[int]*forecast    // by site; they are never changed
 	booked    [slotsPerDay]float64 // the hosts that held jobs should fill in each slot from now
+}
+
+func (p *planner) clone() planner {
+	c, h := *p, &p.history
+	c.forecasts = maps.Clone(p.forecasts)
+	c.history.running, c.history.lookedAt, c.history.failedAt = slices.Clone(h.running), slices.Clone(h.lookedAt), slices.Clone(h.failedAt)
+	return c
 }
 
 func (p *planner) advance(now time.Duration) {
@@ -71,7 +79,7 @@ func (b *Broker) holdFor(o *env.Observation, site int) time.Duration {
 // one, less what other jobs need at a busy moment. Unless hosts are known to power down, one that is woken
 // may stay on for good, so only those that are on count, and with a wider margin.
 func (b *Broker) room(o *env.Observation, site int) float64 {
-	order, rates := b.tariff.cheapest(o, b)
+	order, rates := b.cheapestFirst(o)
 	hosts, on := 0, 0
 	for _, other := range order {
 		if rates[other]-rates[site] > float64(b.Gain)*math.Abs(rates[site]) {

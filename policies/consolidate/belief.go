@@ -5,6 +5,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
 // load is what is believed of the CPU use of a VM, or of several that vary independently.
@@ -33,7 +34,6 @@ func (l load) within(capacity, z float64) bool {
 
 // belief is a running mean and variance of one VM's use, as shares of its demand.
 type belief struct {
-	ref            grid.Ref
 	samples        float64
 	mean, variance float64
 }
@@ -52,20 +52,17 @@ func (b *belief) learn(share float64) {
 	b.variance += (miss*miss - b.variance) / min(b.samples+priorWeight, 2*memory)
 }
 
-// beliefs holds a belief for each VMID.
-type beliefs []belief
+type beliefs struct{ sidetable.ByVM[belief] }
 
 func shareUsed(vm *env.VM) float64 { return float64(vm.Used()) / float64(max(vm.Demand().CPU, 1)) }
 
-// of starts a VM that has not been seen from its present use. One that uses all it asked for shows no
-// sign of varying.
+// of returns the belief about a VM. For a new one, that is its present use, which is taken to vary unless
+// it is all that the VM asked for.
 func (bs *beliefs) of(vm *env.VM) *belief {
-	for int(vm.ID()) >= len(*bs) {
-		*bs = append(*bs, belief{})
-	}
-	b := &(*bs)[vm.ID()]
-	if b.samples == 0 || b.ref != vm.Ref() {
-		if *b = (belief{ref: vm.Ref(), samples: 1, mean: shareUsed(vm)}); b.mean < 1 {
+	b := bs.At(vm)
+	if b.samples == 0 {
+		b.samples, b.mean = 1, shareUsed(vm)
+		if b.mean < 1 {
 			b.variance = priorSpread * priorSpread
 		}
 	}

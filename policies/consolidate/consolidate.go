@@ -38,7 +38,6 @@ type policy struct {
 
 	vms    []weighed // scratch, as are the rest
 	drains []drain
-	took   []*slot
 }
 
 // New returns the policy.
@@ -51,11 +50,13 @@ func (p *policy) Needs() env.Needs { return env.Needs{Kinds: env.Place | env.Mig
 func (p *policy) Act(o *env.Observation) env.Action {
 	s := p.pools[o.Pool]
 	if s == nil {
-		s = newPool(o.Pool)
+		s = newPool(&p.draft, o.Pool)
 		p.pools[o.Pool] = s
 	}
 	p.draft.Begin(o.Pool)
-	p.update(s)
+	for h := range p.draft.Changed() {
+		p.measure(s, s.Of(h))
+	}
 	if o.Kind() == env.Migrate {
 		p.review(o, s)
 		return o.Plan(p.draft.Moves())
@@ -66,12 +67,6 @@ func (p *policy) Act(o *env.Observation) env.Action {
 		}
 	}
 	return p.leastPower.Act(o)
-}
-
-func (p *policy) update(s *pool) {
-	for h := range p.draft.Changed() {
-		p.measure(s, s.slot(h))
-	}
 }
 
 // measure sums the VMs that a host is left with.
@@ -108,7 +103,7 @@ func (p *policy) choose(s *pool, vm *env.VM, mayOpen bool) (best *slot, candidat
 	}
 	if mayOpen {
 		for h := range p.draft.Spares() {
-			consider(s.slot(h))
+			consider(s.Of(h))
 		}
 	}
 	return best, candidate

@@ -3,14 +3,15 @@ package consolidate
 import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/policies/internal/plan"
 )
 
 // pool is the hosts of one pool, as the plan leaves them.
 type pool struct {
 	*grid.Pool
-	slots []slot
-	open  []*slot // those that are on or have VMs
-	next  int     // among them, where the last search ended
+	*plan.Loads[slot]
+	open []*slot // those that are on or have VMs
+	next int     // among them, where the last search ended
 }
 
 type slot struct {
@@ -27,18 +28,16 @@ type slot struct {
 	place    int     // among the open ones, or -1
 }
 
-func newPool(p *grid.Pool) *pool {
-	s := &pool{Pool: p, slots: make([]slot, len(p.Hosts()))}
-	for i := range s.slots {
+func newPool(d *grid.Draft, p *grid.Pool) *pool {
+	s := &pool{Pool: p, Loads: plan.NewLoads[slot](d, p)}
+	for i := range p.Hosts() {
 		h := &p.Hosts()[i]
 		capacity := float64(h.Capacity().CPU)
 		share, watts := h.Group().Power.Curve.Best()
-		s.slots[i] = slot{host: h, capacity: capacity, bestLoad: share * capacity, bestRate: watts * h.PUE() / capacity, place: -1}
+		*s.Of(h) = slot{host: h, capacity: capacity, bestLoad: share * capacity, bestRate: watts * h.PUE() / capacity, place: -1}
 	}
 	return s
 }
-
-func (s *pool) slot(h *env.Host) *slot { return &s.slots[h.ID()-s.slots[0].host.ID()] }
 
 // list puts a slot among the open ones, or takes it out.
 func (s *pool) list(t *slot, open bool) {

@@ -45,7 +45,7 @@ func (p *policy) review(o *env.Observation, s *pool) {
 	for i, failures := 0, 0; i < len(p.drains) && failures < patience; i++ {
 		switch d := &p.drains[i]; {
 		case d.takes || p.draft.Len()+d.host.Residents() > o.MigrationsLeft():
-		case p.drain(s, d):
+		case s.Try(func() bool { return p.drain(s, d) }):
 			failures--
 		default:
 			failures++
@@ -81,6 +81,8 @@ func (p *policy) heaviestFirst(t *slot) []weighed {
 
 func (p *policy) send(s *pool, x *weighed, from, to *slot, candidate int) {
 	p.draft.Put(x.vm, candidate)
+	s.Save(from)
+	s.Save(to)
 	from.set(from.minus(x.load))
 	to.set(to.plus(x.load))
 	to.takes, to.empty = true, false
@@ -94,15 +96,16 @@ func (p *policy) listDrains(o *env.Observation, s *pool) {
 		if t.gives || t.takes || t.empty || t.host.Inbound() > 0 || t.host.Residents() > o.MigrationsLeft() {
 			continue
 		}
-		if d, ok := p.prospect(o, t); ok {
+		if d, ok := p.appraise(o, t); ok {
 			p.drains = append(p.drains, d)
 		}
 	}
 	slices.SortFunc(p.drains, func(a, b drain) int { return cmp.Or(cmp.Compare(b.worth, a.worth), a.host.ID()-b.host.ID()) })
 }
 
-// prospect expects a host's oldest VM to stay as long again, since lifetimes are heavy-tailed.
-func (p *policy) prospect(o *env.Observation, t *slot) (d drain, ok bool) {
+// appraise returns the cost and worth of emptying a host, and whether it might pay. It expects the oldest VM
+// to stay as long again, since lifetimes are heavy-tailed.
+func (p *policy) appraise(o *env.Observation, t *slot) (d drain, ok bool) {
 	var oldest, longest time.Duration
 	for vm := range o.Residents(t.host) {
 		if !vm.Movable() {
@@ -119,26 +122,19 @@ func (p *policy) prospect(o *env.Observation, t *slot) (d drain, ok bool) {
 	return d, watts*d.lasts > d.cost
 }
 
-// drain empties a host if its VMs all find room on open ones, and that saves more than it costs.
+// drain moves all of a host's VMs to open hosts, and reports whether they found room and it saves more than it costs.
 func (p *policy) drain(s *pool, d *drain) bool {
-	mark, saved := p.draft.Mark(), d.wattsAt(d.mean)-d.host.Group().Power.Off.Watts*d.host.PUE()
-	d.gives, p.took = true, p.took[:0]
+	saved := d.wattsAt(d.mean) - d.host.Group().Power.Off.Watts*d.host.PUE()
+	s.Save(d.slot)
+	d.gives = true
 	for _, x := range p.heaviestFirst(d.slot) {
 		to, c := p.choose(s, x.vm, false)
-		if to != nil {
-			saved -= to.wattsAt(to.mean+x.mean) - to.wattsAt(to.mean)
-		}
-		if to == nil || saved*d.lasts <= d.cost {
-			p.draft.Undo(mark)
-			for _, t := range p.took {
-				t.takes = false
-			}
-			d.gives = false
-			p.update(s)
+		if to == nil {
 			return false
 		}
-		if !to.takes {
-			p.took = append(p.took, to)
+		saved -= to.wattsAt(to.mean+x.mean) - to.wattsAt(to.mean)
+		if saved*d.lasts <= d.cost {
+			return false
 		}
 		p.send(s, &x, d.slot, to, c)
 	}

@@ -4,10 +4,12 @@
 package enacloud
 
 import (
+	"slices"
+
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
-	"github.com/joulegym/joulegym/internal/queue"
 	"github.com/joulegym/joulegym/policies/heuristic"
+	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
 // Options are the settings of the policy.
@@ -22,16 +24,11 @@ func Defaults() Options { return Options{M: 4} }
 
 type policy struct {
 	Options
+	due     []int                // the hosts to pack anew, by ID
+	notes   sidetable.ByID[note] // by host
 	draft   grid.Draft
-	pools   map[*grid.Pool]*pool
+	packers map[*grid.Pool]*packer
 	bestFit env.Policy
-}
-
-// pool is what the policy keeps for one pool.
-type pool struct {
-	*packer
-	due   queue.Queue[*env.Host] // to pack anew
-	notes []note                 // for each host
 }
 
 type note struct {
@@ -43,40 +40,31 @@ type note struct {
 const noVM grid.Ref = -1
 
 // New returns the policy.
-func New(o Options) env.Policy {
-	return &policy{Options: o, pools: map[*grid.Pool]*pool{}, bestFit: heuristic.BestFit()}
+func New(o Options) env.Policy { return (&policy{Options: o}).Clone() }
+
+func (p *policy) Clone() env.Policy {
+	return &policy{Options: p.Options, due: slices.Clone(p.due), notes: slices.Clone(p.notes),
+		packers: map[*grid.Pool]*packer{}, bestFit: heuristic.BestFit()}
 }
 
 func (p *policy) Needs() env.Needs {
 	return env.Needs{Kinds: env.Place | env.Migrate, MigrateOnChange: true, Headroom: p.Alpha}
 }
 
-func (p *policy) poolOf(o *env.Observation) *pool {
-	s := p.pools[o.Pool]
-	if s == nil {
-		s = &pool{packer: newPacker(&p.draft, o.Pool, p.Options), notes: make([]note, len(o.Hosts()))}
-		p.pools[o.Pool] = s
-	}
-	return s
-}
-
-func (s *pool) note(h *env.Host) *note { return &s.notes[h.ID()-s.pool.Hosts()[0].ID()] }
-
 func (p *policy) Hears() grid.EventKinds { return grid.Events(grid.Ended, grid.Resized, grid.Freed) }
 
 // Listen notes the hosts that the next review has to pack anew.
-func (p *policy) Listen(o *env.Observation, e *env.Event) {
-	if e.Kind != grid.Ended && e.Kind != grid.Resized && e.Kind != grid.Freed || e.Host == nil {
+func (p *policy) Listen(_ *env.Observation, e *env.Event) {
+	if !p.Hears().Has(e.Kind) || e.Host == nil {
 		return
 	}
-	s := p.poolOf(o)
-	n := s.note(e.Host)
+	n := p.notes.At(e.Host.ID())
 	if e.Kind == grid.Freed && !n.held {
 		return
 	}
 	if !n.due {
 		*n = note{due: true, resized: noVM}
-		s.due.Push(e.Host)
+		p.due = append(p.due, e.Host.ID())
 	}
 	if e.Kind == grid.Resized {
 		n.resized = e.VM.Ref()
@@ -84,53 +72,65 @@ func (p *policy) Listen(o *env.Observation, e *env.Event) {
 }
 
 func (p *policy) Act(o *env.Observation) env.Action {
-	s := p.poolOf(o)
-	s.Begin(o.Pool)
-	s.budget = o.MigrationsLeft()
+	k := p.packers[o.Pool]
+	if k == nil {
+		k = newPacker(&p.draft, o.Pool, p.Options)
+		p.packers[o.Pool] = k
+	}
+	k.Begin(o.Pool)
+	k.budget = o.MigrationsLeft()
 	switch {
 	case o.Kind() == env.Migrate:
-		for s.due.Len() > 0 {
-			s.repack(o, s.due.Pop())
+		hosts, elsewhere := o.Hosts(), p.due[:0]
+		for _, id := range p.due {
+			if i := id - hosts[0].ID(); i >= 0 && i < len(hosts) {
+				k.repack(o, &hosts[i], p.notes.At(id))
+			} else {
+				elsewhere = append(elsewhere, id)
+			}
 		}
-		return o.Plan(s.Moves())
+		p.due = elsewhere
+		return o.Plan(k.Moves())
 	case !o.Migrating() && !o.Reuses(o.VM()):
 		c := nowhere
-		if s.attempt(func() bool {
-			c = s.insert(s.item(o.VM()))
-			return c != nowhere && o.Check(s.Moves(), o.VM(), c) == nil
+		if k.attempt(func() bool {
+			c = k.insert(k.item(o.VM()))
+			return c != nowhere && o.Check(k.Moves(), o.VM(), c) == nil
 		}) {
-			return env.Action{Candidate: c, Moves: s.Moves()}
+			return env.Action{Candidate: c, Moves: k.Moves()}
 		}
 	}
 	return p.bestFit.Act(o)
 }
 
 // repack answers a departure from a host, or a resize on it.
-func (s *pool) repack(o *env.Observation, h *env.Host) {
-	n := s.note(h)
+func (k *packer) repack(o *env.Observation, h *env.Host, n *note) {
 	var resized *env.VM
 	pinned := h.Inbound() > 0
-	for vm := range s.Residents(h) {
+	for vm := range k.Residents(h) {
 		if vm.Ref() == n.resized && vm.Movable() {
 			resized = vm
 		}
 		pinned, n.held = pinned || !vm.Movable(), n.held || vm.State() == grid.Idle
 	}
+	n.due = false
 	// A host that has to stay open gains nothing from losing VMs, unless one of them lacks room.
-	if n.due = false; s.budget > s.Len() && (!pinned || resized != nil && s.Held(resized) != o.Want(resized)) {
-		s.attempt(func() bool { return s.pop(h, resized) && o.Check(s.Moves(), nil, 0) == nil })
+	if k.budget > k.Len() && (!pinned || resized != nil && k.Held(resized) != o.Want(resized)) {
+		k.attempt(func() bool { return k.pop(h, resized) && o.Check(k.Moves(), nil, 0) == nil })
 	}
 }
 
 // attempt adds a procedure's moves to the plan. If they are too many, or wait for each other's room, it
 // tries again without displacement.
-func (s *pool) attempt(procedure func() bool) bool {
-	mark := s.Mark()
-	for s.displace = s.budget > s.Len(); ; s.displace = false {
-		if s.hand = s.hand[:0]; procedure() {
+func (k *packer) attempt(procedure func() bool) bool {
+	mark := k.Mark()
+	for k.displace = k.budget > k.Len(); ; k.displace = false {
+		k.lifted = k.lifted[:0]
+		if procedure() {
 			return true
 		}
-		if s.Undo(mark); !s.displace {
+		k.Undo(mark)
+		if !k.displace {
 			return false
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/policies/internal/plan"
 )
 
 const nowhere = -1
@@ -14,20 +15,22 @@ const nowhere = -1
 type packer struct {
 	*grid.Draft
 	scale
-	pool    *grid.Pool
-	direct  bool
-	ladders []ladder // for each class; that of the tiny one has the room that is really free
+	pool   *grid.Pool
+	direct bool
+	// For each class, the open hosts by the room that they would have once VMs of smaller classes left. For
+	// the tiny class that is the room that is really free.
+	byRoom []plan.Order
 
 	displace bool   // smaller VMs may be pushed out
 	budget   int    // of moves
-	hand     []item // a stack of the VMs that are lifted
+	lifted   []item // a stack of the VMs that are off their hosts
 	freeable []grid.Resources
 }
 
 func newPacker(d *grid.Draft, p *grid.Pool, o Options) *packer {
 	k := &packer{Draft: d, scale: newScale(p.Hosts(), o.M), pool: p, direct: o.Direct}
 	for range k.tiny() + 1 {
-		k.ladders, k.freeable = append(k.ladders, newLadder(len(p.Hosts()))), append(k.freeable, grid.Resources{})
+		k.byRoom, k.freeable = append(k.byRoom, plan.NewOrder(p)), append(k.freeable, grid.Resources{})
 	}
 	return k
 }
@@ -37,11 +40,11 @@ func (k *packer) item(vm *env.VM) item { return item{vm, k.size(k.pool.Want(vm))
 // insert puts a queued or lifted VM on a host, and returns the candidate. What it displaces is of a
 // smaller class, so the recursion is less deep than there are classes.
 func (k *packer) insert(x item) int {
-	class, base, c := k.class(x.size), len(k.hand), nowhere
+	class, base, c := k.class(x.size), len(k.lifted), nowhere
 	if class == 0 || class == k.tiny() {
 		c = k.FirstFit(x.vm)
 	} else {
-		k.survey()
+		k.refresh()
 		if k.direct || !k.displace {
 			c = k.bestFit(x, k.tiny())
 		}
@@ -55,30 +58,30 @@ func (k *packer) insert(x item) int {
 	if c == nowhere {
 		return nowhere
 	}
-	if k.Put(x.vm, c); !k.insertAll(base) {
+	k.Put(x.vm, c)
+	if !k.insertAll(base) {
 		return nowhere
 	}
 	return c
 }
 
-// insertAll inserts the VMs in hand from base on, the largest first.
+// insertAll inserts the lifted VMs from base on, the largest first.
 func (k *packer) insertAll(base int) bool {
-	slices.SortFunc(k.hand[base:], largestFirst)
-	for i, end := base, len(k.hand); i < end; i++ {
-		if k.Len() > k.budget || k.insert(k.hand[i]) == nowhere {
+	slices.SortFunc(k.lifted[base:], largestFirst)
+	for i, end := base, len(k.lifted); i < end; i++ {
+		if k.Len() > k.budget || k.insert(k.lifted[i]) == nowhere {
 			return false
 		}
 	}
-	k.hand = k.hand[:base]
+	k.lifted = k.lifted[:base]
 	return true
 }
 
 // bestFit finds the open host with the least room for x if VMs of classes after the given one leave,
 // and lifts as many of those as it must.
 func (k *packer) bestFit(x item, class int) int {
-	l := &k.ladders[class]
-	for _, r := range l.rungs[l.find(rung{room: x.size}):] {
-		h := &k.pool.Hosts()[r.host]
+	for _, entry := range k.byRoom[class].From(x.size) {
+		h := entry.Host
 		if c := k.Fit(x.vm, h); c != nowhere {
 			return c
 		}
@@ -95,22 +98,22 @@ func (k *packer) bestFit(x item, class int) int {
 // makeRoom lifts smaller VMs from a host, the smallest first, until x fits. Room of the right size can
 // still be of the wrong shape, and then it changes nothing.
 func (k *packer) makeRoom(x item, class int, h *env.Host) int {
-	base, mark := len(k.hand), k.Mark()
+	base, mark := len(k.lifted), k.Mark()
 	for vm := range k.Residents(h) {
 		if y := k.item(vm); vm.Movable() && k.class(y.size) > class {
-			k.hand = append(k.hand, y)
+			k.lifted = append(k.lifted, y)
 		}
 	}
-	slices.SortFunc(k.hand[base:], smallestFirst)
-	for i := base; i < len(k.hand); i++ {
-		k.Lift(k.hand[i].vm)
+	slices.SortFunc(k.lifted[base:], smallestFirst)
+	for i := base; i < len(k.lifted); i++ {
+		k.Lift(k.lifted[i].vm)
 		if c := k.Fit(x.vm, h); c != nowhere {
-			k.hand = k.hand[:i+1]
+			k.lifted = k.lifted[:i+1]
 			return c
 		}
 	}
 	k.Undo(mark)
-	k.hand = k.hand[:base]
+	k.lifted = k.lifted[:base]
 	return nowhere
 }
 
@@ -119,10 +122,10 @@ func (k *packer) makeRoom(x item, class int, h *env.Host) int {
 func (k *packer) pop(h *env.Host, resized *env.VM) bool {
 	for vm := range k.Residents(h) {
 		if vm.Movable() && vm != resized {
-			k.hand = append(k.hand, k.item(vm))
+			k.lifted = append(k.lifted, k.item(vm))
 		}
 	}
-	for _, x := range k.hand {
+	for _, x := range k.lifted {
 		k.Lift(x.vm)
 	}
 	if resized == nil {
@@ -132,9 +135,8 @@ func (k *packer) pop(h *env.Host, resized *env.VM) bool {
 	return k.insertAll(0) && k.insert(k.item(resized)) != nowhere
 }
 
-// survey brings the ladders up to date.
-func (k *packer) survey() {
-	first := k.pool.Hosts()[0].ID()
+// refresh brings byRoom up to date.
+func (k *packer) refresh() {
 	for h := range k.Changed() {
 		clear(k.freeable)
 		for vm := range k.Residents(h) {
@@ -145,11 +147,7 @@ func (k *packer) survey() {
 		}
 		free, empty := k.Free(h), k.Empty(h)
 		for class := k.tiny(); class > 0; class-- {
-			room := max(k.size(free), 0)
-			if empty {
-				room = closed
-			}
-			k.ladders[class].set(h.ID()-first, room)
+			k.byRoom[class].Set(h, k.size(free), !empty)
 			free = free.Plus(k.freeable[class])
 		}
 	}

@@ -2,7 +2,6 @@ package enacloud
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
@@ -44,15 +43,7 @@ func classCuts(m int) []float64 {
 	return cuts
 }
 
-func (s *scale) size(r grid.Resources) float64 {
-	share := func(part, whole int64) float64 {
-		if whole == 0 {
-			return 0
-		}
-		return float64(part) / float64(whole)
-	}
-	return max(share(r.CPU, s.most.CPU), share(r.Memory, s.most.Memory), share(r.Network, s.most.Network))
-}
+func (s *scale) size(r grid.Resources) float64 { return r.ShareOf(s.most) }
 
 // class returns from 0 for the largest sizes to tiny for the smallest.
 func (s *scale) class(size float64) int {
@@ -79,48 +70,4 @@ func byJob(order int, a, b item) int {
 		return order
 	}
 	return cmp.Or(cmp.Compare(a.vm.JobID(), b.vm.JobID()), cmp.Compare(a.vm.ID(), b.vm.ID()))
-}
-
-// rung is an open host, and the size of the room that it has for one class once smaller ones leave.
-type rung struct {
-	room float64
-	host int // in its pool
-}
-
-// ladder holds the open hosts from the least room up, so that a best fit is a binary search.
-type ladder struct {
-	rungs []rung
-	rooms []float64 // of each host, or closed
-}
-
-const closed = -1
-
-func newLadder(hosts int) ladder { return ladder{rooms: slices.Repeat([]float64{closed}, hosts)} }
-
-// find returns the place of a rung, or of the first above it.
-func (l *ladder) find(r rung) int {
-	low, high := 0, len(l.rungs)
-	for low < high {
-		mid := (low + high) / 2
-		if at := l.rungs[mid]; at.room < r.room || at.room == r.room && at.host < r.host {
-			low = mid + 1
-		} else {
-			high = mid
-		}
-	}
-	return low
-}
-
-func (l *ladder) set(host int, room float64) {
-	was := l.rooms[host]
-	if was == room {
-		return
-	}
-	if l.rooms[host] = room; was != closed {
-		i := l.find(rung{was, host})
-		l.rungs = slices.Delete(l.rungs, i, i+1)
-	}
-	if room != closed {
-		l.rungs = slices.Insert(l.rungs, l.find(rung{room, host}), rung{room, host})
-	}
 }

@@ -10,26 +10,33 @@ import (
 // BalanceFit is the NUMA baseline of SPANE (arXiv 2504.14946). A node's room is the lesser of its free
 // CPU and memory shares. It takes the host whose nodes differ most in room, and there the roomiest node
 // that fits. For a VM that spans nodes, or where all are even, it acts as first-fit.
-func BalanceFit() env.Policy {
+func BalanceFit() env.Policy { return balanceFit{newRanked(mostUneven)} }
+
+type balanceFit struct{ host env.Policy }
+
+func (balanceFit) Clone() env.Policy { return BalanceFit() }
+
+func (b balanceFit) Act(o *env.Observation) env.Action {
+	a := b.host.Act(o)
+	h := o.Host(a.Candidate)
+	for c := a.Candidate + 1; c < h.Candidate()+h.Nodes(); c++ {
+		if room(o.Pool, c) > room(o.Pool, a.Candidate) && o.Fits(o.VM(), c) {
+			a.Candidate = c
+		}
+	}
+	return a
+}
+
+func mostUneven() search {
 	floor := &grid.Floor{
 		Of:    func(p *grid.Pool, c int) grid.Terms { return grid.Terms{evenness(p, p.Host(c))} },
 		Under: func(_ grid.Resources, t *grid.Terms) float64 { return t[0] },
 	}
-	mostUneven := lowestAbove(floor, func(p *grid.Pool, vm *env.VM, c int) float64 {
+	return searchWithFloor(floor, func(p *grid.Pool, vm *env.VM, c int) float64 {
 		if h := p.Host(c); !h.Splits(p.Want(vm)) {
 			return evenness(p, h)
 		}
 		return math.Inf(1)
-	})
-	return env.PolicyFunc(func(o *env.Observation) env.Action {
-		a := mostUneven.Act(o)
-		h := o.Host(a.Candidate)
-		for c := a.Candidate + 1; c < h.Candidate()+h.Nodes(); c++ {
-			if room(o.Pool, c) > room(o.Pool, a.Candidate) && o.Fits(o.VM(), c) {
-				a.Candidate = c
-			}
-		}
-		return a
 	})
 }
 

@@ -2,14 +2,20 @@
 package heuristic
 
 import (
+	"slices"
+
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
 // FirstFit takes the lowest-numbered host that fits.
 type FirstFit struct {
 	PreferOn bool `yaml:"prefer_on"` // tries the powered hosts before the others
 }
+
+// Clone returns f, which has no state.
+func (f FirstFit) Clone() env.Policy { return f }
 
 // Act chooses a host.
 func (f FirstFit) Act(o *env.Observation) env.Action {
@@ -22,30 +28,28 @@ func (f FirstFit) Act(o *env.Observation) env.Action {
 }
 
 // RoundRobin takes the first host that fits after the one that its site took last, powered or not.
-func RoundRobin() env.Policy {
-	var next []int
-	return env.PolicyFunc(func(o *env.Observation) env.Action {
-		if next == nil {
-			next = make([]int, o.Sites())
-		}
-		from := &next[o.Site().ID()]
-		c := nextAround(o, *from)
-		*from = o.Host(c).Candidate() + o.Host(c).Nodes()
-		return env.Action{Candidate: c}
-	})
-}
+func RoundRobin() env.Policy { return &roundRobin{} }
 
-func nextAround(o *env.Observation, from int) int {
-	if c := o.NextFit(o.VM(), from, grid.AllHosts); c >= 0 {
-		return c
+type roundRobin struct{ next sidetable.ByID[int] } // the candidate that each site tries first
+
+func (r *roundRobin) Clone() env.Policy { return &roundRobin{slices.Clone(r.next)} }
+
+func (r *roundRobin) Act(o *env.Observation) env.Action {
+	from := r.next.At(o.Site().ID())
+	c := o.NextFit(o.VM(), *from, grid.AllHosts)
+	if c < 0 {
+		c = o.NextFit(o.VM(), 0, grid.AllHosts)
 	}
-	return o.NextFit(o.VM(), 0, grid.AllHosts)
+	*from = o.Host(c).Candidate() + o.Host(c).Nodes()
+	return env.Action{Candidate: c}
 }
 
 type random struct{}
 
 // Random takes any candidate that fits, each as likely as another.
 func Random() env.Policy { return random{} }
+
+func (r random) Clone() env.Policy { return r }
 
 func (random) Needs() env.Needs { return env.Needs{Kinds: env.Place, Random: true} }
 
@@ -58,7 +62,8 @@ func (random) Act(o *env.Observation) env.Action {
 	}
 	chosen, seen := env.Refuse, 0
 	for c := range o.Fitting(o.VM(), grid.AllHosts) {
-		if seen++; o.Rand().IntN(seen) == 0 {
+		seen++
+		if o.Rand().IntN(seen) == 0 {
 			chosen = c
 		}
 	}

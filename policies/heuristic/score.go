@@ -9,30 +9,43 @@ import (
 
 // Lowest returns the policy that takes the candidate with the lowest score, or acts as first-fit if the
 // score rules them all out.
-func Lowest(score grid.Score) env.Policy { return lowestAbove(nil, score) }
-
-func lowestAbove(floor *grid.Floor, score grid.Score) env.Policy {
-	r := grid.NewRanking(score)
-	r.Floor = floor
-	return ranked(r.Best)
+func Lowest(score grid.Score) env.Policy {
+	return newRanked(func() search { return grid.NewRanking(score).Best })
 }
 
-func ranked(best func(*grid.Pool, *env.VM) int) env.Policy {
-	return env.PolicyFunc(func(o *env.Observation) env.Action {
-		if c := best(o.Pool, o.VM()); c >= 0 {
-			return env.Action{Candidate: c}
-		}
-		return FirstFit{PreferOn: true}.Act(o)
-	})
+// search returns the best candidate for a VM, or -1. It may keep an index of the grid.
+type search func(*grid.Pool, *env.VM) int
+
+func searchWithFloor(floor *grid.Floor, score grid.Score) search {
+	r := grid.NewRanking(score)
+	r.Floor = floor
+	return r.Best
+}
+
+// ranked places by a search, or else as first-fit does.
+type ranked struct {
+	best      search
+	newSearch func() search
+}
+
+func newRanked(newSearch func() search) env.Policy { return &ranked{newSearch(), newSearch} }
+
+func (r *ranked) Clone() env.Policy { return newRanked(r.newSearch) }
+
+func (r *ranked) Act(o *env.Observation) env.Action {
+	if c := r.best(o.Pool, o.VM()); c >= 0 {
+		return env.Action{Candidate: c}
+	}
+	return FirstFit{PreferOn: true}.Act(o)
 }
 
 // BestFit takes the powered host left with the least sum of free CPU share and free memory share.
-func BestFit() env.Policy { return bySlack(1) }
+func BestFit() env.Policy { return newRanked(func() search { return bySlack(1) }) }
 
 // WorstFit takes the powered host left with the greatest such sum.
-func WorstFit() env.Policy { return bySlack(-1) }
+func WorstFit() env.Policy { return newRanked(func() search { return bySlack(-1) }) }
 
-func bySlack(sign float64) env.Policy {
+func bySlack(sign float64) search {
 	order := grid.NewOrder(
 		func(p *grid.Pool, vm *env.VM, c int) float64 { return slack(p.Host(c), p.Want(vm), sign) },
 		func(p *grid.Pool, _ *env.VM, c int) float64 { return slack(p.Host(c), grid.Resources{}, sign) },
@@ -47,7 +60,7 @@ func bySlack(sign float64) env.Policy {
 			return t[0] + t[1]*float64(want.CPU) + t[2]*float64(want.Memory) - rounding
 		},
 	}
-	return ranked(order.Best)
+	return order.Best
 }
 
 // slack sums the two shares over a common denominator. Whole mebibytes and cores keep the products
@@ -63,7 +76,9 @@ func slack(h *env.Host, taken grid.Resources, sign float64) float64 {
 
 // DotProduct takes the powered host with the greatest dot product of the VM's demand and the host's
 // free resources, both as shares of the host.
-func DotProduct() env.Policy {
+func DotProduct() env.Policy { return newRanked(byDotProduct) }
+
+func byDotProduct() search {
 	const steps = 1e13
 	floor := &grid.Floor{
 		Of: func(p *grid.Pool, c int) grid.Terms {
@@ -80,7 +95,7 @@ func DotProduct() env.Policy {
 			return tie((t[0]*float64(want.CPU)+t[1]*float64(want.Memory)+t[2]*float64(want.Network))*rounding, steps)
 		},
 	}
-	return lowestAbove(floor, func(p *grid.Pool, vm *env.VM, c int) float64 {
+	return searchWithFloor(floor, func(p *grid.Pool, vm *env.VM, c int) float64 {
 		h := p.Host(c)
 		if !h.On() {
 			return math.Inf(1)
@@ -95,10 +110,12 @@ func DotProduct() env.Policy {
 }
 
 // LeastPower takes the host whose draw rises least, waking included.
-func LeastPower() env.Policy {
+func LeastPower() env.Policy { return newRanked(byAddedWatts) }
+
+func byAddedWatts() search {
 	r := grid.NewRanking(func(p *grid.Pool, vm *env.VM, c int) float64 { return tie(p.Host(c).AddedWatts(vm.Used()), 1e9) })
 	r.ByCPU = true
-	return ranked(r.Best)
+	return r.Best
 }
 
 // tie rounds a score to a number of steps, so that the host's number settles a tie and not the last bit.

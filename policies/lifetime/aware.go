@@ -14,6 +14,9 @@ import (
 // plus at each horizon that the VM lives to see, given the VMs that will then be left on the host.
 type Aware struct{ *Tracker }
 
+// Clone returns an independent copy.
+func (a Aware) Clone() env.Policy { return Aware{a.Tracker.Clone()} }
+
 // Act places the VM.
 func (a Aware) Act(o *env.Observation) env.Action {
 	a.Advance(o.Now())

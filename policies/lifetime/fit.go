@@ -10,10 +10,9 @@ import (
 	"sort"
 	"time"
 
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/sjwhitworth/golearn/base"
 	"github.com/sjwhitworth/golearn/trees"
-
-	"github.com/joulegym/joulegym/env/workload"
 )
 
 const (
@@ -52,19 +51,20 @@ func replay(jobs []workload.Job, end time.Duration) []life {
 	var ends []int
 	for i, job := range jobs {
 		lives[i].lived = min(job.Duration, end-job.Arrival)
-		if lives[i].ended = job.Duration < end-job.Arrival; lives[i].ended {
+		lives[i].ended = job.Duration < end-job.Arrival
+		if lives[i].ended {
 			ends = append(ends, i)
 		}
 	}
 	endOf := func(i int) time.Duration { return jobs[i].Arrival + lives[i].lived }
 	slices.SortFunc(ends, func(a, b int) int { return cmp.Or(cmp.Compare(endOf(a), endOf(b)), a-b) })
 
-	past, tickets := history{}, make([]ticket, len(jobs))
+	past, keys := newHistory(), make([]vmKey, len(jobs))
 	for i, job := range jobs {
 		for ; len(ends) > 0 && ends[0] < i && endOf(ends[0]) <= job.Arrival; ends = ends[1:] {
-			tickets[ends[0]].end(lives[ends[0]].lived)
+			past.end(keys[ends[0]], lives[ends[0]].lived)
 		}
-		lives[i].traits, tickets[i] = past.start(job.Arrival, job.Demand)
+		lives[i].traits, keys[i] = past.start(job.Arrival, job.Demand)
 	}
 	return lives
 }
@@ -82,7 +82,8 @@ func sample(lives []life) []life {
 	var picked []life
 	stride, due := total/treeRows, 0.0
 	for _, l := range lives {
-		if due += l.traits[traitCPU] + 1; due >= stride {
+		due += l.traits[traitCPU] + 1
+		if due >= stride {
 			picked, due = append(picked, l), math.Mod(due, stride)
 		}
 	}

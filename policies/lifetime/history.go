@@ -40,22 +40,28 @@ type kind struct {
 }
 
 // history follows starts and ends, to describe each new VM by what came before it.
-type history map[[2]int16]*kind
+type history struct {
+	kinds []kind
+	index map[[2]int16]int // in kinds, by the size classes of CPU and memory
+}
 
-// ticket names a VM to its history.
-type ticket struct {
-	kind   *kind
-	serial int64
+func newHistory() history { return history{index: map[[2]int16]int{}} }
+
+// vmKey names a VM in a history.
+type vmKey struct {
+	kind   int
+	serial int64 // counts the VMs of that kind
 }
 
 // start describes a VM that starts now, and notes it.
-func (h history) start(now time.Duration, demand workload.Resources) (traits, ticket) {
+func (h *history) start(now time.Duration, demand workload.Resources) (traits, vmKey) {
 	key := [2]int16{sizeClass(demand.CPU), sizeClass(demand.Memory)}
-	k := h[key]
-	if k == nil {
-		k = &kind{latest: now - 24*time.Hour}
-		h[key] = k
+	i, known := h.index[key]
+	if !known {
+		i = len(h.kinds)
+		h.index[key], h.kinds = i, append(h.kinds, kind{latest: now - 24*time.Hour})
 	}
+	k := &h.kinds[i]
 	if now-k.latest > burstGap {
 		k.burst = 0
 	}
@@ -72,13 +78,13 @@ func (h history) start(now time.Duration, demand workload.Resources) (traits, ti
 	k.started++
 	k.burst++
 	k.latest, k.alive, k.last = now, k.alive<<1|1, -1
-	return t, ticket{k, k.started}
+	return t, vmKey{i, k.started}
 }
 
 // end notes that the VM ended after living so long.
-func (t ticket) end(lived time.Duration) {
-	k := t.kind
-	since := k.started - t.serial
+func (h *history) end(vm vmKey, lived time.Duration) {
+	k := &h.kinds[vm.kind]
+	since := k.started - vm.serial
 	if since < recentVMs {
 		k.alive &^= 1 << since
 	}

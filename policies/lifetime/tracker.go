@@ -1,12 +1,15 @@
 package lifetime
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/internal/queue"
+	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
 // Tracker keeps a forecast for every VM and host of one episode. It learns of VMs only through
@@ -14,19 +17,19 @@ import (
 type Tracker struct {
 	model *Model
 	past  history
-	vms   []tracked // by VM id
-	hosts []Prospect
+	vms   sidetable.ByID[tracked]
+	hosts sidetable.ByID[Prospect]
 
 	// A VM's forecast changes when it passes into the next age bin. All VMs of a bin do so in the
 	// order that they entered it, so a queue for each bin does the work of a timer for each VM.
-	aging [ageBins - 1]queue.Queue[birthday]
+	aging [ageBins - 1]queue.Queue[agingVM]
 	next  time.Duration // no VM changes bin before this
 	count int64
 }
 
 type tracked struct {
 	table  *[ageBins]Forecast
-	ticket ticket
+	key    vmKey
 	since  time.Duration
 	serial int64 // 0 while it is on no host
 	cpu    float64
@@ -34,7 +37,7 @@ type tracked struct {
 	bin    int
 }
 
-type birthday struct {
+type agingVM struct {
 	since  time.Duration
 	serial int64
 	vm     grid.VMID
@@ -52,7 +55,17 @@ type Prospect struct {
 }
 
 // NewTracker returns a tracker for a new episode.
-func NewTracker(m *Model) *Tracker { return &Tracker{model: m, past: history{}} }
+func NewTracker(m *Model) *Tracker { return &Tracker{model: m, past: newHistory()} }
+
+// Clone returns an independent copy.
+func (t *Tracker) Clone() *Tracker {
+	c := *t
+	c.past, c.vms, c.hosts = history{slices.Clone(t.past.kinds), maps.Clone(t.past.index)}, slices.Clone(t.vms), slices.Clone(t.hosts)
+	for bin := range c.aging {
+		c.aging[bin] = t.aging[bin].Clone()
+	}
+	return &c
+}
 
 // Hears returns the events that Listen must be told.
 func (t *Tracker) Hears() grid.EventKinds {
@@ -69,8 +82,11 @@ func (t *Tracker) Listen(o *env.Observation, e *env.Event) {
 		t.leave(v) // it may have been placed before, and called off
 		t.count++
 		v.serial, v.since, v.bin, v.host, v.cpu = t.count, o.Now(), 0, e.Host.ID(), float64(e.VM.Used())
+		if started, ok := e.VM.Started(); ok && e.VM.Inherited() {
+			v.since = started // It was running before the policy took over.
+		}
 		t.book(v, 1)
-		t.aging[0].Push(birthday{v.since, v.serial, e.VM.ID()})
+		t.aging[0].Push(agingVM{v.since, v.serial, e.VM.ID()})
 		t.next = min(t.next, v.since+firstAge)
 	case grid.Migrated, grid.Resized:
 		t.Move(e.VM, e.Host)
@@ -78,20 +94,20 @@ func (t *Tracker) Listen(o *env.Observation, e *env.Event) {
 		t.leave(t.of(o, e.VM))
 	case grid.Ended:
 		if v := t.of(o, e.VM); v.serial != 0 {
-			v.ticket.end(o.Now() - v.since)
+			t.past.end(v.key, o.Now()-v.since)
 			t.leave(v)
 		}
 	}
 }
 
 func (t *Tracker) arrive(o *env.Observation, vm *env.VM) {
-	for int(vm.ID()) >= len(t.vms) {
-		t.vms = append(t.vms, tracked{})
+	v, at := t.vms.At(int(vm.ID())), o.Now()
+	if vm.Inherited() {
+		at = vm.Arrival()
 	}
-	v := &t.vms[vm.ID()]
 	t.leave(v)
-	traits, ticket := t.past.start(o.Now(), vm.Demand())
-	*v = tracked{table: t.model.forecast(&traits), ticket: ticket}
+	traits, key := t.past.start(at, vm.Demand())
+	*v = tracked{table: t.model.forecast(&traits), key: key}
 	if life, granted := o.Lifetime(vm); granted {
 		v.table = new(tabulate(func(age, ahead time.Duration) float64 {
 			if age+ahead < life {
@@ -104,7 +120,7 @@ func (t *Tracker) arrive(o *env.Observation, vm *env.VM) {
 
 // of returns a VM's record. The parts that a job is divided into come without an arrival.
 func (t *Tracker) of(o *env.Observation, vm *env.VM) *tracked {
-	if id := int(vm.ID()); id >= len(t.vms) || t.vms[id].table == nil {
+	if t.vms.At(int(vm.ID())).table == nil {
 		t.arrive(o, vm)
 	}
 	return &t.vms[vm.ID()]
@@ -112,8 +128,7 @@ func (t *Tracker) of(o *env.Observation, vm *env.VM) *tracked {
 
 // Move counts a VM towards another host. A policy calls it to see a migration's effect before it lands.
 func (t *Tracker) Move(vm *env.VM, to *env.Host) {
-	if id := int(vm.ID()); id < len(t.vms) && t.vms[id].serial != 0 {
-		v := &t.vms[id]
+	if v := t.vms.At(int(vm.ID())); v.serial != 0 {
 		t.book(v, -1)
 		v.host, v.cpu = to.ID(), float64(vm.Used())
 		t.book(v, 1)
@@ -129,8 +144,9 @@ func (t *Tracker) leave(v *tracked) {
 
 // book adds a VM to its host's sums, or with sign -1 takes it out.
 func (t *Tracker) book(v *tracked, sign float64) {
-	p, f := t.prospect(v.host), &v.table[v.bin]
-	if p.residents += int(sign); p.residents == 0 {
+	p, f := t.hosts.At(v.host), &v.table[v.bin]
+	p.residents += int(sign)
+	if p.residents == 0 {
 		*p = Prospect{} // rounding errors go with the last VM
 		return
 	}
@@ -141,13 +157,6 @@ func (t *Tracker) book(v *tracked, sign float64) {
 		p.hold[k] += sign * float64(f.Hold[k])
 	}
 	p.fresh = false
-}
-
-func (t *Tracker) prospect(host int) *Prospect {
-	for host >= len(t.hosts) {
-		t.hosts = append(t.hosts, Prospect{})
-	}
-	return &t.hosts[host]
 }
 
 // Advance brings the forecasts up to a time. Call it before reading them.
@@ -185,11 +194,12 @@ func (t *Tracker) VM(o *env.Observation, vm *env.VM) *Forecast {
 
 // Host returns a host's prospect, which is valid until the next call.
 func (t *Tracker) Host(h *env.Host) *Prospect {
-	p := t.prospect(h.ID())
+	p := t.hosts.At(h.ID())
 	if !p.fresh {
 		for k := range Horizons {
 			p.CPU[k], p.VMs[k], p.Hold[k] = positive(p.cpu[k]), positive(p.vms[k]), positive(p.hold[k])
-			if p.Empty[k] = 0; p.hold[k] < 8 { // or else under one in 3,000
+			p.Empty[k] = 0
+			if p.hold[k] < 8 { // Otherwise the chance is under one in 3,000.
 				p.Empty[k] = float32(math.Exp(-float64(p.Hold[k])))
 			}
 		}

@@ -26,7 +26,8 @@ func (p *Problem) chain() []int {
 					least, via[i*m+site] = cost, before
 				}
 			}
-			if next[site] = least + p.Compute[i][site]; p.Price != nil {
+			next[site] = least + p.Compute[i][site]
+			if p.Price != nil {
 				next[site] += p.Price[i][site]
 			}
 		}
@@ -52,7 +53,8 @@ func (s *schedule) prove(given []int) (best []int, optimal bool) {
 	for _, choices := range s.choices {
 		assignments *= float64(len(choices))
 	}
-	if best = given; assignments > mostAssignments {
+	best = given
+	if assignments > mostAssignments {
 		return best, false
 	}
 	s.set(best)

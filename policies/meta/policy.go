@@ -31,6 +31,16 @@ func Metascheduler(o Options) *Scheduler { return &Scheduler{Options: o, spreads
 // where they would finish soonest. It refuses an application that no one site can hold.
 func SingleSite(o Options) *Scheduler { return &Scheduler{Options: o} }
 
+// Clone returns an independent copy.
+func (s *Scheduler) Clone() env.Policy {
+	c := *s
+	c.sites = slices.Clone(s.sites)
+	for k := range c.sites {
+		c.sites[k].sent = s.sites[k].sent.Clone()
+	}
+	return &c
+}
+
 // Needs asks for each job on arrival.
 func (*Scheduler) Needs() env.Needs {
 	return env.Needs{Kinds: env.Route, RouteOnArrival: true, Spreads: true}
@@ -46,7 +56,7 @@ func (s *Scheduler) Act(o *env.Observation) env.Action {
 		app = &workload.App{Class: workload.Pipeline,
 			Components: []workload.Component{{Demand: o.VM().Reserved(), Work: o.VM().Work(), Site: workload.Anywhere}}}
 	}
-	p := s.pose(o, app)
+	p := s.problem(o, app)
 	if p == nil {
 		return env.Action{Candidate: env.Refuse}
 	}
@@ -85,7 +95,7 @@ func (p *Problem) inflate(sites []int) {
 	s.set(sites)
 	fullest := 0
 	for site, taken := range s.taken {
-		if s.guests[site] > 1 && (s.guests[fullest] < 2 || taken > s.taken[fullest]) {
+		if s.components[site] > 1 && (s.components[fullest] < 2 || taken > s.taken[fullest]) {
 			fullest = site
 		}
 	}
@@ -97,8 +107,8 @@ func (p *Problem) inflate(sites []int) {
 // unknownTime stands for the seconds that a job takes if it declares no work.
 const unknownTime = 3600
 
-// pose returns the problem of the open decision, or nil if a component can run nowhere.
-func (s *Scheduler) pose(o *env.Observation, app *workload.App) *Problem {
+// problem returns the problem of the open decision, or nil if a component can run nowhere.
+func (s *Scheduler) problem(o *env.Observation, app *workload.App) *Problem {
 	n, m := len(app.Components), len(s.sites)
 	p := &Problem{Class: app.Class, Compute: table(n, m), Edges: app.Edges, Links: s.links, Size: table(n, m), Loads: make([]Load, m)}
 	if s.EnergyWeight > 0 {
@@ -107,7 +117,7 @@ func (s *Scheduler) pose(o *env.Observation, app *workload.App) *Problem {
 	for k := range s.sites {
 		p.Loads[k] = s.sites[k].load(o, k, s.typical)
 		for i := range app.Components {
-			s.enter(o, p, &app.Components[i], i, k)
+			s.fillIn(o, p, &app.Components[i], i, k)
 		}
 		p.Compute[n-1][k] += o.ReturnTime(k, 1).Seconds()
 	}
@@ -120,8 +130,8 @@ func (s *Scheduler) pose(o *env.Observation, app *workload.App) *Problem {
 	return p
 }
 
-// enter fills in component i at site k.
-func (s *Scheduler) enter(o *env.Observation, p *Problem, c *workload.Component, i, k int) {
+// fillIn sets the problem's time, size and price for component i at site k.
+func (s *Scheduler) fillIn(o *env.Observation, p *Problem, c *workload.Component, i, k int) {
 	plain := o.VM().App() == nil
 	if plain && !o.Allowed(k) || !plain && (c.Site != workload.Anywhere && c.Site != k || !o.CanHost(k, c.Demand)) {
 		p.Compute[i][k] = math.Inf(1)
@@ -135,7 +145,8 @@ func (s *Scheduler) enter(o *env.Observation, p *Problem, c *workload.Component,
 	if p.Price != nil {
 		p.Price[i][k] = s.EnergyWeight * seconds * fit.watts / 1000
 	}
-	if p.Compute[i][k], p.Size[i][k] = seconds, fit.share; p.Class == workload.Pipeline {
+	p.Compute[i][k], p.Size[i][k] = seconds, fit.share
+	if p.Class == workload.Pipeline {
 		p.Compute[i][k] += p.Loads[k].wait(fit.share) // each stage waits by itself
 	}
 	if plain {
@@ -151,7 +162,7 @@ func (s *Scheduler) remember(o *env.Observation, app *workload.App, p *Problem, 
 	for i, k := range sites {
 		c := &app.Components[i]
 		if i == 0 || p.Class != workload.Pipeline {
-			s.sites[k].sent = append(s.sites[k].sent, dispatch{o.Now(), c.Demand})
+			s.sites[k].sent.Add(c.Demand, o.Now()+1)
 		}
 		if c.Work > 0 {
 			s.planned++

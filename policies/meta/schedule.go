@@ -20,9 +20,9 @@ type schedule struct {
 	sites       []int
 	compute     []float64
 	communicate []float64 // over edges with both ends placed
-	guests      []float64 // by site
-	taken       []float64 // by site
-	waits       []float64 // by site
+	components  []float64 // how many each site has
+	taken       []float64 // the share of each site that they take
+	waits       []float64 // until each site has room for them
 	price       float64
 
 	steps int // a measure of the time spent, which unlike a clock is repeatable
@@ -38,7 +38,7 @@ func newSchedule(p *Problem) *schedule {
 	n, m := len(p.Compute), len(p.Links)
 	s := &schedule{Problem: p, peers: make([][]peer, n), choices: make([][]int, n), order: make([]int, n),
 		sites: slices.Repeat([]int{unplaced}, n), compute: make([]float64, n), communicate: make([]float64, n),
-		guests: make([]float64, m), taken: make([]float64, m), waits: make([]float64, m)}
+		components: make([]float64, m), taken: make([]float64, m), waits: make([]float64, m)}
 	for _, e := range p.Edges {
 		s.peers[e.From] = append(s.peers[e.From], peer{e.To, float64(e.Messages), float64(e.Bytes)})
 		s.peers[e.To] = append(s.peers[e.To], peer{e.From, float64(e.Messages), float64(e.Bytes)})
@@ -52,7 +52,8 @@ func newSchedule(p *Problem) *schedule {
 			}
 		}
 		slices.SortStableFunc(s.choices[i], func(a, b int) int { return cmp.Compare(times[a], times[b]) })
-		if weights[i] /= float64(len(s.choices[i])); len(s.choices[i]) == 1 {
+		weights[i] /= float64(len(s.choices[i]))
+		if len(s.choices[i]) == 1 {
 			weights[i] = math.Inf(1)
 		}
 	}
@@ -94,7 +95,7 @@ func (s *schedule) move(i, site int) {
 }
 
 func (s *schedule) occupy(i, site int, sign float64) {
-	s.guests[site] += sign
+	s.components[site] += sign
 	if s.Price != nil {
 		s.price += sign * s.Price[i][site]
 	}
@@ -116,7 +117,7 @@ func (s *schedule) clear() {
 	for i := range s.sites {
 		s.sites[i] = unplaced
 	}
-	clear(s.guests)
+	clear(s.components)
 	clear(s.taken)
 	s.price = 0
 }
@@ -159,12 +160,13 @@ func (s *schedule) score() score {
 			continue
 		}
 		if s.Share {
-			compute *= s.guests[site]
+			compute *= s.components[site]
 		}
 		// Plain comparisons are quicker than max, which must allow for NaN.
 		t := compute + communicate
 		if s.Class == workload.Overlapped {
-			if t = compute; communicate > t {
+			t = compute
+			if communicate > t {
 				t = communicate
 			}
 		}

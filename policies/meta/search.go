@@ -132,9 +132,9 @@ func (s *schedule) swap(present score) score {
 func (s *schedule) regroup(present score) score {
 	before := slices.Clone(s.sites)
 	for from := range s.Links {
-		for to := 0; to < len(s.Links) && s.guests[from] > 0 && s.steps < searchSteps; to++ {
+		for to := 0; to < len(s.Links) && s.components[from] > 0 && s.steps < searchSteps; to++ {
 			for _, back := range [...]int{to, from} {
-				if to == from || back == from && s.guests[to] == 0 {
+				if to == from || back == from && s.components[to] == 0 {
 					continue
 				}
 				for i, site := range before {

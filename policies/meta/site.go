@@ -2,18 +2,17 @@ package meta
 
 import (
 	"math"
-	"slices"
-	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/policies/internal/inflight"
 )
 
 // site is what a scheduler knows of a site, besides its reports.
 type site struct {
 	groups []group
 	most   grid.Resources // that it can promise: its hardware, or more if it has reported more
-	sent   []dispatch
+	sent   inflight.Jobs
 
 	fitted grid.Resources // the size last asked about, as most components are replicas
 	fits   fit
@@ -23,12 +22,6 @@ type group struct {
 	*grid.HostGroup
 	host  grid.Resources
 	watts float64 // of a busy host, with the facility's overhead
-}
-
-// dispatch is a component that was sent to a site.
-type dispatch struct {
-	at   time.Duration
-	size grid.Resources
 }
 
 func describe(o *env.Observation) []site {
@@ -86,9 +79,8 @@ func (s *site) weigh(size grid.Resources) fit {
 func (s *site) load(o *env.Observation, k int, typical float64) Load {
 	r := o.Report(k)
 	claimed := r.Capacity.Minus(r.Free).Plus(r.Queued)
-	s.sent = slices.DeleteFunc(s.sent, func(d dispatch) bool { return d.at < r.At })
-	for i := 0; i < len(s.sent) && k != o.Site().ID(); i++ { // a site knows itself at once
-		claimed = claimed.Plus(s.sent[i].size)
+	if unseen := s.sent.Beyond(r); k != o.Site().ID() { // A site knows itself at once.
+		claimed = claimed.Plus(unseen)
 	}
 	s.most = s.most.Max(r.Capacity)
 	working := 1.0

@@ -7,10 +7,13 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/policies/heuristic"
+	"github.com/joulegym/joulegym/policies/internal/plan"
+	"github.com/joulegym/joulegym/policies/internal/sidetable"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -39,23 +42,22 @@ type policy struct {
 	ranking    *grid.Ranking
 	leastPower env.Policy
 
-	vms   []tracked // by VMID
-	blank history   // of a host without VMs
+	vms   sidetable.ByVM[history]
+	blank history // of a host without VMs
 
 	round
 	correlation correlation
 }
 
-type tracked struct {
-	ref grid.Ref
-	history
-}
-
 // New returns the policy.
-func New(o Options) env.Policy {
-	p := &policy{Options: o, detector: detectorNamed(o.Detect), leastPower: heuristic.LeastPower()}
+func New(o Options) env.Policy { return newPolicy(o, nil) }
+
+func (p *policy) Clone() env.Policy { return newPolicy(p.Options, slices.Clone(p.vms)) }
+
+func newPolicy(o Options, vms sidetable.ByVM[history]) *policy {
+	p := &policy{Options: o, vms: vms, detector: detectorNamed(o.Detect), leastPower: heuristic.LeastPower()}
 	p.P, p.remembers = cmp.Or(o.P, p.usual), p.needs > 0 || o.Select == "mc"
-	p.ranking = grid.NewRanking(p.rate)
+	p.ranking, p.pools = grid.NewRanking(p.rate), map[*grid.Pool]*plan.Loads[slot]{}
 	return p
 }
 
@@ -65,7 +67,6 @@ func (p *policy) Needs() env.Needs {
 
 func (p *policy) Act(o *env.Observation) env.Action {
 	if o.Kind() == env.Migrate {
-		p.draft.Begin(o.Pool)
 		p.review(o)
 		return o.Plan(p.draft.Moves())
 	}
@@ -75,7 +76,7 @@ func (p *policy) Act(o *env.Observation) env.Action {
 	return p.leastPower.Act(o) // it would overload any host
 }
 
-// rate scores a host for a newcomer, with which its history is too short for a detector that needs one.
+// rate scores a host for a new VM. That has no history, so the host is judged as one that has none.
 func (p *policy) rate(pool *grid.Pool, vm *env.VM, candidate int) float64 {
 	h := pool.Host(candidate)
 	if float64(h.Used()+vm.Used()) > p.ceilingOf(h, &p.blank) {
@@ -92,19 +93,11 @@ func (p *policy) ceilingOf(h *env.Host, past *history) float64 {
 	return p.ceiling(past, capacity, p.P)
 }
 
-func (p *policy) historyOf(vm *env.VM) *history { return &p.vms[vm.ID()].history }
-
 // sample adds a VM's present use to its history.
 func (p *policy) sample(o *env.Observation, vm *env.VM) *history {
-	for int(vm.ID()) >= len(p.vms) {
-		p.vms = append(p.vms, tracked{})
-	}
-	t := &p.vms[vm.ID()]
-	if t.ref != vm.Ref() {
-		t.ref, t.length = vm.Ref(), 0
-	}
+	t := p.vms.At(vm)
 	t.push(float64(vm.Used()))
 	takes, _ := o.MigrationCost(vm)
 	t.ahead = 1 + float64(takes)/float64(max(o.ReviewEvery(), 1))
-	return &t.history
+	return t
 }

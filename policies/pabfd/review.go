@@ -6,76 +6,70 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/policies/internal/plan"
 )
 
 // round is one review. A host either gives VMs in it or receives them, so no move waits for another.
 type round struct {
-	pool    *grid.Pool
-	draft   grid.Draft
-	slots   []slot    // the hosts that may receive VMs
-	pasts   []history // of each slot
-	leaving []*env.VM
-	movable []*env.VM
-	byRoom  []roomy // the slots, from the most room down
-	order   []int
-	offers  []offer
-	saved   []savedSlot // to take a drain back
-	sum     history
+	pool      *grid.Pool
+	draft     grid.Draft
+	pools     map[*grid.Pool]*plan.Loads[slot]
+	slots     *plan.Loads[slot] // of this pool
+	receivers []receiver        // from the most room down
+	leaving   []*env.VM
+
+	movable   []*env.VM // scratch, as are the rest
+	drainable []*slot
+	offers    []offer
+	sum       history
 }
 
 // slot is a host as the plan leaves it.
 type slot struct {
-	room   int64          // the most that it could take, whatever the history; negative if it takes nothing
+	room   int64          // the most CPU that it could take, whatever the history; negative if it takes nothing
 	free   grid.Resources // to promise; where reservations bind, this rules out most hosts
 	used   int64
 	watts  float64
 	host   *env.Host
+	rank   int  // Ties go to the lowest: the hosts that are on, then those that the plan wakes, then the others.
 	drains bool // it could be emptied
+	past   history
 }
 
-// roomy is a slot and the room that it began with, which it never again exceeds.
-type roomy struct {
+// receiver is a host that may take VMs, and the room that it began with, which it never again exceeds.
+type receiver struct {
 	room int64
-	slot int
-}
-
-type savedSlot struct {
-	index int
-	slot  slot
-	past  history
+	*slot
 }
 
 func (p *policy) review(o *env.Observation) {
-	p.pool = o.Pool
-	p.slots, p.pasts, p.leaving, p.saved = p.slots[:0], p.pasts[:0], p.leaving[:0], p.saved[:0]
+	if p.pools[o.Pool] == nil {
+		p.pools[o.Pool] = plan.NewLoads[slot](&p.draft, o.Pool)
+	}
+	p.draft.Begin(o.Pool)
+	p.pool, p.slots, p.receivers, p.leaving = o.Pool, p.pools[o.Pool], p.receivers[:0], p.leaving[:0]
 	for h := range o.Powered() {
 		p.survey(o, h)
 	}
-	p.byRoom = p.byRoom[:0]
-	for i := range p.slots {
-		p.byRoom = append(p.byRoom, roomy{p.slots[i].room, i})
-	}
-	slices.SortFunc(p.byRoom, func(a, b roomy) int { return cmp.Compare(b.room, a.room) })
+	slices.SortFunc(p.receivers, func(a, b receiver) int { return cmp.Compare(b.room, a.room) })
 	slices.SortFunc(p.leaving, largestFirst)
 	for _, vm := range p.leaving {
 		if p.draft.Len() < o.MigrationsLeft() {
 			p.move(vm, true)
 		}
 	}
-	p.order = p.order[:0]
-	for i := range p.slots {
-		if s := &p.slots[i]; s.drains {
-			p.order = append(p.order, i)
-		} else if p.draft.Empty(s.host) {
-			s.room = -1 // moving to it would only trade one host for another
+	p.drainable = p.drainable[:0]
+	for _, r := range p.receivers {
+		if r.drains {
+			p.drainable = append(p.drainable, r.slot)
+		} else if p.draft.Empty(r.host) {
+			r.slot.room = -1 // Moving to it would only trade one host for another.
 		}
 	}
-	slices.SortFunc(p.order, func(i, j int) int {
-		return cmp.Or(cmp.Compare(p.slots[i].host.Load(), p.slots[j].host.Load()), i-j)
-	})
-	for _, i := range p.order {
-		if s := &p.slots[i]; s.drains && p.draft.Len()+s.host.Residents() <= o.MigrationsLeft() {
-			p.drain(o, i)
+	slices.SortFunc(p.drainable, func(a, b *slot) int { return cmp.Or(cmp.Compare(a.host.Load(), b.host.Load()), a.rank-b.rank) })
+	for _, s := range p.drainable {
+		if s.drains && p.draft.Len()+s.host.Residents() <= o.MigrationsLeft() {
+			p.slots.Try(func() bool { return p.drain(s) })
 		}
 	}
 }
@@ -87,46 +81,48 @@ func largestFirst(a, b *env.VM) int {
 	return int(a.ID() - b.ID())
 }
 
-// survey gives a host its slot or, if it is overloaded, chooses the VMs that leave it. One with moves
+// survey makes a host a receiver or, if it is overloaded, chooses the VMs that leave it. One with moves
 // under way sits the round out.
 func (p *policy) survey(o *env.Observation, h *env.Host) {
-	s, past, settled := slot{host: h}, &p.sum, h.Inbound() == 0
-	*past, p.movable = history{}, p.movable[:0]
+	s, settled := p.slots.Of(h), h.Inbound() == 0
+	*s, p.movable = slot{host: h, rank: len(p.receivers)}, p.movable[:0]
 	for vm := range o.Residents(h) {
-		if settled = settled && !vm.Moving(); vm.State() == grid.Idle {
+		settled = settled && !vm.Moving()
+		if vm.State() == grid.Idle {
 			continue
 		}
-		if s.used += vm.Used(); p.remembers {
-			past.add(p.sample(o, vm))
+		s.used += vm.Used()
+		if p.remembers {
+			s.past.add(p.sample(o, vm))
 		}
 		if vm.Movable() {
 			p.movable = append(p.movable, vm)
 		}
 	}
-	ceiling := p.ceilingOf(h, past)
+	ceiling := p.ceilingOf(h, &s.past)
 	if settled && float64(s.used) <= ceiling {
 		s.drains = len(p.movable) == h.Residents() && !h.Empty()
-		p.open(s, past)
+		p.measure(s)
+		p.receivers = append(p.receivers, receiver{s.room, s})
 		return
 	}
 	for settled && len(p.movable) > 0 && float64(s.used) > ceiling {
 		i := p.pick(o, p.movable)
 		vm := p.movable[i]
 		p.leaving, p.movable = append(p.leaving, vm), slices.Delete(p.movable, i, i+1)
-		if s.used -= vm.Used(); p.remembers {
-			for age, cpu := range p.historyOf(vm).cpu {
-				past.cpu[age] -= cpu
+		s.used -= vm.Used()
+		if p.remembers {
+			for age, cpu := range p.vms.At(vm).cpu {
+				s.past.cpu[age] -= cpu
 			}
-			ceiling = p.ceilingOf(h, past)
+			ceiling = p.ceilingOf(h, &s.past)
 		}
 	}
 }
 
-// open adds a slot that may receive VMs, and returns its index.
-func (p *policy) open(s slot, past *history) int {
+// measure sets the figures that follow from a slot's use.
+func (p *policy) measure(s *slot) {
 	s.room, s.free, s.watts = p.mostUse(s.host)-s.used, p.draft.Free(s.host), s.host.WattsAt(s.used)
-	p.slots, p.pasts = append(p.slots, s), append(p.pasts, *past)
-	return len(p.slots) - 1
 }
 
 // mostUse returns a use that a host is never filled beyond.
@@ -137,27 +133,11 @@ func (p *policy) mostUse(h *env.Host) int64 {
 	return h.Capacity().CPU
 }
 
-// drain empties a slot's host if all its VMs find room on powered ones.
-func (p *policy) drain(o *env.Observation, i int) {
-	p.movable = p.movable[:0]
-	for vm := range o.Residents(p.slots[i].host) {
-		p.movable = append(p.movable, vm)
-	}
+// drain moves all of a host's VMs to powered hosts, and reports whether they found room.
+func (p *policy) drain(s *slot) bool {
+	p.movable = slices.AppendSeq(p.movable[:0], p.pool.Residents(s.host))
 	slices.SortFunc(p.movable, largestFirst)
-	mark := p.draft.Mark()
-	p.saved = p.saved[:0]
-	p.save(i)
-	p.slots[i].room = -1
-	for _, vm := range p.movable {
-		if !p.move(vm, false) {
-			p.draft.Undo(mark)
-			for j := len(p.saved) - 1; j >= 0; j-- {
-				s := &p.saved[j]
-				p.slots[s.index], p.pasts[s.index] = s.slot, s.past
-			}
-			return
-		}
-	}
+	p.slots.Save(s)
+	s.room = -1
+	return !slices.ContainsFunc(p.movable, func(vm *env.VM) bool { return !p.move(vm, false) })
 }
-
-func (p *policy) save(i int) { p.saved = append(p.saved, savedSlot{i, p.slots[i], p.pasts[i]}) }

@@ -19,7 +19,7 @@ func (p *policy) pick(o *env.Observation, vms []*env.VM) int {
 	case "rs":
 		return o.Rand().IntN(len(vms))
 	case "mc":
-		p.correlation.fit(len(vms), func(i int) *history { return p.historyOf(vms[i]) })
+		p.correlation.fit(len(vms), func(i int) *history { return p.vms.At(vms[i]) })
 	}
 	best, least := 0, math.Inf(1)
 	for i, vm := range vms {

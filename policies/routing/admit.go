@@ -8,48 +8,64 @@ import (
 	"github.com/joulegym/joulegym/env/workload"
 )
 
-// chooser is one site's way to pick the next task to run among the offers, or nil to end the round.
-type chooser func(o *env.Observation, b *backlog, all *offers) *env.VM
-
 // admitter takes the admit decisions.
 type admitter struct {
-	newChooser func(site int) chooser
-	desks      []desk // by site; nil until it is first asked, as it never is if another policy admits
-	global     bool
-	offers     offers // kept here, or each decision would allocate them
+	above    float64 // the utilization past which only the richest type is admitted
+	learning *Local  // nil unless it learns what to admit
+	update   update
+
+	sites  []siteAdmitter // nil until it is first asked, as it never is if another policy admits
+	global bool
+	offers offers // kept here, or each decision would allocate them
 }
 
-type desk struct {
+// siteAdmitter is what one site keeps. It is zero until the site is first asked.
+type siteAdmitter struct {
 	*backlog
-	choose chooser
+	rows table // what it has learned
+
+	// Its last learned choice:
+	last          *row
+	state, action int
+	reward        float64
 }
 
-func (a *admitter) act(o *env.Observation) env.Action {
-	if a.desks == nil {
-		a.desks, a.global = make([]desk, o.Sites()), len(o.Hosts()) > o.Site().HostCount()
+func (s siteAdmitter) clone() siteAdmitter {
+	if s.backlog != nil {
+		s.backlog, s.rows = s.backlog.clone(), s.rows.clone()
 	}
-	d := &a.desks[o.Site().ID()]
-	if d.backlog == nil {
-		*d = desk{newBacklog(o.Pool), a.newChooser(o.Site().ID())}
+	if s.last != nil {
+		s.last = s.rows[s.state]
 	}
-	a.offers = d.offers(o.Pool)
-	vm := d.choose(o, d.backlog, &a.offers)
+	return s
+}
+
+func (a *admitter) act(o *env.Observation, given *model) env.Action {
+	if a.sites == nil {
+		a.sites, a.global = make([]siteAdmitter, o.Sites()), len(o.Hosts()) > o.Site().HostCount()
+	}
+	s := &a.sites[o.Site().ID()]
+	if s.backlog == nil {
+		s.backlog, s.rows = newBacklog(o.Pool), given.site(o.Site().ID()).Local.clone()
+	}
+	a.offers = s.offers(o.Pool)
+	vm := a.choose(o, s)
 	if vm == nil {
 		return o.Pass()
 	}
 	if _, isPart := vm.Parent(); isPart {
-		d.retry() // the components of other applications may have waited for it
+		s.retry() // the components of other applications may have waited for it
 	}
 	return env.Action{Candidate: o.PlaceInQueue(vm)}
 }
 
 func (a *admitter) listen(o *env.Observation, e *env.Event) {
-	if a.desks == nil {
+	if a.sites == nil {
 		return
 	}
-	b := a.desks[0].backlog
+	b := a.sites[0].backlog
 	if !a.global {
-		b = a.desks[e.Site].backlog
+		b = a.sites[e.Site].backlog
 	}
 	switch {
 	case b == nil:
@@ -60,7 +76,20 @@ func (a *admitter) listen(o *env.Observation, e *env.Event) {
 	}
 }
 
-func bestFirst(_ *env.Observation, _ *backlog, all *offers) *env.VM { return all.best() }
+// choose returns the next task to run among the offers, or nil to end the round.
+func (a *admitter) choose(o *env.Observation, s *siteAdmitter) *env.VM {
+	if a.learning == nil && a.above >= 1 || !worthDeclining(s.backlog, &a.offers) {
+		return a.offers.best()
+	}
+	cpu, other := utilization(o.Site())
+	switch {
+	case a.learning != nil:
+		return a.learn(o, s, cpu, other)
+	case max(cpu, other) > a.above:
+		return a.offers[s.richest(1<<types-1)]
+	}
+	return a.offers.best()
+}
 
 // worthDeclining reports whether leaving the offers could pay. Tasks that never expire would only
 // wait, perhaps for ever, and without utility there is nothing to keep room for.
@@ -91,28 +120,8 @@ func utilization(s *grid.Site) (cpu, other float64) {
 	return used(free.CPU, all.CPU), max(used(free.Memory, all.Memory), used(free.Network, all.Network))
 }
 
-// above keeps what is left of a site that is fuller than a share for the richest type.
-func above(share float64) chooser {
-	return func(o *env.Observation, b *backlog, all *offers) *env.VM {
-		if cpu, other := utilization(o.Site()); max(cpu, other) > share && worthDeclining(b, all) {
-			return all[b.richest(1<<types-1)]
-		}
-		return all.best()
-	}
-}
-
-// allocator is a site's learner of local allocation. Its state is the set of types on offer and the
-// site's two utilizations in tenths. Its actions are those types in order, then declining them all.
-type allocator struct {
-	*Local
-	update update
-	rows   table
-
-	last   *row
-	action int
-	reward float64
-}
-
+// A state of local allocation is the set of types on offer, and the site's two utilizations in tenths. Its
+// actions are those types in order, then declining them all.
 const localStates = 100 << types
 
 func localState(set uint, cpu, other float64) int {
@@ -122,45 +131,44 @@ func localState(set uint, cpu, other float64) int {
 // localActions returns the number of actions in a state.
 func localActions(state int) int { return bits.OnesCount(uint(state/100)) + 1 }
 
-func (a *allocator) choose(o *env.Observation, b *backlog, all *offers) *env.VM {
-	if !worthDeclining(b, all) {
-		return all.best()
-	}
+// learn updates a site's last choice by the state that it led to, and makes the next.
+func (a *admitter) learn(o *env.Observation, s *siteAdmitter, cpu, other float64) *env.VM {
 	var set uint
 	choices := make([]*env.VM, 0, types+1)
-	for t, vm := range all {
+	for t, vm := range &a.offers {
 		if vm != nil {
 			set, choices = set|1<<t, append(choices, vm)
 		}
 	}
 	choices = append(choices, nil)
-	cpu, other := utilization(o.Site())
 	state := localState(set, cpu, other)
-	r := a.rows[state]
+	r := s.rows[state]
 	if r == nil {
 		r = &row{Q: make([]float64, len(choices)), Pi: make([]float64, len(choices))}
-		if a.rows[state] = r; set == 0 {
+		s.rows[state] = r
+		if set == 0 {
 			r.Pi[0] = 1
 		} else {
-			r.Pi[bits.OnesCount(set&(1<<b.richest(set)-1))] = 1
+			r.Pi[bits.OnesCount(set&(1<<s.richest(set)-1))] = 1
 		}
 	}
-	if last := a.last; last != nil {
-		last.Q[a.action] += float64(a.Alpha * (a.reward + float64(a.Gamma*r.value()) - last.Q[a.action]))
-		a.update(last, a.Zeta)
+	if last := s.last; last != nil {
+		last.Q[s.action] += float64(a.learning.Alpha * (s.reward + float64(a.learning.Gamma*r.value()) - last.Q[s.action]))
+		a.update(last, a.learning.Zeta)
 	}
-	a.last, a.action, a.reward = r, a.pick(o, r, max(cpu, other)), 0
-	if vm := choices[a.action]; vm != nil {
-		a.reward = vm.Utility()
+	s.last, s.state, s.action, s.reward = r, state, a.learning.pick(o, r, max(cpu, other)), 0
+	if vm := choices[s.action]; vm != nil {
+		s.reward = vm.Utility()
 	}
-	return choices[a.action]
+	return choices[s.action]
 }
 
-// pick explores only at a busy site, where the choice matters, and declines for that reason only so often.
-func (a *allocator) pick(o *env.Observation, r *row, busy float64) int {
+// pick draws an action. It explores only at a busy site, where the choice matters, and keeps only a share
+// of the exploratory draws that would decline all tasks.
+func (l *Local) pick(o *env.Observation, r *row, busy float64) int {
 	random, decline := o.Rand(), len(r.Pi)-1
-	if busy > float64(a.ExploreAbove) && random.Float64() < a.Epsilon {
-		if action := random.IntN(decline + 1); action != decline || random.Float64() < a.ExploreNil {
+	if busy > float64(l.ExploreAbove) && random.Float64() < l.Epsilon {
+		if action := random.IntN(decline + 1); action != decline || random.Float64() < l.ExploreNil {
 			return action
 		}
 	}

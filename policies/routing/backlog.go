@@ -24,20 +24,46 @@ func (e *entry) lapsed() bool {
 	return e.vm.State() != grid.Queued || e.vm.Ref() != e.ref || e.vm.Site() != int(e.site) || e.vm.Hops() != int(e.hops)
 }
 
-// shelf is the queued tasks of one type, by falling utility and then in the order that they came.
-type shelf struct {
+// taskList has the queued tasks of one type, by falling utility and then in the order that they came.
+type taskList struct {
 	entries []entry
-	tried   int    // entries before this have lapsed, or have not fitted since room last grew
-	stacks  stacks // in place of entries, while there are too many
+	tried   int  // entries before this have lapsed, or have not fitted since room last grew
+	tree    tree // in place of entries, while there are too many
 
 	seen, utility float64 // of all that it has held
 }
 
 // backlog is a queue sorted for admission. A round of admissions visits each task at most once.
 type backlog struct {
-	shelves [types]shelf
-	used    int            // shelves, from the first
-	least   grid.Resources // that any task has wanted
+	lists  [types]taskList
+	used   int            // lists, from the first
+	least  grid.Resources // that any task has wanted
+	copied []entry        // what a copy has yet to find in its own grid
+}
+
+func (b *backlog) clone() *backlog {
+	c := &backlog{used: b.used, least: b.least, copied: slices.Clone(b.copied)}
+	for t := range b.used {
+		s := &b.lists[t]
+		c.lists[t].seen, c.lists[t].utility = s.seen, s.utility
+		c.copied = append(append(c.copied, s.entries...), s.tree.live()...)
+	}
+	return c
+}
+
+// findCopied takes in the copied tasks that are still queued.
+func (b *backlog) findCopied(p *grid.Pool) {
+	queued := make(map[grid.Ref]*env.VM, p.QueueLen())
+	for place := range p.QueueLen() {
+		queued[p.Queued(place).Ref()] = p.Queued(place)
+	}
+	for _, e := range b.copied {
+		e.vm = queued[e.ref]
+		if e.vm != nil {
+			b.lists[typeOf(e.vm)].put(e)
+		}
+	}
+	b.copied = nil
 }
 
 func newBacklog(p *grid.Pool) *backlog {
@@ -49,42 +75,45 @@ func newBacklog(p *grid.Pool) *backlog {
 }
 
 func (b *backlog) add(p *grid.Pool, vm *env.VM, site int) {
+	if b.copied != nil {
+		b.findCopied(p)
+	}
 	if b.used == 0 {
 		b.least = vm.Reserved()
 	}
 	b.used, b.least = max(b.used, typeOf(vm)+1), b.least.Min(vm.Reserved())
-	s := &b.shelves[typeOf(vm)]
-	if len(s.entries)+len(s.stacks) >= 2*p.QueueLen() {
+	s := &b.lists[typeOf(vm)]
+	if len(s.entries)+len(s.tree) >= 2*p.QueueLen() {
 		s.tidy()
 	}
 	s.put(entry{vm, vm.Ref(), float32(vm.Utility()), uint16(site), uint16(vm.Hops())})
 	s.seen, s.utility = s.seen+1, s.utility+vm.Utility()
 }
 
-// longShelf is about the length at which stacks become quicker.
-const longShelf = 512
+// longList is about the length at which a tree becomes quicker.
+const longList = 512
 
 // tidy drops what has lapsed.
-func (s *shelf) tidy() {
-	live := s.stacks.live()
-	s.entries, s.tried, s.stacks = slices.DeleteFunc(s.entries, func(e entry) bool { return e.lapsed() }), 0, s.stacks[:0]
+func (s *taskList) tidy() {
+	live := s.tree.live()
+	s.entries, s.tried, s.tree = slices.DeleteFunc(s.entries, func(e entry) bool { return e.lapsed() }), 0, s.tree[:0]
 	for _, e := range live {
 		s.put(e)
 	}
 }
 
-func (s *shelf) put(e entry) {
-	if len(s.entries) >= 2*longShelf {
+func (s *taskList) put(e entry) {
+	if len(s.entries) >= 2*longList {
 		s.tidy()
-		if len(s.entries) >= longShelf {
+		if len(s.entries) >= longList {
 			for _, old := range s.entries {
-				s.stacks.add(old)
+				s.tree.add(old)
 			}
 			s.entries = s.entries[:0]
 		}
 	}
-	if len(s.stacks) > 0 {
-		s.stacks.add(e)
+	if len(s.tree) > 0 {
+		s.tree.add(e)
 		return
 	}
 	at := len(s.entries)
@@ -97,25 +126,28 @@ func (s *shelf) put(e entry) {
 // retry makes every task a candidate again.
 func (b *backlog) retry() {
 	for t := range b.used {
-		b.shelves[t].tried = 0
+		b.lists[t].tried = 0
 	}
 }
 
 // worth returns the mean utility of the tasks of a type that have come.
-func (b *backlog) worth(t int) float64 { return b.shelves[t].utility / max(b.shelves[t].seen, 1) }
+func (b *backlog) worth(t int) float64 { return b.lists[t].utility / max(b.lists[t].seen, 1) }
 
 // offers is the best task of each type that can start now, or nil.
 type offers [types]*env.VM
 
 func (b *backlog) offers(p *grid.Pool) (all offers) {
+	if b.copied != nil {
+		b.findCopied(p)
+	}
 	room := p.Room()
 	if !room.Covers(b.least) {
 		return all
 	}
 	for t := range b.used {
-		s := &b.shelves[t]
-		if len(s.stacks) > 0 {
-			all[t] = s.stacks.offer(p)
+		s := &b.lists[t]
+		if len(s.tree) > 0 {
+			all[t] = s.tree.offer(p)
 		}
 		for s.tried == 0 && len(s.entries) > 1 && s.entries[0].lapsed() {
 			s.entries = s.entries[1:]

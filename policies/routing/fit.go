@@ -5,37 +5,38 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
 // EvenFit takes the host that is left with the least, and most even, room: the least sum of the mean
 // and the range of its free resources. Each is a share of the most that any host of the pool has.
 // It ignores power, and ties go to the lowest-numbered host.
-func EvenFit() env.Policy {
-	var scales []*scale // by site
-	return env.PolicyFunc(func(o *env.Observation) env.Action {
-		if scales == nil {
-			scales = make([]*scale, o.Sites())
+func EvenFit() env.Policy { return &evenFit{} }
+
+type evenFit struct{ scales sidetable.ByID[*scale] } // by site
+
+func (*evenFit) Clone() env.Policy { return EvenFit() }
+
+func (f *evenFit) Act(o *env.Observation) env.Action {
+	known := f.scales.At(o.Site().ID())
+	if *known == nil {
+		*known = newScale(o.Hosts())
+	}
+	s, vm := *known, o.VM()
+	want, best, least := o.Want(vm), env.Refuse, math.Inf(1)
+	for c := range o.Size() {
+		left := o.Free(c).Minus(want)
+		if left.CPU|left.Memory|left.Network < 0 {
+			continue
 		}
-		site := o.Site().ID()
-		if scales[site] == nil {
-			scales[site] = newScale(o.Hosts())
+		if score := s.score(left); score < least && o.Fits(vm, c) {
+			best, least = c, score
 		}
-		s, vm := scales[site], o.VM()
-		want, best, least := o.Want(vm), env.Refuse, math.Inf(1)
-		for c := range o.Size() {
-			left := o.Free(c).Minus(want)
-			if left.CPU|left.Memory|left.Network < 0 {
-				continue
-			}
-			if score := s.score(left); score < least && o.Fits(vm, c) {
-				best, least = c, score
-			}
-		}
-		if best == env.Refuse { // it takes an idle VM, or spans NUMA nodes
-			best = o.NextFit(vm, 0, grid.AllHosts)
-		}
-		return env.Action{Candidate: best}
-	})
+	}
+	if best == env.Refuse { // It takes an idle VM, or spans NUMA nodes.
+		best = o.NextFit(vm, 0, grid.AllHosts)
+	}
+	return env.Action{Candidate: best}
 }
 
 // scale is one over the most of each resource, or 0 for one that some host does not limit.

@@ -23,7 +23,8 @@ func anyNeighbour(o *env.Observation) env.Action {
 	chosen, seen := env.Refuse, 0
 	for _, to := range neighbours {
 		if o.Allowed(to) {
-			if seen++; random.IntN(seen) == 0 {
+			seen++
+			if random.IntN(seen) == 0 {
 				chosen = to
 			}
 		}
@@ -64,18 +65,27 @@ const (
 type router struct {
 	Forwarding
 	update  update
-	tables  func(site int) table
-	clerks  []clerk // by site; nil until it is first asked, as it never is if another policy routes
+	sites   []siteRouter // nil until it is first asked, as it never is if another policy routes
 	maxHops int
 }
 
-// clerk is a site's learner of routing. Q is the chance that a task starts after going to a neighbour.
-type clerk struct {
+// siteRouter is a site's learner of routing. Q is the chance that a task starts after going to a neighbour.
+type siteRouter struct {
 	neighbours []int
 	hop        time.Duration // the mean latency to them
 	rows       [routeStates]*row
 	told       [routeStates][]time.Duration // when it last sent each neighbour that state's value
 	starts     [types]tally
+}
+
+func (c siteRouter) clone() siteRouter {
+	for state, r := range &c.rows {
+		if r != nil {
+			c.rows[state] = r.clone()
+		}
+		c.told[state] = slices.Clone(c.told[state])
+	}
+	return c
 }
 
 // tally is a moving average of the share of tasks that start in the instant that they come.
@@ -93,21 +103,21 @@ func (t *tally) share(rate float64) float64 {
 	return 1 - t.missed
 }
 
-func (r *router) begin(o *env.Observation) {
-	r.clerks, r.maxHops = make([]clerk, o.Sites()), o.Routing().MaxHops
-	for site := range r.clerks {
-		c := &r.clerks[site]
+func (r *router) begin(o *env.Observation, given *model) {
+	r.sites, r.maxHops = make([]siteRouter, o.Sites()), o.Routing().MaxHops
+	for site := range r.sites {
+		c := &r.sites[site]
 		c.neighbours = o.Network().Neighbours(site)
 		for _, to := range c.neighbours {
 			c.hop += o.Network().Path(site, to).Latency / time.Duration(len(c.neighbours))
 		}
-		for state, row := range r.tables(site) {
+		for state, row := range given.site(site).Routes.clone() {
 			c.rows[state] = row
 		}
 	}
 }
 
-func (c *clerk) row(state int) *row {
+func (c *siteRouter) row(state int) *row {
 	if c.rows[state] == nil {
 		c.rows[state] = uniform(len(c.neighbours))
 	}
@@ -115,7 +125,7 @@ func (c *clerk) row(state int) *row {
 }
 
 // left returns how often a task can be forwarded, at least once.
-func (r *router) left(o *env.Observation, c *clerk, vm *env.VM) int {
+func (r *router) left(o *env.Observation, c *siteRouter, vm *env.VM) int {
 	left := min(r.maxHops-vm.Hops(), mostLeft)
 	if wait := vm.Expiry() - o.Now(); wait <= c.hop*time.Duration(left) && c.hop > 0 {
 		left = int((wait - 1) / c.hop)
@@ -123,11 +133,11 @@ func (r *router) left(o *env.Observation, c *clerk, vm *env.VM) int {
 	return max(left, 1)
 }
 
-func (r *router) act(o *env.Observation) env.Action {
-	if r.clerks == nil {
-		r.begin(o)
+func (r *router) act(o *env.Observation, given *model) env.Action {
+	if r.sites == nil {
+		r.begin(o, given)
 	}
-	c, vm := &r.clerks[o.Site().ID()], o.VM()
+	c, vm := &r.sites[o.Site().ID()], o.VM()
 	if vm.State() != grid.Queued {
 		return anyNeighbour(o)
 	}
@@ -152,7 +162,7 @@ func (r *router) act(o *env.Observation) env.Action {
 }
 
 // tell sends the chance that a task starts here or, failing that, wherever this site would forward it.
-func (r *router) tell(o *env.Observation, c *clerk, m grid.Message) {
+func (r *router) tell(o *env.Observation, c *siteRouter, m grid.Message) {
 	state, cpu := m.Keys[0], m.Keys[1]
 	t, left := splitState(state)
 	m.Value = float64(c.starts[t].share(r.StartAlpha) * roomShare(o.Site(), r.Rivals*float64(cpu)))
@@ -173,10 +183,10 @@ func roomShare(s *grid.Site, rivals float64) float64 {
 }
 
 func (r *router) listen(o *env.Observation, e *env.Event) {
-	if r.clerks == nil {
+	if r.sites == nil {
 		return
 	}
-	switch c := &r.clerks[e.Site]; e.Kind {
+	switch c := &r.sites[e.Site]; e.Kind {
 	case grid.Enqueued:
 		t := &c.starts[typeOf(e.VM)]
 		if t.at != o.Now() {
@@ -194,7 +204,7 @@ func (r *router) listen(o *env.Observation, e *env.Event) {
 	}
 }
 
-func (r *router) learn(o *env.Observation, c *clerk, m *grid.Message) {
+func (r *router) learn(o *env.Observation, c *siteRouter, m *grid.Message) {
 	t, left := splitState(m.Keys[0])
 	if m.Topic == carried {
 		r.tell(o, c, grid.Message{To: m.From, Topic: reply, Keys: m.Keys})

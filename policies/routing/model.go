@@ -86,14 +86,14 @@ func (m *model) policy() *Policy {
 // learned returns the tables as they are now, for a policy that started from a model.
 func (p *Policy) learned() model {
 	sites := slices.Clone(p.given.Sites)
-	for site, rows := range p.local {
-		if rows != nil {
-			sites[site].Local = rows
+	for site, s := range p.admitter.sites {
+		if s.rows != nil {
+			sites[site].Local = s.rows
 		}
 	}
-	for site := range p.router.clerks {
+	for site := range p.router.sites {
 		sites[site].Routes = table{}
-		for state, r := range p.router.clerks[site].rows {
+		for state, r := range p.router.sites[site].rows {
 			if r != nil {
 				sites[site].Routes[state] = r
 			}

@@ -4,6 +4,8 @@
 package routing
 
 import (
+	"slices"
+
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/internal/units"
@@ -66,16 +68,12 @@ type Policy struct {
 	needs    env.Needs
 	admitter admitter
 	router   *router // nil forwards at random
-	local    []table // by site, where allocation is learned
 	given    *model  // to start from, or nil; never changed
 }
 
 // Greedy admits the tasks of the highest utility first, and forwards the rest at random.
 func Greedy() *Policy {
-	return &Policy{
-		needs:    env.Needs{Kinds: env.Admit | env.Route, Random: true},
-		admitter: admitter{newChooser: func(int) chooser { return bestFirst }},
-	}
+	return &Policy{needs: env.Needs{Kinds: env.Admit | env.Route, Random: true}, admitter: admitter{above: 1}}
 }
 
 // Central is Greedy's admission over all sites' hosts as one pool, with no delay.
@@ -86,7 +84,11 @@ func Central() *Policy {
 }
 
 // LearnLocal learns what to admit, and forwards at random.
-func LearnLocal(l Local) *Policy { return Greedy().learnLocal(l) }
+func LearnLocal(l Local) *Policy {
+	p := Greedy()
+	p.admitter.learning, p.admitter.update = &l, updateNamed(l.Update)
+	return p
+}
 
 // LearnRouting admits as Greedy does, and learns where to forward.
 func LearnRouting(f Forwarding) *Policy { return Greedy().learnRouting(f) }
@@ -97,24 +99,32 @@ func LearnBoth(b Both) *Policy { return LearnLocal(b.Local).learnRouting(b.Forwa
 // AdmitBelow admits by a fixed threshold, and learns where to forward.
 func AdmitBelow(t Threshold) *Policy {
 	p := LearnRouting(t.Forwarding)
-	p.admitter.newChooser = func(int) chooser { return above(float64(t.Above)) }
-	return p
-}
-
-func (p *Policy) learnLocal(l Local) *Policy {
-	p.admitter.newChooser = func(site int) chooser {
-		if p.local == nil {
-			p.local = make([]table, len(p.admitter.desks))
-		}
-		p.local[site] = p.given.site(site).Local.clone()
-		return (&allocator{Local: &l, update: updateNamed(l.Update), rows: p.local[site]}).choose
-	}
+	p.admitter.above = float64(t.Above)
 	return p
 }
 
 func (p *Policy) learnRouting(f Forwarding) *Policy {
-	p.router = &router{Forwarding: f, update: updateNamed(f.RouteUpdate), tables: func(site int) table { return p.given.site(site).Routes.clone() }}
+	p.router = &router{Forwarding: f, update: updateNamed(f.RouteUpdate)}
 	return p
+}
+
+// Clone returns an independent copy.
+func (p *Policy) Clone() env.Policy {
+	c := *p
+	c.admitter.sites = cloneEach(p.admitter.sites, siteAdmitter.clone)
+	if p.router != nil {
+		c.router = new(*p.router)
+		c.router.sites = cloneEach(p.router.sites, siteRouter.clone)
+	}
+	return &c
+}
+
+func cloneEach[T any](all []T, clone func(T) T) []T {
+	c := slices.Clone(all)
+	for i := range c {
+		c[i] = clone(c[i])
+	}
+	return c
 }
 
 // Needs returns the decisions that it takes.
@@ -124,9 +134,9 @@ func (p *Policy) Needs() env.Needs { return p.needs }
 func (p *Policy) Act(o *env.Observation) env.Action {
 	switch {
 	case o.Kind() == env.Admit:
-		return p.admitter.act(o)
+		return p.admitter.act(o, p.given)
 	case p.router != nil:
-		return p.router.act(o)
+		return p.router.act(o, p.given)
 	}
 	return anyNeighbour(o)
 }

@@ -37,7 +37,8 @@ func (r *row) draw(random *rand.Rand) (last int) {
 	left := random.Float64()
 	for a, p := range r.Pi {
 		if p > 0 {
-			if last, left = a, left-p; left < 0 {
+			last, left = a, left-p
+			if left < 0 {
 				break
 			}
 		}
@@ -100,7 +101,8 @@ func wpl(r *row, step float64) {
 func greedy(r *row, _ float64) {
 	best := slices.Max(r.Q)
 	for a, q := range r.Q {
-		if r.Pi[a] = 0; q == best {
+		r.Pi[a] = 0
+		if q == best {
 			r.Pi[a] = 1
 		}
 	}

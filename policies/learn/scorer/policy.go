@@ -6,6 +6,7 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/internal/nn"
+	"github.com/joulegym/joulegym/policies/internal/sidetable"
 	"github.com/joulegym/joulegym/policies/lifetime"
 )
 
@@ -17,11 +18,12 @@ const (
 
 // Policy plays one episode with a model.
 type Policy struct {
-	model   *Model
-	sets    []featureSet
-	lives   *lifetime.Tracker
-	views   []*view // by site
-	batches []*nn.Batch
+	model    *Model
+	sets     []featureSet
+	lives    *lifetime.Tracker
+	views    sidetable.ByID[*view]   // by site
+	memories sidetable.ByID[*memory] // of the views
+	batches  []*nn.Batch
 
 	options             []option
 	movers              []mover
@@ -56,6 +58,18 @@ func (m *Model) Policy() *Policy {
 		p.batches = append(p.batches, nn.NewBatch(n.Shape))
 	}
 	return p
+}
+
+// Clone returns an independent copy. It must not come between Score and Take.
+func (p *Policy) Clone() env.Policy {
+	c := p.model.Policy()
+	c.lives, c.memories = p.lives.Clone(), slices.Clone(p.memories)
+	for site, m := range c.memories {
+		if m != nil {
+			c.memories[site] = m.clone()
+		}
+	}
+	return c
 }
 
 // Needs returns the decisions that the model was trained for.
@@ -105,14 +119,14 @@ func (p *Policy) Take(o *env.Observation, choice int) env.Action {
 }
 
 func (p *Policy) view(o *env.Observation) *view {
-	site := o.Host(0).Site()
-	for site >= len(p.views) {
-		p.views = append(p.views, nil)
+	v, m := p.views.At(o.Host(0).Site()), p.memories.At(o.Host(0).Site())
+	if *v == nil {
+		if now := o.Now(); *m == nil || len((*m).pending) != len(o.Hosts()) {
+			*m = &memory{pending: make([]pending, len(o.Hosts())), opened: now, surveyed: now, arrived: now, reviewed: now}
+		}
+		*v = newView(o, p.lives, p.model.Largest, *m)
 	}
-	if p.views[site] == nil {
-		p.views[site] = newView(o, p.lives, p.model.Largest)
-	}
-	return p.views[site]
+	return *v
 }
 
 func (p *Policy) scorePlaces(v *view, o *env.Observation, vm *env.VM) []float32 {

@@ -23,11 +23,29 @@ type view struct {
 	powered         []*host
 	sources         []*host
 	perCPU, perWatt float32
-	moves           []move
+	*memory
+}
+
+// memory is what a view carries from one decision to the next. The rest of it can be built anew.
+type memory struct {
+	moves   []move
+	pending []pending // by host
 
 	opened, surveyed, arrived, reviewed time.Duration
 	usual                               float32 // load over the last day
 	situation
+}
+
+// pending is what the moves under way will add to a host.
+type pending struct {
+	load      float32
+	residents int
+}
+
+func (m *memory) clone() *memory {
+	c := *m
+	c.moves, c.pending = slices.Clone(m.moves), slices.Clone(m.pending)
+	return &c
 }
 
 // situation sums up the whole site at a decision.
@@ -55,20 +73,17 @@ type host struct {
 
 	load      float32 // with the migrations under way counted as done, as are the residents
 	residents int
-	shift     float32
-	joining   int
 }
 
 type move struct {
-	vm       *env.VM
-	ref      grid.Ref
-	from, to *host
+	vm       grid.Ref
+	from, to int // among the view's hosts
 	cpu      float32
 }
 
-func newView(o *env.Observation, lives *lifetime.Tracker, largest grid.Resources) *view {
+func newView(o *env.Observation, lives *lifetime.Tracker, largest grid.Resources, m *memory) *view {
 	hosts := o.Hosts()
-	v := &view{lives: lives, largest: largest, hosts: make([]host, len(hosts)), opened: o.Now(), surveyed: o.Now(), arrived: o.Now(), reviewed: o.Now()}
+	v := &view{lives: lives, largest: largest, hosts: make([]host, len(hosts)), memory: m}
 	leastPerCPU := math.Inf(1)
 	for i := range hosts {
 		h := &hosts[i]
@@ -103,23 +118,27 @@ func (k *kind) excessAt(load float32) float32 {
 	return k.excess[i] + (k.excess[i+1]-k.excess[i])*(tenths-float32(i))
 }
 
-func (v *view) host(h *env.Host) *host { return &v.hosts[h.ID()-v.hosts[0].ID()] }
+func (v *view) index(h *env.Host) int { return h.ID() - v.hosts[0].ID() }
+
+func (v *view) host(h *env.Host) *host { return &v.hosts[v.index(h)] }
 
 // survey brings the view up to the open decision.
 func (v *view) survey(o *env.Observation) {
 	v.lives.Advance(o.Now())
 	v.moves = slices.DeleteFunc(v.moves, func(m move) bool {
-		landed := m.vm.Ref() != m.ref || !m.vm.Moving()
-		if landed {
-			m.apply(-1)
+		for vm := range o.Residents(v.hosts[m.from].Host) {
+			if vm.Ref() == m.vm && vm.Moving() {
+				return false
+			}
 		}
-		return landed
+		v.apply(m, -1)
+		return true
 	})
 	v.powered = v.powered[:0]
 	var load, best float32
 	for powered := range o.Powered() {
-		h := v.host(powered)
-		h.load, h.residents = ramp(float32(h.Used())*h.kind.perCPU+h.shift), h.Residents()+h.joining
+		h, soon := v.host(powered), v.pending[v.index(powered)]
+		h.load, h.residents = ramp(float32(h.Used())*h.kind.perCPU+soon.load), h.Residents()+soon.residents
 		load, best = load+h.load*h.kind.size, best+h.kind.best*h.kind.size
 		v.powered = append(v.powered, h)
 	}
@@ -143,16 +162,16 @@ func (v *view) noteArrival(now time.Duration) {
 
 // noteMove counts a migration as done from when it is chosen, so that the next choice builds on it.
 func (v *view) noteMove(vm *env.VM, from, to *env.Host) {
-	m := move{vm, vm.Ref(), v.host(from), v.host(to), float32(vm.Used())}
-	m.apply(1)
+	m := move{vm.Ref(), v.index(from), v.index(to), float32(vm.Used())}
+	v.apply(m, 1)
 	v.moves = append(v.moves, m)
 	v.lives.Move(vm, to)
 }
 
-func (m *move) apply(sign int) {
-	cpu := float32(sign) * m.cpu
-	m.from.shift, m.from.joining = m.from.shift-cpu*m.from.kind.perCPU, m.from.joining-sign
-	m.to.shift, m.to.joining = m.to.shift+cpu*m.to.kind.perCPU, m.to.joining+sign
+func (v *view) apply(m move, sign int) {
+	cpu, from, to := float32(sign)*m.cpu, &v.pending[m.from], &v.pending[m.to]
+	from.load, from.residents = from.load-cpu*v.hosts[m.from].kind.perCPU, from.residents-sign
+	to.load, to.residents = to.load+cpu*v.hosts[m.to].kind.perCPU, to.residents+sign
 }
 
 // option is a place for a VM.

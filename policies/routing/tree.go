@@ -7,11 +7,12 @@ import (
 	"github.com/joulegym/joulegym/env/grid"
 )
 
-// stacks hold a shelf that has grown too long to walk along each time that room is freed. They are a k-d
-// tree by the tasks' sizes, so the search for the best that fits skips those that are too large or too poor.
-type stacks []stack // in the order that they came, from the root
+// tree holds a list that has grown too long to walk along each time that room is freed. It is a k-d tree
+// by the tasks' sizes, so the search for the best that fits skips those that are too large or too poor.
+// Without it, greedy takes 40 times as long on the large form of the survey's bids.
+type tree []node // in the order that they came, from the root
 
-type stack struct {
+type node struct {
 	entry // with no vm once it is known to have lapsed
 	size  grid.Resources
 	below [3]int32 // the smaller, the larger and those of the same size; 0 for none
@@ -31,10 +32,10 @@ func (a rank) before(b rank) bool {
 	return a.number != 0 && (b.number == 0 || a.utility > b.utility || a.utility == b.utility && a.number < b.number)
 }
 
-func (s *stacks) add(e entry) {
+func (s *tree) add(e entry) {
 	at, size := int32(len(*s)), e.vm.Reserved()
-	*s = append(*s, stack{entry: e, size: size, least: size, best: rank{e.utility, at + 1}})
-	coins := uint64(at) * 0x9e3779b97f4a7c15 // spread the tasks of one size, which would else make a chain
+	*s = append(*s, node{entry: e, size: size, least: size, best: rank{e.utility, at + 1}})
+	coins := uint64(at) * 0x9e3779b97f4a7c15 // Its bits choose the sides among tasks of one size, which would else make a chain.
 	for i, depth, amongLike := int32(0), 0, false; i != at; depth++ {
 		n := &(*s)[i]
 		n.include(&(*s)[at])
@@ -55,29 +56,31 @@ func (s *stacks) add(e entry) {
 	}
 }
 
-func (n *stack) include(o *stack) {
+func (n *node) include(o *node) {
 	switch {
 	case o.best.number == 0:
 	case n.best.number == 0:
 		n.least, n.best = o.least, o.best
 	default:
-		if n.least = n.least.Min(o.least); o.best.before(n.best) {
+		n.least = n.least.Min(o.least)
+		if o.best.before(n.best) {
 			n.best = o.best
 		}
 	}
 }
 
 // offer returns the best task that can start now, or nil.
-func (s stacks) offer(p *grid.Pool) *env.VM {
+func (s tree) offer(p *grid.Pool) *env.VM {
 	var found rank
-	if s.search(p, 0, &found); found.number == 0 {
+	s.search(p, 0, &found)
+	if found.number == 0 {
 		return nil
 	}
 	return s[found.number-1].vm
 }
 
 // search improves on what has been found, and reports whether it came upon a task that has lapsed.
-func (s stacks) search(p *grid.Pool, i int32, found *rank) (lapsed bool) {
+func (s tree) search(p *grid.Pool, i int32, found *rank) (lapsed bool) {
 	n := &s[i]
 	if !n.best.before(*found) || !p.MayFit(n.least) {
 		return false
@@ -102,7 +105,8 @@ func (s stacks) search(p *grid.Pool, i int32, found *rank) (lapsed bool) {
 	if !lapsed {
 		return false
 	}
-	if n.least, n.best = n.size, own; n.vm == nil {
+	n.least, n.best = n.size, own
+	if n.vm == nil {
 		n.best = rank{}
 	}
 	for _, j := range below {
@@ -114,7 +118,7 @@ func (s stacks) search(p *grid.Pool, i int32, found *rank) (lapsed bool) {
 }
 
 // live returns the tasks that are still queued.
-func (s stacks) live() (entries []entry) {
+func (s tree) live() (entries []entry) {
 	for i := range s {
 		if s[i].vm != nil && !s[i].lapsed() {
 			entries = append(entries, s[i].entry)
