@@ -60,6 +60,9 @@ func (s *Sweep) changeOfCell(c *cell, hasCarbonOrPrice bool) string {
 		if name == "carbon-aware" || name == "broker" && hasCarbonOrPrice {
 			return "holding jobs for carbon or cost has changed"
 		}
+		if name == "consolidate" {
+			return "consolidate now settles ties otherwise"
+		}
 		if !source.Has("migration") && slices.Contains(s.options.Policies.Names(), name) && s.migrates(member) {
 			return "a migrating policy now gets the default migration"
 		}

@@ -28,6 +28,7 @@ func TestRunsWhoseMeaningChangedAreMadeAgainByAnyBuild(t *testing.T) {
 		{"policies: [first-fit]\nset: {policies.default: enacloud}", "default migration"},
 		{"policies: [carbon-aware]\nset: {carbon: 300}", "holding jobs"},
 		{"policies: [broker]\nset: {price: 0.1}\ngrid: {policy.goal: [cost]}", "holding jobs"},
+		{"policies: [consolidate]", "settles ties"},
 		{"policies: [broker]", "1 done, 0 to make"},
 		{"policies: [first-fit]\nset: {failures.hosts: {mtbf: 1h, repair: 1m}}", "failure"},
 		{"policies: [first-fit]\nset: {sites.0.hosts.0.count: 1, overcommit.cpu: 2}", "overload"},

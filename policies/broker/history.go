@@ -146,6 +146,8 @@ func (h *history) outlook(now time.Duration) outlook {
 	}
 	x.length, x.load = from[0]/longer, from[0]/watched
 	x.swing = max(math.Sqrt(x.load/perHost), h.widest/2)
-	x.waste = h.idleSize / h.size * (drain - needed + float64(h.linger)/float64(slot)) / max(bunch, x.length)
+	if h.sleeps { // Otherwise held jobs are kept to the hosts that are on anyway.
+		x.waste = h.idleSize / h.size * (drain - needed + float64(h.linger)/float64(slot)) / max(bunch, x.length)
+	}
 	return x
 }

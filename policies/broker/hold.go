@@ -54,15 +54,17 @@ func (b *Broker) holdFor(o *env.Observation, site int) time.Duration {
 	if x.length == 0 || window < 1 {
 		return 0
 	}
+	room := b.room(o, site)
+	if room <= 0 {
+		return 0
+	}
 	if p.forecasts[site] == nil {
 		p.forecasts[site] = b.forecast(o, site)
 	}
-	f, room := p.forecasts[site], b.room(o, site)
+	f := p.forecasts[site]
 	size := hostsFor(vm.Reserved().ShareOf(o.Report(site).Capacity) * float64(b.sites[site].hosts))
-	best, least := 0, f.rate[0]-float64(b.Gain)*f.mean
-	if p.history.sleeps {
-		least -= x.waste * max(f.rate[0], f.mean) // it falls in the dear hours that follow
-	}
+	// The waste falls in the dear hours that follow the bunch.
+	best, least := 0, f.rate[0]-float64(b.Gain)*f.mean-x.waste*max(f.rate[0], f.mean)
 	for start := 1; start <= int(window) && start < slotsPerDay; start++ {
 		rate := f.rate[start] + crowding*f.mean*p.booked[start]/max(x.load, 1)
 		if rate < least && slices.Max(p.booked[start:min(start+1+int(x.length), slotsPerDay)])+size <= room {

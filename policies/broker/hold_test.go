@@ -35,8 +35,8 @@ func TestCarbonAwareWaitsForYesterdaysCleanHourWithinTheDeadline(t *testing.T) {
 	}
 }
 
-// saving returns the share of carbon that carbon-aware saves over the plain broker. It must serve as many jobs, as promptly.
-func saving(t *testing.T, name, trace string, set ...string) float64 {
+// both runs the plain broker and carbon-aware.
+func both(t *testing.T, name, trace string, set ...string) (blind, aware record.Summary) {
 	t.Helper()
 	s, err := scenario.Load(name, scenario.Options{Trace: trace, Set: set})
 	if err != nil {
@@ -53,7 +53,13 @@ func saving(t *testing.T, name, trace string, set ...string) float64 {
 		}
 		return e.Summary()
 	}
-	blind, aware := run("broker"), run("carbon-aware")
+	return run("broker"), run("carbon-aware")
+}
+
+// saving returns the share of carbon that carbon-aware saves. It must serve as many jobs, as promptly.
+func saving(t *testing.T, name, trace string, set ...string) float64 {
+	t.Helper()
+	blind, aware := both(t, name, trace, set...)
 	if aware.DeadlinesMissed > blind.DeadlinesMissed || aware.JobsWaiting > blind.JobsWaiting || aware.JobsRejected > blind.JobsRejected {
 		t.Errorf("%d jobs were late, %d left waiting and %d rejected, against %d, %d and %d", aware.DeadlinesMissed,
 			aware.JobsWaiting, aware.JobsRejected, blind.DeadlinesMissed, blind.JobsWaiting, blind.JobsRejected)
@@ -84,6 +90,7 @@ func TestHoldingOnAMadeUpSunnyGrid(t *testing.T) {
 	}{
 		"short jobs":                {0.15, []string{hourly}},
 		"short jobs on a busy site": {0.05, []string{tasks(250, "1h", "fixed")}},
+		"after a take-over":         {0.1, []string{hourly, "workload.from=1d", "workload.tasks.types.0.duration=2h", "workload.tasks.types.0.rate=50"}},
 		"a nearly full site":        {-noise, []string{tasks(400, "1h", "fixed")}},
 		"hosts that are always on":  {0.03, []string{hourly, "agents.idle_shutdown=off", "sites.0.hosts.0.start=on"}},
 		"hosts that never go off":   {-noise, []string{hourly, "agents.idle_shutdown=off"}},
@@ -122,5 +129,13 @@ func TestCarbonAwareOnRealSeries(t *testing.T) {
 				t.Errorf("it saves %.1f%%, want at least %.0f%%", 100*got, 100*c.least)
 			}
 		})
+	}
+}
+
+func TestJobsThatAreHeldPastTheEndAreNoGain(t *testing.T) {
+	blind, aware := both(t, "cloud", "", "carbon="+testdata.Path(t, "carbon", "US-CAL-CISO_2023_hourly.csv"),
+		"start=2023-06-01 12:00", "workload.to=3d", "workload.slack=1d", "objective=carbon")
+	if aware.JobsWaiting <= blind.JobsWaiting || aware.Reward >= blind.Reward {
+		t.Errorf("a reward of %.1f with %d jobs not started, against %.1f with %d", aware.Reward, aware.JobsWaiting, blind.Reward, blind.JobsWaiting)
 	}
 }

@@ -4,6 +4,7 @@ package consolidate
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
@@ -33,16 +34,21 @@ type policy struct {
 	Options
 	draft      grid.Draft
 	beliefs    beliefs
+	next       int // among the open hosts, where the last search ended
 	pools      map[*grid.Pool]*pool
 	leastPower env.Policy
 
-	vms    []weighed // scratch, as are the rest
-	drains []drain
+	vms        []weighed // scratch, as are the rest
+	overloaded []*slot
+	drains     []drain
 }
 
 // New returns the policy.
-func New(o Options) env.Policy {
-	return &policy{Options: o, pools: map[*grid.Pool]*pool{}, leastPower: heuristic.LeastPower()}
+func New(o Options) env.Policy { return (&policy{Options: o}).Clone() }
+
+func (p *policy) Clone() env.Policy {
+	return &policy{Options: p.Options, beliefs: beliefs{slices.Clone(p.beliefs.ByVM)}, next: p.next,
+		pools: map[*grid.Pool]*pool{}, leastPower: heuristic.LeastPower()}
 }
 
 func (p *policy) Needs() env.Needs { return env.Needs{Kinds: env.Place | env.Migrate} }
@@ -55,7 +61,9 @@ func (p *policy) Act(o *env.Observation) env.Action {
 	}
 	p.draft.Begin(o.Pool)
 	for h := range p.draft.Changed() {
-		p.measure(s, s.Of(h))
+		t := s.Of(h)
+		p.measure(t)
+		s.list(t)
 	}
 	if o.Kind() == env.Migrate {
 		p.review(o, s)
@@ -70,14 +78,13 @@ func (p *policy) Act(o *env.Observation) env.Action {
 }
 
 // measure sums the VMs that a host is left with.
-func (p *policy) measure(s *pool, t *slot) {
+func (p *policy) measure(t *slot) {
 	var sum load
 	for vm := range p.draft.Residents(t.host) {
 		sum = sum.plus(p.beliefs.load(vm))
 	}
 	t.set(sum)
 	t.empty = p.draft.Empty(t.host)
-	s.list(t, t.host.On() || !t.empty)
 }
 
 // choose returns the cheapest host that has room to spare for a VM, or nil.
@@ -95,11 +102,13 @@ func (p *policy) choose(s *pool, vm *env.VM, mayOpen bool) (best *slot, candidat
 			}
 		}
 	}
-	for left := len(s.open); left > 0 && (seen < choices || best == nil); left-- {
-		if s.next++; s.next >= len(s.open) {
-			s.next = 0
+	open := s.open.All()
+	for left := len(open); left > 0 && (seen < choices || best == nil); left-- {
+		p.next++
+		if p.next >= len(open) {
+			p.next = 0
 		}
-		consider(s.open[s.next])
+		consider(s.At(open[p.next]))
 	}
 	if mayOpen {
 		for h := range p.draft.Spares() {

@@ -10,8 +10,7 @@ import (
 type pool struct {
 	*grid.Pool
 	*plan.Loads[slot]
-	open []*slot // those that are on or have VMs
-	next int     // among them, where the last search ended
+	open plan.Order // the hosts that are on or have VMs
 }
 
 type slot struct {
@@ -25,29 +24,35 @@ type slot struct {
 	bestLoad float64 // the CPU in use at which it is most efficient
 	bestRate float64 // its watts for each unit of CPU there
 	ideal    float64 // idealAt its mean
-	place    int     // among the open ones, or -1
 }
 
 func newPool(d *grid.Draft, p *grid.Pool) *pool {
-	s := &pool{Pool: p, Loads: plan.NewLoads[slot](d, p)}
+	s := &pool{Pool: p, Loads: plan.NewLoads[slot](d, p), open: plan.NewOrder(p)}
 	for i := range p.Hosts() {
 		h := &p.Hosts()[i]
 		capacity := float64(h.Capacity().CPU)
 		share, watts := h.Group().Power.Curve.Best()
-		*s.Of(h) = slot{host: h, capacity: capacity, bestLoad: share * capacity, bestRate: watts * h.PUE() / capacity, place: -1}
+		*s.Of(h) = slot{host: h, capacity: capacity, bestLoad: share * capacity, bestRate: watts * h.PUE() / capacity}
 	}
 	return s
 }
 
-// list puts a slot among the open ones, or takes it out.
-func (s *pool) list(t *slot, open bool) {
-	switch {
-	case open && t.place < 0:
-		t.place, s.open = len(s.open), append(s.open, t)
-	case !open && t.place >= 0:
-		last := s.open[len(s.open)-1]
-		s.open[t.place], last.place = last, t.place
-		s.open, t.place = s.open[:len(s.open)-1], -1
+// list keeps a host among the open ones while it is on or has VMs. They are in falling order of number,
+// as a new draft reports them, so that listing them all is quick.
+func (s *pool) list(t *slot) {
+	key := plan.Unlisted
+	if t.host.On() || !t.empty {
+		key = -float64(t.host.ID())
+	}
+	s.open.Set(t.host, key)
+}
+
+// opened yields the open hosts, none of which may be listed meanwhile.
+func (s *pool) opened(yield func(*slot) bool) {
+	for _, e := range s.open.All() {
+		if !yield(s.At(e)) {
+			return
+		}
 	}
 }
 

@@ -27,19 +27,20 @@ type weighed struct {
 
 // review relieves the hosts that are overloaded, and then empties those that it pays to.
 func (p *policy) review(o *env.Observation, s *pool) {
-	for _, t := range s.open {
+	p.overloaded = p.overloaded[:0]
+	for t := range s.opened {
 		for vm := range o.Residents(t.host) {
 			if vm.Movable() {
 				p.beliefs.of(vm).learn(shareUsed(vm))
 			}
 		}
-		p.measure(s, t)
-		t.gives = !t.within(t.capacity, 0)
-	}
-	for _, t := range s.open { // those that it wakes are added behind the range
-		if t.gives {
-			p.relieve(o, s, t)
+		p.measure(t)
+		if !t.within(t.capacity, 0) {
+			t.gives, p.overloaded = true, append(p.overloaded, t)
 		}
+	}
+	for _, t := range p.overloaded {
+		p.relieve(o, s, t)
 	}
 	p.listDrains(o, s)
 	for i, failures := 0, 0; i < len(p.drains) && failures < patience; i++ {
@@ -51,7 +52,7 @@ func (p *policy) review(o *env.Observation, s *pool) {
 			failures++
 		}
 	}
-	for _, t := range s.open {
+	for t := range s.opened {
 		t.gives, t.takes = false, false
 	}
 }
@@ -86,13 +87,13 @@ func (p *policy) send(s *pool, x *weighed, from, to *slot, candidate int) {
 	from.set(from.minus(x.load))
 	to.set(to.plus(x.load))
 	to.takes, to.empty = true, false
-	s.list(to, true)
+	s.list(to)
 }
 
 // listDrains lists the hosts that could be emptied, the most promising first.
 func (p *policy) listDrains(o *env.Observation, s *pool) {
 	p.drains = p.drains[:0]
-	for _, t := range s.open {
+	for t := range s.opened {
 		if t.gives || t.takes || t.empty || t.host.Inbound() > 0 || t.host.Residents() > o.MigrationsLeft() {
 			continue
 		}

@@ -81,7 +81,7 @@ func (k *packer) insertAll(base int) bool {
 // and lifts as many of those as it must.
 func (k *packer) bestFit(x item, class int) int {
 	for _, entry := range k.byRoom[class].From(x.size) {
-		h := entry.Host
+		h := &k.pool.Hosts()[entry.Host]
 		if c := k.Fit(x.vm, h); c != nowhere {
 			return c
 		}
@@ -147,7 +147,11 @@ func (k *packer) refresh() {
 		}
 		free, empty := k.Free(h), k.Empty(h)
 		for class := k.tiny(); class > 0; class-- {
-			k.byRoom[class].Set(h, k.size(free), !empty)
+			room := k.size(free)
+			if empty {
+				room = plan.Unlisted
+			}
+			k.byRoom[class].Set(h, room)
 			free = free.Plus(k.freeable[class])
 		}
 	}

@@ -13,6 +13,23 @@ type offer struct {
 	*slot
 }
 
+func (a offer) before(b offer) bool {
+	return a.added < b.added || a.added == b.added && a.rank < b.rank
+}
+
+// sink restores a heap of offers below i.
+func sink(heap []offer, i int) {
+	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
+			child++
+		}
+		if !heap[child].before(heap[i]) {
+			return
+		}
+		heap[i], heap[child] = heap[child], heap[i]
+	}
+}
+
 // move sends a VM to the host whose draw rises least without its becoming overloaded, if there is one.
 // The detectors are slow, so it asks them about the cheapest offer first.
 func (p *policy) move(vm *env.VM, mayWake bool) bool {
@@ -33,18 +50,14 @@ func (p *policy) move(vm *env.VM, mayWake bool) bool {
 			}
 		}
 	}
-	p.offers = offers
-	for len(offers) > 0 {
-		best := 0
-		for i, x := range offers {
-			if x.added < offers[best].added || x.added == offers[best].added && x.rank < offers[best].rank {
-				best = i
-			}
-		}
-		if p.offerTo(offers[best].slot, vm) {
+	for i := len(offers)/2 - 1; i >= 0; i-- {
+		sink(offers, i)
+	}
+	for p.offers = offers; len(offers) > 0; sink(offers, 0) {
+		if p.offerTo(offers[0].slot, vm) {
 			return true
 		}
-		offers[best], offers = offers[len(offers)-1], offers[:len(offers)-1]
+		offers[0], offers = offers[len(offers)-1], offers[:len(offers)-1]
 	}
 	return false
 }

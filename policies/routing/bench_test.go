@@ -29,7 +29,7 @@ func bench(b *testing.B, s *scenario.Scenario, specs ...string) {
 }
 
 func BenchmarkClustersHeavy(b *testing.B) {
-	bench(b, load(b, "clusters-heavy", scenario.Options{Set: []string{"workload.to=2000s"}}), "greedy", "fal", "central")
+	bench(b, load(b, "clusters-heavy", scenario.Options{Set: []string{"workload.to=2000s", "measure.warmup=0"}}), "greedy", "fal", "central")
 }
 
 func BenchmarkLCG(b *testing.B) {

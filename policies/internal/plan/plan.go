@@ -31,6 +31,9 @@ func NewLoads[T any](d *grid.Draft, p *grid.Pool) *Loads[T] {
 // Of returns a host's record.
 func (l *Loads[T]) Of(h *env.Host) *T { return &l.hosts[h.ID()-l.first] }
 
+// At returns the record of a listed host.
+func (l *Loads[T]) At(e Entry) *T { return &l.hosts[e.Host] }
+
 // Save notes a record that is about to change, so that Try can restore it.
 func (l *Loads[T]) Save(record *T) {
 	if l.trying {
