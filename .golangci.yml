@@ -28,7 +28,7 @@ linters:
           list-mode: lax
           deny: &ours [{pkg: github.com/joulegym/joulegym, desc: "imports run one way"}]
         internal:
-          files: ["**/internal/**", "!**/cmd/**", "!**/internal/survey/**"] # the survey is a program that uses all the rest
+          files: ["**/internal/**", "!**/cmd/**", "!**/policies/**", "!**/internal/survey/**"] # the survey is a program that uses all the rest
           list-mode: lax
           allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env/workload$]
           deny: *ours
