@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/power"
@@ -30,19 +31,19 @@ func (a *IdleShutdown) Hears() grid.EventKinds { return grid.Events(grid.WentIdl
 
 // Notice sets a timer when something goes idle, and acts if it has stayed so. The key of a VM's timer is
 // its Ref, which lapses if it is given a job; that of a host's is negative.
-func (a *IdleShutdown) Notice(w *env.World, e *env.Event) {
+func (a *IdleShutdown) Notice(w *agent.World, e *env.Event) {
 	switch {
 	case e.Kind == grid.WentIdle && a.After != units.Never:
 		w.After(time.Duration(a.After), int64(e.VM.Ref()))
 	case e.Kind == grid.HostEmptied && a.hostAfter() != time.Duration(units.Never):
 		w.After(a.hostAfter(), ^int64(e.Host.ID()))
-	case e.Kind == grid.TimerFired && e.Key >= 0:
+	case e.Kind == agent.TimerFired && e.Key >= 0:
 		if vm := w.Find(grid.Ref(e.Key)); vm != nil {
 			w.ShutDown(vm)
 		}
-	case e.Kind == grid.TimerFired:
+	case e.Kind == agent.TimerFired:
 		if h := &w.Hosts()[^e.Key]; w.Now()-h.EmptySince() >= a.hostAfter() {
-			w.PowerDown(h, a.rest())
+			w.SetPower(h, a.rest())
 		}
 	}
 }

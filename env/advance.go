@@ -2,10 +2,21 @@ package env
 
 import (
 	"fmt"
+	"time"
 
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/clock"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
+)
+
+// The environment's own events.
+const (
+	expiryDue = clock.Env + 0 + clock.Timers // the key is a job's Ref
+	retryDue  = clock.Env + 1 + clock.Timers // likewise
+	reviewDue = clock.Env + 2 + clock.Timers + clock.Routine
 )
 
 // advance runs until the caller must decide or the episode ends. Decisions open only once all that is
@@ -13,31 +24,19 @@ import (
 func (e *Env) advance() error {
 	o := &e.decision
 	for {
-		if o.kind == None { // else the last action opened the next decision itself
-			e.spread()
-			if e.grid.Tick() {
+		for o.kind == None { // else the last action opened the next decision itself
+			e.announce()
+			if e.tick() || e.open() || e.world.Unblock() {
 				continue
 			}
-			if !e.open() {
-				if e.grid.Unjam() || e.grid.Displace() {
-					continue
-				}
-				if next, _ := e.grid.Next(); e.replaying && next >= e.episode.To {
-					return nil
-				} else if e.replaying {
-					e.grid.Advance(next)
-					continue
-				}
-				if err := e.passTime(); err != nil || e.Done() {
-					return err
-				}
-				continue
+			if over, err := e.passTime(); over || err != nil {
+				return err
 			}
 		}
 		if e.control.Kinds&o.kind != 0 {
 			return nil
 		}
-		action := e.deputy.Act(o)
+		action := e.fallback.Act(o)
 		if err := e.apply(&action); err != nil {
 			// Not an ActionError, which would tell the caller that nothing has changed.
 			return fmt.Errorf("the scenario's default policy failed: %s", err.Error())
@@ -45,59 +44,134 @@ func (e *Env) advance() error {
 	}
 }
 
-// spread tells everyone what has happened, and what has happened because they were told.
-func (e *Env) spread() {
+// announce tells everyone what has happened, and what has happened because they were told.
+func (e *Env) announce() {
 	for event := e.grid.Notice(); event != nil; event = e.grid.Notice() {
-		if event.Kind == grid.TimerFired {
-			e.onTimer(event)
-			continue
-		}
 		for _, l := range e.listeners {
 			e.view.show(None, event.Site, event.VM)
 			l.Listen(&e.view, event)
 		}
-		for i, a := range e.agents {
-			e.world.owner = firstAgent + i
-			a.Notice(&e.world, event)
+		for i := range e.agents {
+			e.agents[i].Notice(&e.agents[i].world, event)
 		}
 		e.note(event)
 	}
 }
 
-// passTime moves the clock to the next event, or ends the episode.
-func (e *Env) passTime() error {
-	g, a, to := e.grid, e.grid.Account(), e.episode.To
-	next, live := g.Next()
-	waiting, running := a.Level(grid.JobsWaiting), a.Level(grid.JobsRunning)
-	switch {
-	case g.Coming() == 0 && waiting == 0 && (e.episode.UntilPlaced || running == 0 && to == workload.Forever):
+// tick carries out one event that is due now, and reports whether there was one. Within an instant
+// the order is ends, timers, jobs from other sites, then new jobs.
+func (e *Env) tick() bool {
+	switch c := &e.grid.Clock; {
+	case c.Next() <= c.Now:
+		e.handle(c.Pop())
+	case len(e.coming) > 0 && e.coming[0].Arrival <= c.Now:
+		e.arrive(&e.coming[0])
+		e.coming = e.coming[1:]
+	default:
+		return false
+	}
+	return true
+}
+
+// runEnds is for the last instant of a span, in which things end and nothing begins.
+func (e *Env) runEnds() {
+	for e.grid.Clock.EndDue() {
+		e.handle(e.grid.Clock.Pop())
+		e.announce()
+	}
+}
+
+func (e *Env) arrive(job *workload.Job) {
+	site := 0
+	if sites := len(e.grid.Sites); sites > 1 {
+		site = int(job.Origin) % sites
+	}
+	vm := e.grid.Submit(job, site, nil)
+	if expiry := vm.Expiry(); expiry != workload.Forever {
+		e.grid.Clock.Schedule(expiry, expiryDue, int64(vm.Ref()))
+	}
+	e.journal.hasUtility = e.journal.hasUtility || job.Utility != 0
+}
+
+// handle gives an event to its owner.
+func (e *Env) handle(due clock.Event) {
+	switch owner := due.Kind().Owner(); {
+	case owner == clock.Grid:
+		e.grid.Handle(due)
+	case owner >= clock.FirstAgent:
+		a := &e.agents[(owner-clock.FirstAgent)/clock.OwnerStep]
+		e.timer = Event{Kind: agent.TimerFired, Key: due.Key}
+		a.Notice(&a.world, &e.timer)
+	case owner != clock.Env:
+		e.world.Handle(due)
+	case due.Kind() == reviewDue:
+		e.review()
+	default:
+		vm := e.grid.Find(grid.Ref(due.Key))
+		if vm == nil {
+			return
+		}
+		if _, started := vm.Started(); due.Kind() == retryDue {
+			e.retry(vm)
+		} else if !started && vm.State() != workload.Booting {
+			e.reject(vm, ledger.JobsExpired)
+		}
+	}
+}
+
+// reject turns away a waiting VM's job, all of it if the VM is a part.
+func (e *Env) reject(vm *VM, reason ledger.Count) {
+	vm = e.world.Workflow.Whole(vm)
+	e.chargeUnserved(vm)
+	e.world.Workflow.Reject(vm, reason)
+	e.closeJob(vm, reason)
+}
+
+// passTime moves the clock to the next event, or ends the episode and reports that it is over.
+func (e *Env) passTime() (over bool, err error) {
+	next, to, allCame := e.grid.Clock.Next(), e.episode.To, len(e.coming) == 0
+	if !allCame {
+		next = min(next, e.coming[0].Arrival)
+	}
+	waiting, running := e.books.Level(ledger.JobsWaiting), e.books.Level(ledger.JobsRunning)
+	switch untilDone := allCame && to == workload.Forever; {
+	case e.replaying:
+		if next >= to {
+			return true, nil
+		}
+	case allCame && waiting == 0 && (e.episode.UntilPlaced || running == 0 && untilDone):
 		e.finish(Result{Terminated: true})
-	case to == workload.Forever && !live:
+		return true, nil
+	case untilDone && !e.world.Live():
 		for vm := range e.jobs {
-			if vm.State() != grid.Busy || g.RunTime(vm) != workload.Forever {
+			if vm.State() != workload.Busy || e.grid.RunTime(vm) != workload.Forever {
 				e.chargeUnserved(vm)
 			}
 		}
 		e.finish(Result{Terminated: true})
-	case g.Err() != nil:
-		return g.Err()
-	case next > to || next == to && g.Coming() == 0:
-		e.runTo(to)
-		for g.TickEnd() {
-			e.spread()
-		}
-		for vm := range e.jobs {
-			e.chargeBehind(vm)
-		}
-		e.finish(Result{Truncated: true})
-	case to == workload.Forever && g.Coming() == 0 && g.Futile() != nil:
-		return g.Futile()
+		return true, nil
+	case e.world.Signals.Err != nil:
+		return true, e.world.Signals.Err
+	case next > to || next == to && allCame:
+		e.runOut(to)
+		return true, nil
+	case untilDone && e.world.Faults.Futile() != nil:
+		return true, e.world.Faults.Futile()
 	case next > units.MaxTime:
-		return fmt.Errorf("the run goes past the limit on simulated time, %v", units.Duration(units.MaxTime))
-	default:
-		e.runTo(next)
+		return true, fmt.Errorf("the run goes past the limit on simulated time, %v", units.Duration(units.MaxTime))
 	}
-	return nil
+	e.runTo(next)
+	return false, nil
+}
+
+// runOut ends an episode whose time is up.
+func (e *Env) runOut(to time.Duration) {
+	e.runTo(to)
+	e.runEnds()
+	for vm := range e.jobs {
+		e.chargeBehind(vm)
+	}
+	e.finish(Result{Truncated: true})
 }
 
 func (e *Env) finish(how Result) {
@@ -112,7 +186,7 @@ func (e *Env) finish(how Result) {
 // jobs yields the jobs that are waiting or running.
 func (e *Env) jobs(yield func(*VM) bool) {
 	for vm := range e.grid.VMs() {
-		if _, isPart := vm.Parent(); !isPart && vm.State() != grid.Idle && !yield(vm) {
+		if _, isPart := vm.Parent(); !isPart && vm.State() != workload.Idle && !yield(vm) {
 			return
 		}
 	}

@@ -3,34 +3,48 @@ package env
 import (
 	"time"
 
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/ledger"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
+// What policies, agents and objectives are written with.
+type (
+	// Host is a physical server.
+	Host = grid.Host
+	// VM carries one job.
+	VM = grid.VM
+	// Event says what has just happened.
+	Event = grid.Event
+	// Move is one migration in a plan.
+	Move = grid.Move
+	// Agent acts unasked inside the grid.
+	Agent = agent.Agent
+	// Objective is what an episode is judged by.
+	Objective = ledger.Objective
+)
+
+// Objectives returns the built-in objectives. The first is the default.
+func Objectives() []Objective { return ledger.Objectives() }
+
 // Config describes an environment. Package scenario builds it from a file, with checks and defaults.
 type Config struct {
-	Grid     grid.Config
+	Grid     setup.Grid
 	Episodes func(seed int64) (Episode, error)
 	Agents   []Agent       // each episode gets its own copies
-	Deputy   func() Policy // takes the kinds of decision that the caller does not; may be nil
+	Default  func() Policy // takes the kinds of decision that the caller does not; may be nil
 
-	Objective Objective // the zero value is Energy
-	Penalties Penalties
+	Objective Objective // the zero value is energy
+	Penalties ledger.Penalties
 	Linger    time.Duration // how long a host stays on after its last job, or workload.Forever
 
-	Backfill      int // queued jobs that may overtake a blocked one, without an admit policy
-	Routing       RoutingRules
+	Backfill      int           // queued jobs that may overtake a blocked one, without an admit policy
 	ReviewEvery   time.Duration // between timed migrate decisions
 	Warmup        time.Duration // left out of means and rates, but not of totals
 	SampleEvery   time.Duration // between rows of the timeline; 0 logs none
 	TrueLifetimes bool          // policies may see the future
-}
-
-// RoutingRules bound the route decision, so that no job wanders or waits for ever.
-type RoutingRules struct {
-	MaxHops  int
-	Retry    time.Duration // until a job that was told to wait is routed again
-	MaxDefer time.Duration // since arrival, after which a job without a maximum wait may not be told to
 }
 
 // Episode is the jobs and the span of time of one run.
@@ -40,8 +54,7 @@ type Episode struct {
 	From     time.Duration
 	To       time.Duration // workload.Forever runs until the last job is done
 
-	History *History        // what ran before From; nil starts with an empty grid
-	Cuts    []time.Duration // ascending; they divide the measurement into windows
-
-	UntilPlaced bool // ends the episode as soon as the last job has started
+	History     *History        // what ran before From; nil starts with an empty grid
+	Cuts        []time.Duration // ascending; they divide the measurement into windows
+	UntilPlaced bool            // ends the episode as soon as the last job has started
 }

@@ -4,38 +4,53 @@ package env
 
 import (
 	"errors"
-	"fmt"
 	"math/rand/v2"
+	"slices"
 
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/world"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/record"
+	"github.com/joulegym/joulegym/env/setup"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/stream"
 )
 
 // Env is one environment. It is not safe for concurrent use, but any number can run side by side.
 type Env struct {
 	config  Config
-	control Needs
-	caller  Listener
+	control Needs    // the caller's
+	caller  Listener // may be nil
 
 	episode   Episode
+	coming    []workload.Job // those of the episode that have not arrived
+	world     world.World
 	grid      *grid.Grid
-	needs     Needs // the caller's and the deputy's
-	deputy    Policy
+	needs     Needs  // the caller's and the default policy's
+	fallback  Policy // the default policy
 	listeners []Listener
-	agents    []Agent
-	world     World
+	agents    []attached
 	source    rand.PCG
 	rand      *rand.Rand
 
 	agenda   agenda
 	decision Observation
 	view     Observation // for listeners
+	answer   Action
+	timer    Event
 	journal  journal
-	books    Books
+	books    ledger.Books
 	ended    Result
 
-	replaying bool // it runs a History, and stops before the episode's To
+	replaying bool  // it runs a History, and stops before the episode's To
+	stuck     error // why a copy cannot be played on
+}
+
+// attached is an agent of an episode, and the world as it holds it.
+type attached struct {
+	Agent
+	world agent.World
 }
 
 // Result is what a step brought.
@@ -54,7 +69,7 @@ var ErrDone = errors.New("no decision is open: call Reset")
 // New returns an environment in which the caller takes the Place decisions.
 func New(c Config) *Env {
 	if c.Objective.Value == nil {
-		c.Objective = Energy()
+		c.Objective = Objectives()[0]
 	}
 	return &Env{config: c, control: Needs{Kinds: Place}}
 }
@@ -95,87 +110,93 @@ func (e *Env) ResetTo(episode Episode) (*Observation, error) {
 
 func (e *Env) start(episode Episode) error {
 	e.episode, e.ended, e.source = episode, Result{}, stream.Source(episode.Seed, "policy")
-	e.decision.kind, e.deputy = None, nil
-	if e.config.Deputy != nil {
-		e.deputy = e.config.Deputy()
+	e.decision.kind, e.fallback, e.stuck = None, nil, nil
+	if e.config.Default != nil {
+		e.fallback = e.config.Default()
 	}
-	e.hire(e.config.Agents, e.caller)
-	switch h := episode.History; {
+	e.share()
+	switch {
 	case e.needs.Kinds&Place == 0:
 		return errors.New("no policy takes the place decision")
-	case h != nil && len(h.all.Jobs) > 0 && h.all.Jobs[0].Arrival < episode.From:
-		if err := e.takeOver(episode); err != nil {
+	case episode.History.precedes(episode.From):
+		if err := e.takeOver(); err != nil {
 			return err
 		}
 	default:
-		e.attach(grid.New(e.gridConfig(), episode.Workload, episode.From, stream.Source(episode.Seed, "faults")))
-		e.agenda.reset(len(e.config.Grid.Sites), &agenda{})
+		e.world.Start(e.gridSetup(), episode.Workload, episode.From, stream.Source(episode.Seed, "faults"))
+		e.agents = e.agents[:0]
+		for _, a := range e.config.Agents {
+			e.agents = append(e.agents, attached{Agent: a.Clone()})
+		}
+		e.agenda = newAgenda(len(e.config.Grid.Sites))
 		e.journal.reset(episode.From, &e.config)
+		e.attach()
 	}
-	if e.needs.Kinds&Migrate != 0 && !e.needs.MigrateOnChange && e.config.Grid.Migration.Budget > 0 {
-		e.planReview()
-	}
+	e.coming = episode.Workload.Jobs
+	e.planReview()
 	return nil
 }
 
-// gridConfig returns the description of the grid as the policies need it.
-func (e *Env) gridConfig() *grid.Config {
-	config := e.config.Grid
-	config.OnePool, config.VMs.Headroom = e.needs.Global, e.needs.Headroom
-	if e.needs.Kinds&Route == 0 {
-		config.ReportEvery = 0 // nobody would read them
-	}
-	return &config
-}
-
-// hire gives an episode its own agents, and its listeners.
-func (e *Env) hire(agents []Agent, caller Listener) {
-	e.needs, e.listeners, e.agents = e.control, nil, nil
-	if caller != nil {
-		e.listeners = append(e.listeners, caller)
-	}
-	if e.deputy != nil {
-		e.needs = e.control.With(NeedsOf(e.deputy))
-		if l, ok := e.deputy.(Listener); ok && e.needs.Kinds != e.control.Kinds {
-			e.listeners = append(e.listeners, l)
-		}
+// share divides the decisions between the caller and the default policy.
+func (e *Env) share() {
+	e.needs = e.control
+	if e.fallback != nil {
+		e.needs = e.control.With(NeedsOf(e.fallback))
 	}
 	if e.needs.Global {
 		e.needs.Kinds &^= Route
 	}
-	for _, a := range agents {
-		e.agents = append(e.agents, a.Clone())
+}
+
+// gridSetup returns the description of the grid as the policies need it.
+func (e *Env) gridSetup() *setup.Grid {
+	s := e.config.Grid
+	s.OnePool, s.VMs.Headroom = e.needs.Global, e.needs.Headroom
+	if e.needs.Kinds&Route == 0 {
+		s.ReportEvery = 0 // nobody would read them
+	}
+	return &s
+}
+
+// attach connects the policies, the agents and the books to a world that is new or has been copied.
+func (e *Env) attach() {
+	e.grid, e.decision.env, e.view.env = e.world.Grid, e, e
+	e.books = e.grid.Ledger.Books(e.grid.Ledger.Grid(), &e.config.Penalties)
+	if e.rand == nil {
+		e.rand = rand.New(&e.source)
+	}
+	e.listeners = e.listeners[:0]
+	if e.caller != nil {
+		e.listeners = append(e.listeners, e.caller)
+	}
+	if l, ok := e.fallback.(Listener); ok && e.fallbackActs() {
+		e.listeners = append(e.listeners, l)
+	}
+	e.grid.Heard = e.noted()
+	for _, l := range e.listeners {
+		e.grid.Heard |= heardBy(l)
+	}
+	for i := range e.agents {
+		e.agents[i].world = agent.Attach(&e.world, i)
+		e.grid.Heard |= heardBy(e.agents[i].Agent)
 	}
 }
 
-func (e *Env) attach(g *grid.Grid) {
-	e.grid, e.world.Grid = g, g
-	e.openBooks()
-	e.rand = rand.New(&e.source)
-	e.decision.env, e.view.env = e, e
-	kinds := e.noted()
-	for _, l := range e.listeners {
-		kinds |= heardBy(l)
-	}
-	for _, a := range e.agents {
-		kinds |= heardBy(a)
-	}
-	g.ReportOnly(kinds)
-}
+func (e *Env) fallbackActs() bool { return e.needs.Kinds&^e.control.Kinds != None }
 
 // Observation returns the view of the open decision.
 func (e *Env) Observation() *Observation { return &e.decision }
 
-// Hosts returns the hosts of all sites, for those who watch a run. A policy sees only its own site's.
-func (e *Env) Hosts() []Host { return e.grid.Hosts() }
+// Hosts returns the hosts of all sites as they are now, for those who watch a run.
+func (e *Env) Hosts() []Host { return slices.Clone(e.grid.Hosts) }
 
 // Done reports whether the episode is over. One without decisions is over as soon as it is reset.
 func (e *Env) Done() bool { return e.ended.Done() }
 
 // Progress returns the share of the episode's jobs that have arrived.
 func (e *Env) Progress() float64 {
-	arrived := e.grid.Account().Count(grid.JobsArrived)
-	return arrived / max(arrived+float64(e.grid.Coming()), 1)
+	arrived := e.books.Count(ledger.JobsArrived)
+	return arrived / max(arrived+float64(len(e.coming)), 1)
 }
 
 // Step answers the open decision and runs to the next one that the caller takes. An action that the
@@ -188,6 +209,9 @@ func (e *Env) Step(a Action) (Result, error) {
 	kind, site := o.kind, o.site
 	if err := e.apply(&a); err != nil {
 		return Result{}, err
+	}
+	if e.stuck != nil {
+		return Result{}, e.stuck
 	}
 	var row record.Step
 	if e.journal.log != nil {
@@ -218,8 +242,15 @@ func (e *Env) Begin(p Policy, episode Episode) error {
 	return err
 }
 
-// Finish runs the rest of the episode with a policy.
+// Finish runs the rest of the episode with a policy. If it is a Listener, it listens from now on.
 func (e *Env) Finish(p Policy) error {
+	if l, ok := p.(Listener); ok && e.grid != nil {
+		e.caller = l
+		if e.stuck == errListener { //nolint:errorlint // it is never wrapped
+			e.stuck = nil
+		}
+		e.attach()
+	}
 	for !e.Done() {
 		if _, err := e.Step(p.Act(&e.decision)); err != nil {
 			return err
@@ -227,16 +258,3 @@ func (e *Env) Finish(p Policy) error {
 	}
 	return nil
 }
-
-// ActionError says why an action was refused.
-type ActionError struct {
-	Kind      Kind
-	Candidate int
-	Reason    error
-}
-
-func (e *ActionError) Error() string {
-	return fmt.Sprintf("%v action %d was refused: %v", e.Kind, e.Candidate, e.Reason)
-}
-
-func (e *ActionError) Unwrap() error { return e.Reason }

@@ -13,6 +13,7 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/record"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/heuristic"
 )
@@ -153,7 +154,7 @@ func TestAnImaginedEnvSeesNoRealFuture(t *testing.T) {
 		first := vmJob(0, lifetime, 4, 1)
 		first.Detail = &workload.Detail{Usage: []workload.Usage{{After: 20 * sec, CPU: 0}}}
 		c := tenCores(1)
-		c.Grid.Faults.Outages = []grid.Outage{{At: 30 * sec, For: lifetime}}
+		c.Grid.Faults.Outages = []setup.Outage{{At: 30 * sec, For: lifetime}}
 		e, o := begin(t, c, until(workload.Forever, first, vmJob(10*sec, lifetime, 2, 1), vmJob(lifetime, sec, 1, 1)))
 		_, _ = e.Step(env.Action{})
 		if _, granted := o.Lifetime(o.VM()); granted {

@@ -32,8 +32,8 @@ func (f *Features) Fill(o *Observation, matrix []float32) {
 
 // fillByHost fills the rows of the Place candidates. A run of like hosts gets copies of its first one's.
 func fillByHost[T any](o *Observation, rows []T, width int, fill func(candidate int)) {
-	for hosts := o.Hosts(); len(hosts) > 0; {
-		h := &hosts[0]
+	for c := 0; c < o.Size(); {
+		h := o.Host(c)
 		for node := range h.Nodes() {
 			fill(h.Candidate() + node)
 		}
@@ -41,7 +41,7 @@ func fillByHost[T any](o *Observation, rows []T, width int, fill func(candidate 
 		for run := rows[h.Candidate()*width:][:alike*filled]; filled < len(run); {
 			filled += copy(run[filled:], run[:filled])
 		}
-		hosts = hosts[alike:]
+		c += alike * h.Nodes()
 	}
 }
 
@@ -74,7 +74,7 @@ func hostRow(o *Observation, c int, row []float32) {
 	free, limit := o.Free(c), h.NodeLimit()
 	row[0], row[1], row[2] = flag(h.On()), share(free.CPU, limit.CPU), share(free.Memory, limit.Memory)
 	row[3], row[4], row[5] = float32(h.Load()), share(want.CPU, limit.CPU), share(want.Memory, limit.Memory)
-	row[6], row[7] = float32(h.AddedWatts(o.vm.Used())/o.env.books.peak), flag(h.Empty())
+	row[6], row[7] = float32(h.AddedWatts(o.vm.Used())/o.env.grid.Peak), flag(h.Empty())
 }
 
 func movableRow(o *Observation, c int, row []float32) {
@@ -87,16 +87,16 @@ func movableRow(o *Observation, c int, row []float32) {
 	}
 	row[0], row[1] = share(size.CPU, h.Limit().CPU), min(share(vm.Demand().Memory, h.Capacity().Memory), 1)
 	row[2], row[3] = share(vm.Used(), h.Capacity().CPU), scaled((o.Now()-started).Seconds(), dayS)
-	row[4], row[5], row[6] = float32(h.Load()), 1/float32(h.Residents()), float32(saved/o.env.books.peak)
+	row[4], row[5], row[6] = float32(h.Load()), 1/float32(h.Residents()), float32(saved/o.env.grid.Peak)
 }
 
 func siteRow(o *Observation, site int, row []float32) {
-	r := o.Report(site)
-	carbon, price := o.Signals(site, o.Now())
-	row[0], row[1] = flag(site == o.site), scaled(o.Network().Path(o.site, site).Latency.Seconds(), 60)
+	r := o.Sites().Report(site)
+	carbon, price := o.Sites().Signals(site, o.Now())
+	row[0], row[1] = flag(site == o.site), scaled(o.Sites().Path(o.site, site).Latency.Seconds(), 60)
 	row[2], row[3] = share(r.Free.CPU, r.Capacity.CPU), scaled(float64(share(r.Queued.CPU, r.Capacity.CPU)), 1)
 	row[4], row[5] = float32(carbon/1000), float32(price)
-	row[6], row[7] = min(share(o.vm.Demand().CPU, r.Capacity.CPU), 1), float32(o.vm.Hops())/float32(max(o.env.config.Routing.MaxHops, 1))
+	row[6], row[7] = min(share(o.vm.Demand().CPU, r.Capacity.CPU), 1), float32(o.Sites().Hops(o.vm))/float32(max(o.Sites().Routing().MaxHops, 1))
 }
 
 func queuedRow(o *Observation, place int, row []float32) {

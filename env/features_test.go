@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -69,7 +69,7 @@ func TestHostColumns(t *testing.T) {
 
 func TestMovableVMColumns(t *testing.T) {
 	c := tenCores(2)
-	c.Grid.Migration, c.ReviewEvery, c.Grid.Overcommit.CPU = grid.MigrationConfig{Budget: 1, Instant: true}, 100*sec, 2
+	c.Grid.Migration, c.ReviewEvery, c.Grid.Overcommit.CPU = setup.Migration{Budget: 1, Instant: true}, 100*sec, 2
 	// The first two share host 0, whose newest VM comes first. The third needs the memory of host 1, and leaving
 	// would save all of its 160 W. A host may promise 20 cores.
 	episode := until(time.Hour, vmJob(0, time.Hour, 3, 4), vmJob(40*sec, time.Hour, 2, 1), vmJob(90*sec, time.Hour, 6, 7))
@@ -97,7 +97,7 @@ func TestSiteColumns(t *testing.T) {
 		return env.Action{Candidate: []int{0, 1, 0, 0, 1}[o.VM().JobID()]}
 	})
 	p.needs.Reroutes = true
-	columns, rows := rowsAt(t, "sites", c, p, jobs, func(o *env.Observation) bool { return o.VM().JobID() == 4 && o.VM().Hops() == 1 })
+	columns, rows := rowsAt(t, "sites", c, p, jobs, func(o *env.Observation) bool { return o.VM().JobID() == 4 && o.Sites().Hops(o.VM()) == 1 })
 	minute := math.Log(61)
 	wantColumns(t, columns, rows, map[string][]float64{
 		"here": {0, 1, 0, 0}, "latency": {math.Log(3) / minute, 0, math.Log(4) / minute, 0},

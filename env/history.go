@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/ledger"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
@@ -24,7 +26,7 @@ type History struct {
 
 // configID tells apart the environments that would not reach the same states.
 type configID struct {
-	sites  *grid.SiteConfig
+	sites  *setup.Site
 	agents *Agent
 }
 
@@ -33,6 +35,11 @@ const mostKept = 1 << 20
 
 // NewHistory returns the history of a workload from time 0. Faults and random choices follow from the seed.
 func NewHistory(all *workload.Workload, seed int64) *History { return &History{all: all, seed: seed} }
+
+// precedes reports whether h is not nil, and has a job before a time.
+func (h *History) precedes(at time.Duration) bool {
+	return h != nil && len(h.all.Jobs) > 0 && h.all.Jobs[0].Arrival < at
+}
 
 // before returns an environment, which must not be changed, that has run all that comes before a time.
 func (h *History) before(at time.Duration, c *Config) (*Env, error) {
@@ -50,6 +57,7 @@ func (h *History) before(at time.Duration, c *Config) (*Env, error) {
 		return h.states[i], nil
 	}
 	e := &Env{config: *c, replaying: true}
+	e.config.Warmup = 0
 	if i > 0 {
 		e = h.states[i-1].Clone()
 	} else if err := e.start(Episode{Seed: h.seed, Workload: h.all}); err != nil {
@@ -59,36 +67,46 @@ func (h *History) before(at time.Duration, c *Config) (*Env, error) {
 	if err := e.advance(); err != nil {
 		return nil, err
 	}
-	if copyOf(e.deputy) != nil && h.size < mostKept {
-		h.states, h.size = slices.Insert(h.states, i, e), h.size+len(e.grid.Hosts())+int(e.grid.Account().Level(grid.JobsRunning)+e.grid.Account().Level(grid.JobsWaiting))
+	if copyOf(e.fallback) != nil && h.size < mostKept {
+		h.states = slices.Insert(h.states, i, e)
+		h.size += len(e.grid.Hosts) + int(e.books.Level(ledger.JobsRunning)+e.books.Level(ledger.JobsWaiting))
 	}
 	return e, nil
 }
 
-// takeOver starts an episode from the state in which its history left the grid.
-func (e *Env) takeOver(episode Episode) error {
-	past, err := episode.History.before(episode.From, &e.config)
+// takeOver starts the episode from the state in which its history left the grid.
+func (e *Env) takeOver() error {
+	from, caller, control, log := e.episode.From, e.caller, e.control, e.journal.log
+	past, err := e.episode.History.before(from, &e.config)
 	if err != nil {
 		return err
 	}
-	e.deputy, e.agenda = cmp.Or(copyOf(past.deputy), past.deputy), past.agenda.clone()
-	e.hire(past.agents, nil)
-	e.journal.reset(0, &Config{})
-	e.attach(past.grid.Clone())
-	g, log := e.grid, e.journal.log
-	e.journal.log, e.replaying = nil, true
-	for g.Advance(episode.From); g.TickEnd(); {
-		e.spread()
+	e.copyWorld(past)
+	e.fallback, _ = copyOf(past.fallback).(Policy)
+	if e.fallback == nil {
+		e.fallback = past.fallback // such a past is not kept, so nobody else has it
 	}
-	e.journal.log, e.replaying = log, false
-	e.hire(e.agents, e.caller)
-	e.attach(g)
-	inherited := g.TakeOver(e.gridConfig(), episode.Workload.Jobs)
-	e.journal.reset(episode.From, &e.config)
-	e.journal.inherited, e.journal.hasUtility = inherited, past.journal.hasUtility
-	e.agenda.reset(len(g.Sites()), &e.agenda)
-	for site := range g.Sites() {
+
+	// What ends in the first instant of the span is the last of the history.
+	e.caller, e.control, e.needs, e.journal, e.replaying = nil, Needs{}, past.needs, journal{}, true
+	e.attach()
+	e.grid.Clock.Now = from
+	e.runEnds()
+	e.caller, e.control, e.journal.log, e.replaying = caller, control, log, false
+
+	e.share()
+	e.world.TakeOver(e.gridSetup())
+	if e.control.Kinds&Route != 0 || e.needs.Global {
+		e.world.Network.DropMail()
+	}
+	e.journal.reset(from, &e.config)
+	e.journal.hasUtility, e.journal.inherited = past.journal.hasUtility, int64(e.grid.Ledger.Grid().Level(ledger.JobsWaiting)+e.grid.Ledger.Grid().Level(ledger.JobsRunning))
+	e.agenda = newAgenda(len(e.grid.Sites))
+	for site := range e.grid.Sites {
 		e.agenda.queues.add(e.head(site))
+	}
+	e.attach()
+	for e.grid.Notice() != nil { // Joining the pools queues their jobs again, which is no news.
 	}
 	e.introduce()
 	return nil
@@ -105,19 +123,20 @@ func (e *Env) introduce() {
 		event := Event{Site: vm.Site(), VM: vm}
 		host, placed := vm.HostID()
 		if placed {
-			event.Host = &e.grid.Hosts()[host]
+			event.Host = &e.grid.Hosts[host]
 		}
 		tell := func(kind grid.EventKind, applies bool) {
-			if event.Kind = kind; applies && heardBy(e.caller).Has(kind) {
+			if applies && heardBy(e.caller).Has(kind) {
+				event.Kind = kind
 				e.view.show(None, event.Site, vm)
 				e.caller.Listen(&e.view, &event)
 			}
 		}
 		_, isPart := vm.Parent()
 		state := vm.State()
-		tell(grid.Arrived, !isPart && state != grid.Idle)
-		tell(grid.Enqueued, state == grid.Queued)
-		tell(grid.Placed, placed && (state == grid.Booting || state == grid.Busy))
-		tell(grid.Started, state == grid.Busy)
+		tell(grid.Arrived, !isPart && state != workload.Idle)
+		tell(grid.Enqueued, state == workload.Queued)
+		tell(grid.Placed, placed && (state == workload.Booting || state == workload.Busy))
+		tell(grid.Started, state == workload.Busy)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/joulegym/joulegym/agents"
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/power"
 )
@@ -14,7 +15,7 @@ import (
 func warmHost(overhead float64) env.Config {
 	c := tenCores(1)
 	hostsOf(&c).Start = power.On
-	c.Grid.VMs = grid.VMConfig{Reuse: true, Boot: 30 * sec, Overhead: overhead, Warm: []grid.Resources{vmJob(0, 0, 5, 1).Demand}}
+	c.Grid.VMs = setup.VMs{Reuse: true, Boot: 30 * sec, Overhead: overhead, Warm: []grid.Resources{vmJob(0, 0, 5, 1).Demand}}
 	return c
 }
 

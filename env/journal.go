@@ -3,7 +3,8 @@ package env
 import (
 	"time"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/workflow"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
@@ -24,7 +25,9 @@ type journal struct {
 	horizon    time.Duration // see Env.horizon
 	wouldEnd   time.Duration // the last of the jobs that were not served
 	hasUtility bool
-	siteBooks  Books // scratch
+
+	siteBooks ledger.Books     // scratch
+	pieces    []workflow.Piece // scratch
 }
 
 func (j *journal) reset(from time.Duration, c *Config) {
@@ -37,16 +40,32 @@ func (j *journal) reset(from time.Duration, c *Config) {
 	}
 }
 
+func (j *journal) copyFrom(from *journal) {
+	marks, cohorts, pieces := append(j.marks[:0], from.marks...), append(j.cohorts[:0], from.cohorts...), j.pieces
+	*j = *from
+	j.log, j.nextSample, j.marks, j.cohorts, j.pieces = nil, workload.Forever, marks, cohorts, pieces
+}
+
+// Return returns the sum of the episode's rewards so far.
+func (e *Env) Return() float64 { return e.config.Objective.Value(&e.books) }
+
+// SiteReturn returns one site's share of Return.
+func (e *Env) SiteReturn(site int) float64 {
+	e.journal.siteBooks = e.grid.Ledger.Books(e.grid.Ledger.Site(site), &e.config.Penalties)
+	return e.config.Objective.Value(&e.journal.siteBooks)
+}
+
 // runTo moves the clock to t, stopping to read the meters on the way.
 func (e *Env) runTo(t time.Duration) {
 	for j := &e.journal; ; {
 		next := min(j.nextSample, j.warmUntil, t)
 		if cuts := e.episode.Cuts; len(j.marks) < len(cuts) && cuts[len(j.marks)] <= next {
-			e.grid.Advance(max(cuts[len(j.marks)], e.grid.Now()))
-			j.marks = append(j.marks, e.mark(e.grid.Account()))
+			e.grid.Clock.Now = max(cuts[len(j.marks)], e.grid.Clock.Now)
+			j.marks = append(j.marks, e.mark(e.books.Account))
 			continue
 		}
-		switch e.grid.Advance(next); next {
+		e.grid.Clock.Now = next
+		switch next {
 		case t:
 			return
 		case j.nextSample:
@@ -60,9 +79,10 @@ func (e *Env) runTo(t time.Duration) {
 }
 
 func (e *Env) openStep(kind Kind, site, candidate int) record.Step {
-	a := e.grid.Account()
-	return record.Step{Step: e.journal.decisions, TimeS: power.Seconds(e.grid.Now()), Kind: kind.String(), Site: int32(site),
-		Action: int32(candidate), PowerW: a.Watts(), HostsOn: int32(a.Level(grid.HostsOn))}
+	e.grid.Refresh()
+	a := e.books.Account
+	return record.Step{Step: e.journal.decisions, TimeS: power.Seconds(e.grid.Clock.Now), Kind: kind.String(), Site: int32(site),
+		Action: int32(candidate), PowerW: a.Watts(), HostsOn: int32(a.Level(ledger.HostsOn))}
 }
 
 // closeStep returns the reward since the last step, and logs the row with it.
@@ -70,7 +90,7 @@ func (e *Env) closeStep(row record.Step) float64 {
 	j, value := &e.journal, e.Return()
 	row.Reward, j.paid = value-j.paid, value
 	if j.log != nil {
-		joules := e.grid.Account().Joules()
+		joules := e.books.Account.Joules()
 		row.EnergyJ, j.billed = joules-j.billed, joules
 		j.log.Step(row)
 	}
@@ -78,59 +98,69 @@ func (e *Env) closeStep(row record.Step) float64 {
 }
 
 func (e *Env) logSample() {
-	a, now := e.grid.Account(), e.grid.Now()
+	a, now := e.books.Account, e.grid.Clock.Now
 	s := record.Sample{
 		TimeS: power.Seconds(now), PowerW: a.Watts(), EnergyKWh: a.Joules() / power.JoulesPerKWh,
-		HostsOn: int32(a.Level(grid.HostsOn)), UtilityRate: a.Level(grid.Utility),
-		JobsRunning: int64(a.Level(grid.JobsRunning)), JobsWaiting: int64(a.Level(grid.JobsWaiting)),
+		HostsOn: int32(a.Level(ledger.HostsOn)), UtilityRate: a.Level(ledger.Utility),
+		JobsRunning: int64(a.Level(ledger.JobsRunning)), JobsWaiting: int64(a.Level(ledger.JobsWaiting)),
 	}
-	if on := a.Level(grid.CPUOn); on > 0 {
-		s.Utilization = record.Some(a.Level(grid.CPUServed) / on)
+	if on := a.Level(ledger.CPUOn); on > 0 {
+		s.Utilization = record.Some(a.Level(ledger.CPUServed) / on)
 	}
 	e.journal.log.Sample(s)
-	for _, t := range e.grid.HostTypes() {
+	for _, t := range e.grid.Ledger.Types {
 		e.journal.log.HostType(record.HostType{TimeS: s.TimeS, HostType: t.Name, PowerW: t.Watts(),
 			EnergyKWh: t.Joules(now) / power.JoulesPerKWh, HostsOn: int32(t.HostsOn)})
 	}
 }
 
+// A job's outcome is one of these, or the reason for its rejection.
+const (
+	unfinished = ledger.JobsArrived
+	completed  = ledger.JobsCompleted
+)
+
+// inherits reports whether a VM's job came before the span.
+func (e *Env) inherits(vm *VM) bool { return vm.Arrival() < e.grid.Ledger.Since }
+
 // closeJob records a job that has left the grid.
-func (e *Env) closeJob(vm *VM, rejected bool) {
-	if _, isPart := vm.Parent(); isPart || vm.Inherited() || e.replaying {
+func (e *Env) closeJob(vm *VM, outcome ledger.Count) {
+	if _, isPart := vm.Parent(); isPart || e.inherits(vm) || e.replaying {
 		return
 	}
 	if len(e.episode.Cuts) > 0 {
-		e.journal.cohorts = e.enrol(e.journal.cohorts, vm, rejected)
+		e.journal.cohorts = e.grown(e.journal.cohorts)
+		e.enrol(e.journal.cohorts, vm, outcome)
 	}
 	if e.journal.log != nil {
-		e.logJob(vm, rejected)
+		e.logJob(vm, outcome)
 	}
 }
 
-func (e *Env) logJob(vm *VM, rejected bool) {
-	now, demand := e.grid.Now(), vm.Demand()
+func (e *Env) logJob(vm *VM, outcome ledger.Count) {
+	now, demand := e.grid.Clock.Now, vm.Demand()
 	row := record.Job{JobID: vm.JobID(), ArrivalS: power.Seconds(vm.Arrival()), WaitS: power.Seconds(vm.Waited(now)),
-		Site: int32(vm.Site()), MemoryGiB: float64(demand.Memory) / (1 << 30), Hops: int32(vm.Hops()), Migrations: int32(vm.Migrations())}
+		Site: int32(vm.Site()), MemoryGiB: float64(demand.Memory) / (1 << 30), Hops: int32(e.world.Network.Hops(vm)), Migrations: int32(e.world.Migration.Count(vm))}
 	if started, ok := vm.Started(); ok {
 		row.StartS = record.Some(power.Seconds(started))
 	}
 	if host, ok := vm.HostID(); ok {
 		row.Host = record.Some(int32(host))
 	}
-	if e.grid.InMIPS() {
+	if e.grid.InMIPS {
 		row.MIPS = record.Some(float64(demand.CPU))
 	} else {
 		row.Cores = record.Some(float64(demand.CPU) / workload.Core)
 	}
 	switch {
-	case rejected:
-		row.Status, row.Reason = "rejected", [...]string{"unfit", "refused", "expired"}[vm.Rejection()-grid.JobsUnfit]
+	case outcome == completed:
+		row.Status, row.EndS = "completed", record.Some(power.Seconds(now))
+	case outcome != unfinished:
+		row.Status, row.Reason = "rejected", [...]string{"unfit", "refused", "expired"}[outcome-ledger.JobsUnfit]
 	case vm.State().Waiting():
 		row.Status = "waiting"
-	case vm.State().Running():
-		row.Status = "running"
 	default:
-		row.Status, row.EndS = "completed", record.Some(power.Seconds(now))
+		row.Status = "running"
 	}
 	e.journal.log.Job(row)
 }
@@ -140,11 +170,11 @@ func (e *Env) logEnd() {
 		e.logSample()
 	}
 	for vm := range e.jobs {
-		if !vm.Inherited() {
-			e.logJob(vm, false)
+		if !e.inherits(vm) {
+			e.logJob(vm, unfinished)
 		}
 	}
-	for site := range e.grid.Sites() {
-		e.journal.log.Site(e.SiteSummary(site))
+	for site := range e.grid.Sites {
+		e.journal.log.Site(e.siteSummary(site))
 	}
 }

@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/envtest"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/migration"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
@@ -28,9 +31,9 @@ func anyWorld(r *rand.Rand) (env.Config, env.Episode) {
 	g := &c.Grid
 	g.Sites[0].Hosts, g.Sites[0].Interleave = append(g.Sites[0].Hosts, other), r.IntN(2) == 0
 	g.Migration.Instant, g.Migration.Budget = r.IntN(3) == 0, oneOf(r, 0.5, math.Inf(1), math.Inf(1))
-	g.Overcommit = oneOf(r, grid.Overcommit{}, grid.Overcommit{}, grid.Overcommit{CPU: 1.5}, grid.Overcommit{ByUse: true})
-	g.VMs = oneOf(r, grid.VMConfig{}, grid.VMConfig{Boot: 3 * sec, Reuse: true, Overhead: 0.02})
-	g.Faults.Host = oneOf(r, grid.Hazard{}, grid.Hazard{MTBF: 300 * sec, Repair: 20 * sec})
+	g.Overcommit = oneOf(r, setup.Overcommit{}, setup.Overcommit{}, setup.Overcommit{CPU: 1.5}, setup.Overcommit{ByUse: true})
+	g.VMs = oneOf(r, setup.VMs{}, setup.VMs{Boot: 3 * sec, Reuse: true, Overhead: 0.02})
+	g.Faults.Host = oneOf(r, setup.Hazard{}, setup.Hazard{MTBF: 300 * sec, Repair: 20 * sec})
 	jobs, at := make([]workload.Job, 50), time.Duration(0)
 	for i := range jobs {
 		at += time.Duration(r.IntN(15)) * sec
@@ -50,8 +53,8 @@ func anyWorld(r *rand.Rand) (env.Config, env.Episode) {
 // resubmitter starts a crashed VM again at once.
 type resubmitter struct{}
 
-func (resubmitter) Notice(w *env.World, e *env.Event) {
-	if e.Kind == grid.VMCrashed {
+func (resubmitter) Notice(w *agent.World, e *env.Event) {
+	if e.Kind == agent.VMCrashed {
 		w.Resubmit(e.VM, e.Site, 0.5)
 	}
 }
@@ -60,7 +63,7 @@ func (a resubmitter) Clone() env.Agent { return a }
 
 // picture is all that a policy can see of a pool.
 func picture(o *env.Observation) []any {
-	all := []any{o.QueueLen(), o.MigrationsLeft(), o.Site().Free(), *o.Site().Account()}
+	all := []any{o.QueueLen(), o.MigrationsLeft(), *o.Sites().Report(o.Site())}
 	for c := range o.Size() {
 		all = append(all, o.Free(c), *o.Host(c))
 		for vm := range o.Residents(o.Host(c)) {
@@ -106,7 +109,7 @@ func TestRandomPlansKeepTheGridWhole(t *testing.T) {
 				_, err = e.Step(a)
 				continue
 			}
-			if refused++; errors.Is(verdict, grid.ErrCyclic) {
+			if refused++; errors.Is(verdict, migration.ErrCyclic) {
 				cyclic++
 			}
 			before := picture(o)
@@ -158,7 +161,7 @@ func (p *drafter) Act(o *env.Observation) env.Action {
 		}
 		d.Undo(mark)
 	}
-	if err := o.Check(d.Moves(), nil, 0); errors.Is(err, grid.ErrCyclic) {
+	if err := o.Check(d.Moves(), nil, 0); errors.Is(err, migration.ErrCyclic) {
 		return o.Pass()
 	} else if err != nil || len(d.Moves()) != d.Len() {
 		p.t.Fatalf("a draft of %d moves gave %d: %v", d.Len(), len(d.Moves()), err)
@@ -172,7 +175,7 @@ func (p *drafter) compareWithScans(o *env.Observation, vm *env.VM) {
 		p.free[h.ID()] = d.Free(h)
 	}
 	for i := range o.Hosts() {
-		h := &o.Hosts()[i]
+		h := o.Hosts()[i]
 		if c := d.Fit(vm, h); c >= 0 && d.Empty(h) {
 			anyEmpty = true
 		} else if c >= 0 && first < 0 {
@@ -200,7 +203,7 @@ func TestEnergyIsTheDrawOverTimeAndTheMoves(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 3))
 		c, episode := anyWorld(r)
 		// All then happens on a whole second, so a sample each second misses nothing.
-		c.Grid.Faults, c.Grid.Migration.Bandwidth, c.SampleEvery = grid.Faults{}, 1<<30, sec
+		c.Grid.Faults, c.Grid.Migration.Bandwidth, c.SampleEvery = setup.Faults{}, 1<<30, sec
 		for _, job := range episode.Workload.Jobs {
 			if job.Detail != nil {
 				job.Detail.Work = 0

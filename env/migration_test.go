@@ -10,6 +10,8 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/envtest"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/migration"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
@@ -19,7 +21,7 @@ import (
 func migrating(hosts int) env.Config {
 	c := tenCores(hosts)
 	c.Agents, c.ReviewEvery = idleAfter(0), 100*sec
-	c.Grid.Migration = grid.MigrationConfig{Budget: math.Inf(1), Bandwidth: 8 << 30 / 10, JoulesPerMB: 1e9 / (1 << 30), Slowdown: 0.1}
+	c.Grid.Migration = setup.Migration{Budget: math.Inf(1), Bandwidth: 8 << 30 / 10, JoulesPerMB: 1e9 / (1 << 30), Slowdown: 0.1}
 	return c
 }
 
@@ -155,7 +157,7 @@ func TestANewcomerWaitsForAChainOfMoves(t *testing.T) {
 		"the second mover ends": {func(_ *env.Config, j []workload.Job) { j[0].Duration = 15 * sec }, 5, 1, []int32{0, 2, 0}},
 		// All three steps are called off, and job 2 takes host 2 once that is repaired.
 		"the far host fails": {func(c *env.Config, _ []workload.Job) {
-			c.Grid.Faults.Outages = []grid.Outage{{At: 15 * sec, For: 60 * sec, Host: 2}}
+			c.Grid.Faults.Outages = []setup.Outage{{At: 15 * sec, For: 60 * sec, Host: 2}}
 		}, 65, 1, []int32{0, 1, 2}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -180,11 +182,11 @@ func TestWhyAPlanIsRefused(t *testing.T) {
 		budget  float64
 		want    error
 	}{
-		"a timed swap":            {swap, false, 1, grid.ErrCyclic},
+		"a timed swap":            {swap, false, 1, migration.ErrCyclic},
 		"an instant swap":         {swap, true, 1, nil},
-		"past the budget":         {swap, true, 0.5, grid.ErrBudget},
-		"two for the room of one": {[][2]int{{0, 2}, {1, 2}}, true, 1, grid.ErrNoFit},
-		"to its own host":         {[][2]int{{0, 2}, {1, 1}}, false, 1, grid.ErrNoFit},
+		"past the budget":         {swap, true, 0.5, migration.ErrBudget},
+		"two for the room of one": {[][2]int{{0, 2}, {1, 2}}, true, 1, migration.ErrNoFit},
+		"to its own host":         {[][2]int{{0, 2}, {1, 1}}, false, 1, migration.ErrNoFit},
 	} {
 		t.Run(name, func(t *testing.T) {
 			config, p := migrating(3), &script{hosts: []int{0, 1}, moves: c.moves}
@@ -246,7 +248,7 @@ func TestAVMThatOutgrowsEveryHostCanStillMove(t *testing.T) {
 
 func TestAdmissionByUse(t *testing.T) {
 	c := migrating(1)
-	c.Grid.Overcommit = grid.Overcommit{ByUse: true, Memory: math.Inf(1)}
+	c.Grid.Overcommit = setup.Overcommit{ByUse: true, Memory: math.Inf(1)}
 	job := vmJob(0, time.Hour, 8, 8)
 	job.Detail = &workload.Detail{Usage: []workload.Usage{{CPU: 2000}, {After: 10 * sec, CPU: 6000}, {After: 30 * sec}}}
 	// Two are let in at 2 cores each and grow to 12 in all, so a third waits until they fall to 0 at 30 s.

@@ -6,42 +6,46 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/queue"
 	"github.com/joulegym/joulegym/internal/units"
 )
 
+// route is the Route decision.
+type route struct{}
+
 // receive takes in a job that has been submitted at a site, or forwarded to it.
 func (e *Env) receive(vm *VM) {
-	routes, here := e.needs.Kinds&Route != 0, e.grid.CanRun(vm.Site(), vm)
+	routes, here := e.needs.Kinds&Route != 0, e.world.Workflow.CanRun(vm.Site(), vm)
 	switch {
 	case here && !(routes && e.needs.RouteOnArrival):
-		e.grid.Enqueue(vm)
+		e.world.Workflow.Enqueue(vm)
 		if routes {
 			e.agenda.leftovers.Push(vm.Ref())
 		}
-	case here || routes && (e.needs.Spreads && vm.App() != nil || e.runsSomewhere(vm)):
+	case here || routes && (e.needs.Spreads && vm.IsApp() || e.runsSomewhere(vm)):
 		e.agenda.submitted.Push(vm.Ref())
 	default:
-		e.grid.Reject(vm, grid.JobsUnfit)
+		e.reject(vm, ledger.JobsUnfit)
 	}
 }
 
 // reach takes in a job that has come from another site.
 func (e *Env) reach(vm *VM) {
 	switch pool := e.grid.Pool(vm.Site()); {
-	case !e.needs.RouteOnArrival:
+	case !e.needs.RouteOnArrival || e.needs.Kinds&Route == 0:
 		e.receive(vm)
-	case e.needs.Reroutes && vm.Hops() < e.config.Routing.MaxHops && (pool.QueueLen() > 0 || !pool.HasRoom(vm)):
+	case e.needs.Reroutes && e.world.Network.Hops(vm) < e.config.Grid.Routing.MaxHops && (pool.QueueLen() > 0 || !pool.HasRoom(vm)):
 		e.agenda.submitted.Push(vm.Ref())
 	default:
-		e.grid.Enqueue(vm)
+		e.world.Workflow.Enqueue(vm)
 	}
 }
 
 func (e *Env) runsSomewhere(vm *VM) bool {
-	for site := range e.grid.Sites() {
-		if e.grid.CanRun(site, vm) {
+	for site := range e.grid.Sites {
+		if e.world.Workflow.CanRun(site, vm) {
 			return true
 		}
 	}
@@ -50,10 +54,12 @@ func (e *Env) runsSomewhere(vm *VM) bool {
 
 // retry follows the wait that a route decision asked for.
 func (e *Env) retry(vm *VM) {
-	switch vm.State() {
-	case grid.Pending:
+	switch routes := e.needs.Kinds&Route != 0; { // a policy that does not may have taken over since
+	case vm.State() == workload.Pending && !routes:
+		e.receive(vm)
+	case vm.State() == workload.Pending:
 		e.agenda.submitted.Push(vm.Ref())
-	case grid.Queued:
+	case vm.State() == workload.Queued && routes:
 		e.agenda.queues.add(vm.Site())
 		e.agenda.leftovers.Push(vm.Ref())
 	}
@@ -66,8 +72,8 @@ func (e *Env) openRoute(list *queue.Queue[grid.Ref]) bool {
 		if vm == nil {
 			continue
 		}
-		if vm.State() == grid.Pending || vm.State() == grid.Queued &&
-			slices.ContainsFunc(e.grid.Network().Neighbours(vm.Site()), func(to int) bool { return e.mayRoute(vm, to) }) {
+		if vm.State() == workload.Pending || vm.State() == workload.Queued &&
+			slices.ContainsFunc(e.world.Network.Paths.Neighbours(vm.Site()), func(to int) bool { return e.mayRoute(vm, to) }) {
 			e.decision.show(Route, vm.Site(), vm)
 			return true
 		}
@@ -75,42 +81,45 @@ func (e *Env) openRoute(list *queue.Queue[grid.Ref]) bool {
 	return false
 }
 
-// mayRoute is the mask of the route decision. A job that its own site cannot run may go to any site
-// that can, however far it has come.
+func (route) candidates(o *Observation) int { return len(o.env.grid.Sites) + 1 }
+
+func (route) allowed(o *Observation, c int) bool { return o.env.mayRoute(o.vm, c) }
+
+// mayRoute is the mask. A job that its own site cannot run may go to any site that can, however far it has come.
 func (e *Env) mayRoute(vm *VM, to int) bool {
-	g, rules, from := e.grid, &e.config.Routing, vm.Site()
+	w, rules, now, from := &e.world, &e.config.Grid.Routing, e.grid.Clock.Now, vm.Site()
 	switch {
-	case to == len(g.Sites()):
-		return vm.Expiry() != workload.Forever || g.Now() < vm.Arrival()+rules.MaxDefer
+	case to == len(e.grid.Sites):
+		return vm.Expiry() != workload.Forever || now < vm.Arrival()+rules.MaxDefer
 	case to == from:
-		return g.CanRun(from, vm)
-	case g.Now()+g.Network().Path(from, to).Latency >= vm.Expiry() || !g.CanRun(to, vm):
+		return w.Workflow.CanRun(from, vm)
+	case now+w.Network.Paths.Path(from, to).Latency >= vm.Expiry() || !w.Workflow.CanRun(to, vm):
 		return false
 	}
-	return vm.Hops() < rules.MaxHops && (e.needs.RouteOnArrival || g.Network().Linked(from, to)) || !g.CanRun(from, vm)
+	return w.Network.Hops(vm) < rules.MaxHops && (e.needs.RouteOnArrival || w.Network.Paths.Linked(from, to)) || !w.Workflow.CanRun(from, vm)
 }
 
-func (e *Env) route(a *Action) error {
-	g, o := e.grid, &e.decision
+func (route) apply(e *Env, a *Action) error {
+	w, o := &e.world, &e.decision
 	switch vm := o.vm; {
-	case len(a.Sites)+len(a.Shares) > 0 && (vm.State() != grid.Pending || len(a.Sites) > 0 && len(a.Shares) > 0):
+	case len(a.Sites)+len(a.Shares) > 0 && (vm.State() != workload.Pending || len(a.Sites) > 0 && len(a.Shares) > 0):
 		return errors.New("only a job that is routed on arrival takes sites or shares, and not both")
 	case len(a.Sites) > 0:
-		return g.Spread(vm, a.Sites)
+		return w.Workflow.Spread(vm, a.Sites)
 	case len(a.Shares) > 0:
-		return g.Split(vm, a.Shares)
+		return w.Workflow.Split(vm, a.Shares)
 	case a.Candidate == Refuse && e.runsSomewhere(vm):
-		g.Reject(vm, grid.JobsRefused)
+		e.reject(vm, ledger.JobsRefused)
 	case a.Candidate == Refuse:
-		g.Reject(vm, grid.JobsUnfit)
+		e.reject(vm, ledger.JobsUnfit)
 	case !o.Allowed(a.Candidate) || a.Wait < 0:
 		return errMasked
-	case a.Candidate == len(g.Sites()):
-		g.SetTimer(retryTimer, g.Now()+min(cmp.Or(a.Wait, e.config.Routing.Retry, 1), units.MaxTime), int64(vm.Ref()), false)
+	case a.Candidate == len(e.grid.Sites):
+		e.grid.Clock.Schedule(o.Now()+min(cmp.Or(a.Wait, e.config.Grid.Routing.Retry, 1), units.MaxTime), retryDue, int64(vm.Ref()))
 	case a.Candidate != vm.Site():
-		g.Forward(vm, a.Candidate)
-	case vm.State() == grid.Pending:
-		g.Enqueue(vm)
+		w.Network.Forward(vm, a.Candidate)
+	case vm.State() == workload.Pending:
+		w.Workflow.Enqueue(vm)
 	}
 	return nil
 }

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/record"
+	"github.com/joulegym/joulegym/env/setup"
+	"github.com/joulegym/joulegym/env/sites"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
@@ -21,12 +22,12 @@ func chain(t *testing.T) env.Config {
 	t.Helper()
 	c := tenCores(1)
 	c.Grid.Sites = slices.Repeat(c.Grid.Sites, 3)
-	network, err := grid.NewNetwork(3, []grid.Link{
-		{A: 0, B: 1, Path: grid.Path{Latency: 2 * sec, Bandwidth: 8e6}}, {A: 1, B: 2, Path: grid.Path{Latency: 3 * sec, Bandwidth: 4e6}}})
+	network, err := setup.NewNetwork(3, []setup.Link{
+		{A: 0, B: 1, Path: setup.Path{Latency: 2 * sec, Bandwidth: 8e6}}, {A: 1, B: 2, Path: setup.Path{Latency: 3 * sec, Bandwidth: 4e6}}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.Grid.Network, c.Routing, c.Agents = network, env.RoutingRules{MaxHops: 16, Retry: 7 * sec, MaxDefer: 20 * sec}, idleAfter(0)
+	c.Grid.Network, c.Grid.Routing, c.Agents = network, setup.Routing{MaxHops: 16, Retry: 7 * sec, MaxDefer: 20 * sec}, idleAfter(0)
 	return c
 }
 
@@ -62,7 +63,7 @@ func sendTo(site int) courier {
 
 // onwards takes the highest-numbered neighbour that it may.
 var onwards = courier{needs: env.Needs{Kinds: env.Route}, route: func(o *env.Observation) env.Action {
-	for _, to := range slices.Backward(o.Network().Neighbours(o.Site().ID())) {
+	for _, to := range slices.Backward(o.Sites().Neighbours(nil, o.Site())) {
 		if o.Allowed(to) {
 			return env.Action{Candidate: to}
 		}
@@ -85,14 +86,14 @@ func wantFate(t *testing.T, jobs []record.Job, id int64, site, hops int32, start
 
 func TestAPathAddsLatenciesAndTakesTheLeastBandwidth(t *testing.T) {
 	n := chain(t).Grid.Network
-	if got, want := n.Path(2, 0), (grid.Path{Latency: 5 * sec, Bandwidth: 4e6}); got != want || n.Linked(0, 2) || !n.Linked(2, 1) {
+	if got, want := n.Path(2, 0), (setup.Path{Latency: 5 * sec, Bandwidth: 4e6}); got != want || n.Linked(0, 2) || !n.Linked(2, 1) {
 		t.Errorf("the path is %v, want %v over two links", got, want)
 	}
 	if got := n.Path(0, 2).Time(3, 1e6); got != 17*sec { // 3 × 5 s + 8 Mbit at 4 Mbit/s
 		t.Errorf("the transfer takes %v", got)
 	}
-	_, err := grid.NewNetwork(3, []grid.Link{{A: 0, B: 2, Path: grid.Path{Bandwidth: math.Inf(1)}}})
-	if !errors.Is(err, grid.Unreachable{Site: 1}) {
+	_, err := setup.NewNetwork(3, []setup.Link{{A: 0, B: 2, Path: setup.Path{Bandwidth: math.Inf(1)}}})
+	if !errors.Is(err, setup.Unreachable{Site: 1}) {
 		t.Errorf("got %v, want site 1 unreachable", err)
 	}
 }
@@ -124,13 +125,13 @@ func TestHopsEndAtTheLimitOrWhereTheJobWouldExpire(t *testing.T) {
 	if j := rows.Jobs[0]; j.JobID != 2 || j.Reason != "expired" || j.Hops != 1 || j.WaitS != 4 { // at 2 s, both links take too long
 		t.Errorf("%+v", j)
 	}
-	c.Routing.MaxHops = 1
+	c.Grid.Routing.MaxHops = 1
 	_, rows = audited(t, c, onwards, until(workload.Forever, whole, whole, whole))
 	wantFate(t, rows.Jobs, 2, 1, 1, 102, 202)
 }
 
 func TestAJobIsAskedAboutAgainOnlyWhereItFindsNoRoom(t *testing.T) {
-	next := onArrival(func(o *env.Observation) env.Action { return env.Action{Candidate: o.Site().ID() + 1} })
+	next := onArrival(func(o *env.Observation) env.Action { return env.Action{Candidate: o.Site() + 1} })
 	jobs := until(workload.Forever, vmJob(0, 100*sec, 10, 1), vmJob(sec, 100*sec, 10, 1))
 	_, rows := audited(t, chain(t), next, jobs)
 	wantFate(t, rows.Jobs, 1, 1, 1, 102, 202)
@@ -153,7 +154,7 @@ func TestDeferringEnds(t *testing.T) {
 
 func TestInputComesFromTheQuickestCopyAndOutputGoesHome(t *testing.T) {
 	c := chain(t)
-	c.Grid.Data = map[string]grid.DataSet{"big": {Bytes: 10e6, Sites: []int{0, 1}}, "here": {Bytes: 1e12, Sites: []int{2}}}
+	c.Grid.Data = map[string]setup.DataSet{"big": {Bytes: 10e6, Sites: []int{0, 1}}, "here": {Bytes: 1e12, Sites: []int{2}}}
 	job := detailed(vmJob(0, 100*sec, 10, 1), workload.Detail{Inputs: []string{"big", "here"}, Output: 2e6})
 	s, rows := audited(t, c, sendTo(2), until(workload.Forever, job))
 	// It arrives at 5 s. 80 Mbit from the second site take 3 + 20 s, and 16 Mbit home 5 + 4 s.
@@ -163,10 +164,10 @@ func TestInputComesFromTheQuickestCopyAndOutputGoesHome(t *testing.T) {
 
 func TestSharesRunSideBySideWithTheirShareOfTheData(t *testing.T) {
 	c := chain(t)
-	c.Grid.Data = map[string]grid.DataSet{"in": {Bytes: 40e6, Sites: []int{0}}}
+	c.Grid.Data = map[string]setup.DataSet{"in": {Bytes: 40e6, Sites: []int{0}}}
 	job := detailed(vmJob(0, 0, 10, 1), workload.Detail{Work: 1e6, Inputs: []string{"in"}, Output: 80e6, Divisible: true})
 	split := onArrival(func(*env.Observation) env.Action {
-		return env.Action{Shares: []grid.Share{{Site: 0, Fraction: 0.5}, {Site: 1, Fraction: 0.5}}}
+		return env.Action{Shares: []workload.Share{{Site: 0, Fraction: 0.5}, {Site: 1, Fraction: 0.5}}}
 	})
 	s, _ := audited(t, c, split, until(workload.Forever, job))
 	// Each half computes for 50 s. The far one travels for 2 s, stages for 2 + 20 s and returns in 2 + 40 s.
@@ -199,7 +200,7 @@ func TestAReportIsNeverSeenBeforeItCouldArrive(t *testing.T) {
 		c.Grid.ReportEvery = every
 		var got []time.Duration
 		look := onArrival(func(o *env.Observation) env.Action {
-			got = []time.Duration{o.Report(0).At, o.Report(1).At, o.Report(2).At}
+			got = []time.Duration{o.Sites().Report(0).At, o.Sites().Report(1).At, o.Sites().Report(2).At}
 			return env.Action{}
 		})
 		audited(t, c, look, until(workload.Forever, vmJob(13*sec, sec, 1, 1)))
@@ -210,14 +211,14 @@ func TestAReportIsNeverSeenBeforeItCouldArrive(t *testing.T) {
 }
 
 func TestAMessageTakesItsPathsLatency(t *testing.T) {
-	sent := grid.Message{To: 2, Topic: 7, Keys: [2]int{1, 2}, Value: 0.5}
+	sent := sites.Message{To: 2, Topic: 7, Keys: [2]int{1, 2}, Value: 0.5}
 	p := onArrival(func(o *env.Observation) env.Action {
-		o.Send(sent)
+		o.Sites().Send(sent)
 		return env.Action{}
 	})
 	var heard []time.Duration
 	p.hear = func(o *env.Observation, e *env.Event) {
-		if e.Kind == grid.Delivered && *e.Message == sent && o.Site().ID() == 2 {
+		if e.Kind == sites.Delivered && o.Sites().Message() == sent && o.Site() == 2 {
 			heard = append(heard, o.Now())
 		}
 	}

@@ -5,27 +5,29 @@ import (
 	"slices"
 	"time"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/record"
+	"github.com/joulegym/joulegym/env/setup"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
 
 // mark is a reading of an account at one instant.
 type mark struct {
-	grid.Reading
+	ledger.Reading
 	at        time.Duration
 	reward    float64
 	decisions int64
 }
 
-func (e *Env) mark(a *grid.Account) mark {
-	return mark{a.Read(), e.grid.Now(), e.Return(), e.journal.decisions}
+func (e *Env) mark(a *ledger.Account) mark {
+	return mark{a.Read(), e.grid.Clock.Now, e.Return(), e.journal.decisions}
 }
 
 func (e *Env) endWarmup() {
-	e.journal.warm = []mark{e.mark(e.grid.Account())}
-	for i := range e.grid.Sites() {
-		e.journal.warm = append(e.journal.warm, e.mark(e.grid.Sites()[i].Account()))
+	e.journal.warm = []mark{e.mark(e.books.Account)}
+	for i := range e.grid.Sites {
+		e.journal.warm = append(e.journal.warm, e.mark(e.grid.Ledger.Site(i)))
 	}
 }
 
@@ -43,15 +45,15 @@ func (e *Env) measure(from, to *mark, account int) measure {
 	return m
 }
 
-func (m measure) total(l grid.Level) float64 { return m.to.Sum[l] - m.from.Sum[l] }
-func (m measure) count(c grid.Count) float64 { return m.to.Count[c] - m.from.Count[c] }
-func (m measure) sum(l grid.Level) float64   { return m.to.Sum[l] - m.warm.Sum[l] }
-func (m measure) mean(l grid.Level) *float64 {
+func (m measure) total(l ledger.Level) float64 { return m.to.Sum[l] - m.from.Sum[l] }
+func (m measure) count(c ledger.Count) float64 { return m.to.Count[c] - m.from.Count[c] }
+func (m measure) sum(l ledger.Level) float64   { return m.to.Sum[l] - m.warm.Sum[l] }
+func (m measure) mean(l ledger.Level) *float64 {
 	return ratio(m.sum(l), power.Seconds(m.to.at-m.warm.at))
 }
-func (m measure) share(l, of grid.Level) *float64 { return ratio(m.sum(l), m.sum(of)) }
-func (m measure) each(c, of grid.Count) *float64  { return ratio(m.count(c), m.count(of)) }
-func (m measure) kWh() float64                    { return (m.to.Joules - m.from.Joules) / power.JoulesPerKWh }
+func (m measure) share(l, of ledger.Level) *float64 { return ratio(m.sum(l), m.sum(of)) }
+func (m measure) each(c, of ledger.Count) *float64  { return ratio(m.count(c), m.count(of)) }
+func (m measure) kWh() float64                      { return (m.to.Joules - m.from.Joules) / power.JoulesPerKWh }
 
 // cohort is the books of the jobs that arrived in one window.
 type cohort struct {
@@ -60,35 +62,40 @@ type cohort struct {
 }
 
 func (m measure) cohort() cohort {
-	whole := func(c grid.Count) int64 { return int64(m.count(c)) }
-	return cohort{completed: whole(grid.JobsCompleted), unfit: whole(grid.JobsUnfit), refused: whole(grid.JobsRefused),
-		expired: whole(grid.JobsExpired), late: whole(grid.DeadlinesMissed), waitS: m.total(grid.JobsWaiting) - m.total(grid.JobsInherited),
-		turnaroundS: m.count(grid.TurnaroundS), hops: m.count(grid.Forwards)}
+	whole := func(c ledger.Count) int64 { return int64(m.count(c)) }
+	return cohort{completed: whole(ledger.JobsCompleted), unfit: whole(ledger.JobsUnfit), refused: whole(ledger.JobsRefused),
+		expired: whole(ledger.JobsExpired), late: whole(ledger.DeadlinesMissed), waitS: m.total(ledger.JobsWaiting) - m.total(ledger.JobsInherited),
+		turnaroundS: m.count(ledger.TurnaroundS), hops: m.count(ledger.Forwards)}
+}
+
+// grown returns cohorts with one for each window.
+func (e *Env) grown(cohorts []cohort) []cohort {
+	return append(cohorts, make([]cohort, len(e.episode.Cuts)+1-len(cohorts))...)
+}
+
+func (e *Env) windowOf(vm *VM) int {
+	window, _ := slices.BinarySearch(e.episode.Cuts, vm.Arrival()+1)
+	return window
 }
 
 // enrol adds a job, as it stands now, to the cohort of its window.
-func (e *Env) enrol(cohorts []cohort, vm *VM, rejected bool) []cohort {
-	if cohorts == nil {
-		cohorts = make([]cohort, len(e.episode.Cuts)+1)
-	}
-	window, _ := slices.BinarySearch(e.episode.Cuts, vm.Arrival()+1)
-	c, now := &cohorts[window], e.grid.Now()
-	c.waitS, c.hops = c.waitS+power.Seconds(vm.Waited(now)), c.hops+float64(vm.Hops())
-	if vm.Late() {
+func (e *Env) enrol(cohorts []cohort, vm *VM, outcome ledger.Count) {
+	c, now := &cohorts[e.windowOf(vm)], e.grid.Clock.Now
+	c.waitS, c.hops = c.waitS+power.Seconds(vm.Waited(now)), c.hops+float64(e.world.Network.Hops(vm))
+	if startedLate(vm) {
 		c.late++
 	}
 	switch {
-	case rejected:
-		*[]*int64{&c.unfit, &c.refused, &c.expired}[vm.Rejection()-grid.JobsUnfit]++
-	case vm.State().Waiting():
-		c.waiting++
-	case vm.State().Running():
-		c.running++
-	default:
+	case outcome == completed:
 		c.completed++
 		c.turnaroundS += power.Seconds(now - vm.Arrival())
+	case outcome != unfinished:
+		*[]*int64{&c.unfit, &c.refused, &c.expired}[outcome-ledger.JobsUnfit]++
+	case vm.State().Waiting():
+		c.waiting++
+	default:
+		c.running++
 	}
-	return cohorts
 }
 
 func ratio(a, b float64) *float64 {
@@ -105,17 +112,17 @@ func onlyIf(defined bool, v *float64) *float64 {
 	return v
 }
 
-func hasCarbon(s grid.SiteConfig) bool { return s.Carbon.Present() }
-func hasPrice(s grid.SiteConfig) bool  { return s.Price.Present() }
+func hasCarbon(s setup.Site) bool { return s.Carbon.Present() }
+func hasPrice(s setup.Site) bool  { return s.Price.Present() }
 
 // Summary returns the outcome of the episode so far.
 func (e *Env) Summary() record.Summary {
-	m := e.measure(&mark{at: e.episode.From}, new(e.mark(e.grid.Account())), 0)
+	m := e.measure(&mark{at: e.episode.From}, new(e.mark(e.books.Account)), 0)
 	jobs := m.cohort()
 	for vm := range e.jobs {
-		if !vm.Inherited() && vm.State().Waiting() {
+		if !e.inherits(vm) && vm.State().Waiting() {
 			jobs.waiting++
-		} else if !vm.Inherited() {
+		} else if !e.inherits(vm) {
 			jobs.running++
 		}
 	}
@@ -131,14 +138,13 @@ func (e *Env) Windows() []record.Summary {
 	if len(e.episode.Cuts) == 0 {
 		return []record.Summary{e.Summary()}
 	}
-	cohorts := make([]cohort, len(e.episode.Cuts)+1)
-	copy(cohorts, j.cohorts)
+	cohorts := e.grown(slices.Clone(j.cohorts))
 	for vm := range e.jobs {
-		if !vm.Inherited() {
-			e.enrol(cohorts, vm, false)
+		if !e.inherits(vm) {
+			e.enrol(cohorts, vm, unfinished)
 		}
 	}
-	marks := slices.Concat([]mark{{at: e.episode.From}}, j.marks, slices.Repeat([]mark{e.mark(e.grid.Account())}, len(cohorts)-len(j.marks)))
+	marks := slices.Concat([]mark{{at: e.episode.From}}, j.marks, slices.Repeat([]mark{e.mark(e.books.Account)}, len(cohorts)-len(j.marks)))
 	windows := make([]record.Summary, len(cohorts))
 	for i := range windows {
 		windows[i] = e.summary(e.measure(&marks[i], &marks[i+1], 0), cohorts[i])
@@ -148,43 +154,46 @@ func (e *Env) Windows() []record.Summary {
 }
 
 func (e *Env) summary(m measure, jobs cohort) record.Summary {
-	sites, coreHour := e.config.Grid.Sites, 3600*e.grid.Core()
+	sites, coreHour := e.config.Grid.Sites, 3600.0*workload.Core
+	if e.grid.InMIPS {
+		coreHour = 3600 * float64(e.grid.Fastest)
+	}
 	rejected := jobs.unfit + jobs.refused + jobs.expired
 	arrived := jobs.completed + jobs.running + jobs.waiting + rejected
-	whole := func(c grid.Count) int64 { return int64(m.count(c)) }
+	whole := func(c ledger.Count) int64 { return int64(m.count(c)) }
 	s := record.Summary{
 		DurationS: power.Seconds(m.to.at - m.from.at), Decisions: m.to.decisions - m.from.decisions,
 		Objective: e.config.Objective.Name, Reward: m.to.reward - m.from.reward, TrueLifetimes: e.config.TrueLifetimes,
 
 		EnergyKWh:           m.kWh(),
-		EnergyBoundKWh:      m.total(grid.CPUDemanded) * e.bestWattsPerCPU() / power.JoulesPerKWh,
-		CarbonKg:            onlyIf(slices.ContainsFunc(sites, hasCarbon), new(m.total(grid.CarbonRate)/1000)),
-		Cost:                onlyIf(slices.ContainsFunc(sites, hasPrice), new(m.total(grid.CostRate))),
-		HostsOnMean:         m.mean(grid.HostsOn),
-		Utilization:         m.share(grid.CPUServed, grid.CPUOn),
-		ReservedUtilization: m.share(grid.CPUReserved, grid.CPUOn),
+		EnergyBoundKWh:      m.total(ledger.CPUDemanded) * e.bestWattsPerCPU() / power.JoulesPerKWh,
+		CarbonKg:            onlyIf(slices.ContainsFunc(sites, hasCarbon), new(m.total(ledger.CarbonRate)/1000)),
+		Cost:                onlyIf(slices.ContainsFunc(sites, hasPrice), new(m.total(ledger.CostRate))),
+		HostsOnMean:         m.mean(ledger.HostsOn),
+		Utilization:         m.share(ledger.CPUServed, ledger.CPUOn),
+		ReservedUtilization: m.share(ledger.CPUReserved, ledger.CPUOn),
 
 		JobsArrived: arrived, JobsCompleted: jobs.completed, JobsRunning: jobs.running, JobsWaiting: jobs.waiting,
 		JobsRejected: rejected, JobsUnfit: jobs.unfit, JobsRefused: jobs.refused, JobsExpired: jobs.expired,
-		WorkDoneCoreH: new(m.total(grid.Work) / coreHour), WorkUndoneCoreH: new(m.count(grid.WorkUndone) / coreHour),
+		WorkDoneCoreH: new(m.total(ledger.Work) / coreHour), WorkUndoneCoreH: new(m.count(ledger.WorkUndone) / coreHour),
 
 		WaitTotalS:      jobs.waitS,
 		WaitMeanS:       ratio(jobs.waitS, float64(arrived)),
 		TurnaroundMeanS: ratio(jobs.turnaroundS, float64(jobs.completed)),
 		DeadlinesMissed: jobs.late,
-		UtilityRate:     onlyIf(e.journal.hasUtility, m.mean(grid.Utility)),
+		UtilityRate:     onlyIf(e.journal.hasUtility, m.mean(ledger.Utility)),
 		HopsMean:        onlyIf(len(sites) > 1, ratio(jobs.hops, float64(arrived))),
 
-		Migrations:         whole(grid.Migrations),
-		MigrationEnergyKWh: m.count(grid.MigrationJoules) / power.JoulesPerKWh,
-		OverloadFraction:   m.share(grid.HostsOverloaded, grid.HostsOn),
-		ShortfallFraction:  m.share(grid.CPUShort, grid.CPUDemanded),
-		PDM:                m.share(grid.CPUMigrating, grid.CPUDemanded),
+		Migrations:         whole(ledger.Migrations),
+		MigrationEnergyKWh: m.count(ledger.MigrationJoules) / power.JoulesPerKWh,
+		OverloadFraction:   m.share(ledger.HostsOverloaded, ledger.HostsOn),
+		ShortfallFraction:  m.share(ledger.CPUShort, ledger.CPUDemanded),
+		PDM:                m.share(ledger.CPUMigrating, ledger.CPUDemanded),
 
-		HostFailures: whole(grid.HostFailures), Recoveries: whole(grid.Recoveries), Restarts: whole(grid.Restarts),
-		LostWorkS: m.count(grid.LostWorkS), RecoveryDelayMeanS: m.each(grid.RecoveryDelayS, grid.Recoveries),
-		Snapshots: whole(grid.Snapshots), SnapshotCostS: m.count(grid.SnapshotCostS), ReplayedBytes: whole(grid.ReplayedBytes),
-		SnapshotEveryMeanS: m.each(grid.SnapshotWorkS, grid.Snapshots), ProcessMoves: whole(grid.ProcessMoves),
+		HostFailures: whole(ledger.HostFailures), Recoveries: whole(ledger.Recoveries), Restarts: whole(ledger.Restarts),
+		LostWorkS: m.count(ledger.LostWorkS), RecoveryDelayMeanS: m.each(ledger.RecoveryDelayS, ledger.Recoveries),
+		Snapshots: whole(ledger.Snapshots), SnapshotCostS: m.count(ledger.SnapshotCostS), ReplayedBytes: whole(ledger.ReplayedBytes),
+		SnapshotEveryMeanS: m.each(ledger.SnapshotWorkS, ledger.Snapshots), ProcessMoves: whole(ledger.ProcessMoves),
 	}
 	if s.OverloadFraction != nil && s.PDM != nil {
 		s.SLAV = new(*s.OverloadFraction * *s.PDM)
@@ -194,26 +203,29 @@ func (e *Env) summary(m measure, jobs cohort) record.Summary {
 
 func (e *Env) bestWattsPerCPU() float64 {
 	best := math.Inf(1)
-	for h := range e.grid.Specimens() {
-		_, watts := h.Group().Power.Curve.Best()
-		best = min(best, watts*h.PUE()/float64(h.Capacity().CPU))
+	for i := range e.grid.Sites {
+		for _, first := range e.grid.Sites[i].Groups {
+			h := &e.grid.Hosts[first]
+			_, watts := h.Group().Power.Curve.Best()
+			best = min(best, watts*h.PUE()/float64(h.Capacity().CPU))
+		}
 	}
 	return best
 }
 
-// SiteSummary returns one site's share of the episode so far.
-func (e *Env) SiteSummary(site int) record.Site {
-	s, config := &e.grid.Sites()[site], e.config.Grid.Sites[site]
-	m := e.measure(&mark{at: e.episode.From}, new(e.mark(s.Account())), 1+site)
+// siteSummary returns one site's share of the episode so far.
+func (e *Env) siteSummary(site int) record.Site {
+	config := e.config.Grid.Sites[site]
+	m := e.measure(&mark{at: e.episode.From}, new(e.mark(e.grid.Ledger.Site(site))), 1+site)
 	jobs := m.cohort()
 	return record.Site{
-		Site: int32(site), Name: s.Name(), Hosts: int32(s.HostCount()),
-		EnergyKWh: m.kWh(), HostsOnMean: m.mean(grid.HostsOn), Utilization: m.share(grid.CPUServed, grid.CPUOn),
-		JobsArrived: int64(m.count(grid.JobsArrived)), JobsCompleted: jobs.completed,
+		Site: int32(site), Name: config.Name, Hosts: int32(len(e.grid.Sites[site].Hosts)),
+		EnergyKWh: m.kWh(), HostsOnMean: m.mean(ledger.HostsOn), Utilization: m.share(ledger.CPUServed, ledger.CPUOn),
+		JobsArrived: int64(m.count(ledger.JobsArrived)), JobsCompleted: jobs.completed,
 		JobsRejected: jobs.unfit + jobs.refused + jobs.expired, JobsForwarded: int64(jobs.hops), WaitTotalS: jobs.waitS,
-		UtilityRate: onlyIf(e.journal.hasUtility, m.mean(grid.Utility)),
-		CarbonKg:    onlyIf(hasCarbon(config), new(m.total(grid.CarbonRate)/1000)),
-		Cost:        onlyIf(hasPrice(config), new(m.total(grid.CostRate))),
+		UtilityRate: onlyIf(e.journal.hasUtility, m.mean(ledger.Utility)),
+		CarbonKg:    onlyIf(hasCarbon(config), new(m.total(ledger.CarbonRate)/1000)),
+		Cost:        onlyIf(hasPrice(config), new(m.total(ledger.CostRate))),
 		Reward:      e.SiteReturn(site),
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/joulegym/joulegym/env/envtest"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/record"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/policies/heuristic"
@@ -22,13 +23,13 @@ var firstFit = heuristic.FirstFit{PreferOn: true}
 
 // tenCores is hosts of 10 cores and 10 GiB that draw 100 W, and 10 W more for each busy core.
 func tenCores(count int) env.Config {
-	return env.Config{Grid: grid.Config{Sites: []grid.SiteConfig{{Name: "lab", Hosts: []grid.HostGroup{{
+	return env.Config{Grid: setup.Grid{Sites: []setup.Site{{Name: "lab", Hosts: []setup.HostGroup{{
 		Type: "ten", Count: count, Cores: 10, MIPS: 1000, Memory: 10 << 30,
 		Power: power.Model{Curve: power.Curve{100, 110, 120, 130, 140, 150, 160, 170, 180, 190, 200}},
 	}}}}}}
 }
 
-func hostsOf(c *env.Config) *grid.HostGroup { return &c.Grid.Sites[0].Hosts[0] }
+func hostsOf(c *env.Config) *setup.HostGroup { return &c.Grid.Sites[0].Hosts[0] }
 
 func idleAfter(d time.Duration) []env.Agent {
 	return []env.Agent{&agents.IdleShutdown{After: units.Timer(d)}}

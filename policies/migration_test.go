@@ -10,6 +10,7 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/envtest"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/power"
@@ -69,17 +70,17 @@ var (
 	steep  = power.Curve{100, 110, 120, 130, 140, 150, 180, 210, 240, 270, 300}
 )
 
-func hostsWith(curves ...power.Curve) func(*grid.Config) {
-	return func(c *grid.Config) {
-		c.Sites = []grid.SiteConfig{{}}
+func hostsWith(curves ...power.Curve) func(*setup.Grid) {
+	return func(c *setup.Grid) {
+		c.Sites = []setup.Site{{}}
 		for _, curve := range curves {
-			c.Sites[0].Hosts = append(c.Sites[0].Hosts, grid.HostGroup{Count: 1, Cores: 100, Memory: 100 << 30, Power: power.Model{Curve: curve}})
+			c.Sites[0].Hosts = append(c.Sites[0].Hosts, setup.HostGroup{Count: 1, Cores: 100, Memory: 100 << 30, Power: power.Model{Curve: curve}})
 		}
 	}
 }
 
-func byUse(c *grid.Config)   { c.Overcommit.ByUse = true }
-func instant(c *grid.Config) { c.Migration.Instant = true }
+func byUse(c *setup.Grid)   { c.Overcommit.ByUse = true }
+func instant(c *setup.Grid) { c.Migration.Instant = true }
 
 func TestMigrationPoliciesOnCasesWorkedByHand(t *testing.T) {
 	sized := func(host int, cores int64) guest { return guest{host: host, cores: cores} }
@@ -91,12 +92,12 @@ func TestMigrationPoliciesOnCasesWorkedByHand(t *testing.T) {
 
 	for _, c := range []struct {
 		name, spec string
-		change     func(*grid.Config)
+		change     func(*setup.Grid)
 		guests     []guest
 		hosts      []int32 // at 400 s, after one review
 	}{
 		{"0.5 displaces 0.3, which joins 0.6", "enacloud", nil, slide, []int32{0, 1, 1, 0}},
-		{"without a budget it opens a host", "enacloud", func(c *grid.Config) { c.Migration.Budget = 0 }, slide, []int32{0, 0, 1, 2}},
+		{"without a budget it opens a host", "enacloud", func(c *setup.Grid) { c.Migration.Budget = 0 }, slide, []int32{0, 0, 1, 2}},
 		{"best fit counts only equal and larger classes", "enacloud", nil,
 			[]guest{sized(0, 45), sized(0, 20), sized(1, 10), sized(free, 50)}, []int32{0, 1, 1, 0}},
 		{"direct takes free room first", "enacloud:direct=true", nil,
@@ -136,7 +137,7 @@ func TestMigrationPoliciesOnCasesWorkedByHand(t *testing.T) {
 	} {
 		t.Run(c.spec+"/"+c.name, func(t *testing.T) {
 			config := env.Config{ReviewEvery: 5 * time.Minute, Agents: []env.Agent{&agents.IdleShutdown{}},
-				Grid: grid.Config{Migration: grid.MigrationConfig{Budget: math.Inf(1), Bandwidth: 8 << 30, JoulesPerMB: 1.5}}}
+				Grid: setup.Grid{Migration: setup.Migration{Budget: math.Inf(1), Bandwidth: 8 << 30, JoulesPerMB: 1.5}}}
 			if hostsWith(linear, linear, linear)(&config.Grid); c.change != nil {
 				c.change(&config.Grid)
 			}

@@ -3,6 +3,7 @@ package power
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -42,9 +43,10 @@ func (s *Signal) At(t time.Duration) (value float64, until time.Duration, ok boo
 	return s.Values[next-1], until, true
 }
 
-// Highest returns the greatest value, or 0 if there is none above that.
-func (s *Signal) Highest() (highest float64) {
-	for _, v := range s.Values {
+// Highest returns the greatest value up to a time, or 0 if there is none above that.
+func (s *Signal) Highest(until time.Duration) (highest float64) {
+	known := sort.Search(len(s.Times), func(i int) bool { return s.Times[i] > until })
+	for _, v := range s.Values[:known] {
 		highest = max(highest, v)
 	}
 	return highest

@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/agent"
+	"github.com/joulegym/joulegym/env/setup"
 )
 
 const mostCopies = 4
@@ -33,7 +34,7 @@ type holding struct {
 }
 
 // newest returns the best copy that a process's bookkeepers have now.
-func (s *Sentinel) newest(w *env.World, p *process) (best holding) {
+func (s *Sentinel) newest(w *agent.World, p *process) (best holding) {
 	for i := range p.keepers[:s.Copies] {
 		k := &p.keepers[i]
 		if k.awaited.share > 0 && k.awaited.lands <= w.Now() {
@@ -47,7 +48,7 @@ func (s *Sentinel) newest(w *env.World, p *process) (best holding) {
 }
 
 // replicate sends the newest copy to each bookkeeper that lacks it, and is not taking in another.
-func (s *Sentinel) replicate(w *env.World, p *process) {
+func (s *Sentinel) replicate(w *agent.World, p *process) {
 	newest := s.newest(w, p)
 	for i := range p.keepers[:s.Copies] {
 		if k := &p.keepers[i]; k.host != nowhere && k.held.share < newest.share && k.awaited.lands == 0 {
@@ -59,7 +60,7 @@ func (s *Sentinel) replicate(w *env.World, p *process) {
 }
 
 // bury follows the death of a bookkeeper, with what it held and what it was sending.
-func (s *Sentinel) bury(w *env.World, p *process, dead int) {
+func (s *Sentinel) bury(w *agent.World, p *process, dead int) {
 	s.newest(w, p)
 	p.keepers[dead] = keeper{post: post{host: nowhere, dead: true}}
 	for i := range p.keepers {
@@ -79,7 +80,7 @@ func (p *process) forget() {
 
 // staff gives a process all its bookkeepers, as far as there are hosts. One that the process has moved
 // in with, or has left at another site, moves too, and takes its copy along.
-func (s *Sentinel) staff(w *env.World, vm *env.VM) {
+func (s *Sentinel) staff(w *agent.World, vm *env.VM) {
 	p, own := &s.processes[vm.ID()], hostOf(w, vm)
 	for i := range p.keepers[:s.Copies] {
 		k := &p.keepers[i]
@@ -90,15 +91,15 @@ func (s *Sentinel) staff(w *env.World, vm *env.VM) {
 }
 
 // keeperSite keeps copies near, but for one at the next site if whole sites can fail.
-func keeperSite(w *env.World, vm *env.VM, nth int) int {
-	f := &w.Config().Faults
-	if nth == 1 && (f.Site.MTBF > 0 || slices.ContainsFunc(f.Outages, func(o grid.Outage) bool { return o.Host == grid.WholeSite })) {
-		return (vm.Site() + 1) % len(w.Sites())
+func keeperSite(w *agent.World, vm *env.VM, nth int) int {
+	f := &w.Setup().Faults
+	if nth == 1 && (f.Site.MTBF > 0 || slices.ContainsFunc(f.Outages, func(o setup.Outage) bool { return o.Host == setup.WholeSite })) {
+		return (vm.Site() + 1) % w.Sites()
 	}
 	return vm.Site()
 }
 
-func (s *Sentinel) hire(w *env.World, vm *env.VM, nth int) {
+func (s *Sentinel) hire(w *agent.World, vm *env.VM, nth int) {
 	p, site := &s.processes[vm.ID()], keeperSite(w, vm, nth)
 	k, own := &p.keepers[nth], hostOf(w, vm).ID()
 	to := s.pick(w, site, func(host int) bool {
@@ -115,7 +116,7 @@ func (s *Sentinel) hire(w *env.World, vm *env.VM, nth int) {
 
 // send returns how long bytes take between a bookkeeper's host and another, and bills the former.
 // Transfers take turns at its network port.
-func (s *Sentinel) send(w *env.World, keeper, other *env.Host, bytes float64) time.Duration {
+func (s *Sentinel) send(w *agent.World, keeper, other *env.Host, bytes float64) time.Duration {
 	takes, busy := pathBetween(w, keeper, other).Time(1, int64(bytes)), &s.busy[keeper.ID()]
 	*busy = max(*busy, w.Now()) + pathBetween(w, keeper, keeper).Time(0, int64(bytes))
 	return max(takes, *busy-w.Now()) + serve(w, keeper, takes)
@@ -123,7 +124,7 @@ func (s *Sentinel) send(w *env.World, keeper, other *env.Host, bytes float64) ti
 
 // serve bills a bookkeeper's host for one busy core. A host that is not on keeps snapshots on its disk,
 // and is woken just for this: serve returns how long that takes.
-func serve(w *env.World, h *env.Host, d time.Duration) (waking time.Duration) {
+func serve(w *agent.World, h *env.Host, d time.Duration) (waking time.Duration) {
 	core := int64(float64(h.Capacity().CPU) / max(h.Group().Cores, 1))
 	joules := h.AddedWatts(core) * d.Seconds()
 	if !h.On() {
@@ -135,8 +136,8 @@ func serve(w *env.World, h *env.Host, d time.Duration) (waking time.Duration) {
 }
 
 // pathBetween limits the path between two hosts' sites to what their ports carry.
-func pathBetween(w *env.World, a, b *env.Host) grid.Path {
-	path := w.Network().Path(a.Site(), b.Site())
+func pathBetween(w *agent.World, a, b *env.Host) setup.Path {
+	path := w.Path(a.Site(), b.Site())
 	for _, port := range [...]int64{a.Capacity().Network, b.Capacity().Network} {
 		if port > 0 {
 			path.Bandwidth = min(path.Bandwidth, float64(port))

@@ -18,7 +18,7 @@ func runs(tb testing.TB, s *scenario.Scenario, seeds int64) (all []record.Summar
 		e := s.NewEnv()
 		episode, err := s.Episode(1+seed, s.Span())
 		if err == nil {
-			err = e.Play(s.Config().Deputy(), episode)
+			err = e.Play(s.Config().Default(), episode)
 		}
 		got := e.Summary()
 		if err != nil || got.JobsCompleted != got.JobsArrived || got.JobsArrived == 0 {
@@ -63,7 +63,7 @@ func TestARunThatCannotFinishIsRefused(t *testing.T) {
 	s := load(t, world, noSentinel, "failures.hosts={mtbf: 10s, repair: 1s}")
 	episode, err := s.Episode(1, s.Span())
 	if err == nil {
-		err = s.NewEnv().Play(s.Config().Deputy(), episode)
+		err = s.NewEnv().Play(s.Config().Default(), episode)
 	}
 	if err == nil || !strings.Contains(err.Error(), "may never end") {
 		t.Errorf("got %v, want a refusal", err)

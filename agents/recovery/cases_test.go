@@ -19,7 +19,7 @@ func play(tb testing.TB, name string, set ...string) (record.Summary, *envtest.R
 	if err != nil {
 		tb.Fatal(err)
 	}
-	summary, rows, err := envtest.Play(s.Config(), s.Config().Deputy(), episode)
+	summary, rows, err := envtest.Play(s.Config(), s.Config().Default(), episode)
 	if err != nil {
 		tb.Fatal(err)
 	}

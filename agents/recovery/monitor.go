@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 )
@@ -48,35 +50,35 @@ func (m *Monitor) Clone() env.Agent {
 
 // Hears names the events that Notice acts on, besides its timers.
 func (m *Monitor) Hears() grid.EventKinds {
-	return grid.Events(grid.VMCrashed, grid.Abandoned, grid.HostFailed, grid.HostRepaired, grid.Enqueued, grid.Started)
+	return grid.Events(agent.VMCrashed, agent.Abandoned, agent.HostFailed, agent.HostRepaired, grid.Enqueued, grid.Started)
 }
 
 // Notice arranges a look for when a failure would have shown in the reports.
-func (m *Monitor) Notice(w *env.World, e *env.Event) {
+func (m *Monitor) Notice(w *agent.World, e *env.Event) {
 	if m.doubted == nil {
-		m.failed, m.doubted = make([]int, len(w.Sites())), make([]bool, len(w.Sites()))
+		m.failed, m.doubted = make([]int, w.Sites()), make([]bool, w.Sites())
 	}
 	switch e.Kind {
-	case grid.VMCrashed, grid.Abandoned:
+	case agent.VMCrashed, agent.Abandoned:
 		m.silent = append(m.silent, e.VM.Ref())
 		m.plan(w)
-	case grid.HostFailed:
+	case agent.HostFailed:
 		m.failed[e.Site]++
 		m.doubt(w, e.Site)
-	case grid.HostRepaired:
+	case agent.HostRepaired:
 		if m.failed[e.Site]--; slices.Contains(m.doubted, true) {
 			m.plan(w)
 		}
 	case grid.Enqueued:
 		// Even a whole site may be too small for a part whose peers have fled there.
-		if _, again := e.VM.Started(); (again || m.failed[e.Site] > 0) && e.VM.State() == grid.Queued && (m.doubted[e.Site] || !m.serves(w, e.VM)) {
+		if _, again := e.VM.Started(); (again || m.failed[e.Site] > 0) && e.VM.State() == workload.Queued && (m.doubted[e.Site] || !m.serves(w, e.VM)) {
 			m.doubt(w, e.Site)
 		}
 	case grid.Started:
 		if m.failed[e.Site] > 0 && w.RunTime(e.VM) == workload.Forever {
 			m.doubt(w, e.Site)
 		}
-	case grid.TimerFired:
+	case agent.TimerFired:
 		m.served = verdict{}
 		m.silent = slices.DeleteFunc(m.silent, func(ref grid.Ref) bool { return m.replace(w, w.Find(ref)) })
 		for site, doubted := range m.doubted {
@@ -85,7 +87,7 @@ func (m *Monitor) Notice(w *env.World, e *env.Event) {
 	}
 }
 
-func (m *Monitor) serves(w *env.World, vm *env.VM) bool {
+func (m *Monitor) serves(w *agent.World, vm *env.VM) bool {
 	whole := w.Whole(vm)
 	if _, started := whole.Started(); started || !w.Coupled(vm) {
 		return w.Serves(vm.Site(), vm)
@@ -98,8 +100,8 @@ func (m *Monitor) serves(w *env.World, vm *env.VM) bool {
 }
 
 // doubt has a site's queue looked through, if there are other queues to turn to.
-func (m *Monitor) doubt(w *env.World, site int) {
-	if len(w.Sites()) > 1 && !w.Config().OnePool && w.Pool(site).QueueLen() > 0 {
+func (m *Monitor) doubt(w *agent.World, site int) {
+	if w.Sites() > 1 && !w.Setup().OnePool && w.Pool(site).QueueLen() > 0 {
 		m.doubted[site] = true
 		m.plan(w)
 	}
@@ -109,7 +111,7 @@ func (m *Monitor) deadline(died time.Duration) time.Duration {
 	return noticed(died, time.Duration(m.ReportEvery), m.Misses)
 }
 
-func (m *Monitor) plan(w *env.World) {
+func (m *Monitor) plan(w *agent.World) {
 	if at := m.deadline(w.Now()); at > m.looks {
 		m.looks = at
 		w.After(at-w.Now(), 0)
@@ -117,8 +119,8 @@ func (m *Monitor) plan(w *env.World) {
 }
 
 // replace resubmits a VM whose time is up, and reports whether it needs no more watching.
-func (m *Monitor) replace(w *env.World, vm *env.VM) bool {
-	if vm == nil || vm.State() != grid.Crashed || vm.Claimed() {
+func (m *Monitor) replace(w *agent.World, vm *env.VM) bool {
+	if vm == nil || vm.State() != workload.Crashed || w.Claimed(vm) {
 		return true
 	}
 	died, _ := vm.StoppedAt()
@@ -129,8 +131,8 @@ func (m *Monitor) replace(w *env.World, vm *env.VM) bool {
 	if m.Resume != nil && *m.Resume {
 		unreported := died % time.Duration(m.ReportEvery)
 		kept = max(0, w.Progress(vm)-float64(unreported)/float64(max(w.RunTime(vm), 1)))
-	} else if !w.Config().Faults.KeepProgress {
-		w.Add(vm.Site(), grid.Restarts, 1)
+	} else if !w.Setup().Faults.KeepProgress {
+		w.Add(vm.Site(), ledger.Restarts, 1)
 		w.Restart(vm)
 	}
 	w.Resubmit(vm, refuge(w, vm), kept)
@@ -138,7 +140,7 @@ func (m *Monitor) replace(w *env.World, vm *env.VM) bool {
 }
 
 // evacuate moves the queued VMs that a site cannot serve, and reports whether none is left.
-func (m *Monitor) evacuate(w *env.World, site int) bool {
+func (m *Monitor) evacuate(w *agent.World, site int) bool {
 	p := w.Pool(site)
 	var stuck *env.VM // the last that had nowhere to go
 	for place := 0; place < p.QueueLen(); {
@@ -155,10 +157,11 @@ func (m *Monitor) evacuate(w *env.World, site int) bool {
 }
 
 // replicas reports whether two VMs are parts of one gang that fit in the same places.
-func replicas(w *env.World, a, b *env.VM) bool {
+func replicas(w *agent.World, a, b *env.VM) bool {
 	whole := w.Whole(a)
 	if whole != w.Whole(b) || !w.Coupled(a) || a.Reserved() != b.Reserved() {
 		return false
 	}
-	return whole.App() == nil || whole.App().Components[a.Rank()].Site == whole.App().Components[b.Rank()].Site
+	app := whole.App()
+	return app == nil || app.Components[w.Rank(a)].Site == app.Components[w.Rank(b)].Site
 }

@@ -7,18 +7,19 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/power"
 )
 
 // planReview arranges the next look for faster hosts, if the grid has any.
-func (s *Sentinel) planReview(w *env.World) {
-	for h := range w.Specimens() {
-		if h.Group().MIPS != w.Hosts()[0].Group().MIPS && s.ReviewEvery != units.Never && s.SnapshotEvery != Off {
-			w.Routinely(time.Duration(s.ReviewEvery), reviewDue.of(0, 0))
-			return
-		}
+func (s *Sentinel) planReview(w *agent.World) {
+	differs := func(g setup.HostGroup) bool { return g.MIPS != w.Hosts()[0].Group().MIPS }
+	if s.ReviewEvery != units.Never && s.SnapshotEvery != Off &&
+		slices.ContainsFunc(w.Setup().Sites, func(site setup.Site) bool { return slices.ContainsFunc(site.Hosts, differs) }) {
+		w.Routinely(time.Duration(s.ReviewEvery), reviewDue.of(0, 0))
 	}
 }
 
@@ -26,7 +27,7 @@ func (s *Sentinel) planReview(w *env.World) {
 type spares []*env.Host
 
 // idleHosts leaves out those that a queued job may be waiting for.
-func idleHosts(w *env.World) (groups []spares) {
+func idleHosts(w *agent.World) (groups []spares) {
 	for i := range w.Hosts() {
 		h := &w.Hosts()[i]
 		if !h.Empty() || h.State() == power.Failed || w.Pool(h.Site()).QueueLen() > 0 {
@@ -41,7 +42,7 @@ func idleHosts(w *env.World) (groups []spares) {
 	return groups
 }
 
-func (s *Sentinel) review(w *env.World) {
+func (s *Sentinel) review(w *agent.World) {
 	s.planReview(w)
 	idle, fastest := idleHosts(w), int64(0)
 	for _, g := range idle {
@@ -72,7 +73,7 @@ type runner struct {
 
 // runners appends a job's processes, the one that will end last first. It gives none unless all are
 // running, and declare their work.
-func (s *Sentinel) runners(w *env.World, whole *env.VM, list []runner) []runner {
+func (s *Sentinel) runners(w *agent.World, whole *env.VM, list []runner) []runner {
 	for vm := range members(w, whole) {
 		if !vm.Movable() || vm.Work() == 0 || s.processes[vm.ID()].phase != running {
 			return list[:0]
@@ -83,13 +84,13 @@ func (s *Sentinel) runners(w *env.World, whole *env.VM, list []runner) []runner 
 	return list
 }
 
-func remaining(w *env.World, vm *env.VM, runTime time.Duration) time.Duration {
+func remaining(w *agent.World, vm *env.VM, runTime time.Duration) time.Duration {
 	return time.Duration((1 - w.Progress(vm)) * float64(runTime))
 }
 
 // hasten moves as many of a job's slowest processes as makes it end soonest. Each move is counted at
 // twice its time, so that a job does not move for a gain that is lost in the estimate.
-func (s *Sentinel) hasten(w *env.World, runners []runner, idle []spares) {
+func (s *Sentinel) hasten(w *agent.World, runners []runner, idle []spares) {
 	taken, moves, soonest := make([]int, len(idle)), 0, runners[0].left
 	var moved time.Duration // when the last of those that move would end
 	for i := range runners {
@@ -124,8 +125,8 @@ func (s *Sentinel) hasten(w *env.World, runners []runner, idle []spares) {
 	}
 }
 
-func (s *Sentinel) moveTime(w *env.World, vm *env.VM, to *env.Host) time.Duration {
-	takes := s.transferTime(w, vm, hostOf(w, vm)) + w.Config().VMs.Boot + time.Duration(s.Spawn) + s.transferTime(w, vm, to)
+func (s *Sentinel) moveTime(w *agent.World, vm *env.VM, to *env.Host) time.Duration {
+	takes := s.transferTime(w, vm, hostOf(w, vm)) + w.Setup().VMs.Boot + time.Duration(s.Spawn) + s.transferTime(w, vm, to)
 	if !to.On() {
 		takes += to.Group().Power.Rest(to.State()).Wake.Time
 	}

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 )
@@ -37,18 +39,18 @@ const (
 const nowhere = -1
 
 // enter ends a process's phase, books the time that it took, and begins another.
-func (s *Sentinel) enter(w *env.World, vm *env.VM, next phase) *process {
+func (s *Sentinel) enter(w *agent.World, vm *env.VM, next phase) *process {
 	p := &s.processes[vm.ID()]
 	if next != running {
 		w.Pause(vm)
 	}
 	switch took := (w.Now() - p.since).Seconds(); p.phase {
 	case saving:
-		w.Add(vm.Site(), grid.SnapshotCostS, took)
+		w.Add(vm.Site(), ledger.SnapshotCostS, took)
 		w.Resume(vm)
 	case restoring:
 		if p.moveTo == nowhere {
-			w.Add(vm.Site(), grid.RecoveryDelayS, took)
+			w.Add(vm.Site(), ledger.RecoveryDelayS, took)
 		}
 		w.Resume(vm)
 	}
@@ -57,7 +59,7 @@ func (s *Sentinel) enter(w *env.World, vm *env.VM, next phase) *process {
 	return p
 }
 
-func (s *Sentinel) started(w *env.World, vm *env.VM, h *env.Host) {
+func (s *Sentinel) started(w *agent.World, vm *env.VM, h *env.Host) {
 	p, whole := slot(&s.processes, vm.ID()), w.Whole(vm)
 	s.found(w, whole, h)
 	s.teams[whole.ID()].pace = 0
@@ -81,7 +83,7 @@ func (s *Sentinel) retire(id grid.VMID) {
 	}
 }
 
-func (s *Sentinel) crashed(w *env.World, vm *env.VM) {
+func (s *Sentinel) crashed(w *agent.World, vm *env.VM) {
 	p := s.enter(w, vm, running)
 	if p.declared, p.moveTo = 0, nowhere; p.keepers[0].awaited.from == theProcess {
 		p.keepers[0].awaited = copyOf{}
@@ -91,9 +93,9 @@ func (s *Sentinel) crashed(w *env.World, vm *env.VM) {
 }
 
 // step follows a process's timer.
-func (s *Sentinel) step(w *env.World, vm *env.VM) {
+func (s *Sentinel) step(w *agent.World, vm *env.VM) {
 	switch p := &s.processes[vm.ID()]; {
-	case vm.State() != grid.Busy: // it gave way to another job, and is restored when it starts again
+	case vm.State() != workload.Busy: // it gave way to another job, and is restored when it starts again
 		s.enter(w, vm, running)
 	case p.phase == saving:
 		s.stored(w, vm)
@@ -105,7 +107,7 @@ func (s *Sentinel) step(w *env.World, vm *env.VM) {
 }
 
 // run lets a process go on until its next snapshot.
-func (s *Sentinel) run(w *env.World, vm *env.VM) {
+func (s *Sentinel) run(w *agent.World, vm *env.VM) {
 	p := s.enter(w, vm, running)
 	p.moveTo = nowhere
 	if every := s.interval(w, vm); every != workload.Forever {
@@ -115,9 +117,9 @@ func (s *Sentinel) run(w *env.World, vm *env.VM) {
 
 // interval applies Young's rule, "A first order approximation to the optimum checkpoint interval"
 // (1974), if the scenario leaves the choice open.
-func (s *Sentinel) interval(w *env.World, vm *env.VM) time.Duration {
+func (s *Sentinel) interval(w *agent.World, vm *env.VM) time.Duration {
 	const shortest = time.Minute // for snapshots that cost next to nothing
-	if w.RunTime(vm) == workload.Forever || w.Config().Faults.KeepProgress {
+	if w.RunTime(vm) == workload.Forever || w.Setup().Faults.KeepProgress {
 		return workload.Forever // it has no work to lose
 	}
 	if s.SnapshotEvery != Auto {
@@ -136,9 +138,9 @@ func (s *Sentinel) interval(w *env.World, vm *env.VM) time.Duration {
 
 // failureRate returns how often in a second a process is set back: by its own crash, or by that of one
 // it is coupled to.
-func (s *Sentinel) failureRate(w *env.World, vm *env.VM) (rate float64) {
+func (s *Sentinel) failureRate(w *agent.World, vm *env.VM) (rate float64) {
 	const assumed = units.Day // as a host's MTBF, where failures are only listed
-	f, t := &w.Config().Faults, &s.teams[s.processes[vm.ID()].team]
+	f, t := &w.Setup().Faults, &s.teams[s.processes[vm.ID()].team]
 	if f.Host.MTBF > 0 {
 		rate = float64(t.hosts) / f.Host.MTBF.Seconds()
 	}
@@ -153,7 +155,7 @@ func (s *Sentinel) failureRate(w *env.World, vm *env.VM) (rate float64) {
 
 // save pauses a process until its first bookkeeper has its state, and the messages that it has sent
 // since its last snapshot. It returns false if there is no host for a bookkeeper.
-func (s *Sentinel) save(w *env.World, vm *env.VM) bool {
+func (s *Sentinel) save(w *agent.World, vm *env.VM) bool {
 	p := &s.processes[vm.ID()]
 	if s.staff(w, vm); p.keepers[0].host == nowhere {
 		return false
@@ -168,7 +170,7 @@ func (s *Sentinel) save(w *env.World, vm *env.VM) bool {
 }
 
 // stored follows the arrival of a snapshot, which counts only now.
-func (s *Sentinel) stored(w *env.World, vm *env.VM) {
+func (s *Sentinel) stored(w *agent.World, vm *env.VM) {
 	p := &s.processes[vm.ID()]
 	first := &p.keepers[0]
 	if first.awaited.from != theProcess { // its bookkeeper died meanwhile
@@ -180,13 +182,13 @@ func (s *Sentinel) stored(w *env.World, vm *env.VM) {
 	// Each message is saved once however often snapshots are taken, so the log has no place in Young's rule.
 	logged := first.awaited.bytes - s.stateBytes(vm)
 	logging := s.serializeTime(logged) + pathBetween(w, &w.Hosts()[first.host], hostOf(w, vm)).Time(0, int64(logged))
-	w.Add(vm.Site(), grid.SnapshotWorkS, (w.Progress(vm)-p.saved)*w.RunTime(vm).Seconds())
+	w.Add(vm.Site(), ledger.SnapshotWorkS, (w.Progress(vm)-p.saved)*w.RunTime(vm).Seconds())
 	p.saved, p.cost = w.Progress(vm), w.Now()-p.since-logging
 	first.held, first.awaited = copyOf{share: p.saved, bytes: first.awaited.bytes}, copyOf{}
-	w.Add(vm.Site(), grid.Snapshots, 1)
+	w.Add(vm.Site(), ledger.Snapshots, 1)
 	s.replicate(w, p)
 	if p.moveTo != nowhere && w.Hosts()[p.moveTo].Empty() && w.Transplant(vm, &w.Hosts()[p.moveTo]) {
-		w.Add(vm.Site(), grid.ProcessMoves, 1)
+		w.Add(vm.Site(), ledger.ProcessMoves, 1)
 		s.enter(w, vm, running)
 		return
 	}
@@ -196,15 +198,15 @@ func (s *Sentinel) stored(w *env.World, vm *env.VM) {
 // rewind sets a process back to its newest snapshot, and returns the bookkeeper that has it. Its peers
 // replay what they sent it since. But they have dropped what came before a stored snapshot, so if all
 // copies are lost they must begin again too.
-func (s *Sentinel) rewind(w *env.World, vm *env.VM) holding {
+func (s *Sentinel) rewind(w *agent.World, vm *env.VM) holding {
 	p := &s.processes[vm.ID()]
 	newest := s.newest(w, p)
-	if w.Config().Faults.KeepProgress {
+	if w.Setup().Faults.KeepProgress {
 		return newest
 	}
 	lost := w.Progress(vm) - newest.share
 	if lost > 0 && newest.share == 0 {
-		w.Add(vm.Site(), grid.Restarts, 1)
+		w.Add(vm.Site(), ledger.Restarts, 1)
 	}
 	if newest.share == 0 && p.saved > 0 && w.Coupled(vm) {
 		w.Restart(vm)
@@ -213,7 +215,7 @@ func (s *Sentinel) rewind(w *env.World, vm *env.VM) holding {
 		}
 	} else if lost > 0 {
 		_, received := w.Traffic(vm)
-		w.Add(vm.Site(), grid.ReplayedBytes, received*lost)
+		w.Add(vm.Site(), ledger.ReplayedBytes, received*lost)
 		w.RollBack(vm, newest.share)
 	}
 	p.saved = newest.share
@@ -221,7 +223,7 @@ func (s *Sentinel) rewind(w *env.World, vm *env.VM) holding {
 }
 
 // restore pauses a process that has a host again, while its sentinel is spawned and its snapshot fetched.
-func (s *Sentinel) restore(w *env.World, vm *env.VM) {
+func (s *Sentinel) restore(w *agent.World, vm *env.VM) {
 	p, takes := s.enter(w, vm, restoring), time.Duration(s.Spawn)
 	if from := s.rewind(w, vm); from.share > 0 {
 		takes += s.send(w, &w.Hosts()[from.host], hostOf(w, vm), from.bytes) + s.serializeTime(from.bytes)
@@ -239,9 +241,9 @@ func (s *Sentinel) serializeTime(bytes float64) time.Duration {
 }
 
 // transferTime estimates how long a process's state takes between its host and another.
-func (s *Sentinel) transferTime(w *env.World, vm *env.VM, other *env.Host) time.Duration {
+func (s *Sentinel) transferTime(w *agent.World, vm *env.VM, other *env.Host) time.Duration {
 	bytes := s.stateBytes(vm)
 	return s.serializeTime(bytes) + pathBetween(w, hostOf(w, vm), other).Time(1, int64(bytes))
 }
 
-func hostOf(w *env.World, vm *env.VM) *env.Host { return w.Pool(vm.Site()).HostOf(vm) }
+func hostOf(w *agent.World, vm *env.VM) *env.Host { return w.Pool(vm.Site()).HostOf(vm) }

@@ -12,8 +12,10 @@ import (
 	"github.com/joulegym/joulegym/agents"
 	"github.com/joulegym/joulegym/agents/recovery"
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/envtest"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/policies"
@@ -33,40 +35,40 @@ func oneOf[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))]
 
 func (d dice) seconds(most int) time.Duration { return time.Duration(d.IntN(most+1)) * time.Second }
 
-func (d dice) grid() grid.Config {
-	c := grid.Config{ReportEvery: time.Minute, VMs: grid.VMConfig{Boot: oneOf(d, 0, 20*time.Second), Reuse: d.IntN(6) == 0},
-		Migration: grid.MigrationConfig{Budget: 3, Instant: d.IntN(3) == 0, Bandwidth: 2e8, JoulesPerMB: 1.5}}
-	var links []grid.Link
+func (d dice) grid() setup.Grid {
+	c := setup.Grid{ReportEvery: time.Minute, VMs: setup.VMs{Boot: oneOf(d, 0, 20*time.Second), Reuse: d.IntN(6) == 0},
+		Migration: setup.Migration{Budget: 3, Instant: d.IntN(3) == 0, Bandwidth: 2e8, JoulesPerMB: 1.5}}
+	var links []setup.Link
 	for site := range 1 + d.IntN(3) {
-		hosts := grid.HostGroup{Count: 1 + d.IntN(3), Cores: oneOf(d, 2.0, 4, 6), MIPS: oneOf[int64](d, 1000, 2500), Memory: 8e9, Nodes: oneOf(d, 1, 1, 2),
+		hosts := setup.HostGroup{Count: 1 + d.IntN(3), Cores: oneOf(d, 2.0, 4, 6), MIPS: oneOf[int64](d, 1000, 2500), Memory: 8e9, Nodes: oneOf(d, 1, 1, 2),
 			Start: oneOf(d, power.Off, power.On), Power: power.Model{Curve: power.Catalogue()[d.IntN(5)].Curve}}
 		hosts.Power.Off.Wake = power.Change{Time: oneOf(d, 0, 30*time.Second), Joules: 900}
 		other := hosts
 		if other.Count, other.MIPS = 1, oneOf[int64](d, 1000, 4000); site == 0 {
 			hosts.Count, hosts.Cores = 2+d.IntN(3), 4
 		}
-		c.Sites = append(c.Sites, grid.SiteConfig{Name: fmt.Sprint(site), Hosts: []grid.HostGroup{hosts, other}})
+		c.Sites = append(c.Sites, setup.Site{Name: fmt.Sprint(site), Hosts: []setup.HostGroup{hosts, other}})
 		for to := range site + 1 {
-			links = append(links, grid.Link{A: site, B: to, Path: grid.Path{Latency: d.seconds(2), Bandwidth: oneOf(d, 1e8, 1e9)}})
+			links = append(links, setup.Link{A: site, B: to, Path: setup.Path{Latency: d.seconds(2), Bandwidth: oneOf(d, 1e8, 1e9)}})
 		}
 	}
-	c.Network, _ = grid.NewNetwork(len(c.Sites), links)
+	c.Network, _ = setup.NewNetwork(len(c.Sites), links)
 	return c
 }
 
-func (d dice) faults(sites []grid.SiteConfig) (f grid.Faults) {
+func (d dice) faults(sites []setup.Site) (f setup.Faults) {
 	if d.IntN(3) == 0 {
-		f.Host = grid.Hazard{MTBF: 2 * time.Hour, Shape: oneOf(d, 0, 0.7), Repair: 5 * time.Minute}
+		f.Host = setup.Hazard{MTBF: 2 * time.Hour, Shape: oneOf(d, 0, 0.7), Repair: 5 * time.Minute}
 	}
 	if d.IntN(6) == 0 {
-		f.Site = grid.Hazard{MTBF: 3 * time.Hour, Repair: 3 * time.Minute}
+		f.Site = setup.Hazard{MTBF: 3 * time.Hour, Repair: 3 * time.Minute}
 	}
 	var at time.Duration
 	for range 1 + d.IntN(12) {
 		at += d.seconds(oneOf(d, 0, 10, 400)) // often together, or during the recovery from the last
-		o := grid.Outage{At: at, For: d.seconds(oneOf(d, 5, 600)), Site: d.IntN(len(sites))}
+		o := setup.Outage{At: at, For: d.seconds(oneOf(d, 5, 600)), Site: d.IntN(len(sites))}
 		if o.Host = d.IntN(sites[o.Site].Hosts[0].Count + 1); d.IntN(8) == 0 {
-			o.Host = grid.WholeSite
+			o.Host = setup.WholeSite
 		}
 		if o.Site > 0 && d.IntN(3) == 0 {
 			o.For = workload.Forever
@@ -127,13 +129,13 @@ func (splitter) Needs() env.Needs { return env.Needs{Kinds: env.Route, RouteOnAr
 
 func (splitter) Act(o *env.Observation) (a env.Action) {
 	var sites []int
-	for site := range o.Sites() {
+	for site := range o.Sites().Count() {
 		if o.Allowed(site) {
 			sites = append(sites, site)
 		}
 	}
 	for i := 0; i < len(sites) && o.VM().Divisible(); i++ {
-		a.Shares = append(a.Shares, grid.Share{Site: sites[i], Fraction: 1 / float64(len(sites))})
+		a.Shares = append(a.Shares, workload.Share{Site: sites[i], Fraction: 1 / float64(len(sites))})
 	}
 	a.Candidate = sites[o.Rand().IntN(len(sites))]
 	return a
@@ -148,17 +150,17 @@ type witness struct {
 
 func (x *witness) Clone() env.Agent { return x }
 
-func (x *witness) Notice(w *env.World, e *env.Event) {
+func (x *witness) Notice(w *agent.World, e *env.Event) {
 	if *schedules == 1 && e.VM != nil {
 		host, _ := e.VM.HostID()
-		fmt.Printf("%v: event %d, job %d rank %d, state %d, site %d host %d\n", w.Now(), e.Kind, e.VM.JobID(), e.VM.Rank(), e.VM.State(), e.Site, host)
+		fmt.Printf("%v: event %d, job %d rank %d, state %d, site %d host %d\n", w.Now(), e.Kind, e.VM.JobID(), w.Rank(e.VM), e.VM.State(), e.Site, host)
 	}
 	switch e.Kind {
 	case grid.Completed:
 		if _, isPart := e.VM.Parent(); !isPart {
 			x.completed[e.VM.JobID()]++
 		}
-	case grid.VMCrashed:
+	case agent.VMCrashed:
 		x.down[e.VM.ID()] = true
 	case grid.Started:
 		delete(x.down, e.VM.ID())
@@ -171,8 +173,8 @@ func (x *witness) Notice(w *env.World, e *env.Event) {
 
 func runSchedule(seed int, registry *policies.Registry) (recoveries int64, err error) {
 	d := dice{rand.New(rand.NewPCG(uint64(seed), 6))}
-	c := env.Config{Grid: d.grid(), Agents: d.agents(), Backfill: oneOf(d, 0, 3), ReviewEvery: time.Minute,
-		Routing: env.RoutingRules{MaxHops: 4, Retry: time.Minute, MaxDefer: time.Hour}}
+	c := env.Config{Grid: d.grid(), Agents: d.agents(), Backfill: oneOf(d, 0, 3), ReviewEvery: time.Minute}
+	c.Grid.Routing = setup.Routing{MaxHops: 4, Retry: time.Minute, MaxDefer: time.Hour}
 	c.Grid.Faults = d.faults(c.Grid.Sites)
 	jobs, endless, at := &workload.Workload{Batch: true}, oneOf(d, 0, 0, 0, 0, 0, 2), time.Duration(0)
 	for id := range 3 + d.IntN(8) {
@@ -191,7 +193,7 @@ func runSchedule(seed int, registry *policies.Registry) (recoveries int64, err e
 	if err != nil {
 		return 0, err
 	}
-	c.Deputy, _ = registry.Resolve("first-fit")
+	c.Default, _ = registry.Resolve("first-fit")
 	x := &witness{completed: map[int64]int{}, down: map[grid.VMID]bool{}}
 	c.Agents = append(c.Agents, x)
 	s, rows, err := envtest.Play(c, newPolicy(), env.Episode{Seed: int64(seed), Workload: jobs, To: workload.Forever})
@@ -232,7 +234,7 @@ func TestAClonedEnvRecoversAlike(t *testing.T) {
 	}
 	firstFit, _ := s.Policies().Resolve("first-fit")
 	c := s.Config()
-	c.Deputy = firstFit // it keeps no state, so clones need no copy of it
+	c.Default = firstFit // it keeps no state, so clones need no copy of it
 	e, p := env.New(c), firstFit()
 	var clones []*env.Env
 	for err = e.Begin(p, episode); err == nil && !e.Done(); _, err = e.Step(p.Act(e.Observation())) {

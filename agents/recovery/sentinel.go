@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/internal/units"
 )
@@ -82,11 +83,11 @@ func (s *Sentinel) Clone() env.Agent {
 
 // Hears names the events that Notice acts on, besides its timers.
 func (s *Sentinel) Hears() grid.EventKinds {
-	return grid.Events(grid.Started, grid.Migrated, grid.Ended, grid.Completed, grid.Rejected, grid.VMCrashed, grid.HostFailed)
+	return grid.Events(grid.Started, grid.Migrated, grid.Ended, grid.Completed, grid.Rejected, agent.VMCrashed, agent.HostFailed)
 }
 
 // Notice follows each process from its start to its end.
-func (s *Sentinel) Notice(w *env.World, e *env.Event) {
+func (s *Sentinel) Notice(w *agent.World, e *env.Event) {
 	if s.guests == nil {
 		s.guests, s.busy = make([][]grid.VMID, len(w.Hosts())), make([]time.Duration, len(w.Hosts()))
 		s.planReview(w)
@@ -103,11 +104,11 @@ func (s *Sentinel) Notice(w *env.World, e *env.Event) {
 	case grid.Completed, grid.Rejected:
 		_, started := e.VM.Started()
 		s.disband(e.VM.ID(), started && e.Kind == grid.Rejected)
-	case grid.VMCrashed:
+	case agent.VMCrashed:
 		s.crashed(w, e.VM)
-	case grid.HostFailed:
+	case agent.HostFailed:
 		s.hostFailed(w, e.Host.ID())
-	case grid.TimerFired:
+	case agent.TimerFired:
 		s.ring(w, alarm(e.Key))
 	}
 }
@@ -123,7 +124,7 @@ const (
 
 func (a alarm) of(id grid.VMID, turn uint32) int64 { return int64(a) | int64(id)<<2 | int64(turn)<<32 }
 
-func (s *Sentinel) ring(w *env.World, a alarm) {
+func (s *Sentinel) ring(w *agent.World, a alarm) {
 	switch id, turn := grid.VMID(uint32(a)>>2), uint32(a>>32); a & 3 {
 	case processDue:
 		if s.processes[id].turn == turn {

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -29,7 +31,7 @@ type post struct {
 }
 
 // members yields the VMs that a job runs in.
-func members(w *env.World, whole *env.VM) iter.Seq[*env.VM] {
+func members(w *agent.World, whole *env.VM) iter.Seq[*env.VM] {
 	return func(yield func(*env.VM) bool) {
 		if _, placed := whole.HostID(); placed {
 			yield(whole)
@@ -40,7 +42,7 @@ func members(w *env.World, whole *env.VM) iter.Seq[*env.VM] {
 }
 
 // found gives a job its commander and resource agent, where it was submitted, unless it has them.
-func (s *Sentinel) found(w *env.World, whole *env.VM, first *env.Host) {
+func (s *Sentinel) found(w *agent.World, whole *env.VM, first *env.Host) {
 	t := slot(&s.teams, whole.ID())
 	if t.live {
 		return
@@ -63,8 +65,8 @@ func distinct(list []int) int {
 }
 
 // appoint puts an agent on a host other than one to avoid, if there is any.
-func (s *Sentinel) appoint(w *env.World, p *post, whole *env.VM, avoid int) {
-	host := s.pick(w, whole.Origin()%len(w.Sites()), func(host int) bool { return host == avoid })
+func (s *Sentinel) appoint(w *agent.World, p *post, whole *env.VM, avoid int) {
+	host := s.pick(w, whole.Origin()%w.Sites(), func(host int) bool { return host == avoid })
 	if host == nowhere {
 		host = avoid
 	}
@@ -87,11 +89,11 @@ func (s *Sentinel) disband(id grid.VMID, cutShort bool) {
 
 // pick returns a working host for an agent, or nowhere: at a site if it can, else at the following
 // ones. It looks a little way for one that is on.
-func (s *Sentinel) pick(w *env.World, site int, taken func(host int) bool) int {
+func (s *Sentinel) pick(w *agent.World, site int, taken func(host int) bool) int {
 	const patience = 32
 	s.cursor++
 	for i := range w.Sites() {
-		hosts, found := w.HostsAt((site+i)%len(w.Sites())), nowhere
+		hosts, found := w.HostsAt((site+i)%w.Sites()), nowhere
 		for n := 0; n < len(hosts) && (n < patience || found == nowhere); n++ {
 			switch h := &hosts[(s.cursor+n)%len(hosts)]; {
 			case h.State() == power.Failed || taken(h.ID()):
@@ -120,7 +122,7 @@ func (s *Sentinel) lodge(p *post, team grid.VMID, host int) {
 	}
 }
 
-func (s *Sentinel) hostFailed(w *env.World, host int) {
+func (s *Sentinel) hostFailed(w *agent.World, host int) {
 	for _, id := range s.guests[host] {
 		t := &s.teams[id]
 		for _, p := range [...]*post{&t.commander, &t.resource} {
@@ -142,7 +144,7 @@ func (s *Sentinel) hostFailed(w *env.World, host int) {
 }
 
 // alert has a team tended once all that fails in this instant has.
-func (s *Sentinel) alert(w *env.World, id grid.VMID) {
+func (s *Sentinel) alert(w *agent.World, id grid.VMID) {
 	if t := &s.teams[id]; !t.alerted {
 		t.alerted = true
 		w.After(0, teamDue.of(id, 0))
@@ -150,7 +152,7 @@ func (s *Sentinel) alert(w *env.World, id grid.VMID) {
 }
 
 // tend replaces, from the top down, those of a job's agents that have been declared dead.
-func (s *Sentinel) tend(w *env.World, id grid.VMID) {
+func (s *Sentinel) tend(w *agent.World, id grid.VMID) {
 	t, whole := &s.teams[id], w.VM(id)
 	if t.alerted = false; !t.live {
 		return
@@ -173,7 +175,7 @@ func (s *Sentinel) tend(w *env.World, id grid.VMID) {
 		if !p.live {
 			continue
 		}
-		sentinels[vm.Rank()] = vm
+		sentinels[w.Rank(vm)] = vm
 		for i := range p.keepers {
 			if k := &p.keepers[i]; k.dead && s.overdue(w, id, &k.declared, !t.commander.dead, spawn) {
 				k.dead = false
@@ -181,19 +183,19 @@ func (s *Sentinel) tend(w *env.World, id grid.VMID) {
 				s.replicate(w, p)
 			}
 		}
-		if vm.State() == grid.Crashed && s.overdue(w, id, &p.declared, s.watched(t, vm.Rank(), sentinels), 0) && !t.resource.dead {
+		if vm.State() == workload.Crashed && s.overdue(w, id, &p.declared, s.watched(t, w.Rank(vm), sentinels), 0) && !t.resource.dead {
 			w.Resubmit(vm, refuge(w, vm), s.rewind(w, vm).share)
 		}
 	}
 }
 
 // survivor returns the host of any of a job's agents that lives, or nowhere.
-func (s *Sentinel) survivor(w *env.World, whole *env.VM) int {
+func (s *Sentinel) survivor(w *agent.World, whole *env.VM) int {
 	t := &s.teams[whole.ID()]
 	host := max(t.commander.host, t.resource.host)
 	for vm := range members(w, whole) {
 		if p := slot(&s.processes, vm.ID()); p.live && host == nowhere {
-			if vm.State() == grid.Busy {
+			if vm.State() == workload.Busy {
 				return hostOf(w, vm).ID()
 			}
 			for i := range p.keepers {
@@ -205,7 +207,7 @@ func (s *Sentinel) survivor(w *env.World, whole *env.VM) int {
 }
 
 // abandon leaves a job whose agents have all died to the progress monitor.
-func (s *Sentinel) abandon(w *env.World, whole *env.VM) {
+func (s *Sentinel) abandon(w *agent.World, whole *env.VM) {
 	s.teams[whole.ID()].live = false
 	for vm := range members(w, whole) {
 		w.Abandon(vm)
@@ -218,7 +220,7 @@ func (s *Sentinel) watched(t *team, rank int, sentinels map[int]*env.VM) bool {
 	for rank > 0 {
 		rank = (rank - 1) / s.FanOut
 		if parent := sentinels[rank]; parent != nil {
-			return parent.State() == grid.Busy
+			return parent.State() == workload.Busy
 		}
 	}
 	return !t.commander.dead
@@ -226,7 +228,7 @@ func (s *Sentinel) watched(t *team, rank int, sentinels map[int]*env.VM) bool {
 
 // overdue reports whether a dead agent has missed enough pings, and a further delay has passed. The
 // count begins anew whenever its watcher does.
-func (s *Sentinel) overdue(w *env.World, id grid.VMID, declared *time.Duration, watched bool, delay time.Duration) bool {
+func (s *Sentinel) overdue(w *agent.World, id grid.VMID, declared *time.Duration, watched bool, delay time.Duration) bool {
 	switch t := &s.teams[id]; {
 	case !watched:
 		*declared = 0

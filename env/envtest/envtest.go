@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/record"
 )
 
@@ -17,7 +18,7 @@ import (
 type Auditor struct{ Err error }
 
 // Notice audits the grid.
-func (a *Auditor) Notice(w *env.World, e *env.Event) {
+func (a *Auditor) Notice(w *agent.World, e *env.Event) {
 	if a.Err != nil {
 		return
 	}

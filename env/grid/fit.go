@@ -2,47 +2,50 @@ package grid
 
 import (
 	"iter"
+	"math"
 	"slices"
 
+	"github.com/joulegym/joulegym/env/internal/index"
+	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
 
 // seat returns where a VM of this size would sit at a candidate. One that spans the nodes of a host
 // is placed by the first of them.
-func (p *Pool) seat(candidate int, size Resources) seat {
+func (p *Pool) seat(candidate int, size Resources) numa.Seat {
 	h := p.Host(candidate)
 	switch {
-	case !h.kind.splits(size):
-		return seat{h.id, int32(p.firstNode + candidate)}
+	case !h.group.splits(size):
+		return numa.Seat{Host: h.id, First: int32(p.firstNode + candidate), Nodes: 1}
 	case h.Candidate() == candidate:
-		return seat{h.id, allNodes}
+		return numa.Seat{Host: h.id, First: h.firstNode, Nodes: h.group.nodes}
 	}
-	return nowhere
+	return numa.Nowhere
 }
 
 // Fits reports whether a queued VM can be placed on a candidate, or a resident one moved there. While
 // there are idle VMs of its size, a queued VM fits only where one of them is.
 func (p *Pool) Fits(vm *VM, candidate int) bool {
-	if candidate < 0 || candidate >= len(p.nodes) {
+	if candidate < 0 || candidate >= p.Size() {
 		return false
 	}
 	if idle := p.reusable(vm); idle != nil {
-		return idle.marks.has(candidate)
+		return idle.at.Has(candidate)
 	}
 	return p.fits(vm, p.Want(vm), candidate)
 }
 
 func (p *Pool) fits(vm *VM, want Resources, candidate int) bool {
-	n := &p.nodes[candidate]
-	h := &p.grid.hosts[n.host]
-	if !h.kind.splits(want) {
-		if !n.free.Covers(want) {
+	h := p.Host(candidate)
+	if !h.group.splits(want) {
+		if !p.room[candidate].Covers(want) {
 			return false
 		}
-	} else if h.Candidate() != candidate || !p.grid.room(seat{h.id, allNodes}).Covers(want) {
+	} else if h.Candidate() != candidate || !p.grid.Room.Most(p.seat(candidate, want), nil).Covers(want) {
 		return false
 	}
-	return h.state != power.Failed && !(vm.resident && vm.seat.host == h.id) && h.kind.suits(vm.job)
+	return h.state != power.Failed && !(vm.resident && vm.seat.Host == h.id) && h.group.suits(vm.job())
 }
 
 // Among selects hosts by their power.
@@ -58,50 +61,51 @@ const (
 // NextFit returns the first candidate, from a given one on, that a VM fits, or -1. It takes about
 // O(log hosts).
 func (p *Pool) NextFit(vm *VM, from int, among Among) int {
-	fits := p.seeker(vm, among)
+	fits := p.search(vm, among)
 	return fits.next(from)
 }
 
-// seeker finds the candidates that one VM fits.
-type seeker struct {
+// search finds the candidates that one VM fits.
+type search struct {
 	pool  *Pool
 	vm    *VM
 	among Among
 	idle  *idleSet
 	want  Resources
-	need  roomKey
+	need  index.Key
 }
 
-func (p *Pool) seeker(vm *VM, among Among) seeker {
+func (p *Pool) search(vm *VM, among Among) search {
 	want := p.Want(vm)
-	return seeker{p, vm, among, p.reusable(vm), want, p.need(want)}
+	return search{p, vm, among, p.reusable(vm), want, p.need(want)}
 }
 
-func (s *seeker) next(from int) int {
+func (s *search) next(from int) int {
 	if s.idle != nil && s.among == UnpoweredHosts {
 		return none
 	} else if s.idle != nil {
-		return s.idle.marks.next(from)
+		return s.idle.at.Next(from)
 	}
 	for ; ; from++ {
-		if from = s.pool.rooms.next(from, s.need, s.among); from == none || s.pool.fits(s.vm, s.want, from) {
+		from = s.pool.capacity.Next(from, s.need, s.among&PoweredHosts != 0, s.among&UnpoweredHosts != 0)
+		if from == none || s.pool.fits(s.vm, s.want, from) {
 			return from
 		}
 	}
 }
 
 // need returns room that every candidate has that a VM of this size fits.
-func (p *Pool) need(want Resources) roomKey {
-	if p.mostNodes > 1 && slices.ContainsFunc(p.kinds, func(k *kind) bool { return k.splits(want) }) {
-		want = divide(want, p.mostNodes)
+func (p *Pool) need(want Resources) index.Key {
+	if p.mostNodes > 1 && slices.ContainsFunc(p.groups, func(k *group) bool { return k.splits(want) }) {
+		want = numa.Share(want, p.mostNodes)
 	}
-	return p.rooms.key(want)
+	return p.capacity.Key(want)
 }
 
 // Fitting yields the candidates that a VM fits, in order.
 func (p *Pool) Fitting(vm *VM, among Among) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		fits := p.seeker(vm, among)
+		fits := p.search(vm, among)
 		for c := fits.next(0); c != none && yield(c); {
 			c = fits.next(c + 1)
 		}
@@ -110,15 +114,12 @@ func (p *Pool) Fitting(vm *VM, among Among) iter.Seq[int] {
 
 // MayFit reports whether there might be room for a VM of this size. If not, there is none for a larger one.
 func (p *Pool) MayFit(size Resources) bool {
-	for i := range p.idlers.all() {
-		if p.idleOn[i].reserved.Covers(size) {
+	for i := range p.idle.hosts.All() {
+		if p.idle.sums[i].reserved.Covers(size) {
 			return true
 		}
 	}
-	if p.mostNodes > 1 {
-		size = divide(size, p.mostNodes)
-	}
-	return p.rooms.next(0, p.rooms.key(size), AllHosts) != none
+	return p.capacity.Next(0, p.capacity.Key(numa.Share(size, p.mostNodes)), true, true) != none
 }
 
 // HasRoom reports whether a VM fits any candidate.
@@ -134,4 +135,30 @@ func (p *Pool) HasRoom(vm *VM) bool {
 		p.witness = c
 	}
 	return c != none
+}
+
+// Room returns a bound on what a VM can be given in the pool now. In each resource it is the most that
+// any one host has free, or a little more.
+func (p *Pool) Room() Resources {
+	if p.mostNodes > 1 || p.grid.Setup.VMs.Reuse { // a VM may span nodes, or take an idle one's room
+		return Resources{CPU: math.MaxInt64, Memory: math.MaxInt64, Network: math.MaxInt64}
+	}
+	return p.capacity.Most()
+}
+
+// Holds reports whether any host that suits a VM could take this much if it were empty.
+func (p *Pool) Holds(vm *VM, size Resources) bool { return p.holds(vm.job(), size) }
+
+func (p *Pool) holds(job *workload.Job, size Resources) bool {
+	for _, k := range p.groups {
+		if k.limit.Covers(size) && k.suits(job) {
+			return true
+		}
+	}
+	return false
+}
+
+// choosy reports whether a VM may use only some of the sites that the pool joins.
+func (p *Pool) choosy(vm *VM) bool {
+	return p.grid.Setup.OnePool && len(vm.job().Details().Tags)+len(vm.job().Details().Sites) > 0
 }

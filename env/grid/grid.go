@@ -1,189 +1,135 @@
-// Package grid is the simulated world: sites, hosts and VMs, moved on by one clock.
+// Package grid is the core of the simulation: hosts, VMs, their queues and their progress.
 //
-// Only methods of Grid change anything, and only agents and the environment hold the Grid. Policies
-// are given its sites, pools, hosts and VMs, whose methods just read, and never show the future.
+// Only methods of Grid change anything, and only the simulator holds the Grid. Policies are given its pools,
+// hosts and VMs, whose methods just read, and never show the future.
 package grid
 
 import (
-	"math/rand/v2"
 	"time"
 
+	"github.com/joulegym/joulegym/env/internal/clock"
+	"github.com/joulegym/joulegym/env/internal/index"
+	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/ledger"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
-// Grid is one episode's world. Its parts refer to each other by number, so that copying it is cheap.
+// Resources is an amount of CPU, memory and network.
+type Resources = workload.Resources
+
+const none = -1
+
+// Grid is one episode's hosts and VMs. Its parts refer to each other by number, so that copying it is cheap.
+// A change marks the hosts that it touches, and Refresh then books and indexes each of them once.
 type Grid struct {
-	config *Config
-	inMIPS bool
-	batch  bool
-	coming []workload.Job // the jobs that have not arrived
-	err    error
+	Setup   setup.Grid
+	InMIPS  bool    // CPU is counted in MIPS rather than in thousandths of a core
+	Fastest int64   // MIPS of a core
+	Peak    float64 // the greatest draw of any host, and at least 1 W
+	Clock   clock.Clock
+	Ledger  ledger.Ledger
+	Sites   []site
+	Hosts   []Host     // site by site
+	Room    numa.Room  // what each node can still promise
+	Used    index.Set  // the first host of each group that has had a job
+	Touched index.Set  // the pools with a queue in which anything has changed; its reader clears it
+	Heard   EventKinds // the others are not reported, which saves making them
 
-	clock   clock
+	hooks   Hooks
+	pools   []Pool
+	hostOf  []int32 // each node
+	vms     slab
+	slow    []slowClock // by host, once any has been slowed
+	marked  []int32     // hosts
+	crowded index.Set   // like Touched, for Displace
 	notices notices
-	ledger  ledger
-
-	sites []Site
-	pools []Pool
-	kinds []*kind
-	hosts []Host
-	nodes []node
-	vms   slab
-
-	stirred stirred
-	scale   Scale
-	fastest int64 // MIPS of a core
-
-	network    *Network
-	mail       mail
-	reports    reports
-	migrations migrations
-	apps       map[VMID]*app
-	faults     rand.PCG
-	drought    drought
+	version int // rises whenever its contents are replaced, which outdates the indexes that policies keep
 }
 
-// New returns a grid at time start, with the workload's jobs still to come. Faults are drawn from
-// their own generator, so that they do not depend on what is decided.
-func New(c *Config, w *workload.Workload, start time.Duration, faults rand.PCG) *Grid {
-	g := &Grid{config: c, inMIPS: w.InMIPS, batch: w.Batch, coming: w.Jobs, network: c.Network, faults: faults}
-	g.clock.now = start
-	if g.network == nil {
-		g.network = freeNetwork(len(c.Sites))
-	}
-	g.buildSites()
+// site is what the hosts and the queue of one site add up to.
+type site struct {
+	Hosts          []Host
+	Groups         []int     // the first host of each
+	Capacity, Free Resources // of its working hosts
+	Queued         Resources
+	Completed      int // jobs, inherited or not
+
+	first int
+}
+
+// Hooks let features take part in the life of a VM. They are called only for one that is a part of a job, has
+// data to move, or has been in a feature's hands, so a plain VM pays one branch.
+type Hooks interface {
+	// Delay returns how long a VM that has just been placed must wait at least.
+	Delay(*VM) time.Duration
+	// Ready is called in place of Start, once a placed VM could run.
+	Ready(*VM)
+	// RunTime returns how long a part takes that computes for so long.
+	RunTime(part *VM, computing time.Duration) time.Duration
+	// Changed follows a change of state; or, from Busy to Busy, of its use or of whether it is paused.
+	Changed(vm *VM, from workload.State)
+	// Leaving is called when a VM that holds a Claim leaves its host in any other way than by Relocate.
+	Leaving(*VM)
+	// Ended is called in place of Finish, once a VM has done its work and left its host.
+	Ended(*VM)
+	// Forget says that a VM's number is being given to another.
+	Forget(VMID)
+}
+
+// New returns an empty grid at a time.
+func New(s *setup.Grid, inMIPS bool, now time.Duration, hooks Hooks) *Grid {
+	g := &Grid{Setup: *s, InMIPS: inMIPS, Peak: 1, Heard: ^EventKinds(0), hooks: hooks, Sites: make([]site, len(s.Sites))}
+	g.Clock.Now = now
+	g.Ledger = ledger.New(&g.Clock.Now, len(s.Sites))
+	g.buildHosts()
 	g.buildPools()
-	g.connect()
-	for i := range g.sites {
-		g.readSignals(&g.sites[i])
+	g.Used = index.NewSet(len(g.Hosts))
+	for i := range g.Hosts {
+		g.SetWorking(&g.Hosts[i], true)
+		g.warm(&g.Hosts[i])
+		g.Refresh()
 	}
-	for i := range g.hosts {
-		g.startHost(&g.hosts[i])
-		g.warm(&g.hosts[i])
-	}
-	g.publish()
-	g.planFaults()
 	return g
 }
-
-// connect sets the few pointers between the parts, in a new grid or a copy.
-func (g *Grid) connect() {
-	g.ledger.connect(&g.clock)
-	for i := range g.sites {
-		g.sites[i].account = g.ledger.site(i)
-	}
-	for i := range g.pools {
-		p := &g.pools[i]
-		p.grid = g
-		p.hosts = g.hosts[p.firstHost:][:len(p.hosts)]
-		p.nodes = g.nodes[p.firstNode:][:len(p.nodes)]
-	}
-}
-
-// Config returns the description that the grid was built from.
-func (g *Grid) Config() *Config { return g.config }
-
-// InMIPS reports whether CPU is counted in MIPS rather than in thousandths of a core.
-func (g *Grid) InMIPS() bool { return g.inMIPS }
-
-// Now returns the simulated time.
-func (g *Grid) Now() time.Duration { return g.clock.now }
-
-// Err returns what keeps the episode from going on, such as a signal that has run out.
-func (g *Grid) Err() error { return g.err }
-
-// Sites returns all sites.
-func (g *Grid) Sites() []Site { return g.sites }
-
-// Hosts returns all hosts, site by site.
-func (g *Grid) Hosts() []Host { return g.hosts }
 
 // Pool returns the pool that serves a site.
 func (g *Grid) Pool(site int) *Pool { return &g.pools[min(site, len(g.pools)-1)] }
 
-// Coming returns the number of jobs that have yet to arrive.
-func (g *Grid) Coming() int { return len(g.coming) }
+// The grid's own events. The key is a Ref, with which the event lapses, or else a host.
+const (
+	vmEnds      = clock.Grid + 0 + clock.Ends + clock.Secret
+	vmBooted    = clock.Grid + 1 + clock.Timers
+	vmUsageDue  = clock.Grid + 2 + clock.Timers + clock.Secret
+	vmResizeDue = clock.Grid + 3 + clock.Timers + clock.Secret
+	hostChanged = clock.Grid + 4 + clock.Ends
+	slowEndDue  = clock.Grid + 5 + clock.Ends + clock.Secret
+)
 
-// Next returns when the next thing happens, and whether it or any later one could still move a job
-// on. Routine events, such as reports, recur for ever and do not count.
-func (g *Grid) Next() (at time.Duration, live bool) {
-	at = g.clock.next()
-	if len(g.coming) > 0 {
-		return min(at, g.coming[0].Arrival), true
-	}
-	return at, g.clock.live > 0 || g.awaitsRepair()
-}
-
-// Advance sets the clock to t, which must not be after Next.
-func (g *Grid) Advance(t time.Duration) { g.clock.now = t }
-
-// Tick carries out one event that is due now, and reports whether there was one. Within an instant
-// the order is ends, timers, jobs from other sites, then new jobs.
-func (g *Grid) Tick() bool {
-	switch {
-	case g.clock.next() <= g.clock.now:
-		g.handle(g.clock.pop())
-	case len(g.coming) > 0 && g.coming[0].Arrival <= g.clock.now:
-		g.arrive(&g.coming[0])
-		g.coming = g.coming[1:]
-	default:
-		return false
-	}
-	return true
-}
-
-// TickEnd is Tick for the last instant of an episode, in which things end and nothing begins.
-func (g *Grid) TickEnd() bool {
-	return g.clock.next() <= g.clock.now && g.clock.events.soon[0].kind().phase() == ends && g.Tick()
-}
-
-func (g *Grid) handle(e event) {
-	kind := e.kind()
-	if kind <= lastVMEvent {
-		if vm := g.Find(Ref(e.key)); vm != nil {
-			g.handleVM(kind, vm)
-		}
+// Handle carries out one of the grid's own events.
+func (g *Grid) Handle(e clock.Event) {
+	switch e.Kind() {
+	case hostChanged:
+		g.finishChange(&g.Hosts[e.Key])
+		return
+	case slowEndDue:
+		g.endSlowed(&g.Hosts[e.Key])
 		return
 	}
-	switch kind {
-	case hostChanged:
-		g.finishChange(&g.hosts[e.key])
-	case outageBegins:
-		g.beginOutage(e.key)
-	case outageEnds:
-		g.endOutage(e.key)
-	case mailDue:
-		g.deliver(int32(e.key))
-	case signalDue:
-		g.readSignals(&g.sites[e.key])
-	case reportDue:
-		g.publish()
-	default:
-		g.notify(Event{Kind: TimerFired, Owner: kind.owner(), Key: e.key})
+	vm := g.Find(Ref(e.Key))
+	if vm == nil {
+		return
 	}
-}
-
-func (g *Grid) handleVM(kind eventKind, vm *VM) {
-	switch kind {
+	switch e.Kind() {
 	case vmEnds:
-		if vm.end == g.clock.now { // else it was paused or moved to a host of another speed
+		if vm.end == g.Clock.Now && !g.slowed(vm) { // else it has been paused, slowed or moved since
 			g.end(vm)
 		}
-	case vmReturned:
-		g.complete(vm)
-	case vmMoved:
-		g.landMove(vm)
 	case vmBooted:
-		g.booted(vm)
+		g.ready(vm)
 	case vmUsageDue:
 		g.nextUsage(vm)
 	case vmResizeDue:
 		g.nextResize(vm)
-	case vmExpires:
-		g.expire(vm)
-	case vmCatchesUp:
-		g.catchUp(vm)
-	case vmReaches:
-		g.reach(vm)
 	}
 }

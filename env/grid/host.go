@@ -1,18 +1,20 @@
 package grid
 
 import (
-	"iter"
-	"slices"
 	"time"
 
+	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/ledger"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/power"
 )
 
-const none = -1
-
 // Host is a physical server.
 type Host struct {
-	kind      *kind
+	group *group
+	free  Resources
+	load  int64 // CPU asked of it, overhead included
+
 	id        int32
 	firstNode int32 // in the grid
 	candidate int32 // of its first node, in its pool
@@ -20,114 +22,53 @@ type Host struct {
 	residents int32
 	inbound   int32 // VMs that hold room here while they move in
 
-	free          Resources
-	load          int64 // CPU asked of it, overhead included
-	demanded      int64
-	work, utility float64 // that its VMs do and earn in a second
-	used          bool    // it has had a job
-	wanting       bool    // a resident has less than it wants
-
 	on      bool // on, or on its way there
 	state   power.State
 	rest    power.State // where it goes or has come from when not on
-	outages int32
+	wanting bool        // a resident has less than it wants
+	marks   marks
+
+	demanded      int64   // CPU that its jobs use
+	work, utility float64 // that its VMs would do and earn in a second at full speed
+	rate          float64 // the share of full speed at which they run
+
 	since   time.Duration // when it last became empty
 	changes time.Duration // when its change of state ends
-
-	booked entry
+	booked  ledger.Entry
 }
-
-// node is a NUMA node, or all of a host that has none.
-type node struct {
-	free    Resources
-	host    int32
-	changed uint64 // its latest entry in its pool's log
-}
-
-// seat is where a VM's reservation lies: on one node of a host, or across all of them.
-type seat struct{ host, node int32 }
-
-const allNodes = -1
-
-var nowhere = seat{none, none}
-
-func (g *Grid) addHosts(site int32) {
-	config := &g.config.Sites[site]
-	var kinds []*kind
-	for i := range config.Hosts {
-		kinds = append(kinds, g.newKind(site, &config.Hosts[i]))
-	}
-	if !config.Interleave {
-		for _, k := range kinds {
-			for i := range k.Count {
-				g.addHost(k, i)
-			}
-		}
-		return
-	}
-	for i := 0; len(kinds) > 0; i++ {
-		for _, k := range kinds {
-			g.addHost(k, i)
-		}
-		kinds = slices.DeleteFunc(kinds, func(k *kind) bool { return k.Count <= i+1 })
-	}
-}
-
-func (g *Grid) addHost(k *kind, nth int) {
-	id := int32(len(g.hosts))
-	g.hosts = append(g.hosts, Host{kind: k, id: id, firstNode: int32(len(g.nodes)), first: none, free: k.limit})
-	for range k.nodes {
-		g.nodes = append(g.nodes, node{free: k.nodeLimit, host: id})
-	}
-	if nth == 0 {
-		k.first = id
-		g.kinds = append(g.kinds, k)
-	}
-}
-
-// Specimens yields the first host of each group.
-func (g *Grid) Specimens() iter.Seq[*Host] {
-	return func(yield func(*Host) bool) {
-		for _, k := range g.kinds {
-			if !yield(&g.hosts[k.first]) {
-				return
-			}
-		}
-	}
-}
-
-// PUE returns its site's facility power over host power.
-func (h *Host) PUE() float64 { return h.kind.pue }
 
 // ID returns the host's number in the whole grid, from 0.
 func (h *Host) ID() int { return int(h.id) }
 
 // Site returns the number of its site.
-func (h *Host) Site() int { return int(h.kind.site) }
+func (h *Host) Site() int { return h.group.site }
 
-// Group returns its description, which like hosts share. It must not be changed.
-func (h *Host) Group() *HostGroup { return h.kind.HostGroup }
+// Group returns its description. Like hosts share one, so the pointers tell them apart from others.
+func (h *Host) Group() *setup.HostGroup { return &h.group.shown }
+
+// PUE returns its site's facility power over host power.
+func (h *Host) PUE() float64 { return h.group.pue }
 
 // Candidate returns the place candidate of its first NUMA node. Its other nodes follow.
 func (h *Host) Candidate() int { return int(h.candidate) }
 
 // Nodes returns its number of NUMA nodes, at least 1.
-func (h *Host) Nodes() int { return int(h.kind.nodes) }
+func (h *Host) Nodes() int { return int(h.group.nodes) }
 
 // Splits reports whether a VM of this size would take an equal share of each of its nodes.
-func (h *Host) Splits(size Resources) bool { return h.kind.splits(size) }
+func (h *Host) Splits(size Resources) bool { return h.group.splits(size) }
 
-// Suits reports whether its cores are fast enough for the VM, and its site has the VM's tags.
-func (h *Host) Suits(vm *VM) bool { return h.kind.suits(vm.job) }
+// Suits reports whether its cores are fast enough for the VM, and its site is one that the VM may use.
+func (h *Host) Suits(vm *VM) bool { return h.group.suits(vm.job()) }
 
 // Capacity returns its hardware. Memory or network is 0 where the scenario does not state it.
-func (h *Host) Capacity() Resources { return h.kind.capacity }
+func (h *Host) Capacity() Resources { return h.group.capacity }
 
 // Limit returns what it may promise: its capacity, overcommitted as the scenario allows.
-func (h *Host) Limit() Resources { return h.kind.limit }
+func (h *Host) Limit() Resources { return h.group.limit }
 
 // NodeLimit returns what each of its NUMA nodes may promise.
-func (h *Host) NodeLimit() Resources { return h.kind.nodeLimit }
+func (h *Host) NodeLimit() Resources { return h.group.nodeLimit }
 
 // Free returns what it can still promise. That is negative while it owes room that VMs have yet to
 // leave, or where reservations follow use and use has grown.
@@ -137,7 +78,7 @@ func (h *Host) Free() Resources { return h.free }
 func (h *Host) Used() int64 { return h.load }
 
 // Load returns Used as a share of its CPU.
-func (h *Host) Load() float64 { return float64(h.load) / float64(h.kind.capacity.CPU) }
+func (h *Host) Load() float64 { return float64(h.load) / float64(h.group.capacity.CPU) }
 
 // Residents returns the number of its VMs.
 func (h *Host) Residents() int { return int(h.residents) }
@@ -159,7 +100,6 @@ func (h *Host) State() power.State { return h.state }
 
 // Watts returns its draw, without the facility's overhead.
 func (h *Host) Watts() float64 {
-	model := &h.kind.Power
 	switch h.state {
 	case power.On:
 		return h.WattsAt(h.load)
@@ -169,73 +109,91 @@ func (h *Host) Watts() float64 {
 	case power.Failed:
 		return 0
 	}
-	return model.Rest(h.state).Watts
+	return h.group.Power.Rest(h.state).Watts
 }
 
 // WattsAt returns what it draws when on, with this much CPU in use.
 func (h *Host) WattsAt(used int64) float64 {
-	return h.kind.Power.Curve.Watts(used, h.kind.capacity.CPU)
+	return h.group.Power.Curve.Watts(used, h.group.capacity.CPU)
 }
+
+// Peak returns the most that it can draw, with the facility's overhead.
+func (h *Host) Peak() float64 { return h.group.peak }
 
 // AddedWatts returns how much its draw would rise with this much more CPU in use, waking included.
 func (h *Host) AddedWatts(cpu int64) float64 {
 	if h.on {
 		return h.WattsAt(h.load+cpu) - h.WattsAt(h.load)
 	}
-	return h.WattsAt(cpu) - h.kind.Power.Rest(h.rest).Watts
+	return h.WattsAt(cpu) - h.group.Power.Rest(h.rest).Watts
 }
 
-// room returns the largest reservation that a seat could take.
-func (g *Grid) room(s seat) Resources {
-	if s.node != allNodes {
-		return g.nodes[s.node].free
+// marks say what has happened to a host since it was last refreshed.
+type marks uint8
+
+const (
+	changed marks = 1 << iota
+	freed         // it has more room
+	woken         // it has come on
+)
+
+func (g *Grid) mark(h *Host, m marks) {
+	if h.marks == 0 {
+		g.marked = append(g.marked, h.id)
 	}
-	h := &g.hosts[s.host]
-	least := h.kind.nodeLimit
-	for i := range h.kind.nodes {
-		least = least.Min(g.nodes[h.firstNode+i].free)
-	}
-	return h.kind.whole(least)
+	h.marks |= m
 }
 
-// reserve changes a reservation at a seat from one size to another. The caller refreshes the host.
-func (g *Grid) reserve(s seat, from, to Resources) {
-	h := &g.hosts[s.host]
-	freed := from.Minus(to)
-	if s.node != allNodes {
-		g.nodes[s.node].free = g.nodes[s.node].free.Plus(freed)
-	} else {
-		n := h.kind.nodes
-		each := divide(from, int64(n)).Minus(divide(to, int64(n)))
-		for i := range n {
-			g.nodes[h.firstNode+i].free = g.nodes[h.firstNode+i].free.Plus(each)
+// reserve changes a reservation at a seat from one size to another.
+func (g *Grid) reserve(at numa.Seat, from, to Resources) {
+	h, gained := &g.Hosts[at.Host], g.Room.Change(at, from, to)
+	s := &g.Sites[h.group.site]
+	h.free, s.Free = h.free.Plus(gained), s.Free.Plus(h.group.limited(gained))
+	g.mark(h, changed)
+}
+
+// Refresh completes a change: it books and indexes each host that was touched, and reports the room that
+// was freed. The books and the searches of a pool are right only after it.
+func (g *Grid) Refresh() {
+	for _, id := range g.marked {
+		h := &g.Hosts[id]
+		if h.marks&freed != 0 && h.wanting {
+			g.regrow(h)
 		}
-		freed = h.kind.whole(each)
+		if h.load > h.group.capacity.CPU || h.rate != 1 {
+			g.pace(h)
+		}
+		g.book(h)
+		g.Pool(h.Site()).index(h)
+		if h.marks&freed != 0 {
+			g.notifyHost(Freed, h)
+		}
+		if h.marks&(freed|woken) != 0 && h.Empty() && h.state == power.On {
+			h.since = g.Clock.Now
+			g.notifyHost(HostEmptied, h)
+		}
+		h.marks = 0
 	}
-	h.free = h.free.Plus(freed)
-	site := &g.sites[h.kind.site]
-	site.free = site.free.Plus(h.kind.limited(freed))
+	g.marked = g.marked[:0]
 }
 
-// refresh books a host that has changed, and indexes it anew.
-func (g *Grid) refresh(h *Host) {
-	g.book(h)
-	g.Pool(h.Site()).index(h)
+func (g *Grid) book(h *Host) {
+	k := h.group
+	is := ledger.Entry{Draw: power.FromWatts(h.Watts() * k.pue)}
+	if h.on {
+		is.On, is.Capacity, is.Served = 1, k.capacity.CPU, min(h.load, k.capacity.CPU)
+		is.Short, is.Demanded, is.Reserved = h.load-is.Served, h.demanded, k.limit.CPU-h.free.CPU
+		is.Work, is.Utility = h.work*h.rate, h.utility*h.rate
+		if is.Short > 0 {
+			is.Overloaded = 1
+		}
+	}
+	g.Ledger.Book(k.site, k.meter, &h.booked, &is)
 }
 
-// vacated follows anything that gave a host more room.
-func (g *Grid) vacated(h *Host) {
-	if h.wanting {
-		g.regrow(h)
-	}
-	g.refresh(h)
-	g.notifyHost(Freed, h)
-	g.checkEmpty(h)
-}
-
-func (g *Grid) checkEmpty(h *Host) {
-	if h.Empty() && h.state == power.On {
-		h.since = g.clock.now
-		g.notifyHost(HostEmptied, h)
-	}
+// Charge bills energy that a host spends in an instant, and returns it with the facility's overhead.
+func (g *Grid) Charge(h *Host, joules float64) float64 {
+	joules *= h.group.pue
+	g.Ledger.Charge(h.group.site, h.group.meter, joules)
+	return joules
 }

@@ -1,252 +1,178 @@
 package grid
 
 import (
-	"math"
 	"time"
 
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/power"
 )
 
 // setState is the only way that a VM's state or site changes, which keeps the books in balance.
-func (g *Grid) setState(vm *VM, state VMState, site int32) {
-	if vm.parent == none && (site != vm.site || !state.Waiting() || !vm.state.Waiting()) {
-		g.count(vm, vm.state, vm.site, -1)
+func (g *Grid) setState(vm *VM, state workload.State, site int) {
+	if vm.parent == none && (site != vm.Site() || !state.Waiting() || !vm.state.Waiting()) {
+		g.count(vm, vm.state, vm.Site(), -1)
 		g.count(vm, state, site, +1)
 	}
-	vm.state, vm.site = state, site
-	if state == Gone {
-		g.vms.retire(vm)
-	} else if vm.parent != none && (state == Queued || state == Crashed) {
-		g.doubt(vm)
+	vm.state, vm.site = state, int16(site)
+	if state == workload.Gone {
+		vm.epoch++
+		g.vms.retired = append(g.vms.retired, vm.id)
 	}
 }
 
-func (g *Grid) count(vm *VM, state VMState, site int32, sign float64) {
-	switch {
+func (g *Grid) count(vm *VM, state workload.State, site int, sign float64) {
+	switch l := &g.Ledger; {
 	case state.Waiting():
-		g.shift(site, JobsWaiting, sign)
-		vm.waited -= time.Duration(sign) * g.clock.now
-		if vm.inherited {
-			g.shift(site, JobsInherited, sign)
+		l.Shift(site, ledger.JobsWaiting, sign)
+		vm.waited -= time.Duration(sign) * g.Clock.Now
+		if vm.Arrival() < l.Since {
+			l.Shift(site, ledger.JobsInherited, sign)
 		}
-		if vm.detail().Slack > 0 {
-			g.shift(site, JobsDeferrable, sign)
+		if vm.job().Details().Slack > 0 {
+			l.Shift(site, ledger.JobsDeferrable, sign)
 		}
 	case state.Running():
-		g.shift(site, JobsRunning, sign)
+		l.Shift(site, ledger.JobsRunning, sign)
 	}
 }
 
-// newVM returns a VM in no state yet, sized for the start of its job.
-func (g *Grid) newVM(job *workload.Job, site int32) *VM {
-	vm := g.vms.add(job, site)
+// Submit returns a pending VM for a job that arrives at a site or, if whole is not nil, for a part of one.
+func (g *Grid) Submit(job *workload.Job, site int, whole *VM) *VM {
+	vm := g.addVM(job, site)
 	vm.used = job.Demand.CPU
-	if usage := vm.detail().Usage; len(usage) > 0 && usage[0].After == 0 {
-		vm.used, vm.usages = usage[0].CPU, 1
+	if d := job.Detail; d != nil {
+		vm.hooked = whole != nil || len(d.Inputs) > 0 || d.Output > 0
+		if len(d.Usage) > 0 && d.Usage[0].After == 0 {
+			vm.used, vm.usages = d.Usage[0].CPU, 1
+		}
 	}
-	vm.reserved = g.Want(vm)
+	vm.reserved = g.want(vm)
+	if whole != nil {
+		vm.parent, vm.state = whole.id, workload.Pending
+		return vm
+	}
+	g.Ledger.Add(site, ledger.JobsArrived, 1)
+	g.setState(vm, workload.Pending, site)
+	g.notifyVM(Arrived, vm)
 	return vm
 }
 
-func (g *Grid) arrive(job *workload.Job) {
-	site := int32(0)
-	if len(g.sites) > 1 {
-		site = job.Origin % int32(len(g.sites))
-	}
-	vm := g.newVM(job, site)
-	g.Add(int(site), JobsArrived, 1)
-	g.setState(vm, Pending, site)
-	if expiry := vm.Expiry(); expiry != workload.Forever {
-		g.clock.schedule(expiry, vmExpires, int64(vm.Ref()))
-	}
-	g.notifyVM(Arrived, vm)
-}
-
-// Enqueue puts a pending VM into its site's queue, which CanRun must allow. An application, or a
-// batch job that is wider than a host, is queued as its components.
-func (g *Grid) Enqueue(vm *VM) {
-	if vm.App() != nil || g.batch && !g.Pool(vm.Site()).holds(vm.job, vm.reserved) {
-		g.divideAt(vm)
-		return
-	}
-	g.Pool(vm.Site()).push(vm)
-	g.joinedQueue(vm, vm.site)
-}
-
-// requeue puts a VM that has lost its host at the front of a site's queue.
-func (g *Grid) requeue(vm *VM, site int32) {
-	vm.reserved = g.Want(vm)
-	g.Pool(int(site)).pushFront(vm)
-	g.joinedQueue(vm, site)
-}
-
-func (g *Grid) joinedQueue(vm *VM, site int32) {
-	g.setState(vm, Queued, site)
-	g.sites[site].queued = g.sites[site].queued.Plus(vm.reserved)
+// Enqueue takes a VM from wherever it is to the back or the front of a site's queue. It keeps its work.
+func (g *Grid) Enqueue(vm *VM, site int, front bool) {
+	from := g.lift(vm)
+	g.Pool(site).push(vm, front)
+	g.setState(vm, workload.Queued, site)
+	g.Sites[site].Queued = g.Sites[site].Queued.Plus(vm.reserved)
 	g.notifyVM(Enqueued, vm)
+	if vm.hooked {
+		g.hooks.Changed(vm, from)
+	}
+}
+
+// Hold takes a VM from wherever it is into a state in which it has neither a host nor a place in a queue. It
+// keeps its work. Gone stops an idle VM.
+func (g *Grid) Hold(vm *VM, state workload.State, site int) {
+	from := g.lift(vm)
+	g.setState(vm, state, site)
+	if from != workload.Idle {
+		vm.hooked = true
+		g.hooks.Changed(vm, from)
+	}
+}
+
+// lift takes a VM out of its queue or off its host, and returns the state that it was in.
+func (g *Grid) lift(vm *VM) workload.State {
+	switch {
+	case vm.state == workload.Queued:
+		g.leaveQueue(vm)
+		g.Notify(Event{Kind: Freed, Site: vm.Site()}) // those behind it may now start
+	case vm.state == workload.Idle:
+		if h := g.removeIdle(vm); h.state != power.Failed { // TEMP
+			g.mark(h, freed)
+		}
+	case vm.resident:
+		vm.done = g.Progress(vm)
+		if vm.state == workload.Busy {
+			vm.end = g.Clock.Now
+		}
+		if h := g.leaveHost(vm); h.state != power.Failed || vm.state == workload.Busy { // TEMP
+			g.mark(h, freed)
+		}
+		vm.epoch++
+		vm.reserved = g.want(vm)
+	}
+	return vm.state
 }
 
 func (g *Grid) leaveQueue(vm *VM) {
-	if vm.state == Queued {
-		g.Pool(vm.Site()).remove(vm)
-		g.sites[vm.site].queued = g.sites[vm.site].queued.Minus(vm.reserved)
-	}
+	g.Pool(vm.Site()).remove(vm)
+	g.Sites[vm.site].Queued = g.Sites[vm.site].Queued.Minus(vm.reserved)
 }
 
-// withdraw takes a VM out of its queue, if it is in one, without placing it. Those behind it may then start.
-func (g *Grid) withdraw(vm *VM) {
-	if vm.state == Queued {
-		g.leaveQueue(vm)
-		g.notify(Event{Kind: Freed, Site: vm.Site()})
+// Start runs a VM that is ready, for the first time or after it lost its host. For a job of several parts, it
+// counts the job as running.
+func (g *Grid) Start(vm *VM) {
+	if vm.started == workload.Forever {
+		vm.started = g.Clock.Now
+		if vm.started > vm.LatestStart() {
+			g.Ledger.Tally(vm.Site(), vm.Arrival(), ledger.DeadlinesMissed, 1)
+		}
 	}
-}
-
-func (g *Grid) expire(vm *VM) {
-	if vm.state.Waiting() && vm.state != Booting && vm.started == workload.Forever {
-		g.Reject(vm, JobsExpired)
+	g.notifyVM(Started, vm)
+	if !vm.resident {
+		g.setState(vm, workload.Busy, vm.Site())
+		return
 	}
-}
-
-// Reject turns away a waiting VM's job, all of it if the VM is a component, for one of the reasons
-// JobsUnfit, JobsRefused and JobsExpired.
-func (g *Grid) Reject(vm *VM, reason Count) {
-	if vm.parent != none {
-		vm = g.VM(vm.parent)
-	}
-	g.tally(vm, reason, 1)
-	g.forfeit(vm, g.Progress(vm))
-	for part := range g.Parts(vm) {
-		g.forfeit(part, g.Progress(part))
-		g.drop(part)
-	}
-	delete(g.apps, vm.id)
-	vm.rejection = reason
-	g.drop(vm)
-	g.notifyVM(Rejected, vm)
-}
-
-// drop removes a VM from wherever it is.
-func (g *Grid) drop(vm *VM) {
-	g.withdraw(vm)
-	if vm.resident {
-		g.vacated(g.leaveHost(vm))
-	}
-	g.setState(vm, Gone, vm.site)
-}
-
-// booted follows the wait between placing a VM and running it.
-func (g *Grid) booted(vm *VM) {
-	if vm.parent == none {
-		g.start(vm)
-	} else {
-		g.partReady(vm)
-	}
-}
-
-// start runs a placed VM, for the first time or after a crash.
-func (g *Grid) start(vm *VM) {
-	h := &g.hosts[vm.seat.host]
-	g.carry(h, vm, -1)
-	g.markStarted(vm)
-	g.Pool(h.Site()).movable++
-	g.carry(h, vm, +1)
-	g.refresh(h)
+	g.carry(vm, -1)
+	g.setState(vm, workload.Busy, vm.Site())
+	g.carry(vm, +1)
+	g.Pool(vm.Site()).movable++
 	g.run(vm)
-	if vm.job.Detail != nil {
+	if vm.job().Detail != nil {
 		g.awaitUsage(vm)
 		g.awaitResize(vm)
 	}
-}
-
-func (g *Grid) markStarted(vm *VM) {
-	if vm.started != workload.Forever {
-		g.ranAgain(vm)
-	} else if vm.started = g.clock.now; vm.started > vm.LatestStart() {
-		g.Miss(vm)
+	if vm.hooked {
+		g.hooks.Changed(vm, workload.Booting)
 	}
-	g.setState(vm, Busy, vm.site)
-	g.notifyVM(Started, vm)
-}
-
-// run sets the end of a busy VM from the work that it has left.
-func (g *Grid) run(vm *VM) {
-	left := g.RunTime(vm)
-	if left == workload.Forever || vm.pauses > 0 {
-		vm.end = workload.Forever
-		return
-	}
-	if vm.done > 0 {
-		left = time.Duration(math.Round(float64(left) * (1 - vm.done)))
-	}
-	vm.end = g.clock.now + left
-	g.clock.schedule(vm.end, vmEnds, int64(vm.Ref()))
-}
-
-// RunTime returns how long all of a VM's work takes on its host. It is the future: no policy may
-// see it unless the scenario says so.
-func (g *Grid) RunTime(vm *VM) time.Duration {
-	if vm.parent != none {
-		return g.span(vm, g.computeTime(vm))
-	}
-	return g.computeTime(vm)
-}
-
-func (g *Grid) computeTime(vm *VM) time.Duration {
-	if vm.Work() == 0 {
-		return vm.job.Duration
-	}
-	mips := g.Pool(vm.Site()).slowest
-	if vm.seat.host != none {
-		mips = g.hosts[vm.seat.host].kind.MIPS
-	}
-	return g.ComputeTime(vm.Work(), vm.job.Demand.CPU, mips)
-}
-
-// ComputeTime returns how long work, in million instructions, takes with this much CPU on cores of
-// this speed.
-func (g *Grid) ComputeTime(work float64, cpu, mips int64) time.Duration {
-	if g.inMIPS {
-		return units.Seconds(work / float64(cpu))
-	}
-	return units.Seconds(work / (float64(cpu) / workload.Core * float64(mips)))
 }
 
 // end takes a VM whose job has run its course off its host, or keeps it there idle.
 func (g *Grid) end(vm *VM) {
 	vm.done = 1
-	keep := g.config.VMs.Reuse && !vm.moving // the room of one that was leaving may be promised
-	h := g.leaveHost(vm)
+	keep := g.Setup.VMs.Reuse && !vm.moving // the room of one that was leaving may be promised
+	g.mark(g.leaveHost(vm), freed)
 	if keep {
-		g.addIdle(vm.job, vm.seat, vm.reserved)
+		g.addIdle(vm.job(), vm.seat, vm.reserved)
 	}
 	g.notifyVM(Ended, vm)
-	g.vacated(h)
-	if delay := g.ReturnTime(vm, vm.Site(), 1); delay > 0 {
-		g.setState(vm, Returning, vm.site)
+	g.Refresh()
+	if vm.hooked {
 		vm.epoch++
-		g.clock.schedule(g.clock.now+delay, vmReturned, int64(vm.Ref()))
-		return
+		g.hooks.Ended(vm)
+	} else {
+		g.Finish(vm, ledger.JobsCompleted)
 	}
-	g.complete(vm)
 }
 
-func (g *Grid) complete(vm *VM) {
-	g.setState(vm, Gone, vm.site)
-	g.notifyVM(Completed, vm)
-	if vm.parent != none {
-		g.partDone(vm)
-		return
+// Finish removes a VM with an outcome: JobsCompleted, or a reason to reject its job, which forfeits its work.
+func (g *Grid) Finish(vm *VM, outcome ledger.Count) {
+	site, kind := vm.Site(), Completed
+	if outcome != ledger.JobsCompleted {
+		kind = Rejected
+		g.forfeit(vm, g.Progress(vm))
+		g.lift(vm)
 	}
-	g.sites[vm.site].completed++
-	g.tally(vm, JobsCompleted, 1)
-	g.tally(vm, TurnaroundS, power.Seconds(g.clock.now-vm.job.Arrival))
-}
-
-// Miss counts a job's deadline as missed.
-func (g *Grid) Miss(vm *VM) {
-	if vm.late = vm.parent == none && vm.LatestStart() != workload.Forever; vm.late {
-		g.tally(vm, DeadlinesMissed, 1)
+	g.setState(vm, workload.Gone, site)
+	if kind == Completed || vm.parent == none {
+		g.notifyVM(kind, vm)
+	}
+	if vm.parent == none {
+		g.Ledger.Tally(site, vm.Arrival(), outcome, 1)
+	}
+	if vm.parent == none && kind == Completed {
+		g.Sites[site].Completed++
+		g.Ledger.Tally(site, vm.Arrival(), ledger.TurnaroundS, power.Seconds(g.Clock.Now-vm.Arrival()))
 	}
 }

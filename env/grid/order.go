@@ -1,6 +1,10 @@
 package grid
 
-import "math"
+import (
+	"math"
+
+	"github.com/joulegym/joulegym/env/internal/index"
+)
 
 // Order is a Ranking for scores under which hosts of one size keep their order whatever the VM, as
 // under best-fit. It takes about O(log hosts) for any number of sizes of VM.
@@ -11,10 +15,8 @@ type Order struct {
 	score Score
 	key   Score
 	mixed bool // the key agrees with the score between hosts of any size
-	grid  *Grid
-	pools []*forest
-
-	changed []int32 // scratch
+	of    identity
+	pools []follower[index.Treaps]
 }
 
 // NewOrder returns an Order by a score. Between hosts of the same limit, key must agree with score
@@ -25,23 +27,31 @@ func NewOrder(score, key Score) *Order { return &Order{score: score, key: key} }
 // or -1.
 func (o *Order) Best(p *Pool, vm *VM) int {
 	want := p.Want(vm)
-	if len(p.nodes) <= fewCandidates || want.CPU == 0 || p.reusable(vm) != nil {
+	if p.Size() <= fewCandidates || want.CPU == 0 || p.reusable(vm) != nil {
 		return p.scan(vm, o.score)
 	}
-	f := o.forest(p)
-	if sizes := len(f.roots); o.Floor != nil && sizes > fewSizes && sizes*sizes > len(p.nodes) {
+	if o.of.update(p) {
+		o.pools = make([]follower[index.Treaps], len(p.grid.pools))
+	}
+	t := &o.pools[p.id]
+	if t.index == nil {
+		t.index = o.newTreaps(p)
+	}
+	sizes := t.index.Classes()
+	if o.Floor != nil && sizes > fewSizes && sizes*sizes > p.Size() {
 		return o.Floor.best(p, vm, o.score)
 	}
-	if o.update(f, p, vm); f.flat {
-		if c := f.lowest(p.need(want)); c == none || p.fits(vm, want, c) {
-			return c
+	for _, c := range p.changes.Read(&t.seen) {
+		key := math.Inf(1) // most hosts of a well-packed pool are full: leaving them out keeps the trees small
+		if p.room[c].CPU > 0 {
+			key = o.key(p, vm, int(c))
 		}
-		return p.scan(vm, o.score) // its room was rounded up, or it does not suit
+		t.index.Set(c, key, p.capacity.Room(int(c)))
 	}
-	s := search{f, p, vm, want, p.need(want)}
-	best, least := none, math.Inf(1)
-	for _, root := range f.roots {
-		if c := s.first(root); c != none && len(f.roots) == 1 {
+	best, least, need := none, math.Inf(1), p.need(want)
+	for size := range sizes {
+		c := t.index.First(size, need, func(c int) bool { return p.fits(vm, want, c) })
+		if sizes == 1 {
 			return c
 		} else if c != none {
 			if score := o.score(p, vm, c); score < least || score == least && c < best {
@@ -52,35 +62,18 @@ func (o *Order) Best(p *Pool, vm *VM) int {
 	return best
 }
 
-func (o *Order) forest(p *Pool) *forest {
-	if o.grid != p.grid {
-		o.grid, o.pools = p.grid, make([]*forest, len(p.grid.pools))
-	}
-	f := o.pools[p.id]
-	if f == nil {
-		f = newForest(p, o.mixed)
-		o.pools[p.id] = f
-	}
-	return f
-}
-
-func (o *Order) update(f *forest, p *Pool, vm *VM) {
-	o.changed = p.changedSince(f.seen, o.changed)
-	f.seen = p.changes.length
-	for _, c := range o.changed {
-		x, root := c+1, &f.roots[f.tree[c]]
-		if f.items[x].room != 0 && !f.flat {
-			*root = f.remove(*root, x)
+// newTreaps has a class for each size of host.
+func (o *Order) newTreaps(p *Pool) *index.Treaps {
+	class, classes := make([]int32, p.Size()), map[Resources]int32{}
+	for c := range class {
+		var limit Resources
+		if !o.mixed {
+			limit = p.Host(c).Limit()
 		}
-		f.items[x] = item{}
-		if p.nodes[c].free.CPU <= 0 {
-			continue // most hosts of a well-packed pool: leaving them out keeps the trees small
+		if _, ok := classes[limit]; !ok {
+			classes[limit] = int32(len(classes))
 		}
-		if key, room := o.key(p, vm, int(c)), p.rooms.leaf(int(c)); room != 0 && !math.IsInf(key, 1) {
-			f.items[x], f.last = item{key: ordered(key), room: room, most: room}, max(f.last, x)
-			if !f.flat {
-				*root = f.insert(*root, x)
-			}
-		}
+		class[c] = classes[limit]
 	}
+	return index.NewTreaps(class, len(classes))
 }

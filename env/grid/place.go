@@ -1,61 +1,119 @@
 package grid
 
-import "errors"
+import (
+	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/power"
+)
 
-// ErrNoFit is the error for placing a VM where it does not fit.
-var ErrNoFit = errors.New("the VM does not fit there")
-
-// Place puts a queued VM on a candidate of its pool, after the moves that make room for it. It
-// changes nothing if it returns an error.
-func (g *Grid) Place(vm *VM, candidate int, moves []Move) error {
+// Place puts a queued VM on a candidate of its pool, in place of an idle VM if there is one of its size. It
+// reports whether the VM fits there, and changes nothing if not.
+func (g *Grid) Place(vm *VM, candidate int) bool {
 	p := g.Pool(vm.Site())
-	if len(moves) > 0 {
-		return g.carryOut(p, moves, vm, candidate)
-	}
 	if !p.Fits(vm, candidate) {
-		return ErrNoFit
+		return false
 	}
 	if idle := p.idleAt(vm, candidate); idle != nil {
-		at := idle.seat
 		g.removeIdle(idle)
-		g.admit(vm, at)
+		g.setState(idle, workload.Gone, idle.Site())
+		g.Assign(vm, idle.seat)
 		g.boot(vm, false)
-		return nil
+		return true
 	}
-	g.admit(vm, p.seat(candidate, vm.reserved))
+	g.Assign(vm, p.seat(candidate, vm.reserved))
 	g.boot(vm, true)
-	return nil
+	return true
 }
 
-// admit takes a VM from its queue to its seat. The caller refreshes the host.
-func (g *Grid) admit(vm *VM, at seat) {
+// Seat returns where a VM of this size would sit at a candidate of a site's pool, or numa.Nowhere.
+func (g *Grid) Seat(site, candidate int, size Resources) numa.Seat {
+	return g.Pool(site).seat(candidate, size)
+}
+
+// Assign takes a queued VM to a seat, whether or not there is room. It waits there for Boot.
+func (g *Grid) Assign(vm *VM, at numa.Seat) {
 	g.leaveQueue(vm)
-	g.setState(vm, Booting, g.hosts[at.host].kind.site)
+	g.setState(vm, workload.Booting, g.Hosts[at.Host].Site())
 	g.joinHost(vm, at, vm.reserved)
 	g.notifyVM(Placed, vm)
 }
 
-// boot starts an admitted VM as soon as its host, its image and its data are ready.
+// Boot starts an assigned VM as soon as its host, its image and its data are ready.
+func (g *Grid) Boot(vm *VM) { g.boot(vm, true) }
+
 func (g *Grid) boot(vm *VM, cold bool) {
-	h := &g.hosts[vm.seat.host]
-	ready := g.readyAt(h)
+	ready := g.SetPower(&g.Hosts[vm.seat.Host], power.On)
 	if cold {
-		ready += g.config.VMs.Boot
+		ready += g.Setup.VMs.Boot
 	}
-	if vm.job.Detail != nil {
-		ready = max(ready, g.clock.now+g.StageTime(vm, vm.Site(), g.shareOf(vm)))
+	if vm.hooked {
+		ready = max(ready, g.Clock.Now+g.hooks.Delay(vm))
 	}
-	if ready == g.clock.now && vm.parent == none {
-		g.start(vm)
-		return
+	if ready == g.Clock.Now && vm.parent == none {
+		g.ready(vm)
+	} else {
+		g.Clock.Schedule(ready, vmBooted, int64(vm.Ref()))
 	}
-	g.refresh(h)
-	g.clock.schedule(ready, vmBooted, int64(vm.Ref()))
 }
 
-// joinHost makes a VM resident, and wakes the host. The caller refreshes the host.
-func (g *Grid) joinHost(vm *VM, at seat, size Resources) {
-	h := &g.hosts[at.host]
+func (g *Grid) ready(vm *VM) {
+	if vm.hooked {
+		g.hooks.Ready(vm)
+	} else {
+		g.Start(vm)
+	}
+}
+
+// Claim marks a VM as moving, or with held false ends that. While it is, a running VM holds room at the seat
+// that it is bound for.
+func (g *Grid) Claim(vm *VM, to numa.Seat, size Resources, held bool) {
+	g.claim(vm, to, size, held)
+	if !held && vm.state == workload.Busy {
+		g.mark(&g.Hosts[to.Host], freed)
+	}
+}
+
+func (g *Grid) claim(vm *VM, to numa.Seat, size Resources, held bool) {
+	vm.moving, vm.hooked = held, true
+	if vm.state != workload.Busy {
+		return
+	}
+	h, p := &g.Hosts[to.Host], g.Pool(vm.Site())
+	g.mark(&g.Hosts[vm.seat.Host], changed) // for those who watch it
+	if held {
+		g.reserve(to, Resources{}, size)
+		h.inbound, p.movable = h.inbound+1, p.movable-1
+		g.SetPower(h, power.On)
+	} else {
+		g.reserve(to, size, Resources{})
+		h.inbound, p.movable = h.inbound-1, p.movable+1
+	}
+}
+
+// Relocate puts a running VM at another seat, whether or not there is room, and uses up its Claim if it has one.
+func (g *Grid) Relocate(vm *VM, to numa.Seat, size Resources) {
+	if vm.moving {
+		g.claim(vm, to, size, false)
+	}
+	done, slowed, left := g.Progress(vm), g.slowed(vm), vm.end-g.timeOf(vm)
+	from, h := g.leaveHost(vm), &g.Hosts[to.Host]
+	g.mark(from, freed)
+	g.setState(vm, workload.Busy, h.Site())
+	g.joinHost(vm, to, size)
+	if vm.Work() > 0 && h.group.MIPS != from.group.MIPS {
+		vm.done = done
+		g.run(vm)
+	} else if vm.end != workload.Forever && (slowed || g.slowed(vm)) {
+		g.endIn(vm, left)
+	}
+	vm.hooked = true
+	g.notifyVM(Migrated, vm)
+	g.grant(vm) // it may have been resized on the way
+}
+
+// joinHost makes a VM resident, and wakes the host.
+func (g *Grid) joinHost(vm *VM, at numa.Seat, size Resources) {
+	h := &g.Hosts[at.Host]
 	vm.seat, vm.reserved, vm.resident = at, size, true
 	vm.prev, vm.next = none, h.first
 	if h.first != none {
@@ -63,21 +121,23 @@ func (g *Grid) joinHost(vm *VM, at seat, size Resources) {
 	}
 	h.first = vm.id
 	h.residents++
-	if !h.used && vm.state != Idle {
-		h.used = true
-		g.scale.Include(h.kind.scale)
-	}
-	if vm.state == Busy {
+	if vm.state == workload.Busy {
 		g.Pool(h.Site()).movable++
 	}
+	if first := int(h.group.first); !g.Used.Has(first) && vm.state != workload.Idle {
+		g.Used.Add(first)
+		g.Ledger.Use(h.Site(), h.Peak(), h.group.capacity.CPU)
+	}
 	g.reserve(at, Resources{}, size)
-	g.carry(h, vm, +1)
-	g.wake(h)
+	g.carry(vm, +1)
+	if !h.on {
+		g.SetPower(h, power.On)
+	}
 }
 
-// leaveHost ends a VM's stay, and any move that it is in. The caller refreshes the host.
+// leaveHost ends a VM's stay, and any move that it is in.
 func (g *Grid) leaveHost(vm *VM) *Host {
-	h := &g.hosts[vm.seat.host]
+	h := &g.Hosts[vm.seat.Host]
 	if vm.prev != none {
 		g.VM(vm.prev).next = vm.next
 	} else {
@@ -87,36 +147,42 @@ func (g *Grid) leaveHost(vm *VM) *Host {
 		g.VM(vm.next).prev = vm.prev
 	}
 	h.residents--
-	if vm.resident = false; vm.state == Busy {
+	vm.resident = false
+	if vm.state == workload.Busy {
 		g.Pool(h.Site()).movable--
 	}
-	g.reserve(vm.seat, vm.reserved, Resources{})
-	g.carry(h, vm, -1)
-	if vm.moving {
-		g.closeMove(vm, true)
+	g.carry(vm, -1)
+	if h.residents == 0 {
+		h.work, h.utility = 0, 0 // whatever rounding has left
 	}
+	if vm.moving {
+		g.hooks.Leaving(vm)
+	}
+	g.reserve(vm.seat, vm.reserved, Resources{})
 	return h
 }
 
-// carry adds a VM's CPU to its host's load, or with sign -1 takes it off.
-func (g *Grid) carry(h *Host, vm *VM, sign int64) {
-	var used int64
-	if vm.state == Busy {
+// carry adds what a resident uses and does to its host, or with sign -1 takes it off.
+func (g *Grid) carry(vm *VM, sign int64) {
+	h := &g.Hosts[vm.seat.Host]
+	used, load := g.loadOf(vm)
+	h.demanded, h.load = h.demanded+sign*used, h.load+sign*load
+	if vm.state == workload.Busy && vm.pauses == 0 {
+		work, utility := g.output(vm)
+		h.work, h.utility = h.work+float64(sign)*work, h.utility+float64(sign)*utility
+	}
+	g.mark(h, changed)
+}
+
+// loadOf returns the CPU that a resident's job uses, and that with the VM's overhead.
+func (g *Grid) loadOf(vm *VM) (used, load int64) {
+	if vm.state == workload.Busy {
 		used = vm.used
 	}
-	h.demanded += sign * used
-	if vm.state == Busy && vm.pauses == 0 {
-		work, utility := g.yield(vm)
-		h.work += float64(sign) * work
-		h.utility += float64(sign) * utility
-	}
-	if h.demanded == 0 && h.residents == 0 {
-		h.work, h.utility = 0, 0 // whatever rounding has left
-	}
-	if share := g.config.VMs.Overhead; share > 0 {
+	if share := g.Setup.VMs.Overhead; share > 0 {
 		// Overhead fills unused reservation only, so that it never overloads a host.
-		demand := vm.job.Demand.CPU
-		used = max(used, min(used+int64(float64(demand)*share+0.5), demand))
+		demand := vm.job().Demand.CPU
+		return used, max(used, min(used+int64(float64(demand)*share+0.5), demand))
 	}
-	h.load += sign * used
+	return used, used
 }

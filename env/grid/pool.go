@@ -5,86 +5,93 @@ import (
 	"math"
 	"slices"
 
-	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/env/internal/index"
+	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/internal/queue"
 	"github.com/joulegym/joulegym/power"
 )
 
-// Pool is a queue and the hosts that serve it: those of one site, or of all under Config.OnePool.
-// Its candidates are the hosts' NUMA nodes in order, and so the hosts themselves where they have none.
+// Pool is a queue and the hosts that serve it: those of one site, or of all if a policy joins them. Its
+// candidates are the hosts' NUMA nodes in order, and so the hosts themselves where they have none.
 type Pool struct {
 	grid                 *Grid
 	id                   int
 	firstHost, firstNode int
 	hosts                []Host
-	nodes                []node
-	kinds                []*kind
-	mostNodes            int64
+	room                 numa.Room // by candidate
+	groups               []*group
+	mostNodes            int32
 	slowest              int64 // MIPS of a core
 
-	queue   queue.Queue[VMID]
-	tickets int32 // given out to those who join it
-	rooms   rooms
-	changes changeLog
-	idle    map[flavour]*idleSet
-	idlers  bitSet    // the hosts that have idle VMs
-	idleOn  []idleSum // by host
-	movable int       // VMs that are busy and not moving
-	witness int       // a candidate that had room when last asked
+	queue    queue.Queue[VMID]
+	tickets  int32 // given out to those who join it
+	capacity index.Capacity
+	changes  index.ChangeLog
+	idle     idleVMs
+	movable  int // VMs that are busy and not moving
+	witness  int // a candidate that had room when last asked
 }
 
 func (g *Grid) buildPools() {
-	for i := range g.sites {
-		s := &g.sites[i]
-		if i == 0 || !g.config.OnePool {
-			g.pools = append(g.pools, Pool{id: len(g.pools), firstHost: s.firstHost, firstNode: int(g.hosts[s.firstHost].firstNode), slowest: math.MaxInt64})
+	g.pools = nil
+	for i := range g.Sites {
+		s := &g.Sites[i]
+		if i == 0 || !g.Setup.OnePool {
+			g.pools = append(g.pools, Pool{grid: g, id: len(g.pools), firstHost: s.first, firstNode: int(s.Hosts[0].firstNode), slowest: math.MaxInt64})
 		}
 		p := g.Pool(i)
-		for id := s.firstHost; id < s.firstHost+s.hosts; id++ {
-			h := &g.hosts[id]
+		for j := range s.Hosts {
+			h := &s.Hosts[j]
 			h.candidate = h.firstNode - int32(p.firstNode)
-			p.hosts, p.nodes = g.hosts[p.firstHost:id+1], g.nodes[p.firstNode:h.firstNode+h.kind.nodes]
-			if h.kind.first == h.id {
-				p.kinds = append(p.kinds, h.kind)
-				p.mostNodes, p.slowest = max(p.mostNodes, int64(h.kind.nodes)), min(p.slowest, h.kind.MIPS)
-			}
+			p.hosts, p.room = g.Hosts[p.firstHost:h.id+1], g.Room[p.firstNode:h.firstNode+h.group.nodes]
+		}
+		for _, first := range s.Groups {
+			k := g.Hosts[first].group
+			p.groups, p.mostNodes, p.slowest = append(p.groups, k), max(p.mostNodes, k.nodes), min(p.slowest, k.MIPS)
 		}
 	}
 	for i := range g.pools {
-		p := &g.pools[i]
-		p.rooms, p.changes = newRooms(len(p.nodes), p.kinds), newChangeLog(len(p.nodes))
+		p, most := &g.pools[i], Resources{}
+		for _, k := range p.groups {
+			most = most.Max(k.nodeLimit)
+		}
+		p.capacity, p.changes = index.NewCapacity(p.Size(), most), index.NewChangeLog(p.Size())
 	}
-	g.stirred = stirred{newBitSet(len(g.pools)), newBitSet(len(g.pools))}
+	g.Touched, g.crowded = index.NewSet(len(g.pools)), index.NewSet(len(g.pools))
 }
 
-func (p *Pool) clone() Pool {
-	c := *p
-	c.queue, c.rooms, c.idle = p.queue.Clone(), p.rooms.clone(), cloneIdle(p.idle)
-	c.changes.entries, c.idlers, c.idleOn = slices.Clone(p.changes.entries), slices.Clone(p.idlers), slices.Clone(p.idleOn)
-	return c
+// Hosts returns a new list of its hosts, in order.
+func (p *Pool) Hosts() []*Host {
+	hosts := make([]*Host, len(p.hosts))
+	for i := range hosts {
+		hosts[i] = &p.hosts[i]
+	}
+	return hosts
 }
-
-// Hosts returns its hosts in order.
-func (p *Pool) Hosts() []Host { return p.hosts }
 
 // Powered yields the hosts that are on, in order, without visiting the others.
 func (p *Pool) Powered() iter.Seq[*Host] {
 	return func(yield func(*Host) bool) {
-		for c := p.rooms.next(0, anyRoom, PoweredHosts); c != none; {
+		for c := p.capacity.Next(0, index.AnyRoom, true, false); c != none; {
 			h := p.Host(c)
 			if !yield(h) {
 				return
 			}
-			c = p.rooms.next(h.Candidate()+h.Nodes(), anyRoom, PoweredHosts)
+			c = p.capacity.Next(h.Candidate()+h.Nodes(), index.AnyRoom, true, false)
 		}
 	}
 }
 
 // Size returns its number of candidates.
-func (p *Pool) Size() int { return len(p.nodes) }
+func (p *Pool) Size() int { return len(p.room) }
 
 // Host returns the host that a candidate is, or is a node of.
-func (p *Pool) Host(candidate int) *Host { return &p.grid.hosts[p.nodes[candidate].host] }
+func (p *Pool) Host(candidate int) *Host {
+	if p.mostNodes == 1 {
+		return &p.hosts[candidate]
+	}
+	return &p.grid.Hosts[p.grid.hostOf[p.firstNode+candidate]]
+}
 
 // Alike returns how many hosts in a row, from this one on, no VM could tell apart: they are empty, and of
 // one group in one power state. It is at least 1.
@@ -94,7 +101,7 @@ func (p *Pool) Alike(h *Host) int {
 	}
 	rest := p.hosts[int(h.id)-p.firstHost:]
 	for i := range rest {
-		if o := &rest[i]; o.kind != h.kind || !o.Empty() || o.on != h.on || o.state != h.state || o.rest != h.rest {
+		if o := &rest[i]; o.group != h.group || !o.Empty() || o.on != h.on || o.state != h.state || o.rest != h.rest {
 			return i
 		}
 	}
@@ -102,74 +109,91 @@ func (p *Pool) Alike(h *Host) int {
 }
 
 // HostOf returns the host of a VM that is resident in the pool.
-func (p *Pool) HostOf(vm *VM) *Host { return &p.grid.hosts[vm.seat.host] }
+func (p *Pool) HostOf(vm *VM) *Host { return &p.grid.Hosts[vm.seat.Host] }
 
-// CandidateOf returns where a VM that is resident in the pool sits.
-func (p *Pool) CandidateOf(vm *VM) int { return p.candidateAt(vm.seat) }
+func (p *Pool) candidateAt(s numa.Seat) int { return int(s.First) - p.firstNode }
 
 // Free returns what a candidate can still promise.
-func (p *Pool) Free(candidate int) Resources { return p.nodes[candidate].free }
+func (p *Pool) Free(candidate int) Resources { return p.room[candidate] }
 
 // Want returns the reservation that a VM needs wherever it is put.
 func (p *Pool) Want(vm *VM) Resources {
 	if vm.resident {
-		return p.grid.Want(vm)
+		return p.grid.want(vm)
 	}
 	return vm.reserved
 }
 
 // Residents yields a host's VMs, the newest first.
-func (p *Pool) Residents(h *Host) iter.Seq[*VM] { return p.grid.Residents(h) }
-
-// Residents yields a host's VMs, the newest first. The caller may remove the one that it is given.
-func (g *Grid) Residents(h *Host) iter.Seq[*VM] {
+func (p *Pool) Residents(h *Host) iter.Seq[*VM] {
 	return func(yield func(*VM) bool) {
 		for id := h.first; id != none; {
-			vm := g.VM(id)
-			if id = vm.next; !yield(vm) {
+			vm := p.grid.VM(id)
+			id = vm.next // so that the simulator may remove the one that it is given
+			if !yield(vm) {
 				return
 			}
 		}
 	}
 }
 
-// Startable reports whether the VM at a place in the queue could be placed now. A component does not
-// overtake one of another application, or each could hold the room that the other waits for.
-func (p *Pool) Startable(place int) bool {
-	vm := p.Queued(place)
-	if vm.parent != none {
-		for _, id := range p.queue.Items()[:place] {
-			if parent := p.grid.VM(id).parent; parent != none && parent != vm.parent {
-				return false
-			}
-		}
+// Movables returns the number of its VMs that could be migrated now.
+func (p *Pool) Movables() int { return p.movable }
+
+// QueueLen returns the number of VMs in its queue.
+func (p *Pool) QueueLen() int { return p.queue.Len() }
+
+// Queued returns the VM at a place in its queue, from 0.
+func (p *Pool) Queued(place int) *VM { return p.grid.VM(p.queue.Items()[place]) }
+
+// PlaceInQueue returns where a VM stands in its queue, or -1.
+func (p *Pool) PlaceInQueue(vm *VM) int {
+	ids := p.queue.Items()
+	if len(ids) > 0 && ids[0] == vm.id {
+		return 0
 	}
-	return p.HasRoom(vm)
+	// Tickets rise along the queue. Their differences do so even where the numbers wrap round.
+	place, _ := slices.BinarySearchFunc(ids, vm.ticket, func(id VMID, ticket int32) int { return int(p.grid.VM(id).ticket - ticket) })
+	if place == len(ids) || ids[place] != vm.id {
+		return none
+	}
+	return place
 }
 
-// holds reports whether any host could take a VM of this size if it were empty.
-func (p *Pool) holds(job *workload.Job, size Resources) bool {
-	for _, k := range p.kinds {
-		if k.limit.Covers(size) && k.suits(job) {
-			return true
-		}
+func (p *Pool) push(vm *VM, front bool) {
+	if front && p.QueueLen() > 0 {
+		vm.ticket = p.Queued(0).ticket - 1
+		p.queue.PushFront(vm.id)
+	} else {
+		vm.ticket, p.tickets = p.tickets, p.tickets+1
+		p.queue.Push(vm.id)
 	}
-	return false
+	p.touch()
 }
 
-// mixesTags reports whether a VM's tags might suit only some of the pool's hosts.
-func (p *Pool) mixesTags(vm *VM) bool { return p.grid.config.OnePool && len(vm.detail().Tags) > 0 }
+func (p *Pool) remove(vm *VM) {
+	p.queue.RemoveAt(p.PlaceInQueue(vm))
+	p.touch()
+}
+
+// touch records a change to the pool's queue or hosts, so that an instant costs nothing at the sites where
+// nothing happened.
+func (p *Pool) touch() {
+	if p.QueueLen() > 0 {
+		p.grid.Touched.Add(p.id)
+		p.grid.crowded.Add(p.id)
+	}
+}
 
 // index records a change to a host.
 func (p *Pool) index(h *Host) {
 	for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
-		n := &p.nodes[c]
-		var key roomKey
+		var key index.Key
 		if h.state != power.Failed {
-			key = p.rooms.key(n.free)
+			key = p.capacity.Key(p.room[c])
 		}
-		p.rooms.set(c, key, h.on)
-		n.changed = p.changes.add(int32(c))
+		p.capacity.Set(c, key, h.on)
+		p.changes.Add(c)
 	}
-	p.stir()
+	p.touch()
 }

@@ -2,52 +2,9 @@ package grid
 
 import (
 	"math"
-	"math/bits"
-	"slices"
+
+	"github.com/joulegym/joulegym/env/internal/index"
 )
-
-// changeLog is a ring of the candidates that changed last.
-type changeLog struct {
-	entries []int32
-	length  uint64 // of all that was ever added
-}
-
-func newChangeLog(candidates int) changeLog {
-	return changeLog{entries: make([]int32, 2<<bits.Len(uint(candidates)))}
-}
-
-func (l *changeLog) add(candidate int32) (entry uint64) {
-	l.entries[l.length&uint64(len(l.entries)-1)] = candidate
-	l.length++
-	return l.length - 1
-}
-
-// changedSince lists, in buffer, each candidate that has changed since the log had a length.
-func (p *Pool) changedSince(length uint64, buffer []int32) []int32 {
-	log, mask := &p.changes, uint64(len(p.changes.entries)-1)
-	buffer = slices.Grow(buffer[:0], len(p.nodes)+1)[:len(p.nodes)+1]
-	if length == 0 || log.length-length > mask {
-		for c := range p.nodes {
-			buffer[c] = int32(c)
-		}
-		return buffer[:len(p.nodes)]
-	}
-	n := 0
-	for entry := length; entry < log.length; entry++ {
-		c := log.entries[entry&mask]
-		buffer[n] = c
-		n += oneIf(p.nodes[c].changed == entry)
-	}
-	return buffer[:n]
-}
-
-// oneIf stands in for a branch that the processor could not predict.
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
 
 // Score rates putting a VM on a candidate that it fits; lower is better, and +Inf rules it out. It
 // may depend only on the VM's size and use, and on the candidate's host but not its number.
@@ -56,7 +13,7 @@ type Score func(p *Pool, vm *VM, candidate int) float64
 // scan rates every candidate that fits, but only one of a row of like hosts that are empty.
 func (p *Pool) scan(vm *VM, score Score) int {
 	best, least := none, math.Inf(1)
-	fits := p.seeker(vm, AllHosts)
+	fits := p.search(vm, AllHosts)
 	for c := fits.next(0); c != none; c = fits.next(c + 1) {
 		if s := score(p, vm, c); s < least {
 			best, least = c, s
@@ -66,6 +23,20 @@ func (p *Pool) scan(vm *VM, score Score) int {
 		}
 	}
 	return best
+}
+
+// rate returns a candidate's score, or +Inf if the VM does not fit it.
+func (p *Pool) rate(vm *VM, want Resources, candidate int, score Score) float64 {
+	if !p.fits(vm, want, candidate) {
+		return math.Inf(1)
+	}
+	return score(p, vm, candidate)
+}
+
+// follower is an index of a pool, and its place in the pool's log of changes.
+type follower[T any] struct {
+	index *T
+	seen  uint64
 }
 
 // Ranking finds the candidate with the lowest score. For each size of VM it keeps the scores in a
@@ -79,15 +50,13 @@ type Ranking struct {
 	Floor *Floor
 
 	score  Score
-	grid   *Grid
-	boards map[boardKey]*board
-	orders map[boardKey]*Order
+	of     identity
+	trees  map[sizeKey]*follower[index.ScoreTree]
+	orders map[sizeKey]*Order
 	cells  int // of 8 bytes, in both
-
-	changed []int32 // scratch
 }
 
-type boardKey struct {
+type sizeKey struct {
 	pool    int
 	flavour flavour
 	used    int64
@@ -106,24 +75,26 @@ func NewRanking(score Score) *Ranking { return &Ranking{score: score} }
 // Best returns the candidate with the lowest score among those that a VM fits, the first of equals,
 // or -1.
 func (r *Ranking) Best(p *Pool, vm *VM) int {
-	if len(p.nodes) <= fewCandidates || vm.resident || p.mixesTags(vm) || p.reusable(vm) != nil {
+	if p.Size() <= fewCandidates || vm.resident || p.choosy(vm) || p.reusable(vm) != nil {
 		return p.scan(vm, r.score)
 	}
-	if r.grid != p.grid {
-		r.grid, r.boards, r.orders, r.cells = p.grid, map[boardKey]*board{}, map[boardKey]*Order{}, 0
+	if r.of.update(p) {
+		r.trees, r.orders, r.cells = map[sizeKey]*follower[index.ScoreTree]{}, map[sizeKey]*Order{}, 0
 	}
-	key := boardKey{p.id, flavourOf(vm), vm.used}
-	b := r.boards[key]
-	if b == nil && (!r.ByCPU && r.Floor == nil || len(r.boards) < fewSizes*len(p.grid.pools)) && r.reserve(len(p.nodes)) {
-		b = newBoard(len(p.nodes))
-		r.boards[key] = b
+	key := sizeKey{p.id, flavourOf(vm), vm.used}
+	t := r.trees[key]
+	if t == nil && (!r.ByCPU && r.Floor == nil || len(r.trees) < fewSizes*len(p.grid.pools)) && r.reserve(p.Size()) {
+		t = &follower[index.ScoreTree]{index: index.NewScoreTree(p.Size())}
+		r.trees[key] = t
 	}
-	if b != nil {
-		r.update(b, p, vm)
-		return b.best()
+	if t != nil {
+		for _, c := range p.changes.Read(&t.seen) {
+			t.index.Set(c, p.rate(vm, vm.reserved, int(c), r.score))
+		}
+		return t.index.Best()
 	}
 	key.flavour = flavour{size: Resources{CPU: vm.reserved.CPU}}
-	if r.ByCPU && r.orders[key] == nil && r.reserve(5*len(p.nodes)) {
+	if r.ByCPU && r.orders[key] == nil && r.reserve(5*p.Size()) {
 		r.orders[key] = &Order{score: r.score, key: r.scoreIfCPUFits, mixed: true}
 	}
 	if o := r.orders[key]; o != nil {
@@ -134,7 +105,7 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 
 // reserve reports whether one more index may be kept.
 func (r *Ranking) reserve(cells int) bool {
-	if len(r.boards)+len(r.orders) >= mostSizes*len(r.grid.pools) || r.cells+cells > mostCells {
+	if len(r.trees)+len(r.orders) >= mostSizes*len(r.of.grid.pools) || r.cells+cells > mostCells {
 		return false
 	}
 	r.cells += cells
@@ -148,14 +119,34 @@ func (r *Ranking) scoreIfCPUFits(p *Pool, vm *VM, candidate int) float64 {
 	return r.score(p, vm, candidate)
 }
 
-func (r *Ranking) update(b *board, p *Pool, vm *VM) {
-	r.changed = p.changedSince(b.seen, r.changed)
-	for _, c := range r.changed {
-		score := math.Inf(1)
-		if p.fits(vm, vm.reserved, int(c)) {
-			score = r.score(p, vm, int(c))
-		}
-		b.set(c, score)
+// Floor is a lower bound on a Score. With one, a search passes over whole groups of hosts, however many
+// sizes of host and VM there are.
+type Floor struct {
+	// Of returns three terms that describe a candidate. If the first is +Inf, the score rules it out for every VM.
+	Of func(p *Pool, candidate int) [3]float64
+	// Under returns at most the score, for a VM that wants this much, of any candidate whose terms are
+	// each at least these.
+	Under func(want Resources, least *[3]float64) float64
+
+	of    identity
+	pools []follower[index.BoundTree]
+}
+
+// best is Pool.scan, for a VM that takes no idle one. It is a scan if f is nil.
+func (f *Floor) best(p *Pool, vm *VM, score Score) int {
+	if f == nil {
+		return p.scan(vm, score)
 	}
-	b.seen = p.changes.length
+	if f.of.update(p) {
+		f.pools = make([]follower[index.BoundTree], len(p.grid.pools))
+	}
+	t, want := &f.pools[p.id], p.Want(vm)
+	if t.index == nil {
+		t.index = index.NewBoundTree(p.Size(), func(c int) [2]int64 { return [2]int64{p.Host(c).Limit().CPU, p.Host(c).Limit().Memory} })
+	}
+	for _, c := range p.changes.Read(&t.seen) {
+		t.index.Set(c, f.Of(p, int(c)), p.capacity.Room(int(c)))
+	}
+	return t.index.Best(p.need(want), func(least *index.Terms) float64 { return f.Under(want, least) },
+		func(c int) float64 { return p.rate(vm, want, c, score) })
 }

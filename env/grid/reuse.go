@@ -1,9 +1,10 @@
 package grid
 
 import (
-	"maps"
 	"slices"
 
+	"github.com/joulegym/joulegym/env/internal/index"
+	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
@@ -14,12 +15,19 @@ type flavour struct {
 	minMIPS int64
 }
 
-func flavourOf(vm *VM) flavour { return flavour{vm.reserved, vm.detail().MinMIPS} }
+func flavourOf(vm *VM) flavour { return flavour{vm.reserved, vm.job().Details().MinMIPS} }
 
-// idleSet marks the candidates that hold an idle VM of one flavour.
+// idleVMs are the VMs of a pool that are kept for later jobs.
+type idleVMs struct {
+	sets  map[flavour]*idleSet
+	hosts index.Set // that have any
+	sums  []idleSum // by host
+}
+
+// idleSet is the idle VMs of one flavour.
 type idleSet struct {
 	count int
-	marks bitSet
+	at    index.Set // candidates
 }
 
 // idleSum is all the idle VMs of a host.
@@ -28,30 +36,26 @@ type idleSum struct {
 	reserved Resources
 }
 
-func (p *Pool) sumIdle(host int32, count int, reserved Resources) {
-	i := int(host) - p.firstHost
-	sum := &p.idleOn[i]
-	if *sum = (idleSum{sum.count + count, sum.reserved.Plus(reserved)}); sum.count > 0 {
-		p.idlers.add(i)
-	} else {
-		p.idlers.remove(i)
+func (v *idleVMs) clone() idleVMs {
+	if v.sets == nil {
+		return idleVMs{}
 	}
+	c := idleVMs{map[flavour]*idleSet{}, slices.Clone(v.hosts), slices.Clone(v.sums)}
+	for f, s := range v.sets {
+		c.sets[f] = &idleSet{s.count, slices.Clone(s.at)}
+	}
+	return c
 }
 
-func cloneIdle(idle map[flavour]*idleSet) map[flavour]*idleSet {
-	idle = maps.Clone(idle)
-	for f, s := range idle {
-		idle[f] = &idleSet{s.count, slices.Clone(s.marks)}
-	}
-	return idle
-}
+// Reuses reports whether a queued VM must take the place of an idle one, and so needs no plan.
+func (p *Pool) Reuses(vm *VM) bool { return p.reusable(vm) != nil }
 
 // reusable returns the idle VMs that a queued VM must take one of, or nil if there are none.
 func (p *Pool) reusable(vm *VM) *idleSet {
-	if p.idle == nil || vm.resident || p.mixesTags(vm) {
+	if p.idle.sets == nil || vm.resident || p.choosy(vm) {
 		return nil
 	}
-	if s := p.idle[flavourOf(vm)]; s != nil && s.count > 0 {
+	if s := p.idle.sets[flavourOf(vm)]; s != nil && s.count > 0 {
 		return s
 	}
 	return nil
@@ -60,12 +64,12 @@ func (p *Pool) reusable(vm *VM) *idleSet {
 // idleAt returns an idle VM at a candidate that vm could take, or nil. Of several it is the one that
 // went idle last, so that the others can time out.
 func (p *Pool) idleAt(vm *VM, candidate int) *VM {
-	if p.idle == nil {
+	if p.idle.sets == nil || !p.idle.hosts.Has(p.Host(candidate).ID()-p.firstHost) {
 		return nil
 	}
 	f := flavourOf(vm)
 	for other := range p.Residents(p.Host(candidate)) {
-		if other.state == Idle && other.reserved == f.size && flavourOf(other) == f && p.CandidateOf(other) == candidate {
+		if other.state == workload.Idle && other.reserved == f.size && flavourOf(other) == f && p.candidateAt(other.seat) == candidate {
 			return other
 		}
 	}
@@ -78,90 +82,83 @@ func (g *Grid) warm(h *Host) {
 		return
 	}
 	p := g.Pool(h.Site())
-	for _, size := range g.config.VMs.Warm {
+	for _, size := range g.Setup.VMs.Warm {
 		for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
-			if at := p.seat(c, size); at != nowhere && g.room(at).Covers(size) {
+			if at := p.seat(c, size); at != numa.Nowhere && g.Room.Most(at, nil).Covers(size) {
 				g.addIdle(&workload.Job{Demand: size}, at, size)
 				break
 			}
 		}
 	}
-	g.refresh(h)
 }
 
-// addIdle leaves an idle VM in the shape of a job. The caller refreshes the host.
-func (g *Grid) addIdle(like *workload.Job, at seat, size Resources) {
-	vm := g.vms.add(like, g.hosts[at.host].kind.site)
-	vm.state, vm.end = Idle, g.clock.now
+// addIdle leaves an idle VM in the shape of a job.
+func (g *Grid) addIdle(like *workload.Job, at numa.Seat, size Resources) {
+	vm := g.addVM(like, g.Hosts[at.Host].Site())
+	vm.state, vm.end = workload.Idle, g.Clock.Now
 	g.joinHost(vm, at, size)
-	g.listIdle(vm)
+	g.Pool(vm.Site()).listIdle(vm)
 	g.notifyVM(WentIdle, vm)
 }
 
-func (g *Grid) listIdle(vm *VM) {
-	p := g.Pool(vm.Site())
-	if p.idle == nil {
-		p.idle, p.idlers, p.idleOn = map[flavour]*idleSet{}, newBitSet(len(p.hosts)), make([]idleSum, len(p.hosts))
+func (p *Pool) listIdle(vm *VM) {
+	if p.idle.sets == nil {
+		p.idle = idleVMs{map[flavour]*idleSet{}, index.NewSet(len(p.hosts)), make([]idleSum, len(p.hosts))}
 	}
-	s := p.idle[flavourOf(vm)]
+	s := p.idle.sets[flavourOf(vm)]
 	if s == nil {
-		s = &idleSet{marks: newBitSet(len(p.nodes))}
-		p.idle[flavourOf(vm)] = s
+		s = &idleSet{at: index.NewSet(p.Size())}
+		p.idle.sets[flavourOf(vm)] = s
 	}
-	s.count++
-	s.marks.add(p.CandidateOf(vm))
-	p.sumIdle(vm.seat.host, +1, vm.reserved)
+	host := int(vm.seat.Host) - p.firstHost
+	sum := &p.idle.sums[host]
+	s.count, sum.count, sum.reserved = s.count+1, sum.count+1, sum.reserved.Plus(vm.reserved)
+	s.at.Add(p.candidateAt(vm.seat))
+	p.idle.hosts.Add(host)
 }
 
-// removeIdle deletes an idle VM. The caller refreshes the host.
+// removeIdle takes an idle VM off its host.
 func (g *Grid) removeIdle(vm *VM) *Host {
 	p, h := g.Pool(vm.Site()), g.leaveHost(vm)
-	p.sumIdle(h.id, -1, Resources{}.Minus(vm.reserved))
-	s, c := p.idle[flavourOf(vm)], p.CandidateOf(vm)
-	if s.count--; s.count == 0 && len(p.idle) > mostSizes { // few sizes recur, and their sets are kept
-		delete(p.idle, flavourOf(vm))
-	} else if p.idleAt(vm, c) == nil {
-		s.marks.remove(c)
+	s, sum, c := p.idle.sets[flavourOf(vm)], &p.idle.sums[h.ID()-p.firstHost], p.candidateAt(vm.seat)
+	s.count, sum.count, sum.reserved = s.count-1, sum.count-1, sum.reserved.Minus(vm.reserved)
+	if sum.count == 0 {
+		p.idle.hosts.Remove(h.ID() - p.firstHost)
 	}
-	g.setState(vm, Gone, vm.site)
+	if s.count == 0 && len(p.idle.sets) > mostSizes { // few sizes recur, and their sets are kept
+		delete(p.idle.sets, flavourOf(vm))
+	} else if p.idleAt(vm, c) == nil {
+		s.at.Remove(c)
+	}
 	return h
 }
 
 // Displace stops an idle VM on a host where only idle VMs keep out the head of a queue, and reports whether
 // it did. Call it when all that could be placed has been.
-func (g *Grid) Displace() bool { return g.config.VMs.Reuse && g.displaceAny() }
-
-func (g *Grid) displaceAny() bool {
-	for i := range g.stirred.displace.all() {
+func (g *Grid) Displace() bool {
+	for i := range g.crowded.All() {
 		if p := &g.pools[i]; p.QueueLen() > 0 && !p.HasRoom(p.Queued(0)) && p.displace(p.Queued(0)) {
 			return true
 		}
-		g.stirred.displace.remove(i)
+		g.crowded.Remove(i)
 	}
 	return false
 }
 
 func (p *Pool) displace(head *VM) bool {
-	for i := range p.idlers.all() {
+	for i := range p.idle.hosts.All() {
 		h := &p.hosts[i]
-		if !h.free.Plus(p.idleOn[i].reserved).Covers(head.reserved) || !h.Suits(head) {
+		if !h.free.Plus(p.idle.sums[i].reserved).Covers(head.reserved) || !h.Suits(head) {
 			continue
 		}
 		var last *VM
 		for vm := range p.Residents(h) {
-			if vm.state == Idle {
+			if vm.state == workload.Idle {
 				last = vm
 			}
 		}
-		p.grid.ShutDown(last) // the longest idle; the next call takes another if that was not enough
+		p.grid.Hold(last, workload.Gone, last.Site()) // the longest idle; the next call takes another if that was not enough
 		return true
 	}
 	return false
-}
-
-// ShutDown stops a VM. It does nothing unless the VM is idle.
-func (g *Grid) ShutDown(vm *VM) {
-	if vm.state == Idle {
-		g.vacated(g.removeIdle(vm))
-	}
 }

@@ -58,3 +58,9 @@ func (c Class) Span(compute, communicate time.Duration) time.Duration {
 	}
 	return compute + communicate
 }
+
+// Share is the part of a divisible job's work, input and output that one site takes.
+type Share struct {
+	Site     int
+	Fraction float64
+}

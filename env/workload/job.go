@@ -5,6 +5,8 @@ package workload
 import (
 	"math"
 	"time"
+
+	"github.com/joulegym/joulegym/internal/units"
 )
 
 // Forever is the duration of a job that never ends, such as a VM that a trace never deletes.
@@ -29,6 +31,9 @@ func (r Resources) Plus(o Resources) Resources {
 func (r Resources) Minus(o Resources) Resources {
 	return Resources{r.CPU - o.CPU, r.Memory - o.Memory, r.Network - o.Network}
 }
+
+// Times returns r times n.
+func (r Resources) Times(n int64) Resources { return Resources{r.CPU * n, r.Memory * n, r.Network * n} }
 
 // Covers reports whether r is at least o in every resource.
 func (r Resources) Covers(o Resources) bool {
@@ -86,6 +91,7 @@ type Detail struct {
 	Resizes []Resize
 
 	Tags      []string // it runs only at sites that have all of these
+	Sites     []int    // it runs only at these, if there are any
 	Inputs    []string // data sets staged to its host before it starts
 	Output    int64    // bytes returned to its origin when it ends
 	Divisible bool     // a broker may split it into shares that run side by side
@@ -113,4 +119,20 @@ type Workload struct {
 	End    time.Duration // the last instant that the source covers; 0 if it does not say
 	Epoch  time.Time     // the date of time 0; zero if unknown
 	Sites  []string      // names of the origins, if the source has any
+}
+
+// ComputeTime returns how long work, in million instructions, takes with this much CPU on cores of this speed.
+func ComputeTime(work float64, cpu, mips int64, inMIPS bool) time.Duration {
+	if inMIPS {
+		return units.Seconds(work / float64(cpu))
+	}
+	return units.Seconds(work / (float64(cpu) / Core * float64(mips)))
+}
+
+// Length returns how long the job computes on cores of this speed.
+func (j *Job) Length(mips int64, inMIPS bool) time.Duration {
+	if j.Detail == nil || j.Detail.Work == 0 {
+		return j.Duration
+	}
+	return ComputeTime(j.Detail.Work, j.Demand.CPU, mips, inMIPS)
 }

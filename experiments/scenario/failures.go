@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/internal/units"
 )
 
@@ -31,16 +31,16 @@ type Outage struct {
 	Host *int           `yaml:"host" min:"0"`   // all of the site's, if left out
 }
 
-func (h *Hazard) config() grid.Hazard {
+func (h *Hazard) config() setup.Hazard {
 	if h == nil {
-		return grid.Hazard{}
+		return setup.Hazard{}
 	}
-	return grid.Hazard{MTBF: time.Duration(h.MTBF), Shape: h.Shape, Repair: time.Duration(h.Repair)}
+	return setup.Hazard{MTBF: time.Duration(h.MTBF), Shape: h.Shape, Repair: time.Duration(h.Repair)}
 }
 
 func (s *Scenario) buildFailures() error {
 	f, c := cmp.Or(s.File.Failures, &Failures{}), &s.config.Grid
-	c.Faults = grid.Faults{Host: f.Hosts.config(), Site: f.Sites.config()}
+	c.Faults = setup.Faults{Host: f.Hosts.config(), Site: f.Sites.config()}
 	monitor := s.File.Agents.Monitor
 	c.Faults.KeepProgress = s.Trace != nil && !s.Trace.Batch && (monitor == nil || monitor.Resume == nil)
 	for i, o := range f.Events {
@@ -49,14 +49,14 @@ func (s *Scenario) buildFailures() error {
 		if err != nil {
 			return err
 		}
-		host, hosts := *cmp.Or(o.Host, new(grid.WholeSite)), 0
+		host, hosts := *cmp.Or(o.Host, new(setup.WholeSite)), 0
 		for _, group := range c.Sites[site].Hosts {
 			hosts += group.Count
 		}
 		if host >= hosts {
 			return s.Errorf(key+".host", "site %s has hosts 0 to %d", c.Sites[site].Name, hosts-1)
 		}
-		c.Faults.Outages = append(c.Faults.Outages, grid.Outage{At: time.Duration(o.At), For: time.Duration(o.For), Site: site, Host: host})
+		c.Faults.Outages = append(c.Faults.Outages, setup.Outage{At: time.Duration(o.At), For: time.Duration(o.For), Site: site, Host: host})
 	}
 	if !c.Faults.Any() {
 		s.File.Agents.Monitor = nil

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/results"
 )
@@ -26,12 +27,12 @@ type File struct {
 	Failures   *Failures  `yaml:"failures"`
 	Agents     Agents     `yaml:"agents"`
 
-	Policies      Policies      `yaml:"policies"`
-	Objective     string        `yaml:"objective"`
-	Penalties     env.Penalties `yaml:"penalties"`
-	TrueLifetimes bool          `yaml:"true_lifetimes"`
-	Measure       Measure       `yaml:"measure"`
-	Training      Training      `yaml:"training"`
+	Policies      Policies         `yaml:"policies"`
+	Objective     string           `yaml:"objective"`
+	Penalties     ledger.Penalties `yaml:"penalties"`
+	TrueLifetimes bool             `yaml:"true_lifetimes"`
+	Measure       Measure          `yaml:"measure"`
+	Training      Training         `yaml:"training"`
 }
 
 // Queue says how waiting jobs are served when no policy admits them.
@@ -59,7 +60,7 @@ func (f *File) SetDefaults() {
 		Overcommit: Overcommit{CPU: 1, Memory: 1},
 		Migration:  new(Migration),
 		Policies:   Policies{Default: "first-fit", Compare: []string{"first-fit", "best-fit", "worst-fit", "least-power"}},
-		Objective:  env.Energy().Name,
+		Objective:  env.Objectives()[0].Name,
 		Measure:    Measure{SampleEvery: units.Duration(5 * time.Minute), Log: results.All.String()},
 	}
 	f.Grid.setDefaults()

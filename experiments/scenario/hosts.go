@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/internal/series"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/units"
@@ -111,12 +111,12 @@ func (c Curve) MarshalYAML() (any, error) {
 	return c.Curve, nil
 }
 
-func (h *Hosts) group() grid.HostGroup {
+func (h *Hosts) group() setup.HostGroup {
 	change := func(c Change) power.Change { return power.Change{Time: time.Duration(c.Time), Joules: c.Joules} }
 	rest := func(r Rest) power.Rest {
 		return power.Rest{Watts: r.Watts, Enter: change(r.Enter), Wake: change(r.Wake)}
 	}
-	return grid.HostGroup{
+	return setup.HostGroup{
 		Type: cmp.Or(h.Type, h.Power.Name, "custom"), Count: h.Count,
 		Cores: h.Cores, MIPS: cmp.Or(h.MIPS, int64(h.Power.MHz), 1000), Memory: int64(h.Memory), Network: int64(h.Network),
 		Power: power.Model{Curve: h.Power.Curve, Off: rest(h.Off), Sleep: rest(h.Sleep)},

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/internal/stream"
 	"github.com/joulegym/joulegym/internal/units"
 )
@@ -47,7 +47,7 @@ func (e *Edge) Check() error {
 }
 
 // over returns the path, with what it leaves out taken from another.
-func (p Path) over(base grid.Path) grid.Path {
+func (p Path) over(base setup.Path) setup.Path {
 	if p.Latency != nil {
 		base.Latency = time.Duration(*p.Latency)
 	}
@@ -76,12 +76,12 @@ func (l *Links) joins(n int) func(a, b int) bool {
 }
 
 // regular returns the links of the topology and the extra ones.
-func (l *Links) regular(n int, path grid.Path) (links []grid.Link) {
+func (l *Links) regular(n int, path setup.Path) (links []setup.Link) {
 	joins, drawn := l.joins(n), map[[2]int]bool{}
 	for b := range n {
 		for a := range b {
 			if joins(a, b) {
-				links = append(links, grid.Link{A: a, B: b, Path: path})
+				links = append(links, setup.Link{A: a, B: b, Path: path})
 			}
 		}
 	}
@@ -93,7 +93,7 @@ func (l *Links) regular(n int, path grid.Path) (links []grid.Link) {
 		})
 		for _, to := range others[:min(l.Extra, len(others))] {
 			drawn[[2]int{min(from, to), max(from, to)}] = true
-			links = append(links, grid.Link{A: from, B: to, Path: path})
+			links = append(links, setup.Link{A: from, B: to, Path: path})
 		}
 	}
 	return links
@@ -101,7 +101,7 @@ func (l *Links) regular(n int, path grid.Path) (links []grid.Link) {
 
 func (s *Scenario) buildNetwork(sites []listed) (err error) {
 	l, c := &s.File.Links, &s.config.Grid
-	instant := grid.Path{Bandwidth: math.Inf(1)}
+	instant := setup.Path{Bandwidth: math.Inf(1)}
 	wide := l.over(instant)
 	links := l.regular(len(sites), wide)
 	for i, edge := range l.Edges {
@@ -111,13 +111,13 @@ func (s *Scenario) buildNetwork(sites []listed) (err error) {
 				return err
 			}
 		}
-		links = append(links, grid.Link{A: ends[0], B: ends[1], Path: edge.over(wide)})
+		links = append(links, setup.Link{A: ends[0], B: ends[1], Path: edge.over(wide)})
 	}
 	for i, site := range sites {
-		links = append(links, grid.Link{A: i, B: i, Path: site.Local.over(l.Local.over(instant))})
+		links = append(links, setup.Link{A: i, B: i, Path: site.Local.over(l.Local.over(instant))})
 	}
-	c.Network, err = grid.NewNetwork(len(sites), links)
-	if cut, ok := errors.AsType[grid.Unreachable](err); ok {
+	c.Network, err = setup.NewNetwork(len(sites), links)
+	if cut, ok := errors.AsType[setup.Unreachable](err); ok {
 		return s.Errorf("links", "site %q is unreachable: no links lead to it from %q", c.Sites[cut.Site].Name, c.Sites[0].Name)
 	}
 	if every := c.ReportEvery; err == nil && every > 0 && c.Network.Rounds(every) > maxRounds {

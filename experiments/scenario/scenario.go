@@ -218,7 +218,7 @@ func (s *Scenario) buildDeputy() error {
 	if err != nil {
 		return s.Errorf("policies.default", "%w", err)
 	}
-	s.config.Deputy, s.defaults = deputy, env.NeedsOf(deputy())
+	s.config.Default, s.defaults = deputy, env.NeedsOf(deputy())
 	return nil
 }
 

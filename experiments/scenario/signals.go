@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/filehash"
 	"github.com/joulegym/joulegym/internal/series"
@@ -107,12 +107,12 @@ func (s *Scenario) SeriesHashes() (map[string]string, error) {
 
 func (s *Scenario) buildSignals(sites []listed) error {
 	carbon, err := s.feeds("carbon", s.File.Carbon, sites, series.Carbon,
-		func(l *listed, c *grid.SiteConfig) (*Series, *power.Signal) { return l.Carbon, &c.Carbon })
+		func(l *listed, c *setup.Site) (*Series, *power.Signal) { return l.Carbon, &c.Carbon })
 	if err != nil {
 		return err
 	}
 	price, err := s.feeds("price", s.File.Price, sites, series.Price,
-		func(l *listed, c *grid.SiteConfig) (*Series, *power.Signal) { return l.Price, &c.Price })
+		func(l *listed, c *setup.Site) (*Series, *power.Signal) { return l.Price, &c.Price })
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (s *Scenario) buildSignals(sites []listed) error {
 
 // feeds reads one quantity for every site, or for none. A site without it would look free.
 func (s *Scenario) feeds(quantity string, shared []Series, sites []listed, read func(string, series.Options) (*series.Series, error),
-	of func(*listed, *grid.SiteConfig) (*Series, *power.Signal)) (feeds []feed, err error) {
+	of func(*listed, *setup.Site) (*Series, *power.Signal)) (feeds []feed, err error) {
 	if shared, err = unfold(shared); err != nil {
 		return nil, s.Errorf(quantity, "%w", err)
 	}

@@ -6,8 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/internal/stream"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/units"
@@ -81,14 +80,14 @@ func (s *Scenario) buildGrid() error {
 			return s.Errorf(site.key+".name", "there is already a site %q", site.Name)
 		}
 		named[site.Name] = true
-		config := grid.SiteConfig{Name: site.Name, Interleave: site.Interleave, Tags: site.Tags, PUE: site.PUE}
+		config := setup.Site{Name: site.Name, Interleave: site.Interleave, Tags: site.Tags, PUE: site.PUE}
 		for _, hosts := range site.Hosts {
 			config.Hosts = append(config.Hosts, hosts.group())
 		}
 		c.Sites = append(c.Sites, config)
 	}
 	r := s.File.Routing
-	s.config.Routing = env.RoutingRules{MaxHops: r.MaxHops, Retry: time.Duration(r.Retry), MaxDefer: time.Duration(r.MaxDefer)}
+	s.config.Grid.Routing = setup.Routing{MaxHops: r.MaxHops, Retry: time.Duration(r.Retry), MaxDefer: time.Duration(r.MaxDefer)}
 	c.ReportEvery = time.Duration(r.ReportEvery)
 	for _, step := range []func([]listed) error{s.varyHosts, s.matchOrigins, s.buildNetwork, s.buildData, s.buildSignals} {
 		if err := step(sites); err != nil {
@@ -133,7 +132,7 @@ func (s *Scenario) varyHosts(sites []listed) error {
 		}
 		config, random := &s.config.Grid.Sites[i], stream.New(site.Vary.Seed, "hosts of "+site.Name)
 		around := func(mean float64, by units.Ratio) float64 { return mean * (1 + float64(by)*(2*random.Float64()-1)) }
-		var hosts []grid.HostGroup
+		var hosts []setup.HostGroup
 		for _, group := range config.Hosts {
 			for range group.Count {
 				h := group

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/units"
@@ -21,9 +21,9 @@ type DataSet struct {
 // buildData fills the replica catalogue, and checks the names that generated tasks use.
 func (s *Scenario) buildData([]listed) error {
 	c, names := &s.config.Grid, []string{}
-	c.Data = map[string]grid.DataSet{}
+	c.Data = map[string]setup.DataSet{}
 	for i, d := range s.File.Data {
-		key, set := fmt.Sprint("data.", i), grid.DataSet{Bytes: int64(d.Size)}
+		key, set := fmt.Sprint("data.", i), setup.DataSet{Bytes: int64(d.Size)}
 		if _, twice := c.Data[d.Name]; twice {
 			return s.Errorf(key+".name", "there is already a data set %q", d.Name)
 		}

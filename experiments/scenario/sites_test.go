@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments/scenario"
 )
@@ -47,7 +47,7 @@ func loadBeside(t *testing.T, text string, files ...string) (*scenario.Scenario,
 	return scenario.Load(filepath.Join(dir, "s.yaml"), scenario.Options{})
 }
 
-func gridOf(t *testing.T, text string, files ...string) (*scenario.Scenario, grid.Config) {
+func gridOf(t *testing.T, text string, files ...string) (*scenario.Scenario, setup.Grid) {
 	t.Helper()
 	s, err := loadBeside(t, text, files...)
 	if err != nil {
@@ -80,7 +80,7 @@ func TestTopologies(t *testing.T) {
 func TestALinkTakesWhatItLeavesOutFromTheTopology(t *testing.T) {
 	_, c := gridOf(t, sitesNamed("ab")+"  - {name: c, local: {latency: 1ms}, "+oneHost+"}\n"+fewTasks+
 		"links: {topology: star, latency: 1s, bandwidth: 1Gbit/s, local: {bandwidth: 10Gbit/s}, edges: [{between: [b, a], latency: 0}]}")
-	for ends, want := range map[[2]int]grid.Path{
+	for ends, want := range map[[2]int]setup.Path{
 		{0, 1}: {Bandwidth: 1e9}, {1, 2}: {Latency: time.Second, Bandwidth: 1e9},
 		{0, 0}: {Bandwidth: 1e10}, {2, 2}: {Latency: time.Millisecond, Bandwidth: 1e10},
 	} {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 )
@@ -51,16 +51,16 @@ func (v *VMs) Check() error {
 
 func (s *Scenario) buildVMs() error {
 	f, c := &s.File, &s.config.Grid
-	c.VMs = grid.VMConfig{Boot: time.Duration(f.VMs.Boot), Overhead: float64(f.VMs.Overhead), Reuse: f.VMs.Reuse}
+	c.VMs = setup.VMs{Boot: time.Duration(f.VMs.Boot), Overhead: float64(f.VMs.Overhead), Reuse: f.VMs.Reuse}
 	for _, size := range f.VMs.Warm {
 		if s.Trace != nil && s.Trace.InMIPS != (size.MIPS > 0) {
 			continue // the scenario's own workload was replaced by one that could take none of them
 		}
 		c.VMs.Warm = append(c.VMs.Warm, size.Resources())
 	}
-	c.Overcommit = grid.Overcommit{CPU: float64(f.Overcommit.CPU), Memory: float64(f.Overcommit.Memory), ByUse: f.Overcommit.ByUse}
+	c.Overcommit = setup.Overcommit{CPU: float64(f.Overcommit.CPU), Memory: float64(f.Overcommit.Memory), ByUse: f.Overcommit.ByUse}
 	if m := f.Migration; m != nil {
-		c.Migration = grid.MigrationConfig{Budget: float64(m.Budget), Instant: m.Mode == "instant", Bandwidth: int64(m.Bandwidth),
+		c.Migration = setup.Migration{Budget: float64(m.Budget), Instant: m.Mode == "instant", Bandwidth: int64(m.Bandwidth),
 			JoulesPerMB: m.JoulesPerMB, Slowdown: float64(m.Slowdown)}
 		s.config.ReviewEvery = time.Duration(m.Review)
 	}

@@ -54,3 +54,8 @@ func (q *Queue[T]) RemoveAt(i int) {
 
 // Clone returns an independent copy.
 func (q *Queue[T]) Clone() Queue[T] { return Queue[T]{items: slices.Clone(q.Items())} }
+
+// CopyFrom makes q an independent copy of another queue, in the memory that q already has.
+func (q *Queue[T]) CopyFrom(from *Queue[T]) {
+	q.items, q.head = append(q.items[:0], from.Items()...), 0
+}

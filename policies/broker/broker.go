@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 )
 
@@ -44,7 +46,7 @@ type Broker struct {
 	rankings [2]ranking    // for jobs that take a given time, and for those that have given work
 	planner  planner
 	bids     []bid // scratch
-	shares   []grid.Share
+	shares   []workload.Share
 }
 
 // New returns a broker.
@@ -82,7 +84,7 @@ func (b *Broker) Hears() grid.EventKinds {
 	if b.Goal == "time" || b.Defer == 0 {
 		return 0
 	}
-	return grid.Events(grid.Arrived, grid.Started, grid.Ended, grid.HostFailed)
+	return grid.Events(grid.Arrived, grid.Started, grid.Ended, agent.HostFailed)
 }
 
 // Listen learns how long jobs run, and how long empty hosts stay on.
@@ -95,7 +97,7 @@ func (b *Broker) Listen(o *env.Observation, e *env.Event) {
 // Act sends a job on, whole or in shares, or holds it.
 func (b *Broker) Act(o *env.Observation) env.Action {
 	d, vm := b.siteBroker(o), o.VM()
-	divisible := vm.Divisible() && vm.App() == nil && b.Shares > 1
+	divisible := vm.Divisible() && !vm.IsApp() && b.Shares > 1
 	best := b.soonest(o, d, divisible)
 	switch {
 	case best.site < 0 && o.Allowed(o.Pass().Candidate):
@@ -103,7 +105,7 @@ func (b *Broker) Act(o *env.Observation) env.Action {
 	case best.site < 0:
 		return env.Action{Candidate: env.Refuse}
 	case b.Goal == "time" || lastHop(o):
-		b.shares = append(b.shares[:0], grid.Share{Site: best.site, Fraction: 1})
+		b.shares = append(b.shares[:0], workload.Share{Site: best.site, Fraction: 1})
 		if divisible {
 			b.splitForTime(o, best)
 		}
@@ -130,7 +132,7 @@ func (b *Broker) soonest(o *env.Observation, d *siteBroker, all bool) bid {
 	best := bid{site: -1, start: math.Inf(1)}
 	b.bids = b.bids[:0]
 	for _, site := range d.nearest {
-		if !all && o.Network().Path(d.site, int(site)).Latency.Seconds() >= best.end() {
+		if !all && o.Sites().Path(d.site, int(site)).Latency.Seconds() >= best.end() {
 			break
 		}
 		if offer := b.bid(o, d, int(site)); (all || offer.end() < best.end()) && o.Allowed(offer.site) {
@@ -148,7 +150,7 @@ const worthwhile = 0.05
 
 // splitForTime gives the best sites shares that should end together, if that is sooner.
 func (b *Broker) splitForTime(o *env.Observation, whole bid) {
-	bids := slices.DeleteFunc(b.bids, func(x bid) bool { return !o.CanHost(x.site, o.VM().Demand()) })
+	bids := slices.DeleteFunc(b.bids, func(x bid) bool { return !o.Sites().CanHost(x.site, o.VM(), o.VM().Demand()) })
 	end, speed, head, taken := whole.end(), 0.0, 0.0, 0
 	for ; taken < min(b.Shares, len(bids)); taken++ {
 		// Shares (end - start) / run add up to 1 at end = (1 + sum of start / run) / sum of 1 / run.
@@ -167,7 +169,7 @@ func (b *Broker) splitForTime(o *env.Observation, whole bid) {
 	if taken > 1 && end < whole.end() && !slices.ContainsFunc(bids[:taken], func(x bid) bool { return x.start >= end }) {
 		b.shares = b.shares[:0]
 		for _, x := range bids[:taken] {
-			b.shares = append(b.shares, grid.Share{Site: x.site, Fraction: (end - x.start) / x.run})
+			b.shares = append(b.shares, workload.Share{Site: x.site, Fraction: (end - x.start) / x.run})
 		}
 	}
 }

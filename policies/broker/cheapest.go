@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
 )
 
 // chooseCheapest gives the job to the cheapest site that has room, and should start it in time and end it
@@ -21,7 +21,7 @@ func (b *Broker) chooseCheapest(o *env.Observation, d *siteBroker, soonest bid, 
 	b.shares = b.shares[:0]
 	left, chosen, most := 1.0, soonest.site, int64(-1)
 	// What cheaper sites leave goes to the soonest, which must take it on one host.
-	divisible = divisible && o.CanHost(soonest.site, vm.Demand())
+	divisible = divisible && o.Sites().CanHost(soonest.site, o.VM(), vm.Demand())
 	for _, site := range order {
 		if rates[site] > rates[chosen] {
 			break
@@ -31,17 +31,17 @@ func (b *Broker) chooseCheapest(o *env.Observation, d *siteBroker, soonest bid, 
 			continue
 		}
 		x := b.bid(o, d, site)
-		if x.wait > 0 || x.start+o.StageTime(site, left).Seconds() > start || !o.Allowed(site) || divisible && !o.CanHost(site, vm.Demand()) {
+		if x.wait > 0 || x.start+o.Sites().StageTime(o.VM(), site, left).Seconds() > start || !o.Allowed(site) || divisible && !o.Sites().CanHost(site, o.VM(), vm.Demand()) {
 			continue
 		}
 		switch can := (end - x.start) / x.run; {
 		case x.start+left*x.run <= end:
 			chosen, most = site, spare
 		case divisible && most < 0 && len(b.shares)+1 < b.Shares && can >= worthwhile && rates[site] < rates[chosen]:
-			b.shares, left = append(b.shares, grid.Share{Site: site, Fraction: can}), left-can
+			b.shares, left = append(b.shares, workload.Share{Site: site, Fraction: can}), left-can
 		}
 	}
-	b.shares = append(b.shares, grid.Share{Site: chosen, Fraction: left})
+	b.shares = append(b.shares, workload.Share{Site: chosen, Fraction: left})
 }
 
 // spare returns the CPU that a site should have left with the job, which is negative if it lacks room.
@@ -49,7 +49,7 @@ func (d *siteBroker) spare(o *env.Observation, site int) int64 {
 	if site == d.site {
 		return math.MaxInt64
 	}
-	r := o.Report(site)
+	r := o.Sites().Report(site)
 	if r.Capacity.CPU == 0 {
 		return 0 // it has no limit, or no working host: its bid tells which
 	}
@@ -57,7 +57,7 @@ func (d *siteBroker) spare(o *env.Observation, site int) int64 {
 }
 
 func (b *Broker) signal(o *env.Observation, site int, at time.Duration) float64 {
-	carbon, price := o.Signals(site, at)
+	carbon, price := o.Sites().Signals(site, at)
 	if b.Goal == "carbon" {
 		return carbon
 	}
@@ -73,14 +73,14 @@ type ranking struct {
 
 // cheapestFirst returns the sites in order, and their rates: for a second of a core or, if the job is counted so, for an instruction.
 func (b *Broker) cheapestFirst(o *env.Observation) (order []int, rates []float64) {
-	r, byInstruction := &b.rankings[0], o.VM().Work() > 0 || o.InMIPS()
+	r, byInstruction := &b.rankings[0], o.VM().Work() > 0 || o.Sites().InMIPS()
 	if byInstruction {
 		r = &b.rankings[1]
 	}
-	if r.order != nil && r.changes == o.SignalChanges() {
+	if r.order != nil && r.changes == o.Sites().SignalChanges() {
 		return r.order, r.rates
 	}
-	r.order, r.rates, r.changes = r.order[:0], r.rates[:0], o.SignalChanges()
+	r.order, r.rates, r.changes = r.order[:0], r.rates[:0], o.Sites().SignalChanges()
 	for site, h := range b.sites {
 		rate := h.watts * b.signal(o, site, o.Now())
 		if byInstruction {

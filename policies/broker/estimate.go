@@ -7,6 +7,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/sites"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/policies/internal/inflight"
 )
@@ -19,7 +20,7 @@ type hardware struct {
 }
 
 func describe(o *env.Observation, site int) hardware {
-	groups, _, pue := o.Description(site)
+	groups, _, pue := o.Sites().Description(site)
 	var hosts int
 	var cores, mips, watts float64
 	for i := range groups {
@@ -40,18 +41,18 @@ type siteBroker struct {
 
 func (b *Broker) siteBroker(o *env.Observation) *siteBroker {
 	if b.brokers == nil {
-		b.brokers = make([]*siteBroker, o.Sites())
-		for site := range o.Sites() {
+		b.brokers = make([]*siteBroker, o.Sites().Count())
+		for site := range o.Sites().Count() {
 			b.sites = append(b.sites, describe(o, site))
 		}
 	}
-	here := o.Site().ID()
+	here := o.Site()
 	if b.brokers[here] == nil {
-		d := &siteBroker{site: here, sent: make([]*inflight.Jobs, o.Sites())}
-		for i := range o.Sites() { // starting from here, so that equally near sites differ between brokers
-			d.nearest = append(d.nearest, int32((here+i)%o.Sites()))
+		d := &siteBroker{site: here, sent: make([]*inflight.Jobs, o.Sites().Count())}
+		for i := range o.Sites().Count() { // starting from here, so that equally near sites differ between brokers
+			d.nearest = append(d.nearest, int32((here+i)%o.Sites().Count()))
 		}
-		latency := func(to int32) time.Duration { return o.Network().Path(here, int(to)).Latency }
+		latency := func(to int32) time.Duration { return o.Sites().Path(here, int(to)).Latency }
 		slices.SortStableFunc(d.nearest[1:], func(x, y int32) int { return cmp.Compare(latency(x), latency(y)) })
 		b.brokers[here] = d
 	}
@@ -65,15 +66,15 @@ func (d *siteBroker) send(o *env.Observation, to int) {
 	if d.sent[to] == nil {
 		d.sent[to] = &inflight.Jobs{}
 	}
-	shown := o.Now() + o.Network().Path(d.site, to).Latency
-	if o.ReportEvery() > 0 {
+	shown := o.Now() + o.Sites().Path(d.site, to).Latency
+	if o.Sites().ReportEvery() > 0 {
 		shown++ // Within an instant, reports come before arrivals.
 	}
 	d.sent[to].Add(o.VM().Reserved(), shown)
 }
 
 // ahead returns what the jobs want that a site would serve before one that is sent now.
-func (d *siteBroker) ahead(site int, r *grid.Report) grid.Resources {
+func (d *siteBroker) ahead(site int, r *sites.Report) grid.Resources {
 	if d.sent[site] == nil {
 		return r.Queued
 	}
@@ -112,26 +113,26 @@ const (
 
 // lastHop reports whether a job that a report has misled can be sent on only once more.
 func lastHop(o *env.Observation) bool {
-	return o.VM().Hops() > 0 && o.VM().Hops()+1 >= o.Routing().MaxHops
+	return o.Sites().Hops(o.VM()) > 0 && o.Sites().Hops(o.VM())+1 >= o.Sites().Routing().MaxHops
 }
 
 func (b *Broker) bid(o *env.Observation, d *siteBroker, site int) bid {
-	vm, r := o.VM(), o.Report(site)
+	vm, r := o.VM(), o.Sites().Report(site)
 	var compute time.Duration
 	if vm.Work() > 0 {
-		compute = max(o.ComputeTime(vm.Work(), vm.Demand().CPU, b.sites[site].mips), 1)
+		compute = max(o.Sites().ComputeTime(vm.Work(), vm.Demand().CPU, b.sites[site].mips), 1)
 	} else if vm.Divisible() {
-		compute = cmp.Or(o.Report(d.site).MeanRun, unknownRun)
+		compute = cmp.Or(o.Sites().Report(d.site).MeanRun, unknownRun)
 	}
-	x := bid{site: site, run: (o.StageTime(site, 1) + compute + o.ReturnTime(site, 1)).Seconds()}
+	x := bid{site: site, run: (o.Sites().StageTime(o.VM(), site, 1) + compute + o.Sites().ReturnTime(o.VM(), site, 1)).Seconds()}
 	if site != d.site || o.QueueLen() > 0 || !o.HasRoom(vm) {
 		ahead := d.ahead(site, r)
 		short := ahead.Plus(vm.Reserved()).Minus(r.Free)
-		if !r.Room.Covers(vm.Reserved()) && vm.App() == nil && o.CanHost(site, vm.Reserved()) {
+		if !r.Room.Covers(vm.Reserved()) && !vm.IsApp() && o.Sites().CanHost(site, o.VM(), vm.Reserved()) {
 			short = short.Max(ahead.Plus(vm.Reserved())) // what is free is in pieces too small
 		}
 		due := short.ShareOf(r.Capacity)
-		if vm.Hops() > 0 && site != d.site && o.ReportEvery() > 0 {
+		if o.Sites().Hops(vm) > 0 && site != d.site && o.Sites().ReportEvery() > 0 {
 			others := float64(rivals)
 			if lastHop(o) {
 				others = lastRivals
@@ -146,7 +147,7 @@ func (b *Broker) bid(o *env.Observation, d *siteBroker, site int) bid {
 	}
 	x.start = x.wait
 	if site != d.site {
-		x.start += o.Network().Path(d.site, site).Latency.Seconds()
+		x.start += o.Sites().Path(d.site, site).Latency.Seconds()
 	}
 	return x
 }

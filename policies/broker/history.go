@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/policies/internal/sidetable"
@@ -71,8 +72,9 @@ func (h *history) listen(o *env.Observation, e *env.Event) {
 	case e.Kind == grid.Arrived:
 		h.learnLinger(o)
 	case e.Host == nil: // It is an application or a wide job, whose parts are reported too.
-		h.widest = max(h.widest, e.VM.Reserved().ShareOf(o.Site().Capacity())*float64(o.Site().HostCount()))
-	case e.Kind == grid.HostFailed:
+		capacity, _, _ := o.Sites().Own()
+		h.widest = max(h.widest, e.VM.Reserved().ShareOf(capacity)*float64(o.Sites().HostCount(o.Site())))
+	case e.Kind == agent.HostFailed:
 		*h.failedAt.At(e.Host.ID()) = o.Now()
 	case e.Kind == grid.Started:
 		size := hostsFor(e.VM.Reserved().ShareOf(e.Host.Limit()))
@@ -92,7 +94,7 @@ func (h *history) listen(o *env.Observation, e *env.Event) {
 
 // learnLinger looks, once in a slot at each site, for hosts that have emptied and then powered down without failing.
 func (h *history) learnLinger(o *env.Observation) {
-	looked := h.lookedAt.At(o.Site().ID())
+	looked := h.lookedAt.At(o.Site())
 	if o.Now() < *looked+slot {
 		return
 	}

@@ -62,7 +62,7 @@ func (b *Broker) holdFor(o *env.Observation, site int) time.Duration {
 		p.forecasts[site] = b.forecast(o, site)
 	}
 	f := p.forecasts[site]
-	size := hostsFor(vm.Reserved().ShareOf(o.Report(site).Capacity) * float64(b.sites[site].hosts))
+	size := hostsFor(vm.Reserved().ShareOf(o.Sites().Report(site).Capacity) * float64(b.sites[site].hosts))
 	// The waste falls in the dear hours that follow the bunch.
 	best, least := 0, f.rate[0]-float64(b.Gain)*f.mean-x.waste*max(f.rate[0], f.mean)
 	for start := 1; start <= int(window) && start < slotsPerDay; start++ {
@@ -89,7 +89,7 @@ func (b *Broker) room(o *env.Observation, site int) float64 {
 		}
 		hosts += b.sites[other].hosts
 		if !b.planner.history.sleeps {
-			on += o.Report(other).HostsOn
+			on += o.Sites().Report(other).HostsOn
 		}
 	}
 	x := &b.planner.outlook

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
@@ -70,7 +70,7 @@ func (bs *beliefs) of(vm *env.VM) *belief {
 }
 
 func (bs *beliefs) load(vm *env.VM) load {
-	if vm.State() == grid.Idle {
+	if vm.State() == workload.Idle {
 		return load{}
 	}
 	b, demand, used := bs.of(vm), float64(vm.Demand().CPU), float64(vm.Used())

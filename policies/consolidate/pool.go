@@ -28,8 +28,7 @@ type slot struct {
 
 func newPool(d *grid.Draft, p *grid.Pool) *pool {
 	s := &pool{Pool: p, Loads: plan.NewLoads[slot](d, p), open: plan.NewOrder(p)}
-	for i := range p.Hosts() {
-		h := &p.Hosts()[i]
+	for _, h := range p.Hosts() {
 		capacity := float64(h.Capacity().CPU)
 		share, watts := h.Group().Power.Curve.Best()
 		*s.Of(h) = slot{host: h, capacity: capacity, bestLoad: share * capacity, bestRate: watts * h.PUE() / capacity}

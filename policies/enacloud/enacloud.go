@@ -8,6 +8,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
@@ -81,10 +82,10 @@ func (p *policy) Act(o *env.Observation) env.Action {
 	k.budget = o.MigrationsLeft()
 	switch {
 	case o.Kind() == env.Migrate:
-		hosts, elsewhere := o.Hosts(), p.due[:0]
+		hosts, elsewhere := k.hosts, p.due[:0]
 		for _, id := range p.due {
 			if i := id - hosts[0].ID(); i >= 0 && i < len(hosts) {
-				k.repack(o, &hosts[i], p.notes.At(id))
+				k.repack(o, hosts[i], p.notes.At(id))
 			} else {
 				elsewhere = append(elsewhere, id)
 			}
@@ -111,7 +112,7 @@ func (k *packer) repack(o *env.Observation, h *env.Host, n *note) {
 		if vm.Ref() == n.resized && vm.Movable() {
 			resized = vm
 		}
-		pinned, n.held = pinned || !vm.Movable(), n.held || vm.State() == grid.Idle
+		pinned, n.held = pinned || !vm.Movable(), n.held || vm.State() == workload.Idle
 	}
 	n.due = false
 	// A host that has to stay open gains nothing from losing VMs, unless one of them lacks room.

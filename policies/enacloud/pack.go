@@ -16,6 +16,7 @@ type packer struct {
 	*grid.Draft
 	scale
 	pool   *grid.Pool
+	hosts  []*env.Host
 	direct bool
 	// For each class, the open hosts by the room that they would have once VMs of smaller classes left. For
 	// the tiny class that is the room that is really free.
@@ -28,7 +29,7 @@ type packer struct {
 }
 
 func newPacker(d *grid.Draft, p *grid.Pool, o Options) *packer {
-	k := &packer{Draft: d, scale: newScale(p.Hosts(), o.M), pool: p, direct: o.Direct}
+	k := &packer{Draft: d, scale: newScale(p.Hosts(), o.M), pool: p, hosts: p.Hosts(), direct: o.Direct}
 	for range k.tiny() + 1 {
 		k.byRoom, k.freeable = append(k.byRoom, plan.NewOrder(p)), append(k.freeable, grid.Resources{})
 	}
@@ -81,7 +82,7 @@ func (k *packer) insertAll(base int) bool {
 // and lifts as many of those as it must.
 func (k *packer) bestFit(x item, class int) int {
 	for _, entry := range k.byRoom[class].From(x.size) {
-		h := &k.pool.Hosts()[entry.Host]
+		h := k.hosts[entry.Host]
 		if c := k.Fit(x.vm, h); c != nowhere {
 			return c
 		}

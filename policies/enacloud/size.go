@@ -17,7 +17,7 @@ type scale struct {
 // noLimit is past any amount that a scenario can state, and below what stands for no limit.
 const noLimit = 1 << 55
 
-func newScale(hosts []env.Host, m int) scale {
+func newScale(hosts []*env.Host, m int) scale {
 	s := scale{cuts: classCuts(m)}
 	for i := range hosts {
 		s.most = s.most.Max(hosts[i].Limit())

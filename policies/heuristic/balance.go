@@ -29,8 +29,8 @@ func (b balanceFit) Act(o *env.Observation) env.Action {
 
 func mostUneven() search {
 	floor := &grid.Floor{
-		Of:    func(p *grid.Pool, c int) grid.Terms { return grid.Terms{evenness(p, p.Host(c))} },
-		Under: func(_ grid.Resources, t *grid.Terms) float64 { return t[0] },
+		Of:    func(p *grid.Pool, c int) [3]float64 { return [3]float64{evenness(p, p.Host(c))} },
+		Under: func(_ grid.Resources, t *[3]float64) float64 { return t[0] },
 	}
 	return searchWithFloor(floor, func(p *grid.Pool, vm *env.VM, c int) float64 {
 		if h := p.Host(c); !h.Splits(p.Want(vm)) {

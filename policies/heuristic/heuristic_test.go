@@ -6,6 +6,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/power"
@@ -18,7 +19,7 @@ type vm struct{ candidate, cores, gib int }
 func lastDecision(t *testing.T, hosts, nodes int, vms ...vm) *env.Observation {
 	t.Helper()
 	curve := power.Curve{50, 80, 95, 105, 112, 118, 130, 150, 180, 220, 270}
-	e := env.New(env.Config{Grid: grid.Config{Sites: []grid.SiteConfig{{Hosts: []grid.HostGroup{
+	e := env.New(env.Config{Grid: setup.Grid{Sites: []setup.Site{{Hosts: []setup.HostGroup{
 		{Count: hosts, Cores: 10, Memory: 10 << 30, Nodes: nodes, Power: power.Model{Curve: curve}}}}}}})
 	var w workload.Workload
 	for _, v := range vms {

@@ -35,7 +35,7 @@ type roundRobin struct{ next sidetable.ByID[int] } // the candidate that each si
 func (r *roundRobin) Clone() env.Policy { return &roundRobin{slices.Clone(r.next)} }
 
 func (r *roundRobin) Act(o *env.Observation) env.Action {
-	from := r.next.At(o.Site().ID())
+	from := r.next.At(o.Site())
 	c := o.NextFit(o.VM(), *from, grid.AllHosts)
 	if c < 0 {
 		c = o.NextFit(o.VM(), 0, grid.AllHosts)

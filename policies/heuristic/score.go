@@ -51,11 +51,11 @@ func bySlack(sign float64) search {
 		func(p *grid.Pool, _ *env.VM, c int) float64 { return slack(p.Host(c), grid.Resources{}, sign) },
 	)
 	order.Floor = &grid.Floor{
-		Of: func(p *grid.Pool, c int) grid.Terms {
+		Of: func(p *grid.Pool, c int) [3]float64 {
 			h := p.Host(c)
-			return grid.Terms{slack(h, grid.Resources{}, sign), -sign / float64(h.Limit().CPU), -sign / float64(h.Limit().Memory)}
+			return [3]float64{slack(h, grid.Resources{}, sign), -sign / float64(h.Limit().CPU), -sign / float64(h.Limit().Memory)}
 		},
-		Under: func(want grid.Resources, t *grid.Terms) float64 {
+		Under: func(want grid.Resources, t *[3]float64) float64 {
 			const rounding = 1e-12
 			return t[0] + t[1]*float64(want.CPU) + t[2]*float64(want.Memory) - rounding
 		},
@@ -81,16 +81,16 @@ func DotProduct() env.Policy { return newRanked(byDotProduct) }
 func byDotProduct() search {
 	const steps = 1e13
 	floor := &grid.Floor{
-		Of: func(p *grid.Pool, c int) grid.Terms {
+		Of: func(p *grid.Pool, c int) [3]float64 {
 			h := p.Host(c)
 			if !h.On() {
-				return grid.Terms{math.Inf(1)}
+				return [3]float64{math.Inf(1)}
 			}
 			free, limit := h.Free(), h.Limit()
 			term := func(free, limit int64) float64 { return -float64(max(free, 0)) / (float64(limit) * float64(limit)) }
-			return grid.Terms{term(free.CPU, limit.CPU), term(free.Memory, limit.Memory), term(free.Network, limit.Network)}
+			return [3]float64{term(free.CPU, limit.CPU), term(free.Memory, limit.Memory), term(free.Network, limit.Network)}
 		},
-		Under: func(want grid.Resources, t *grid.Terms) float64 {
+		Under: func(want grid.Resources, t *[3]float64) float64 {
 			const rounding = 1 + 4e-15
 			return tie((t[0]*float64(want.CPU)+t[1]*float64(want.Memory)+t[2]*float64(want.Network))*rounding, steps)
 		},

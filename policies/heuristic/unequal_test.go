@@ -8,6 +8,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/power"
@@ -37,9 +38,9 @@ func TestRulesMatchAPlainSearchAmongUnequalHostsAndVMs(t *testing.T) {
 	} {
 		for nodes := 1; nodes <= 2; nodes++ {
 			r := rand.New(rand.NewPCG(1, 2))
-			var site grid.SiteConfig
+			var site setup.Site
 			for range 50 {
-				site.Hosts = append(site.Hosts, grid.HostGroup{Count: 2, Cores: float64(20 + 2*r.IntN(20)), Memory: (40 + 2*r.Int64N(40)) << 30,
+				site.Hosts = append(site.Hosts, setup.HostGroup{Count: 2, Cores: float64(20 + 2*r.IntN(20)), Memory: (40 + 2*r.Int64N(40)) << 30,
 					Nodes: nodes, Start: power.On, Power: power.Model{Curve: power.Curve{50, 80, 95, 105, 112, 118, 130, 150, 180, 220, 270}}})
 			}
 			var w workload.Workload
@@ -61,7 +62,7 @@ func TestRulesMatchAPlainSearchAmongUnequalHostsAndVMs(t *testing.T) {
 				}
 				return a
 			})
-			e := env.New(env.Config{Grid: grid.Config{Sites: []grid.SiteConfig{site}}})
+			e := env.New(env.Config{Grid: setup.Grid{Sites: []setup.Site{site}}})
 			if err := e.Play(checked, env.Episode{Workload: &w, To: time.Hour}); err != nil {
 				t.Fatal(err)
 			}

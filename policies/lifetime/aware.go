@@ -7,6 +7,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/policies/learn"
 )
 
@@ -23,7 +24,7 @@ func (a Aware) Act(o *env.Observation) env.Action {
 	vm := o.VM()
 	runs := a.VM(o, vm).Runs
 	best, least := env.Refuse, math.Inf(1)
-	var rated *grid.HostGroup // whose hosts that are off, being all alike, need no second look
+	var rated *setup.HostGroup // whose hosts that are off, being all alike, need no second look
 	for c := range o.Fitting(vm, grid.AllHosts) {
 		h := o.Host(c)
 		if !h.On() {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/internal/queue"
 	"github.com/joulegym/joulegym/policies/internal/sidetable"
@@ -69,7 +70,7 @@ func (t *Tracker) Clone() *Tracker {
 
 // Hears returns the events that Listen must be told.
 func (t *Tracker) Hears() grid.EventKinds {
-	return grid.Events(grid.Arrived, grid.Placed, grid.Migrated, grid.Resized, grid.VMCrashed, grid.Ended)
+	return grid.Events(grid.Arrived, grid.Placed, grid.Migrated, grid.Resized, agent.VMCrashed, grid.Ended)
 }
 
 // Listen follows the VMs' lives.
@@ -82,7 +83,7 @@ func (t *Tracker) Listen(o *env.Observation, e *env.Event) {
 		t.leave(v) // it may have been placed before, and called off
 		t.count++
 		v.serial, v.since, v.bin, v.host, v.cpu = t.count, o.Now(), 0, e.Host.ID(), float64(e.VM.Used())
-		if started, ok := e.VM.Started(); ok && e.VM.Inherited() {
+		if started, ok := e.VM.Started(); ok && o.Inherits(e.VM) {
 			v.since = started // It was running before the policy took over.
 		}
 		t.book(v, 1)
@@ -90,7 +91,7 @@ func (t *Tracker) Listen(o *env.Observation, e *env.Event) {
 		t.next = min(t.next, v.since+firstAge)
 	case grid.Migrated, grid.Resized:
 		t.Move(e.VM, e.Host)
-	case grid.VMCrashed:
+	case agent.VMCrashed:
 		t.leave(t.of(o, e.VM))
 	case grid.Ended:
 		if v := t.of(o, e.VM); v.serial != 0 {
@@ -101,10 +102,7 @@ func (t *Tracker) Listen(o *env.Observation, e *env.Event) {
 }
 
 func (t *Tracker) arrive(o *env.Observation, vm *env.VM) {
-	v, at := t.vms.At(int(vm.ID())), o.Now()
-	if vm.Inherited() {
-		at = vm.Arrival()
-	}
+	v, at := t.vms.At(int(vm.ID())), vm.Arrival()
 	t.leave(v)
 	traits, key := t.past.start(at, vm.Demand())
 	*v = tracked{table: t.model.forecast(&traits), key: key}

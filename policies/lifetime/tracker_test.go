@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/power"
@@ -17,8 +17,8 @@ func TestAnInheritedVMHasItsTrueAge(t *testing.T) {
 	job := workload.Job{Duration: 24 * time.Hour, Demand: workload.Resources{CPU: 8000, Memory: 8000 << 20}}
 	all := &workload.Workload{Jobs: []workload.Job{job, job, job}}
 	all.Jobs[1].Arrival, all.Jobs[2].Arrival = from-time.Hour, from
-	hosts := grid.HostGroup{Count: 1, Cores: 24, Power: power.Model{Curve: power.Curve{10: 1}}}
-	config := env.Config{Grid: grid.Config{Sites: []grid.SiteConfig{{Hosts: []grid.HostGroup{hosts}}}}, Deputy: heuristic.BestFit}
+	hosts := setup.HostGroup{Count: 1, Cores: 24, Power: power.Model{Curve: power.Curve{10: 1}}}
+	config := env.Config{Grid: setup.Grid{Sites: []setup.Site{{Hosts: []setup.HostGroup{hosts}}}}, Default: heuristic.BestFit}
 	// prospect returns what is expected of the host when the last job comes.
 	prospect := func(episode env.Episode) Outlook {
 		e, p := env.New(config), Aware{NewTracker(m)}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/heuristic"
 )
@@ -32,16 +32,16 @@ func TestAnIdleGridTakesAsLongAsTheModelSays(t *testing.T) {
 	for _, c := range classes {
 		spread := 0
 		for range 100 {
-			config := env.Config{Deputy: func() env.Policy { return heuristic.FirstFit{} }}
-			var links []grid.Link
+			config := env.Config{Default: func() env.Policy { return heuristic.FirstFit{} }}
+			var links []setup.Link
 			for a := range sites {
-				hosts := grid.HostGroup{Count: 2 * components, Cores: 4, MIPS: 1000 + r.Int64N(3000)}
-				config.Grid.Sites = append(config.Grid.Sites, grid.SiteConfig{Hosts: []grid.HostGroup{hosts}})
+				hosts := setup.HostGroup{Count: 2 * components, Cores: 4, MIPS: 1000 + r.Int64N(3000)}
+				config.Grid.Sites = append(config.Grid.Sites, setup.Site{Hosts: []setup.HostGroup{hosts}})
 				for b := range a + 1 {
-					links = append(links, grid.Link{A: a, B: b, Path: grid.Path{Latency: time.Duration(r.IntN(5e7)), Bandwidth: 1e7 + 1e8*r.Float64()}})
+					links = append(links, setup.Link{A: a, B: b, Path: setup.Path{Latency: time.Duration(r.IntN(5e7)), Bandwidth: 1e7 + 1e8*r.Float64()}})
 				}
 			}
-			config.Grid.Network, _ = grid.NewNetwork(sites, links)
+			config.Grid.Network, _ = setup.NewNetwork(sites, links)
 			app := &workload.App{Class: c.class, Edges: draw(r, c.class, false, components, 1).Edges}
 			for i := range components {
 				part := workload.Component{Demand: workload.Resources{CPU: 1000 + r.Int64N(3000)}, Work: 1e4 + 1e5*r.Float64()}

@@ -49,7 +49,7 @@ func (*Scheduler) Needs() env.Needs {
 // Act chooses a site for the job, or for each of its components.
 func (s *Scheduler) Act(o *env.Observation) env.Action {
 	if s.sites == nil {
-		s.links, s.sites, s.typical = NewLinks(o.Network(), o.Sites()), describe(o), unknownTime
+		s.links, s.sites, s.typical = NewLinks(o.Sites().Path, o.Sites().Count()), describe(o), unknownTime
 	}
 	app := o.VM().App()
 	if app == nil {
@@ -65,20 +65,20 @@ func (s *Scheduler) Act(o *env.Observation) env.Action {
 		return env.Action{Candidate: env.Refuse}
 	}
 	s.remember(o, app, p, sites)
-	if o.VM().App() == nil {
+	if !o.VM().IsApp() {
 		return env.Action{Candidate: sites[0]}
 	}
 	return env.Action{Sites: sites}
 }
 
 func (s *Scheduler) choose(o *env.Observation, p *Problem) []int {
-	if o.VM().App() == nil {
+	if !o.VM().IsApp() {
 		return p.Solve()
 	}
 	// Unlike components can waste room that Size does not show, so a site that seems to hold them may not.
 	for tries := 0; s.spreads && tries < 8; tries++ {
 		sites := p.Solve()
-		if o.CanSpread(sites) {
+		if o.Sites().CanSpread(o.VM(), sites) {
 			return sites
 		}
 		if p.Size == nil {
@@ -86,7 +86,7 @@ func (s *Scheduler) choose(o *env.Observation, p *Problem) []int {
 		}
 		p.inflate(sites)
 	}
-	return p.OneSite(o.CanSpread)
+	return p.OneSite(func(sites []int) bool { return o.Sites().CanSpread(o.VM(), sites) })
 }
 
 // inflate makes components count for more at the fullest of their sites, so that they no longer fit it.
@@ -119,7 +119,7 @@ func (s *Scheduler) problem(o *env.Observation, app *workload.App) *Problem {
 		for i := range app.Components {
 			s.fillIn(o, p, &app.Components[i], i, k)
 		}
-		p.Compute[n-1][k] += o.ReturnTime(k, 1).Seconds()
+		p.Compute[n-1][k] += o.Sites().ReturnTime(o.VM(), k, 1).Seconds()
 	}
 	if slices.ContainsFunc(p.Compute, func(times []float64) bool { return math.IsInf(slices.Min(times), 1) }) {
 		return nil
@@ -132,14 +132,14 @@ func (s *Scheduler) problem(o *env.Observation, app *workload.App) *Problem {
 
 // fillIn sets the problem's time, size and price for component i at site k.
 func (s *Scheduler) fillIn(o *env.Observation, p *Problem, c *workload.Component, i, k int) {
-	plain := o.VM().App() == nil
-	if plain && !o.Allowed(k) || !plain && (c.Site != workload.Anywhere && c.Site != k || !o.CanHost(k, c.Demand)) {
+	plain := !o.VM().IsApp()
+	if plain && !o.Allowed(k) || !plain && (c.Site != workload.Anywhere && c.Site != k || !o.Sites().CanHost(k, o.VM(), c.Demand)) {
 		p.Compute[i][k] = math.Inf(1)
 		return
 	}
 	fit, seconds := s.sites[k].fit(c.Demand), float64(unknownTime)
 	if c.Work > 0 {
-		seconds = o.ComputeTime(c.Work, c.Demand.CPU, fit.mips).Seconds()
+		seconds = o.Sites().ComputeTime(c.Work, c.Demand.CPU, fit.mips).Seconds()
 	}
 	seconds /= c.Speedup(k)
 	if p.Price != nil {
@@ -150,8 +150,8 @@ func (s *Scheduler) fillIn(o *env.Observation, p *Problem, c *workload.Component
 		p.Compute[i][k] += p.Loads[k].wait(fit.share) // each stage waits by itself
 	}
 	if plain {
-		p.Compute[i][k] += o.Network().Path(o.Site().ID(), k).Latency.Seconds()
-		if k != o.Site().ID() {
+		p.Compute[i][k] += o.Sites().Path(o.Site(), k).Latency.Seconds()
+		if k != o.Site() {
 			p.Compute[i][k] += 1e-3 // so that a job stays where it is unless it gains
 		}
 	}
@@ -166,7 +166,7 @@ func (s *Scheduler) remember(o *env.Observation, app *workload.App, p *Problem, 
 		}
 		if c.Work > 0 {
 			s.planned++
-			s.typical += (o.ComputeTime(c.Work, c.Demand.CPU, s.sites[k].fit(c.Demand).mips).Seconds()/c.Speedup(k) - s.typical) / s.planned
+			s.typical += (o.Sites().ComputeTime(c.Work, c.Demand.CPU, s.sites[k].fit(c.Demand).mips).Seconds()/c.Speedup(k) - s.typical) / s.planned
 		}
 	}
 }

@@ -19,7 +19,7 @@ func play(t *testing.T, name string, set ...string) (record.Summary, *envtest.Ro
 	if err != nil {
 		t.Fatal(err)
 	}
-	summary, rows, err := envtest.Play(s.Config(), s.Config().Deputy(), episode)
+	summary, rows, err := envtest.Play(s.Config(), s.Config().Default(), episode)
 	if err != nil {
 		t.Fatal(err)
 	}

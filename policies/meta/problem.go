@@ -6,7 +6,7 @@ package meta
 import (
 	"math"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
@@ -28,13 +28,13 @@ type Problem struct {
 // Links is the cost of traffic from each site to each, which is the same both ways.
 type Links [][]struct{ message, byte float64 }
 
-// NewLinks reads a network of so many sites.
-func NewLinks(n *grid.Network, sites int) Links {
+// NewLinks reads the paths between so many sites.
+func NewLinks(between func(from, to int) setup.Path, sites int) Links {
 	links := make(Links, sites)
 	for from := range links {
 		links[from] = make([]struct{ message, byte float64 }, sites)
 		for to := range sites {
-			path := n.Path(from, to)
+			path := between(from, to)
 			links[from][to].message, links[from][to].byte = path.Latency.Seconds(), 8/path.Bandwidth
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
@@ -24,17 +24,17 @@ var classes = []struct {
 func draw(r *rand.Rand, class workload.Class, replicas bool, n, m int) *Problem {
 	const unit = 1e6 // bytes
 	uniform := func(low, high float64) float64 { return low + (high-low)*r.Float64() }
-	var links []grid.Link
+	var links []setup.Link
 	speeds := make([]float64, m)
 	for a := range m {
 		speeds[a] = uniform(1, 10)
-		links = append(links, grid.Link{A: a, B: a, Path: grid.Path{Bandwidth: 100 * 8 * unit}})
+		links = append(links, setup.Link{A: a, B: a, Path: setup.Path{Bandwidth: 100 * 8 * unit}})
 		for b := range a {
-			links = append(links, grid.Link{A: a, B: b, Path: grid.Path{Bandwidth: uniform(1, 10) * 8 * unit}})
+			links = append(links, setup.Link{A: a, B: b, Path: setup.Path{Bandwidth: uniform(1, 10) * 8 * unit}})
 		}
 	}
-	network, _ := grid.NewNetwork(m, links)
-	p := &Problem{Class: class, Compute: table(n, m), Links: NewLinks(network, m), Share: true}
+	network, _ := setup.NewNetwork(m, links)
+	p := &Problem{Class: class, Compute: table(n, m), Links: NewLinks(network.Path, m), Share: true}
 	for i := range n {
 		work := uniform(10, 100)
 		for k := range m {
@@ -113,8 +113,8 @@ func TestHeuristicIsNearTheOptimumAndSolveReachesIt(t *testing.T) {
 
 // twoSites are joined at 1 MB/s with 1 s of latency, and traffic within a site is free.
 func twoSites(class workload.Class) *Problem {
-	network, _ := grid.NewNetwork(2, []grid.Link{{A: 0, B: 1, Path: grid.Path{Latency: time.Second, Bandwidth: 8e6}}})
-	return &Problem{Class: class, Links: NewLinks(network, 2), Compute: [][]float64{{10, 40}, {50, 20}},
+	network, _ := setup.NewNetwork(2, []setup.Link{{A: 0, B: 1, Path: setup.Path{Latency: time.Second, Bandwidth: 8e6}}})
+	return &Problem{Class: class, Links: NewLinks(network.Path, 2), Compute: [][]float64{{10, 40}, {50, 20}},
 		Edges: []workload.Edge{{From: 0, To: 1, Messages: 2, Bytes: 13e6}}}
 }
 

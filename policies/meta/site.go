@@ -5,6 +5,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/policies/internal/inflight"
 )
 
@@ -19,20 +20,20 @@ type site struct {
 }
 
 type group struct {
-	*grid.HostGroup
+	*setup.HostGroup
 	host  grid.Resources
 	watts float64 // of a busy host, with the facility's overhead
 }
 
 func describe(o *env.Observation) []site {
-	sites := make([]site, o.Sites())
+	sites := make([]site, o.Sites().Count())
 	for k := range sites {
 		s := &sites[k]
-		hosts, _, pue := o.Description(k)
+		hosts, _, pue := o.Sites().Description(k)
 		for i := range hosts {
 			h := &hosts[i]
 			// A core does its MIPS in one second, so one unit of CPU takes as many seconds as a core has units.
-			core := o.ComputeTime(float64(h.MIPS), 1, h.MIPS).Seconds()
+			core := o.Sites().ComputeTime(float64(h.MIPS), 1, h.MIPS).Seconds()
 			g := group{h, grid.Resources{CPU: int64(math.Round(h.Cores * core)), Memory: h.Memory, Network: h.Network}, h.Power.Curve.Peak() * pue}
 			s.groups, s.most = append(s.groups, g), s.most.Plus(g.host.Scale(float64(h.Count)))
 		}
@@ -77,9 +78,9 @@ func (s *site) weigh(size grid.Resources) fit {
 // load reads a site's report, and adds what it has been sent since. If its jobs typically take so many
 // seconds, they free all of it in about that time.
 func (s *site) load(o *env.Observation, k int, typical float64) Load {
-	r := o.Report(k)
+	r := o.Sites().Report(k)
 	claimed := r.Capacity.Minus(r.Free).Plus(r.Queued)
-	if unseen := s.sent.Beyond(r); k != o.Site().ID() { // A site knows itself at once.
+	if unseen := s.sent.Beyond(r); k != o.Site() { // A site knows itself at once.
 		claimed = claimed.Plus(unseen)
 	}
 	s.most = s.most.Max(r.Capacity)
@@ -87,5 +88,5 @@ func (s *site) load(o *env.Observation, k int, typical float64) Load {
 	if s.most.CPU > 0 {
 		working = float64(r.Capacity.CPU) / float64(s.most.CPU)
 	}
-	return Load{Staging: o.StageTime(k, 1).Seconds(), Free: working - claimed.ShareOf(s.most), Working: working, Drain: typical / max(working, 0.01)}
+	return Load{Staging: o.Sites().StageTime(o.VM(), k, 1).Seconds(), Free: working - claimed.ShareOf(s.most), Working: working, Drain: typical / max(working, 0.01)}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/internal/plan"
 )
 
@@ -88,7 +89,7 @@ func (p *policy) survey(o *env.Observation, h *env.Host) {
 	*s, p.movable = slot{host: h, rank: len(p.receivers)}, p.movable[:0]
 	for vm := range o.Residents(h) {
 		settled = settled && !vm.Moving()
-		if vm.State() == grid.Idle {
+		if vm.State() == workload.Idle {
 			continue
 		}
 		s.used += vm.Used()

@@ -42,13 +42,13 @@ func (s siteAdmitter) clone() siteAdmitter {
 
 func (a *admitter) act(o *env.Observation, given *model) env.Action {
 	if a.sites == nil {
-		a.sites, a.global = make([]siteAdmitter, o.Sites()), len(o.Hosts()) > o.Site().HostCount()
+		a.sites, a.global = make([]siteAdmitter, o.Sites().Count()), len(o.Hosts()) > o.Sites().HostCount(o.Site())
 	}
-	s := &a.sites[o.Site().ID()]
+	s := &a.sites[o.Site()]
 	if s.backlog == nil {
-		s.backlog, s.rows = newBacklog(o.Pool), given.site(o.Site().ID()).Local.clone()
+		s.backlog, s.rows = newBacklog(o.Pool), given.site(o.Site()).Local.clone()
 	}
-	a.offers = s.offers(o.Pool)
+	a.offers = s.offers(o)
 	vm := a.choose(o, s)
 	if vm == nil {
 		return o.Pass()
@@ -81,7 +81,7 @@ func (a *admitter) choose(o *env.Observation, s *siteAdmitter) *env.VM {
 	if a.learning == nil && a.above >= 1 || !worthDeclining(s.backlog, &a.offers) {
 		return a.offers.best()
 	}
-	cpu, other := utilization(o.Site())
+	cpu, other := utilization(o)
 	switch {
 	case a.learning != nil:
 		return a.learn(o, s, cpu, other)
@@ -114,8 +114,8 @@ func (b *backlog) richest(set uint) int {
 }
 
 // utilization returns the reserved share of a site's CPU, and the greater of those of memory and network.
-func utilization(s *grid.Site) (cpu, other float64) {
-	free, all := s.Free(), s.Capacity()
+func utilization(o *env.Observation) (cpu, other float64) {
+	all, free, _ := o.Sites().Own()
 	used := func(free, all int64) float64 { return min(float64(all-free)/float64(max(all, 1)), 1) }
 	return used(free.CPU, all.CPU), max(used(free.Memory, all.Memory), used(free.Network, all.Network))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
 )
 
 // types is how many types of task the agents tell apart. Any further ones count as the last.
@@ -14,14 +15,14 @@ func typeOf(vm *env.VM) int { return min(vm.Type(), types-1) }
 
 // entry is a task as it joined a queue. It lapses when the task leaves, so nobody has to remove it.
 type entry struct {
-	vm         *env.VM
-	ref        grid.Ref
-	utility    float32
-	site, hops uint16
+	vm           *env.VM
+	ref          grid.Ref
+	utility      float32
+	site, ticket int32
 }
 
 func (e *entry) lapsed() bool {
-	return e.vm.State() != grid.Queued || e.vm.Ref() != e.ref || e.vm.Site() != int(e.site) || e.vm.Hops() != int(e.hops)
+	return e.vm.State() != workload.Queued || e.vm.Ref() != e.ref || e.vm.Site() != int(e.site) || e.vm.Ticket() != e.ticket
 }
 
 // taskList has the queued tasks of one type, by falling utility and then in the order that they came.
@@ -86,7 +87,7 @@ func (b *backlog) add(p *grid.Pool, vm *env.VM, site int) {
 	if len(s.entries)+len(s.tree) >= 2*p.QueueLen() {
 		s.tidy()
 	}
-	s.put(entry{vm, vm.Ref(), float32(vm.Utility()), uint16(site), uint16(vm.Hops())})
+	s.put(entry{vm, vm.Ref(), float32(vm.Utility()), int32(site), vm.Ticket()})
 	s.seen, s.utility = s.seen+1, s.utility+vm.Utility()
 }
 
@@ -136,24 +137,24 @@ func (b *backlog) worth(t int) float64 { return b.lists[t].utility / max(b.lists
 // offers is the best task of each type that can start now, or nil.
 type offers [types]*env.VM
 
-func (b *backlog) offers(p *grid.Pool) (all offers) {
+func (b *backlog) offers(o *env.Observation) (all offers) {
 	if b.copied != nil {
-		b.findCopied(p)
+		b.findCopied(o.Pool)
 	}
-	room := p.Room()
+	room := o.Room()
 	if !room.Covers(b.least) {
 		return all
 	}
 	for t := range b.used {
 		s := &b.lists[t]
 		if len(s.tree) > 0 {
-			all[t] = s.tree.offer(p)
+			all[t] = s.tree.offer(o)
 		}
 		for s.tried == 0 && len(s.entries) > 1 && s.entries[0].lapsed() {
 			s.entries = s.entries[1:]
 		}
 		for ; s.tried < len(s.entries); s.tried++ {
-			if e := &s.entries[s.tried]; !e.lapsed() && room.Covers(e.vm.Reserved()) && startable(p, e.vm) {
+			if e := &s.entries[s.tried]; !e.lapsed() && room.Covers(e.vm.Reserved()) && startable(o, e.vm) {
 				all[t] = e.vm
 				break
 			}
@@ -163,9 +164,9 @@ func (b *backlog) offers(p *grid.Pool) (all offers) {
 }
 
 // startable saves looking for a task's place in the queue unless that matters.
-func startable(p *grid.Pool, vm *env.VM) bool {
+func startable(o *env.Observation, vm *env.VM) bool {
 	_, isPart := vm.Parent()
-	return p.HasRoom(vm) && (!isPart || p.Startable(p.PlaceInQueue(vm)))
+	return o.HasRoom(vm) && (!isPart || o.Allowed(o.PlaceInQueue(vm)))
 }
 
 // best returns the offer of the highest utility, the oldest of equals, or nil.

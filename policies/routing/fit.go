@@ -18,7 +18,7 @@ type evenFit struct{ scales sidetable.ByID[*scale] } // by site
 func (*evenFit) Clone() env.Policy { return EvenFit() }
 
 func (f *evenFit) Act(o *env.Observation) env.Action {
-	known := f.scales.At(o.Site().ID())
+	known := f.scales.At(o.Site())
 	if *known == nil {
 		*known = newScale(o.Hosts())
 	}
@@ -42,7 +42,7 @@ func (f *evenFit) Act(o *env.Observation) env.Action {
 // scale is one over the most of each resource, or 0 for one that some host does not limit.
 type scale struct{ cpu, memory, network, mean float64 }
 
-func newScale(hosts []env.Host) *scale {
+func newScale(hosts []*env.Host) *scale {
 	most, least := hosts[0].Capacity(), hosts[0].Capacity()
 	for i := range hosts {
 		most, least = most.Max(hosts[i].Capacity()), least.Min(hosts[i].Capacity())

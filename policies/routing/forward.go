@@ -7,14 +7,16 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/sites"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
 // anyNeighbour forwards a task to a neighbour that may take it, each as likely as another. A task that
 // none may take, and that its own site cannot run, goes to the nearest site that can.
 func anyNeighbour(o *env.Observation) env.Action {
-	here, random := o.Site().ID(), o.Rand()
-	neighbours := o.Network().Neighbours(here)
+	var few [16]int
+	here, random := o.Site(), o.Rand()
+	neighbours := o.Sites().Neighbours(few[:0], here)
 	if len(neighbours) > 0 {
 		if to := neighbours[random.IntN(len(neighbours))]; o.Allowed(to) {
 			return env.Action{Candidate: to}
@@ -33,8 +35,8 @@ func anyNeighbour(o *env.Observation) env.Action {
 		return env.Action{Candidate: chosen}
 	}
 	nearest := workload.Forever
-	for to := range o.Sites() {
-		if latency := o.Network().Path(here, to).Latency; latency < nearest && o.Allowed(to) {
+	for to := range o.Sites().Count() {
+		if latency := o.Sites().Path(here, to).Latency; latency < nearest && o.Allowed(to) {
 			chosen, nearest = to, latency
 		}
 	}
@@ -104,12 +106,12 @@ func (t *tally) share(rate float64) float64 {
 }
 
 func (r *router) begin(o *env.Observation, given *model) {
-	r.sites, r.maxHops = make([]siteRouter, o.Sites()), o.Routing().MaxHops
+	r.sites, r.maxHops = make([]siteRouter, o.Sites().Count()), o.Sites().Routing().MaxHops
 	for site := range r.sites {
 		c := &r.sites[site]
-		c.neighbours = o.Network().Neighbours(site)
+		c.neighbours = o.Sites().Neighbours(nil, site)
 		for _, to := range c.neighbours {
-			c.hop += o.Network().Path(site, to).Latency / time.Duration(len(c.neighbours))
+			c.hop += o.Sites().Path(site, to).Latency / time.Duration(len(c.neighbours))
 		}
 		for state, row := range given.site(site).Routes.clone() {
 			c.rows[state] = row
@@ -126,7 +128,7 @@ func (c *siteRouter) row(state int) *row {
 
 // left returns how often a task can be forwarded, at least once.
 func (r *router) left(o *env.Observation, c *siteRouter, vm *env.VM) int {
-	left := min(r.maxHops-vm.Hops(), mostLeft)
+	left := min(r.maxHops-o.Sites().Hops(vm), mostLeft)
 	if wait := vm.Expiry() - o.Now(); wait <= c.hop*time.Duration(left) && c.hop > 0 {
 		left = int((wait - 1) / c.hop)
 	}
@@ -137,8 +139,8 @@ func (r *router) act(o *env.Observation, given *model) env.Action {
 	if r.sites == nil {
 		r.begin(o, given)
 	}
-	c, vm := &r.sites[o.Site().ID()], o.VM()
-	if vm.State() != grid.Queued {
+	c, vm := &r.sites[o.Site()], o.VM()
+	if vm.State() != workload.Queued {
 		return anyNeighbour(o)
 	}
 	t, left := typeOf(vm), r.left(o, c, vm)
@@ -156,30 +158,31 @@ func (r *router) act(o *env.Observation, given *model) env.Action {
 	}
 	if (*told)[j] != o.Now() {
 		(*told)[j] = o.Now()
-		r.tell(o, c, grid.Message{To: c.neighbours[j], Topic: carried, Keys: [2]int{routeState(t, left-1), int(vm.Reserved().CPU)}})
+		r.tell(o, c, sites.Message{To: c.neighbours[j], Topic: carried, Keys: [2]int{routeState(t, left-1), int(vm.Reserved().CPU)}})
 	}
 	return env.Action{Candidate: c.neighbours[j]}
 }
 
 // tell sends the chance that a task starts here or, failing that, wherever this site would forward it.
-func (r *router) tell(o *env.Observation, c *siteRouter, m grid.Message) {
+func (r *router) tell(o *env.Observation, c *siteRouter, m sites.Message) {
 	state, cpu := m.Keys[0], m.Keys[1]
 	t, left := splitState(state)
-	m.Value = float64(c.starts[t].share(r.StartAlpha) * roomShare(o.Site(), r.Rivals*float64(cpu)))
+	m.Value = float64(c.starts[t].share(r.StartAlpha) * roomShare(o, r.Rivals*float64(cpu)))
 	if left > 0 {
 		m.Value += float64((1 - m.Value) * c.row(state).value())
 	}
-	o.Send(m)
+	o.Sites().Send(m)
 }
 
 // roomShare discounts a site's record by how soon its room would be gone. A small site starts nearly all
 // of the few tasks that it gets, and on that record alone it would draw a burst that it cannot hold.
-func roomShare(s *grid.Site, rivals float64) float64 {
-	if rivals == 0 || s.Capacity().CPU == 0 {
+func roomShare(o *env.Observation, rivals float64) float64 {
+	capacity, free, queued := o.Sites().Own()
+	if rivals == 0 || capacity.CPU == 0 {
 		return 1
 	}
-	room := float64(max(s.Free().CPU, 0))
-	return room / (room + float64(s.Queued().CPU) + rivals)
+	room := float64(max(free.CPU, 0))
+	return room / (room + float64(queued.CPU) + rivals)
 }
 
 func (r *router) listen(o *env.Observation, e *env.Event) {
@@ -197,17 +200,17 @@ func (r *router) listen(o *env.Observation, e *env.Event) {
 		if t := &c.starts[typeOf(e.VM)]; t.at == o.Now() {
 			t.started++
 		}
-	case grid.Delivered:
-		if m := e.Message; m.Topic == carried || m.Topic == reply {
-			r.learn(o, c, m)
+	case sites.Delivered:
+		if m := o.Sites().Message(); m.Topic == carried || m.Topic == reply {
+			r.learn(o, c, &m)
 		}
 	}
 }
 
-func (r *router) learn(o *env.Observation, c *siteRouter, m *grid.Message) {
+func (r *router) learn(o *env.Observation, c *siteRouter, m *sites.Message) {
 	t, left := splitState(m.Keys[0])
 	if m.Topic == carried {
-		r.tell(o, c, grid.Message{To: m.From, Topic: reply, Keys: m.Keys})
+		r.tell(o, c, sites.Message{To: m.From, Topic: reply, Keys: m.Keys})
 		if !r.Dual {
 			return
 		}

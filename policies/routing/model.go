@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/policies/learn"
 	"gonum.org/v1/gonum/floats"
 )
@@ -47,7 +47,7 @@ func (m *model) site(i int) memory {
 	return m.Sites[i]
 }
 
-func neighbours(c *grid.Config, site int) []int {
+func neighbours(c *setup.Grid, site int) []int {
 	if c.Network != nil {
 		return c.Network.Neighbours(site)
 	}

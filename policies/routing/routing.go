@@ -8,6 +8,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/sites"
 	"github.com/joulegym/joulegym/internal/units"
 )
 
@@ -143,7 +144,7 @@ func (p *Policy) Act(o *env.Observation) env.Action {
 
 // Hears returns the events that Listen needs.
 func (p *Policy) Hears() grid.EventKinds {
-	return grid.Events(grid.Enqueued, grid.Freed, grid.Rejected, grid.Placed, grid.Delivered)
+	return grid.Events(grid.Enqueued, grid.Freed, grid.Rejected, grid.Placed, sites.Delivered)
 }
 
 // Listen keeps each site's records, and takes in its messages.

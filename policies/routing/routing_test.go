@@ -10,6 +10,7 @@ import (
 	"github.com/joulegym/joulegym/env/envtest"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/record"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/testdata"
@@ -58,14 +59,14 @@ func summary(t *testing.T, s *scenario.Scenario, p env.Policy) record.Summary {
 // row is sites of one host of 10 cores, each 1 s from the next.
 func row(t *testing.T, sites int) env.Config {
 	t.Helper()
-	c := env.Config{Deputy: routing.EvenFit, Routing: env.RoutingRules{MaxHops: 2}}
-	var links []grid.Link
+	c := env.Config{Default: routing.EvenFit, Grid: setup.Grid{Routing: setup.Routing{MaxHops: 2}}}
+	var links []setup.Link
 	for i := range sites {
-		c.Grid.Sites = append(c.Grid.Sites, grid.SiteConfig{Hosts: []grid.HostGroup{{Count: 1, Cores: 10, MIPS: 1000, Start: power.On}}})
-		links = append(links, grid.Link{A: max(i-1, 0), B: i, Path: grid.Path{Latency: time.Second, Bandwidth: 1}})
+		c.Grid.Sites = append(c.Grid.Sites, setup.Site{Hosts: []setup.HostGroup{{Count: 1, Cores: 10, MIPS: 1000, Start: power.On}}})
+		links = append(links, setup.Link{A: max(i-1, 0), B: i, Path: setup.Path{Latency: time.Second, Bandwidth: 1}})
 	}
 	var err error
-	if c.Grid.Network, err = grid.NewNetwork(sites, links); err != nil {
+	if c.Grid.Network, err = setup.NewNetwork(sites, links); err != nil {
 		t.Fatal(err)
 	}
 	return c
@@ -119,7 +120,7 @@ func TestEvenFitByHand(t *testing.T) {
 	c := row(t, 1)
 	c.Grid.Sites[0].Hosts = nil
 	for _, size := range [][2]int64{{100, 100}, {20, 70}, {60, 60}, {9, 10}} {
-		c.Grid.Sites[0].Hosts = append(c.Grid.Sites[0].Hosts, grid.HostGroup{Count: 1, Cores: float64(size[0]), Network: size[1]})
+		c.Grid.Sites[0].Hosts = append(c.Grid.Sites[0].Hosts, setup.HostGroup{Count: 1, Cores: float64(size[0]), Network: size[1]})
 	}
 	job := task(0, 10, 1)
 	job.Demand.Network = 10

@@ -70,9 +70,9 @@ func (n *node) include(o *node) {
 }
 
 // offer returns the best task that can start now, or nil.
-func (s tree) offer(p *grid.Pool) *env.VM {
+func (s tree) offer(o *env.Observation) *env.VM {
 	var found rank
-	s.search(p, 0, &found)
+	s.search(o, 0, &found)
 	if found.number == 0 {
 		return nil
 	}
@@ -80,9 +80,9 @@ func (s tree) offer(p *grid.Pool) *env.VM {
 }
 
 // search improves on what has been found, and reports whether it came upon a task that has lapsed.
-func (s tree) search(p *grid.Pool, i int32, found *rank) (lapsed bool) {
+func (s tree) search(o *env.Observation, i int32, found *rank) (lapsed bool) {
 	n := &s[i]
-	if !n.best.before(*found) || !p.MayFit(n.least) {
+	if !n.best.before(*found) || !o.MayFit(n.least) {
 		return false
 	}
 	own := rank{n.utility, i + 1}
@@ -90,7 +90,7 @@ func (s tree) search(p *grid.Pool, i int32, found *rank) (lapsed bool) {
 	case n.vm == nil:
 	case n.lapsed():
 		n.vm, lapsed = nil, true
-	case own.before(*found) && startable(p, n.vm):
+	case own.before(*found) && startable(o, n.vm):
 		*found = own
 	}
 	below := n.below
@@ -100,7 +100,7 @@ func (s tree) search(p *grid.Pool, i int32, found *rank) (lapsed bool) {
 		}
 	}
 	for _, j := range below {
-		lapsed = j != 0 && s.search(p, j, found) || lapsed
+		lapsed = j != 0 && s.search(o, j, found) || lapsed
 	}
 	if !lapsed {
 		return false

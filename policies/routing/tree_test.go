@@ -7,6 +7,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/routing"
 	"github.com/joulegym/joulegym/power"
@@ -44,8 +45,8 @@ func TestALongQueueGivesTheRichestTaskThatFits(t *testing.T) {
 			w.Jobs = append(w.Jobs, workload.Job{Arrival: time.Duration(i) * time.Second, Duration: time.Duration(1+r.IntN(2000)) * time.Second,
 				Utility: float32(r.IntN(20)), Demand: grid.Resources{CPU: 1000 * (1 + r.Int64N(9)), Memory: (1 + r.Int64N(9)) << 30}})
 		}
-		hosts := grid.HostGroup{Count: 4, Cores: 20, Memory: 20 << 30, Power: power.Model{Curve: power.Curve{10: 1}}}
-		e := env.New(env.Config{Grid: grid.Config{Sites: []grid.SiteConfig{{Hosts: []grid.HostGroup{hosts}}}, VMs: grid.VMConfig{Reuse: reuse}}})
+		hosts := setup.HostGroup{Count: 4, Cores: 20, Memory: 20 << 30, Power: power.Model{Curve: power.Curve{10: 1}}}
+		e := env.New(env.Config{Grid: setup.Grid{Sites: []setup.Site{{Hosts: []setup.HostGroup{hosts}}}, VMs: setup.VMs{Reuse: reuse}}})
 		admit := &checked{Policy: routing.Greedy(), t: t}
 		p, err := env.Join(admit, routing.EvenFit())
 		if err == nil {

@@ -186,7 +186,7 @@ func (s *server) step(i int) error {
 	if e.teacher != nil {
 		e.teacher.moveOn(goesOn && o.Now() == now && o.Site() == site)
 	}
-	for site := 0; s.SiteReturns && site < o.Sites(); site++ {
+	for site := 0; s.SiteReturns && site < o.Sites().Count(); site++ {
 		row(s.sheet, s.sheet.siteReturns, i)[site] = e.env.SiteReturn(site)
 	}
 	s.publish(e, result)

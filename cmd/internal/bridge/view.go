@@ -37,7 +37,7 @@ func newView(r Role, c *env.Config, teacher env.Policy) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	kind, deputy := features.Kind, env.NeedsOf(c.Deputy())
+	kind, deputy := features.Kind, env.NeedsOf(c.Default())
 	model := env.Needs{RouteOnArrival: true}
 	if teacher != nil {
 		if model = env.NeedsOf(teacher); model.Kinds&kind == 0 {
@@ -128,7 +128,7 @@ func (w *window) begin() {
 
 // show writes the open decision. Actions that stand for nothing have a row of zeros, and are masked.
 func (w *window) show(o *env.Observation) {
-	w.sheet.times[w.index], w.sheet.sites[w.index] = o.Now().Seconds(), int64(o.Site().ID())
+	w.sheet.times[w.index], w.sheet.sites[w.index] = o.Now().Seconds(), int64(o.Site())
 	width := len(w.features.Columns)
 	if !w.listsVMs() {
 		w.features.Fill(o, w.matrix)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/sites"
 	"github.com/joulegym/joulegym/internal/queue"
 )
 
@@ -27,7 +28,7 @@ func (j *Jobs) Add(size grid.Resources, shown time.Duration) {
 }
 
 // Beyond forgets the jobs that a report shows, and returns what the others want.
-func (j *Jobs) Beyond(r *grid.Report) grid.Resources {
+func (j *Jobs) Beyond(r *sites.Report) grid.Resources {
 	for j.jobs.Len() > 0 && j.jobs.Items()[0].shown <= r.At {
 		j.total = j.total.Minus(j.jobs.Pop().size)
 	}

@@ -86,7 +86,7 @@ func newView(o *env.Observation, lives *lifetime.Tracker, largest grid.Resources
 	v := &view{lives: lives, largest: largest, hosts: make([]host, len(hosts)), memory: m}
 	leastPerCPU := math.Inf(1)
 	for i := range hosts {
-		h := &hosts[i]
+		h := hosts[i]
 		if i == 0 || h.Group() != hosts[i-1].Group() {
 			best, watts := h.Group().Power.Curve.Best()
 			cpu := float64(h.Capacity().CPU)

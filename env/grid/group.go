@@ -1,0 +1,134 @@
+package grid
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/ledger"
+	"github.com/joulegym/joulegym/env/setup"
+	"github.com/joulegym/joulegym/env/workload"
+)
+
+// unlimited stands for a resource without a limit. It is beyond any one demand, and a site's sum of
+// it is left out, so that nothing overflows.
+const unlimited = 1 << 56
+
+// group is what like hosts have in common. It never changes, so copies of a grid share it.
+type group struct {
+	*setup.HostGroup
+	site      int
+	first     int32 // of its hosts
+	nodes     int32
+	meter     int // among the ledger's types
+	pue, peak float64
+	tags      []string
+	capacity  Resources
+	limit     Resources // what a host may promise
+	nodeLimit Resources
+	shown     setup.HostGroup // the copy that policies are given
+}
+
+// buildHosts numbers each site's hosts group by group, or by taking one from each group in turn.
+func (g *Grid) buildHosts() {
+	hosts := 0
+	for _, s := range g.Setup.Sites {
+		for i := range s.Hosts {
+			hosts += s.Hosts[i].Count
+		}
+	}
+	g.Hosts, g.Room, g.hostOf = make([]Host, 0, hosts), make(numa.Room, 0, hosts), make([]int32, 0, hosts)
+	for i, s := range g.Setup.Sites {
+		g.Sites[i].first = len(g.Hosts)
+		var groups []*group
+		for j := range s.Hosts {
+			groups = append(groups, g.newGroup(i, &s.Hosts[j]))
+			for nth := 0; !s.Interleave && nth < s.Hosts[j].Count; nth++ {
+				g.addHost(groups[j], nth)
+			}
+		}
+		for nth := 0; s.Interleave && len(groups) > 0; nth++ {
+			for _, k := range groups {
+				g.addHost(k, nth)
+			}
+			groups = slices.DeleteFunc(groups, func(k *group) bool { return k.Count <= nth+1 })
+		}
+		g.Sites[i].Hosts = g.Hosts[g.Sites[i].first:]
+	}
+}
+
+func (g *Grid) addHost(k *group, nth int) {
+	id := int32(len(g.Hosts))
+	g.Hosts = append(g.Hosts, Host{group: k, id: id, firstNode: int32(len(g.Room)), first: none, free: k.limit, rate: 1})
+	for range k.nodes {
+		g.Room, g.hostOf = append(g.Room, k.nodeLimit), append(g.hostOf, id)
+	}
+	if nth == 0 {
+		k.first = id
+		g.Sites[k.site].Groups = append(g.Sites[k.site].Groups, int(id))
+	}
+}
+
+func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
+	s := &g.Setup.Sites[site]
+	k := &group{HostGroup: hosts, shown: *hosts, site: site, nodes: int32(max(hosts.Nodes, 1)), pue: cmp.Or(s.PUE, 1), tags: s.Tags}
+	k.peak = hosts.Power.Curve.Peak() * k.pue
+	g.Peak = max(g.Peak, k.peak)
+	perCore := float64(workload.Core)
+	if g.InMIPS {
+		perCore = float64(hosts.MIPS)
+	}
+	k.capacity = Resources{CPU: int64(math.Round(hosts.Cores * perCore)), Memory: hosts.Memory, Network: hosts.Network}
+
+	promise := func(capacity int64, ratio float64) int64 {
+		if capacity == 0 {
+			return unlimited
+		}
+		return int64(math.Ceil(math.Round(min(float64(capacity)*cmp.Or(ratio, 1), unlimited)) / float64(k.nodes)))
+	}
+	over := g.Setup.Overcommit
+	k.nodeLimit = Resources{
+		CPU:     promise(k.capacity.CPU, over.CPU),
+		Memory:  promise(k.capacity.Memory, over.Memory),
+		Network: promise(k.capacity.Network, 1),
+	}
+	k.limit, g.Fastest = k.nodeLimit.Times(int64(k.nodes)), max(g.Fastest, hosts.MIPS)
+
+	k.meter = slices.IndexFunc(g.Ledger.Types, func(t ledger.TypeMeter) bool { return t.Name == hosts.Type })
+	if k.meter < 0 {
+		k.meter = len(g.Ledger.Types)
+		g.Ledger.Types = append(g.Ledger.Types, ledger.TypeMeter{Name: hosts.Type})
+	}
+	return k
+}
+
+// splits reports whether a VM of this size spans all NUMA nodes.
+func (k *group) splits(size Resources) bool {
+	return k.nodes > 1 && (k.SplitAbove > 0 && size.Memory > k.SplitAbove || !k.nodeLimit.Covers(size))
+}
+
+// suits reports whether the hardware and the site are what a job needs.
+func (k *group) suits(job *workload.Job) bool {
+	d := job.Detail
+	if d == nil {
+		return true
+	}
+	for _, tag := range d.Tags {
+		if !slices.Contains(k.tags, tag) {
+			return false
+		}
+	}
+	return k.MIPS >= d.MinMIPS && (d.Sites == nil || slices.Contains(d.Sites, k.site))
+}
+
+// limited returns r without the resources that these hosts do not limit.
+func (k *group) limited(r Resources) Resources {
+	only := func(v, limit int64) int64 {
+		if limit > unlimited/2 {
+			return 0
+		}
+		return v
+	}
+	return Resources{CPU: only(r.CPU, k.limit.CPU), Memory: only(r.Memory, k.limit.Memory), Network: only(r.Network, k.limit.Network)}
+}

@@ -1,0 +1,86 @@
+package grid
+
+import (
+	"time"
+
+	"github.com/joulegym/joulegym/power"
+)
+
+// SetWorking makes a host fail, or puts a new or repaired one into the state that its group starts in. The
+// VMs of one that fails must be taken off it.
+func (g *Grid) SetWorking(h *Host, working bool) {
+	s, limit := &g.Sites[h.Site()], h.group.limited(h.group.limit)
+	h.state, h.on = power.Failed, false
+	if working {
+		h.state, h.rest, h.on = h.group.Start, h.group.Start, h.group.Start == power.On
+		s.Capacity, s.Free = s.Capacity.Plus(limit), s.Free.Plus(limit)
+	} else {
+		s.Capacity, s.Free = s.Capacity.Minus(limit), s.Free.Minus(limit)
+	}
+	g.mark(h, woken)
+}
+
+// SetPower wakes a working host, or sends one that is on and empty to power.Off or power.Asleep. A host that
+// is stopping finishes that first. It returns when a host that has been woken can run VMs.
+func (g *Grid) SetPower(h *Host, to power.State) (ready time.Duration) {
+	switch {
+	case to == power.On && !h.on && h.state != power.Failed:
+		h.on = true
+		if h.state != power.Stopping {
+			g.beginChange(h, power.Waking)
+		}
+		g.mark(h, woken)
+	case to != power.On && h.state == power.On && h.Empty():
+		h.on, h.rest = false, to
+		g.beginChange(h, power.Stopping)
+		g.mark(h, changed)
+	}
+	switch h.state {
+	case power.Waking:
+		return h.changes
+	case power.Stopping:
+		return h.changes + h.group.Power.Rest(h.rest).Wake.Time
+	}
+	return g.Clock.Now
+}
+
+// change returns the cost of the change that the host is in.
+func (h *Host) change() power.Change {
+	rest := h.group.Power.Rest(h.rest)
+	if h.state == power.Stopping {
+		return rest.Enter
+	}
+	return rest.Wake
+}
+
+func (g *Grid) beginChange(h *Host, changing power.State) {
+	h.state = changing
+	change := h.change()
+	if change.Time > 0 {
+		h.changes = g.Clock.Now + change.Time
+		g.Clock.Schedule(h.changes, hostChanged, int64(h.id))
+		return
+	}
+	if change.Joules > 0 {
+		g.Charge(h, change.Joules)
+	}
+	g.endChange(h)
+}
+
+func (g *Grid) endChange(h *Host) {
+	switch {
+	case h.state == power.Waking:
+		h.state = power.On
+	case h.on:
+		g.beginChange(h, power.Waking)
+	default:
+		h.state = h.rest
+	}
+}
+
+func (g *Grid) finishChange(h *Host) {
+	if h.changes == g.Clock.Now && (h.state == power.Stopping || h.state == power.Waking) { // else it failed on the way
+		g.endChange(h)
+		g.mark(h, woken)
+	}
+}

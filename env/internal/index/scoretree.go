@@ -1,0 +1,67 @@
+package index
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+const fanOut = 8 // scores in a cache line
+
+// ScoreTree finds the lowest score. The first level has one for each candidate, and each further level the
+// least of every fanOut below. Scores are kept as integers of the same order, which compare without
+// branching.
+type ScoreTree struct {
+	levels [][][fanOut]int64
+	least  int64
+}
+
+func ordered(score float64) int64 {
+	b := int64(math.Float64bits(score + 0)) // the sum turns -0 into 0
+	return b ^ int64(uint64(b>>63)>>1)
+}
+
+const ruledOut = 0x7ff << 52 // ordered(+Inf)
+
+// NewScoreTree returns a tree in which every candidate is ruled out.
+func NewScoreTree(candidates int) *ScoreTree {
+	t := &ScoreTree{least: ruledOut}
+	empty := [fanOut]int64(slices.Repeat([]int64{ruledOut}, fanOut))
+	for n := candidates; ; {
+		n = (n + fanOut - 1) / fanOut
+		t.levels = append(t.levels, slices.Repeat([][fanOut]int64{empty}, n))
+		if n == 1 {
+			return t
+		}
+	}
+}
+
+// Set gives a candidate its score; +Inf rules it out.
+func (t *ScoreTree) Set(candidate int32, score float64) {
+	i, v := uint32(candidate), ordered(score)
+	for _, level := range t.levels {
+		line := &level[i/fanOut]
+		if line[i%fanOut] == v {
+			return
+		}
+		line[i%fanOut] = v
+		i, v = i/fanOut, min(min(line[0], line[1]), min(line[2], line[3]), min(line[4], line[5]), min(line[6], line[7]))
+	}
+	t.least = v
+}
+
+// Best returns the first candidate with the lowest score.
+func (t *ScoreTree) Best() int {
+	if t.least == ruledOut {
+		return none
+	}
+	i := 0
+	for l := len(t.levels) - 1; l >= 0; l-- {
+		equal := 0
+		for j, v := range &t.levels[l][i] {
+			equal |= oneIf(v == t.least) << j
+		}
+		i = i*fanOut + bits.TrailingZeros(uint(equal))
+	}
+	return i
+}

@@ -1,0 +1,127 @@
+// Package ledger keeps the books of a run, and values them by an objective.
+package ledger
+
+import (
+	"time"
+
+	"github.com/joulegym/joulegym/power"
+)
+
+// Level is a quantity that holds between events, and that an Account integrates over time.
+type Level uint8
+
+// The levels. CPU is in the workload's units.
+const (
+	HostsOn Level = iota
+	CPUOn         // capacity of the hosts that are on
+	CPUServed
+	CPUDemanded // by jobs, without the VMs' overhead
+	CPUReserved // by VMs, and for those on their way
+	Work        // CPU that moves jobs on, at the speed of the fastest core; what is lost is taken off again
+	JobsWaiting
+	JobsRunning
+
+	// Most runs leave the rest at zero.
+
+	HostsOverloaded // whose VMs ask for more CPU than there is
+	CPUShort        // asked for and not served
+	CPUMigrating    // lost by VMs while they move
+	JobsDeferrable  // waiting jobs that have a deadline
+	JobsInherited   // waiting jobs that came before the span
+	Utility         // earned a second; what is lost is taken off again
+	CarbonRate      // grams a second
+	CostRate        // money a second
+	levels
+
+	common = HostsOverloaded
+)
+
+// Count is a quantity that an Account adds up.
+type Count uint8
+
+// The counts. Those up to Forwards leave out inherited jobs, and agents keep those from Restarts on.
+const (
+	JobsArrived Count = iota
+	JobsCompleted
+	JobsUnfit
+	JobsRefused
+	JobsExpired
+	TurnaroundS
+	DeadlinesMissed
+	Forwards
+	UnservedS  // host time charged for the jobs that were turned away or stranded
+	BehindS    // host time charged for what was not done when the run ended
+	WorkUndone // in CPU units times seconds
+	Migrations
+	MigrationJoules
+	HostFailures
+	Recoveries
+	RecoveryDelayS
+	LostWorkS
+	Restarts
+	Snapshots
+	SnapshotCostS
+	SnapshotWorkS // running time that each snapshot saved since the last
+	ReplayedBytes
+	ProcessMoves
+	counts
+)
+
+// Account is the books of a site or of the whole grid. Reading it changes nothing.
+type Account struct {
+	now      *time.Duration
+	meter    power.Meter
+	since    time.Duration
+	uncommon bool // a level past the common ones has been used
+	level    [levels]float64
+	sum      [levels]float64
+	count    [counts]float64
+}
+
+// Watts returns the present draw, facility overhead included.
+func (a *Account) Watts() float64 { return a.meter.Watts() }
+
+// Joules returns the energy so far.
+func (a *Account) Joules() float64 { return a.meter.Joules(*a.now) }
+
+// Level returns the present value of l.
+func (a *Account) Level(l Level) float64 { return a.level[l] }
+
+// Sum returns the integral of l so far, in its unit times seconds.
+func (a *Account) Sum(l Level) float64 {
+	return a.sum[l] + float64(a.level[l]*power.Seconds(*a.now-a.since))
+}
+
+// Count returns the total of c so far.
+func (a *Account) Count(c Count) float64 { return a.count[c] }
+
+// Reading is an account's totals at one instant.
+type Reading struct {
+	Joules float64
+	Sum    [levels]float64
+	Count  [counts]float64
+}
+
+// Read returns the totals so far.
+func (a *Account) Read() Reading {
+	r := Reading{Joules: a.Joules(), Count: a.count}
+	for l := range levels {
+		r.Sum[l] = a.Sum(l)
+	}
+	return r
+}
+
+// settle must come before any change to a level.
+func (a *Account) settle() {
+	if *a.now == a.since {
+		return
+	}
+	elapsed := power.Seconds(*a.now - a.since)
+	for l := range common {
+		a.sum[l] += float64(a.level[l] * elapsed)
+	}
+	for l := common; a.uncommon && l < levels; l++ {
+		a.sum[l] += float64(a.level[l] * elapsed)
+	}
+	a.since = *a.now
+}

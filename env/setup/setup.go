@@ -1,0 +1,89 @@
+// Package setup describes a grid: its hardware, its links, its rules and its faults. All of it is plain data,
+// which episodes share and never change. It is taken as valid, since scenario files are checked where they
+// are read, while their lines are still known.
+package setup
+
+import (
+	"time"
+
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/power"
+)
+
+// Grid describes a grid.
+type Grid struct {
+	Sites      []Site
+	Network    *Network // nil joins all sites with no delay
+	Data       map[string]DataSet
+	VMs        VMs
+	Overcommit Overcommit
+	Migration  Migration
+	Routing    Routing
+	Faults     Faults
+
+	ReportEvery time.Duration // how often sites publish their state; 0 keeps it always current
+	OnePool     bool          // all sites share one queue, from which any host can be chosen
+}
+
+// Site describes one site.
+type Site struct {
+	Name       string
+	Hosts      []HostGroup
+	Interleave bool // numbers the hosts by taking one from each group in turn, not group by group
+	Tags       []string
+	PUE        float64 // facility power over host power; 0 means 1
+	Carbon     power.Signal
+	Price      power.Signal
+}
+
+// HostGroup is a number of like hosts.
+type HostGroup struct {
+	Type    string // results report power for each type
+	Count   int
+	Cores   float64
+	MIPS    int64 // of one core
+	Memory  int64 // bytes; 0 is no limit
+	Network int64 // bits a second; 0 is no limit
+	Power   power.Model
+	Start   power.State // Off, Asleep or On
+
+	Nodes      int   // NUMA nodes, which share the host equally; 0 means 1
+	SplitAbove int64 // a VM with more memory than this spans all nodes; 0 splits only what must be
+}
+
+// VMs describes how VMs start and end.
+type VMs struct {
+	Boot     time.Duration
+	Overhead float64              // CPU that a VM uses even without a job, as a share of its demand
+	Reuse    bool                 // a VM outlives its job, idle, and the next job of its size takes it
+	Warm     []workload.Resources // idle VMs on each host that starts on
+	Headroom float64              // a VM reserves this share above its demand, and resizes only outside it
+}
+
+// Overcommit says how much a host may promise.
+type Overcommit struct {
+	CPU, Memory float64 // reservations over capacity; 0 means 1, and +Inf no limit
+	ByUse       bool    // a VM reserves the CPU that it now uses, not its demand
+}
+
+// Migration describes live migration. The zero value forbids it.
+type Migration struct {
+	Budget      float64 // migrations allowed for each job that has arrived; may be +Inf
+	Instant     bool
+	Bandwidth   int64 // bits a second, for each move
+	JoulesPerMB float64
+	Slowdown    float64 // the share of its CPU that a VM loses while it moves
+}
+
+// DataSet is an entry of the replica catalogue.
+type DataSet struct {
+	Bytes int64
+	Sites []int // that hold a copy
+}
+
+// Routing bounds the route decision, so that no job wanders or waits for ever.
+type Routing struct {
+	MaxHops  int
+	Retry    time.Duration // until a job that was told to wait is routed again
+	MaxDefer time.Duration // since arrival, after which a job without a maximum wait may not be told to
+}

@@ -1,0 +1,82 @@
+package env
+
+import (
+	"fmt"
+
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// team is several policies that take different kinds.
+type team struct {
+	members   []Policy
+	kinds     []Kind
+	listeners []Listener
+	needs     Needs
+}
+
+// Join returns one policy made of several that take different kinds of decision.
+func Join(policies ...Policy) (Policy, error) {
+	if len(policies) == 1 {
+		return policies[0], nil
+	}
+	t := &team{members: policies}
+	for _, p := range policies {
+		needs := NeedsOf(p)
+		if both := t.needs.Kinds & needs.Kinds; both != None {
+			return nil, fmt.Errorf("more than one of them takes the %v decision", both)
+		}
+		t.kinds, t.needs = append(t.kinds, needs.Kinds), t.needs.With(needs)
+		if l, ok := p.(Listener); ok {
+			t.listeners = append(t.listeners, l)
+		}
+	}
+	if t.needs.Global && t.needs.Kinds&Route != 0 {
+		return nil, fmt.Errorf("one of them joins all sites into one pool, which leaves the other nothing to route")
+	}
+	return t, nil
+}
+
+func (t *team) Needs() Needs { return t.needs }
+
+func (t *team) Suits(c *Config) error {
+	for _, p := range t.members {
+		if err := Suits(p, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *team) Act(o *Observation) Action {
+	i := 0
+	for t.kinds[i]&o.kind == 0 {
+		i++
+	}
+	return t.members[i].Act(o)
+}
+
+func (t *team) Hears() (kinds grid.EventKinds) {
+	for _, l := range t.listeners {
+		kinds |= heardBy(l)
+	}
+	return kinds
+}
+
+func (t *team) Listen(o *Observation, e *Event) {
+	for _, l := range t.listeners {
+		l.Listen(o, e)
+	}
+}
+
+// copy returns a team of copies of the members, or nil if one cannot be copied.
+func (t *team) copy() any {
+	members := make([]Policy, len(t.members))
+	for i, member := range t.members {
+		members[i], _ = copyOf(member).(Policy)
+		if members[i] == nil {
+			return nil
+		}
+	}
+	joined, _ := Join(members...) // they were joined before
+	return joined
+}

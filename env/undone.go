@@ -1,0 +1,135 @@
+package env
+
+import (
+	"time"
+
+	"github.com/joulegym/joulegym/env/ledger"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/units"
+	"github.com/joulegym/joulegym/power"
+)
+
+// This file charges for work that is left undone, so that leaving it is never a saving.
+
+// chargeUnserved charges for all of a job that was turned away or stranded, if the grid could have run it.
+func (e *Env) chargeUnserved(vm *VM) {
+	if e.replaying {
+		return
+	}
+	l, j, now := &e.grid.Ledger, &e.journal, e.grid.Clock.Now
+	j.pieces = e.world.Workflow.Pieces(j.pieces[:0], vm)
+	for _, p := range j.pieces {
+		length := min(p.Length, units.MaxTime)
+		if p.Length == workload.Forever {
+			length = e.horizon() - now
+		}
+		l.Use(p.Host.Site(), p.Host.Peak(), p.Host.Capacity().CPU)
+		l.Add(vm.Site(), ledger.UnservedS, (length+e.overhead(p.Host)).Seconds()+switchingS(p.Host))
+		l.Add(vm.Site(), ledger.WorkUndone, length.Seconds()*float64(p.CPU))
+		if e.episode.UntilPlaced {
+			length = 0
+		}
+		j.wouldEnd = max(j.wouldEnd, min(now+e.delay(p.Host)+p.Before, units.MaxTime)+length)
+	}
+	if len(j.pieces) > 0 && vm.LatestStart() != workload.Forever && !startedLate(vm) {
+		e.missDeadline(vm)
+	}
+}
+
+// chargeBehind charges a job, when time runs out, for what it would have done had it started on arrival,
+// less what it did.
+func (e *Env) chargeBehind(vm *VM) {
+	l, j, now := &e.grid.Ledger, &e.journal, e.grid.Clock.Now
+	age := now - vm.Arrival()
+	j.pieces = e.world.Workflow.Pieces(j.pieces[:0], vm)
+	for _, p := range j.pieces {
+		seconds := min(max(age-p.Before, 0), p.Length).Seconds() - p.Done*p.Length.Seconds()
+		if p.Length == workload.Forever {
+			seconds = vm.Waited(now).Seconds()
+		}
+		seconds = min(seconds, (now - e.episode.From).Seconds()) // an inherited job answers only for the span
+		if seconds < 1e-6 {                                      // less is rounding
+			continue
+		}
+		l.Add(vm.Site(), ledger.WorkUndone, seconds*float64(p.CPU))
+		if !p.Placed {
+			l.Use(p.Host.Site(), p.Host.Peak(), p.Host.Capacity().CPU)
+			seconds += min(age, e.overhead(p.Host)).Seconds() + switchingS(p.Host)
+		}
+		l.Add(vm.Site(), ledger.BehindS, seconds)
+	}
+	if _, started := vm.Started(); !started && vm.LatestStart() < now {
+		e.missDeadline(vm)
+	}
+}
+
+// chargeShortening charges for the time that the whole grid would have gone on drawing, had the jobs that
+// were not served kept the run going. Their own price already covers the draw of one more host.
+func (e *Env) chargeShortening() {
+	l := &e.grid.Ledger
+	short, draw, peak := min(e.journal.wouldEnd, e.episode.To)-e.grid.Clock.Now, e.books.Watts(), max(l.Peak(), 1)
+	if short <= 0 || draw == 0 {
+		return
+	}
+	for site := range e.grid.Sites {
+		if share := l.Site(site).Watts() / draw; share > 0 {
+			l.Use(site, 0, 0)
+			l.Add(site, ledger.BehindS, share*short.Seconds()*max(draw-peak, 0)/(2*peak))
+		}
+	}
+}
+
+func startedLate(vm *VM) bool {
+	at, started := vm.Started()
+	return started && at > vm.LatestStart()
+}
+
+// missDeadline counts the deadline of a job that has not started, and never will.
+func (e *Env) missDeadline(vm *VM) {
+	e.grid.Ledger.Tally(vm.Site(), vm.Arrival(), ledger.DeadlinesMissed, 1)
+	if len(e.episode.Cuts) > 0 && !e.inherits(vm) {
+		e.journal.cohorts = e.grown(e.journal.cohorts)
+		e.journal.cohorts[e.windowOf(vm)].late++
+	}
+}
+
+// overhead returns the host time, beyond its own length, that serving a job on a host could have cost:
+// waking the host, booting, and the idle time after. It is at least an hour.
+func (e *Env) overhead(h *Host) time.Duration {
+	linger := e.config.Linger
+	if linger > time.Hour {
+		linger = min(linger, e.horizon()-e.grid.Clock.Now)
+		if h.Group().Start == power.On && e.config.Linger == workload.Forever {
+			linger = 0 // it is on anyway
+		}
+	}
+	return max(time.Hour, linger+3*e.delay(h))
+}
+
+// delay returns the longest that a job that is placed on a host may wait to start.
+func (e *Env) delay(h *Host) time.Duration {
+	off, sleep := &h.Group().Power.Off, &h.Group().Power.Sleep
+	return e.config.Grid.VMs.Boot + max(off.Enter.Time+off.Wake.Time, sleep.Enter.Time+sleep.Wake.Time)
+}
+
+// switchingS returns the energy of waking a host and stopping it again, as seconds at its greatest draw.
+func switchingS(h *Host) float64 {
+	off, sleep := &h.Group().Power.Off, &h.Group().Power.Sleep
+	return max(off.Enter.Joules+off.Wake.Joules, sleep.Enter.Joules+sleep.Wake.Joules) / max(h.Group().Power.Curve.Peak(), 1)
+}
+
+// horizon returns when the episode ends, or would if no job waited.
+func (e *Env) horizon() time.Duration {
+	if j := &e.journal; e.episode.To == workload.Forever && j.horizon == 0 {
+		for _, job := range e.episode.Workload.Jobs {
+			j.horizon = max(j.horizon, job.Arrival)
+			if job.Duration != workload.Forever {
+				j.horizon = max(j.horizon, job.Arrival+job.Duration)
+			}
+		}
+	}
+	if e.episode.To == workload.Forever {
+		return max(e.journal.horizon, e.grid.Clock.Now)
+	}
+	return e.episode.To
+}
