@@ -17,7 +17,7 @@ func FuzzOpen(f *testing.F) {
 	for _, text := range []string{
 		"policies: [first-fit, random]\nseeds: 2\nfirst_seed: 5\ngrid: {agents.idle_shutdown.after: [60s, off], sites.0.hosts.0.count: [1, 2]}",
 		"set: {workload.to: 1h}\nwindows: 3\nbaseline: best-fit\npolicies: [best-fit, first-fit]\ngrid: {policy.prefer_on: [true, false]}",
-		"samples: 4\nsample_seed: 3\nrandom: {overcommit.cpu: {uniform: [1, 2]}, queue.backfill: [0, 9]}\nsbatch: [--time=5]",
+		"samples: 4\nsample_seed: 3\nrandom: {overcommit.cpu: {min: 1, max: 2, log: true}, queue.backfill: [0, 9]}\nsbatch: [--time=5]",
 		"episodes: e.csv\npolicies: [cmaes]\ntrain_seeds: 2",
 	} {
 		f.Add(start + text)

@@ -15,7 +15,7 @@ func adaptToENTSOE(t *table.Table, locale *table.Locale) {
 	if locale.Dates == "" {
 		locale.Dates = "dmy"
 	}
-	if t.Header[t.Width-1].Has("bzn") {
+	if last := t.Header[t.Width-1]; last.Has("bzn") && !isTime(last) {
 		t.AllowWidths(t.Width-1, t.Width)
 		t.Header = t.Header[:t.Width-1]
 	}

@@ -101,7 +101,7 @@ func delayOf(profiles map[string]*batsimProfile, name string, depth int) (float6
 	const deepest = 100
 	p := profiles[name]
 	switch {
-	case p == nil:
+	case p == nil || name == "":
 		return 0, fmt.Errorf("there is no profile %.40q", name)
 	case p.summed:
 	case depth > deepest:

@@ -271,7 +271,8 @@ func badFiles() map[string]string {
 		"JobID|Submit|Elapsed|AllocTRES\n1|0|5|cpu=1+\n":                "is cut short",
 		`{"jobs": [{"id": 1, "profile": "p"}], "profiles": {"p": {"type": "parallel"}}}`:               "depends on Batsim's platform",
 		`{"jobs": [{"id": 1, "profile": "p"}], "profiles": {"p": {"type": "composed", "seq": ["p"]}}}`: "is part of itself",
-		"{\"jobs\":\n[":           "t.csv:2: the JSON is truncated",
+		"{\"jobs\":\n[": "t.csv:2: the JSON is truncated",
+		`{"jobs": [null], "profiles": {"": {"type": "delay", "delay": 1}}}`: "there is no profile",
 		`[{"id": 1}]`:             "save it as CSV or Parquet",
 		testdata.Gzip(clean)[:40]: "the gzip data is truncated",
 	}
