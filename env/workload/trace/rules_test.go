@@ -120,11 +120,12 @@ func TestColumnsThatChangeTheWorkAreNotDropped(t *testing.T) {
 		strings.Replace(batsimWorkload, `"walltime": 7`, `"extra_data": "{\"dependencies\": [\"1\"]}"`, 1): "depends_on",
 	} {
 		err := readText(t, content, Options{}).Report.Refusal()
-		if want == "" {
+		switch {
+		case want == "":
 			equal(t, content, err, nil)
-		} else if err == nil || !strings.HasSuffix(err.Error(), "give --set workload.columns."+want+"=none") {
+		case err == nil || !strings.HasSuffix(err.Error(), "give --set workload.columns."+want+"=none"):
 			t.Errorf("%q: got %v, want a refusal for %s", content, err, want)
-		} else {
+		default:
 			equal(t, content+" without", readText(t, content, Options{Columns: Columns{want: none}}).Report.Refusal(), nil)
 		}
 	}
