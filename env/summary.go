@@ -166,7 +166,7 @@ func (e *Env) summary(m measure, jobs cohort) record.Summary {
 		Objective: e.config.Objective.Name, Reward: m.to.reward - m.from.reward, TrueLifetimes: e.config.TrueLifetimes,
 
 		EnergyKWh:           m.kWh(),
-		EnergyBoundKWh:      m.total(ledger.CPUDemanded) * e.bestWattsPerCPU() / power.JoulesPerKWh,
+		EnergyBoundKWh:      max(m.total(ledger.CPUDemanded)-m.total(ledger.CPUShort), 0) * e.bestWattsPerCPU() / power.JoulesPerKWh,
 		CarbonKg:            onlyIf(slices.ContainsFunc(sites, hasCarbon), new(m.total(ledger.CarbonRate)/1000)),
 		Cost:                onlyIf(slices.ContainsFunc(sites, hasPrice), new(m.total(ledger.CostRate))),
 		HostsOnMean:         m.mean(ledger.HostsOn),

@@ -88,17 +88,13 @@ func (g *Grid) lift(vm *VM) workload.State {
 		g.leaveQueue(vm)
 		g.Notify(Event{Kind: Freed, Site: vm.Site()}) // those behind it may now start
 	case vm.state == workload.Idle:
-		if h := g.removeIdle(vm); h.state != power.Failed { // TEMP
-			g.mark(h, freed)
-		}
+		g.mark(g.removeIdle(vm), freed)
 	case vm.resident:
 		vm.done = g.Progress(vm)
 		if vm.state == workload.Busy {
 			vm.end = g.Clock.Now
 		}
-		if h := g.leaveHost(vm); h.state != power.Failed || vm.state == workload.Busy { // TEMP
-			g.mark(h, freed)
-		}
+		g.mark(g.leaveHost(vm), freed)
 		vm.epoch++
 		vm.reserved = g.want(vm)
 	}

@@ -147,9 +147,6 @@ func (g *Grid) slowTime(h *Host) time.Duration {
 
 // pace gives a host the rate that its load allows, and arranges the next end on it.
 func (g *Grid) pace(h *Host) {
-	if TEMP_OFF {
-		return
-	}
 	if len(g.slow) == 0 {
 		g.slow = make([]slowClock, len(g.Hosts))
 	}
@@ -162,8 +159,6 @@ func (g *Grid) pace(h *Host) {
 		g.Clock.Schedule(due, slowEndDue, int64(h.id))
 	}
 }
-
-const TEMP_OFF = true
 
 func (g *Grid) setRate(h *Host, rate float64) {
 	s, was := &g.slow[h.id], g.Clock.Now
