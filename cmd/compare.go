@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/joulegym/joulegym/experiments"
@@ -21,6 +22,7 @@ func (p *program) runCommand() *cli.Command {
 		Flags: withSharedFlags(
 			&cli.StringSliceFlag{Name: "policy", Usage: "run " + policyUsage, DefaultText: "the scenario's"},
 			seedFlag("draw jobs, faults and random choices from seed `N`"),
+			splitFlag(),
 			decisionsFlag(),
 		),
 		Action: func(c *cli.Context) error {
@@ -35,7 +37,7 @@ func (p *program) runCommand() *cli.Command {
 			spec := cmp.Or(append(specs, s.File.Policies.Default)...)
 			lab := p.lab(c, s.Name)
 			outcome, err := lab.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: []string{spec}, FirstSeed: c.Int64("seed"), Seeds: 1,
-				Decisions: c.Bool("decisions")})
+				Selection: experiments.Selection{Split: c.String("split")}, Decisions: c.Bool("decisions")})
 			if err != nil {
 				return err
 			}
@@ -54,7 +56,8 @@ func (p *program) compareCommand() *cli.Command {
 			countFlag("seeds", "repeat with `N` seeds", "10 where anything is random, else 1"),
 			seedFlag("start the seeds at `N`"),
 			countFlag("train-seeds", "train each learner `N` times", "1"),
-			countFlag("windows", "cut the workload's span into `N` runs", "1"),
+			splitFlag(),
+			countFlag("windows", "measure each run in `N` consecutive parts", "1"),
 			&cli.StringFlag{Name: "episodes", Usage: "make a run for each row of `FILE`, a table of first_job,jobs"},
 			decisionsFlag(),
 		),
@@ -63,13 +66,13 @@ func (p *program) compareCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			spans, err := spans(c, s)
+			selection, err := selection(c, s)
 			if err != nil {
 				return err
 			}
 			lab := p.lab(c, s.Name)
 			outcome, err := lab.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: c.StringSlice("policy"),
-				FirstSeed: c.Int64("seed"), Seeds: c.Int("seeds"), TrainSeeds: c.Int("train-seeds"), Spans: spans, Windows: c.Int("windows"),
+				FirstSeed: c.Int64("seed"), Seeds: c.Int("seeds"), TrainSeeds: c.Int("train-seeds"), Selection: selection,
 				Baseline: c.String("baseline"), Decisions: c.Bool("decisions")})
 			if err != nil {
 				return err
@@ -86,14 +89,21 @@ func decisionsFlag() cli.Flag {
 	return switchFlag("decisions", "log every decision's features, mask and action, for offline learning")
 }
 
-func spans(c *cli.Context, s *scenario.Scenario) ([]scenario.Span, error) {
-	switch {
-	case c.IsSet("windows") && c.IsSet("episodes"):
-		return nil, errors.New("give --windows or --episodes, not both")
-	case c.IsSet("episodes"):
-		return experiments.ReadEpisodes(c.String("episodes"), s)
+func splitFlag() cli.Flag {
+	return &cli.StringFlag{Name: "split", Usage: "run only `PART` of the trace, as learners divide it: train, validation or test"}
+}
+
+func selection(c *cli.Context, s *scenario.Scenario) (chosen experiments.Selection, err error) {
+	if !c.IsSet("episodes") {
+		return experiments.Selection{Split: c.String("split"), Windows: c.Int("windows")}, nil
 	}
-	return nil, nil
+	for _, other := range []string{"windows", "split"} {
+		if c.IsSet(other) {
+			return chosen, fmt.Errorf("give --%s or --episodes, not both", other)
+		}
+	}
+	chosen.Episodes, err = experiments.ReadEpisodes(c.String("episodes"), s)
+	return chosen, err
 }
 
 // present prints an outcome as JSON, or as a table with the place of its results.

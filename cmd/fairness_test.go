@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -92,4 +93,27 @@ func TestASpanStartsWarm(t *testing.T) {
 			t.Errorf("%s: %g kWh, with %d jobs and %d inherited", set, r.EnergyKWh, r.JobsArrived, r.JobsInherited)
 		}
 	}
+}
+
+func TestSplitChoosesTheJobsAsLearnersDivideThem(t *testing.T) {
+	trace := "vmid,cpu,mem,at,lt\n"
+	for i := range 100 {
+		trace += fmt.Sprintf("%d,1,1,%d,50\n", i, 36*i)
+	}
+	inFolderWith(t, map[string]string{"lab.yaml": labScenario, "vms.csv": trace, "episodes.csv": "first_job,jobs\n0,2\n"})
+	for split, want := range map[string][2]int64{"train": {60, 0}, "validation": {20, 1}, "Test": {20, 2}} { // cut at 2,139 s and 2,852 s
+		if r := jsonRuns(t, "run", "lab.yaml", "--split", split)[0]; [2]int64{r.JobsArrived, r.JobsInherited} != want {
+			t.Errorf("%s has %d jobs and inherits %d, want %v", split, r.JobsArrived, r.JobsInherited, want)
+		}
+	}
+	// A learner trains on the same jobs whichever part it then runs on.
+	for split, seen := range map[string]bool{"validation": true, "test": false} {
+		runs := jsonRuns(t, "compare", "lab.yaml", "--policy", "lifetime-aware", "--split", split, "--windows", "2")
+		if runs[0].JobsArrived+runs[1].JobsArrived != 20 || *runs[0].TestedOnTraining != seen || *runs[1].TestedOnTraining != seen {
+			t.Errorf("%s gives %+v", split, runs)
+		}
+	}
+	wantError(t, `"validation"?`, "run", "lab.yaml", "--split", "validaton")
+	wantError(t, "split needs a trace", "run", "cloud", "--split", "test")
+	wantError(t, "--split or --episodes", "compare", "lab.yaml", "--split", "test", "--episodes", "episodes.csv")
 }

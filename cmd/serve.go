@@ -20,27 +20,21 @@ func (p *program) serveCommands() []*cli.Command {
 	envs, comparison := p.compareCommand(), p.compareCommand()
 	compare := comparison.Action
 	envs.Name, envs.Hidden = "serve-envs", true
-	envs.Flags = append(envs.Flags, &cli.StringFlag{Name: "split"})
 	envs.Action = p.serving(func(c *cli.Context, conn *bridge.Conn) error {
 		s, err := p.scenario(c)
-		if err == nil && c.IsSet("split") {
-			s, err = bridge.Part(s, c.String("split"))
-		}
 		if err != nil {
 			return err
 		}
 		p.sayNotes(s.Notes)
-		if c.IsSet("split") && c.IsSet("episodes") {
-			return errors.New("give split or episodes, not both")
-		}
-		spans, err := spans(c, s)
-		if err == nil && c.IsSet("windows") {
-			spans, err = s.Windows(c.Int("windows"))
-		}
+		selection, err := selection(c, s)
 		if err != nil {
 			return err
 		}
-		return conn.ServeEnvs(s, spans)
+		windows, _, err := selection.Apply(s, false)
+		if err != nil {
+			return err
+		}
+		return conn.ServeEnvs(s, windows.Spans)
 	})
 	comparison.Name, comparison.Hidden = "serve-compare", true
 	comparison.Action = p.serving(func(c *cli.Context, conn *bridge.Conn) error {

@@ -55,3 +55,24 @@ func TestTableSaysWhatCouldMislead(t *testing.T) {
 		}
 	}
 }
+
+func TestTableShowsUnequalWorkAndTotalsBesideTheFigure(t *testing.T) {
+	table := func(work float64) string {
+		runs := append(tableRuns("base", 10, 30), tableRuns("lazy", 9, 27)...)
+		for i := range runs {
+			r := &runs[i]
+			r.Seed, r.Window, r.FromS, r.WorkDoneCoreH = 1, r.Seed, new(float64(r.Seed)), new([]float64{200, work}[i/2])
+		}
+		var out strings.Builder
+		if err := printTable(&out, runs, ""); err != nil {
+			t.Fatal(err)
+		}
+		return strings.Join(strings.Fields(out.String()), " ")
+	}
+	if got := table(190); !strings.Contains(got, "95% interval work done") || !strings.Contains(got, "36 (ns) -10.00 -73.53 to +53.53 -5.00") {
+		t.Errorf("want a total of 9 + 27, and 5%% less work, in %s", got)
+	}
+	if got := table(200); strings.Contains(got, "work done") {
+		t.Errorf("the work is equal in %s", got)
+	}
+}

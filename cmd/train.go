@@ -62,10 +62,8 @@ func (p *program) presentTraining(c *cli.Context, s *scenario.Scenario, t *exper
 			"iteration": m.Iteration, "validation_reward": m.ValidationReward, "steps": last.Steps, "wall_s": last.WallS})
 	}
 	unseen := ""
-	if s.Trace != nil {
-		if split, err := s.Split(); err == nil && split.Test != s {
-			unseen = " " + experiments.Selection(split.Test.Span())
-		}
+	if test, err := s.Part("test"); err == nil && test != s.Span() {
+		unseen = " --split test"
 	}
 	_, err := fmt.Fprintf(p.stdout, "kept iteration %d, with a validation reward of %.6g (%s)\nmodel: %s\nto test it on unseen jobs, give run or compare: --policy %[4]s%s\n",
 		m.Iteration, m.ValidationReward, s.Config().Objective.Doc, t.Path, unseen)

@@ -15,15 +15,15 @@ func benchTrial(b *testing.B, s *scenario.Scenario, spec string, detail results.
 	if err != nil {
 		b.Fatal(err)
 	}
-	trial, decisions := experiments.Trial{ID: "bench", Scenario: s, Policy: contender, Seed: 1, Span: s.Span()}, int64(0)
+	trial, decisions := experiments.Trial{Scenario: s, Policy: contender, Seed: 1, Span: s.Span()}, int64(0)
 	logs := results.SharedLogs(b.TempDir())
 	b.ReportAllocs()
 	for b.Loop() {
-		run, err := trial.Record(context.Background(), logs, detail, nil)
+		rows, err := trial.Record(context.Background(), logs, detail, nil)
 		if err != nil {
 			b.Fatal(err)
 		}
-		decisions += run.Decisions
+		decisions += rows[0].Decisions
 	}
 	b.ReportMetric(float64(decisions)/b.Elapsed().Seconds(), "decisions/s")
 }

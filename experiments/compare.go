@@ -11,27 +11,23 @@ import (
 	"github.com/joulegym/joulegym/env/workload/trace"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/suggest"
-	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/results"
 )
 
 // DefaultSeeds is how many seeds a comparison makes where anything is random.
 const DefaultSeeds = 10
 
-// ModelsDir is where a results folder keeps the models that were trained for it.
-const ModelsDir = results.ModelsDir
-
 // MaxRuns is the limit on the runs of one comparison or sweep.
 const MaxRuns = 1_000_000
 
-// Comparison is several policies that all meet the same episodes. A single run is one of one.
+// Comparison is several policies that all meet the same episodes, as in a sweep with nothing swept. A
+// single run is one of one.
 type Comparison struct {
 	Scenario  *scenario.Scenario
 	Policies  []string // as users type them; empty means the scenario's own list
 	FirstSeed int64
-	Seeds     int             // 0 means DefaultSeeds where anything is random, else 1
-	Spans     []scenario.Span // empty means the scenario's own
-	Windows   int             // cuts the scenario's own span into so many
+	Seeds     int // 0 means DefaultSeeds where anything is random, else 1
+	Selection Selection
 	// TrainSeeds is how many times each learner is trained, from FirstSeed on; 0 means once.
 	TrainSeeds int
 	Decisions  bool   // logs the features, mask and action of every decision
@@ -56,11 +52,17 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 		return nil, err
 	}
 	m := &out.Manifest
-	if contenders, err = c.chooseSpans(contenders, m); err != nil {
+	if c.learnersStepAside(contenders) {
+		contenders = slices.DeleteFunc(contenders, learns)
+		m.Notes = append(m.Notes, "learners were left out, since they would need part of the trace to train on: name one with --policy")
+	}
+	windows, notes, err := c.Selection.Apply(c.Scenario, slices.ContainsFunc(contenders, learns))
+	if err != nil {
 		return nil, err
 	}
-	m.Seeds, m.Baseline = c.seeds(contenders), c.Baseline
-	if runs := float64(len(contenders)*max(c.TrainSeeds, 1)) * float64(len(m.Seeds)) * float64(len(c.Spans)); runs > MaxRuns {
+	m.Baseline, m.Notes = c.Baseline, append(m.Notes, notes...)
+	seeds := c.seeds(contenders)
+	if runs := float64(len(contenders)*max(c.TrainSeeds, 1)) * float64(seeds) * float64(len(windows.Spans)); runs > MaxRuns {
 		return nil, fmt.Errorf("that is %.0f runs, past the limit of %d", runs, MaxRuns)
 	}
 	folder, err := results.Create(l.Out, l.Overwrite)
@@ -72,28 +74,24 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	for _, contender := range contenders {
 		m.Notes = append(m.Notes, contender.Notes(c.Scenario)...)
 	}
-	if contenders, err = l.trainAll(ctx, &c, contenders, folder, m); err != nil {
-		return nil, err
+	plan := NewPlan(c.cells(contenders, windows, RunID(m.Scenario), folder), c.FirstSeed, seeds)
+	m.Seeds, out.Runs = plan.Seeds, make([]results.Run, len(plan.IDs))
+	output := Output{Logs: folder.Logs, Detail: l.Detail(c.Scenario.File.Measure.Log), Save: func(i int, row results.Run) error {
+		out.Runs[i] = row
+		return nil
+	}}
+	if c.Decisions {
+		output.Decisions = folder.Path(results.DecisionsDir)
 	}
-	var trials []Trial
-	setting := RunID(m.Scenario)
-	for i, contender := range contenders {
-		for _, seed := range m.Seeds {
-			for window, span := range c.Spans {
-				trials = append(trials, Trial{ID: RunID(setting, i, contender.Spec, seed, window, span),
-					Scenario: c.Scenario, Policy: contender, Seed: seed, Window: window, Span: span})
-			}
-		}
+	rows := make([]int, len(plan.IDs))
+	for i := range rows {
+		rows[i] = i
 	}
-	out.Runs = make([]results.Run, len(trials))
-	detail := l.Detail(c.Scenario.File.Measure.Log)
-	err = l.Each(ctx, "running", len(trials), func(ctx context.Context, i int, progress func(float64)) (err error) {
-		if c.Decisions {
-			trials[i].Decisions = folder.Path(results.DecisionsDir)
-		}
-		out.Runs[i], err = trials[i].Record(ctx, folder.Logs, detail, progress)
-		return err
-	})
+	err = l.Make(ctx, plan, rows, &output)
+	if err == nil && len(output.Curves) > 0 {
+		m.Timings["training"] = output.TrainingTime.Seconds()
+		err = results.WriteTable(folder.Path(results.LearningFile), output.Curves)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -110,67 +108,42 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	return out, err
 }
 
-// chooseSpans settles what every policy runs on. Where a learner needs some of the scenario's own
-// jobs to train on, that is the rest of them; but a learner that nobody asked for steps aside instead.
-func (c *Comparison) chooseSpans(contenders []*Contender, m *results.Manifest) (kept []*Contender, err error) {
-	s, learns := c.Scenario, func(c *Contender) bool { return c.Learns }
-	if s.Trace != nil && slices.ContainsFunc(contenders, learns) {
-		split, err := s.Split()
-		switch whole := err == nil && split.Test == s; {
-		case !whole && len(c.Policies) == 0 && slices.ContainsFunc(contenders, func(c *Contender) bool { return !c.Learns }):
-			contenders = slices.DeleteFunc(contenders, learns)
-			m.Notes = append(m.Notes, "learners were left out, since they would need part of the trace to train on: name one with --policy")
-		case err != nil:
-			return nil, err
-		case !whole && len(c.Spans) == 0:
-			s = split.Test
-			m.Notes = append(m.Notes, fmt.Sprintf("every policy ran only on the jobs that training left unseen (%s)", Selection(s.Span())))
-		}
+func learns(c *Contender) bool { return c.Learns }
+
+// learnersStepAside reports whether learners that nobody asked for would take jobs from the other policies.
+func (c *Comparison) learnersStepAside(contenders []*Contender) bool {
+	s := c.Scenario
+	if s.Trace == nil || len(c.Policies) > 0 || c.Selection.Split != "" || !slices.ContainsFunc(contenders, learns) ||
+		!slices.ContainsFunc(contenders, func(c *Contender) bool { return !c.Learns }) {
+		return false
 	}
-	if c.Windows > 0 {
-		c.Spans, err = s.Windows(c.Windows)
-	} else if len(c.Spans) == 0 {
-		c.Spans = []scenario.Span{s.Span()}
-	}
-	return contenders, err
+	test, err := s.Part("test")
+	return err != nil || test != s.Span()
 }
 
-// Selection returns the flags that make a scenario start where a span does.
-func Selection(span scenario.Span) string {
-	if span.ByRows {
-		return fmt.Sprintf("--set workload.first_job=%d --set workload.jobs=%d", span.FirstJob, span.Jobs)
-	}
-	return fmt.Sprintf("--set workload.from=%v", units.Duration(span.From))
-}
-
-// trainAll replaces each learner with its trained policies, and keeps their models in the folder.
-func (l *Lab) trainAll(ctx context.Context, c *Comparison, contenders []*Contender, folder *results.Folder, m *results.Manifest) ([]*Contender, error) {
-	var ready []*Contender
-	var curves []results.CurvePoint
-	started := time.Now()
+// cells returns a cell for each policy, and for a learner one for each training seed.
+func (c *Comparison) cells(contenders []*Contender, windows Windows, scenarioID string, folder *results.Folder) (cells []*Cell) {
 	for i, contender := range contenders {
-		if !contender.Learns {
-			ready = append(ready, contender)
-			continue
-		}
-		name := contender.Spec
-		if !slices.Contains(learnerNames(), name) { // options are not fit for a file name
+		name, trainings := contender.Spec, 1
+		repeated := slices.ContainsFunc(cells, func(c *Cell) bool { return c.Policy == name })
+		if repeated || !slices.Contains(learnerNames(), name) { // each needs a folder of its own, and options are not fit for its name
 			name = fmt.Sprint("policy", i+1)
 		}
-		for n := range int64(max(c.TrainSeeds, 1)) {
+		if contender.Learns {
+			trainings = max(c.TrainSeeds, 1)
+		}
+		for n := range int64(trainings) {
 			seed := c.FirstSeed + n
-			trained, err := l.Trained(ctx, c.Scenario, contender, seed, folder.Path(filepath.Join(ModelsDir, fmt.Sprintf("%s-seed%d", name, seed))))
-			if err != nil {
-				return nil, err
-			}
-			ready, curves = append(ready, trained), append(curves, trained.Curve...)
+			cells = append(cells, &Cell{ID: RunID(scenarioID, len(cells), contender.Spec), Policy: contender.Spec,
+				Learns: contender.Learns, TrainSeed: seed, Windows: windows,
+				Resolve: func() (*scenario.Scenario, *Contender, error) { return c.Scenario, contender, nil },
+				ModelDir: func() (string, error) {
+					return folder.Path(filepath.Join(results.ModelsDir, fmt.Sprintf("%s-seed%d", name, seed))), nil
+				},
+			})
 		}
 	}
-	if len(curves) == 0 {
-		return ready, nil
-	}
-	m.Timings["training"] = time.Since(started).Seconds()
-	return ready, results.WriteTable(folder.Path(results.LearningFile), curves)
+	return cells
 }
 
 func (c *Comparison) contenders() ([]*Contender, error) {
@@ -198,16 +171,11 @@ func (c *Comparison) contenders() ([]*Contender, error) {
 	return contenders, nil
 }
 
-func (c *Comparison) seeds(contenders []*Contender) []int64 {
-	n := 1
+func (c *Comparison) seeds(contenders []*Contender) int {
 	if slices.ContainsFunc(contenders, func(p *Contender) bool { return c.Scenario.Random(p.Needs) }) {
-		n = DefaultSeeds
+		return cmp.Or(c.Seeds, DefaultSeeds)
 	}
-	seeds := make([]int64, min(cmp.Or(c.Seeds, n), MaxRuns+1))
-	for i := range seeds {
-		seeds[i] = c.FirstSeed + int64(i)
-	}
-	return seeds
+	return max(c.Seeds, 1)
 }
 
 // Manifest starts the manifest of an experiment on a scenario.

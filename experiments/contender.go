@@ -22,7 +22,7 @@ type Contender struct {
 	Spec   string // as it was typed
 	New    policies.Maker
 	Needs  env.Needs
-	Learns bool                 // it names a learner: Lab.Trained makes it ready
+	Learns bool                 // it names a learner: a plan trains it before its runs
 	Files  []string             // the model files that it names
 	Curve  []results.CurvePoint // of its training
 
@@ -58,13 +58,9 @@ func (u untrained) Needs() env.Needs { return env.Needs{Kinds: u.kinds} }
 
 func (untrained) Act(*env.Observation) env.Action { panic("experiments: a learner was run untrained") }
 
-// Trained returns a contender that is ready to run: c itself, or c with its learners trained from a
-// seed. Their files are kept in dir, where an interrupted training goes on, and a finished one is
-// just read.
-func (l *Lab) Trained(ctx context.Context, s *scenario.Scenario, c *Contender, seed int64, dir string) (*Contender, error) {
-	if !c.Learns {
-		return c, nil
-	}
+// trained returns c with its learners trained from a seed. Their files are kept in dir, where an
+// interrupted training goes on, and a finished one is just read.
+func (l *Lab) trained(ctx context.Context, s *scenario.Scenario, c *Contender, seed int64, dir string) (*Contender, error) {
 	ready := &Contender{Spec: c.Spec, dir: c.dir}
 	err := ready.resolve(s, func(ls *lesson) (policies.Maker, error) {
 		own := dir
@@ -81,8 +77,10 @@ func (l *Lab) Trained(ctx context.Context, s *scenario.Scenario, c *Contender, s
 		}
 		return ready.adopt(s, t.Model, t.Path)
 	})
-	ready.trainSeed = &seed
-	return ready, err
+	if err != nil {
+		return nil, err
+	}
+	return ready, nil
 }
 
 func (c *Contender) resolve(s *scenario.Scenario, teach func(*lesson) (policies.Maker, error)) (err error) {

@@ -23,6 +23,18 @@ func (silent) Begin(string) {}
 func (silent) Add(float64)  {}
 func (silent) End()         {}
 
+// share passes the progress of one part of the work on as its share of all.
+type share struct {
+	silent
+	done float64
+	tell func(done float64)
+}
+
+func (s *share) Add(more float64) {
+	s.done = min(s.done+more, 1)
+	s.tell(s.done)
+}
+
 // Lab is where experiments run and what they leave.
 type Lab struct {
 	Out       string // the results folder

@@ -75,7 +75,7 @@ func TestHuaweiNUMAGivesTheWaitsOfSPANE(t *testing.T) {
 		score  float64
 	}{{"first-fit", 89822.5225}, {"balance-fit", 86009.90875}} {
 		var waits []float64
-		for i, run := range compare(t, experiments.Comparison{Scenario: s, Policies: []string{c.policy}, Spans: spans}) {
+		for i, run := range compare(t, experiments.Comparison{Scenario: s, Policies: []string{c.policy}, Selection: experiments.Selection{Episodes: spans}}) {
 			if waits = append(waits, run.WaitTotalS); i < 50 && strconv.FormatFloat(run.WaitTotalS, 'f', -1, 64) != expected[i+1][2+column] {
 				t.Errorf("%s waits %v s in episode %d, want %s", c.policy, run.WaitTotalS, i, expected[i+1][2+column])
 			}

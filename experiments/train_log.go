@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/power"
 	"github.com/joulegym/joulegym/results"
 )
 
@@ -26,6 +27,7 @@ type Decision struct {
 type decisionLog struct {
 	*results.TableWriter[Decision]
 	env  *env.Env
+	ids  results.LogIDs
 	sets []env.Features
 	row  Decision
 }
@@ -34,8 +36,9 @@ func newDecisionLog(t *Trial, e *env.Env) (*decisionLog, error) {
 	if err := os.MkdirAll(t.Decisions, 0o777); err != nil {
 		return nil, err
 	}
-	w, err := results.NewTableWriter[Decision](filepath.Join(t.Decisions, "part-"+t.ID+".parquet"))
-	return &decisionLog{w, e, env.FeatureSets(), Decision{RunID: t.ID}}, err
+	ids := t.logIDs()
+	w, err := results.NewTableWriter[Decision](filepath.Join(t.Decisions, "part-"+ids.IDs[0]+".parquet"))
+	return &decisionLog{w, e, ids, env.FeatureSets(), Decision{}}, err
 }
 
 // step is Env.Step, logged.
@@ -43,6 +46,7 @@ func (l *decisionLog) step(a env.Action) (env.Result, error) {
 	o, row := l.env.Observation(), &l.row
 	set := &l.sets[slices.IndexFunc(l.sets, func(f env.Features) bool { return f.Kind == o.Kind() })]
 	size := o.Candidates() * len(set.Columns)
+	row.RunID = l.ids.At(power.Seconds(o.Now()))
 	row.Kind, row.Mask, row.Features = o.Kind().String(), o.Mask(row.Mask[:0]), slices.Grow(row.Features[:0], size)[:size]
 	set.Fill(o, row.Features)
 	result, err := l.env.Step(a)

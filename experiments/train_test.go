@@ -250,10 +250,11 @@ func TestSplits(t *testing.T) {
 		{[]string{"training.train={to: 7d}", "training.validation={from: 7d, to: 10d}"}, "none of the scenario's jobs to test on"},
 		{[]string{"workload.to=5m"}, "cannot be split by time"},
 	} {
-		split, err := ownTrace(t, unchanged, c.set...).Split()
+		s := ownTrace(t, unchanged, c.set...)
+		split, err := s.Split()
 		got := fmt.Sprint(err)
 		if err == nil {
-			test, _ := split.Test.Stretch(split.Test.Span())
+			test, _ := s.Stretch(split.Test)
 			got = fmt.Sprintf("%d-%d %d-%d %d-%d", split.Train.First, split.Train.End, split.Validation.First, split.Validation.End, test.First, test.End)
 		}
 		if !strings.Contains(got, c.want) {
@@ -271,7 +272,7 @@ func TestComparisonsKeepToUnseenJobsOrSaySo(t *testing.T) {
 		}
 	}
 	model := train(t, s, "lifetime-aware").Path
-	for i, r := range compare(t, experiments.Comparison{Scenario: s, Policies: []string{model}, Windows: 5}) {
+	for i, r := range compare(t, experiments.Comparison{Scenario: s, Policies: []string{model}, Selection: experiments.Selection{Windows: 5}}) {
 		if *r.TestedOnTraining != (i < 4) {
 			t.Errorf("window %d: tested on training is %v", i, *r.TestedOnTraining)
 		}
@@ -358,5 +359,13 @@ func TestTrainingEpisodesStartWarmUnlessTestsDoNot(t *testing.T) {
 	// Inherited VMs use energy too, so a warm episode has the lower reward.
 	if warm, empty, byRow := validation(), validation("workload.warm_start=false"), validation("workload.first_job=1200"); warm >= empty || byRow != empty {
 		t.Errorf("the validation reward is %g warm, %g empty, and %g where tests go by row", warm, empty, byRow)
+	}
+}
+
+func TestALearnerGivenTwiceHasTwoFolders(t *testing.T) {
+	lab := experiments.Lab{Out: t.TempDir(), Log: "none"}
+	_, err := lab.Compare(t.Context(), experiments.Comparison{Scenario: ownTrace(t, unchanged), Policies: []string{"lifetime-aware", "lifetime-aware"}})
+	if models, _ := filepath.Glob(filepath.Join(lab.Out, results.ModelsDir, "*", learn.ModelFile)); err != nil || len(models) != 2 {
+		t.Errorf("the models are %v: %v", models, err)
 	}
 }

@@ -13,19 +13,28 @@ import (
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/policies/learn"
+	"github.com/joulegym/joulegym/power"
 	"github.com/joulegym/joulegym/results"
 )
 
 // Trial is one run to make: a policy on an episode of a scenario.
 type Trial struct {
-	ID       string
 	Scenario *scenario.Scenario
 	Policy   *Contender
 	Seed     int64
-	Window   int // among the spans of its comparison
 	Span     scenario.Span
+	// Windows has an entry for each row of results. Several cut the measurement of the run by time.
+	// None means one row without an id.
+	Windows []Window
 	// Decisions, if set, is the folder of a table to add the run's Decision rows to.
 	Decisions string
+}
+
+// Window is the part of a run that a row of results measures.
+type Window struct {
+	ID    string
+	Index int // among the windows or episodes of its comparison
+	Span  scenario.Span
 }
 
 // RunID returns a short id that depends on nothing but what it is given.
@@ -34,35 +43,56 @@ func RunID(parts ...any) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Row returns the trial's row of results, without its figures.
-func (t *Trial) Row() results.Run {
-	row := results.Run{RunID: t.ID, Scenario: t.Scenario.Name, Policy: t.Policy.Spec, Seed: t.Seed, Window: int64(t.Window)}
-	row.TrainSeed, row.TestedOnTraining = t.Policy.trainSeed, t.Policy.testedOnTraining(t.Scenario, t.Seed, t.Span)
-	if t.Scenario.Trace != nil {
-		row.TraceJobs = new(int64(len(t.Scenario.Trace.Jobs)))
+func (t *Trial) windows() []Window {
+	if len(t.Windows) == 0 {
+		return []Window{{Span: t.Span}}
 	}
-	switch {
-	case t.Span.ByRows:
-		row.FirstJob = new(int64(t.Span.FirstJob))
-		if t.Span.Jobs > 0 {
-			row.Jobs = new(int64(t.Span.Jobs))
+	return t.Windows
+}
+
+// logIDs says which row's id a logged row takes.
+func (t *Trial) logIDs() results.LogIDs {
+	ids := results.LogIDs{IDs: []string{t.windows()[0].ID}}
+	for _, w := range t.windows()[1:] {
+		ids.IDs, ids.CutsS = append(ids.IDs, w.ID), append(ids.CutsS, power.Seconds(w.Span.From))
+	}
+	return ids
+}
+
+// Rows returns the trial's rows of results, without their figures.
+func (t *Trial) Rows() (rows []results.Run) {
+	for _, w := range t.windows() {
+		row := results.Run{RunID: w.ID, Scenario: t.Scenario.Name, Policy: t.Policy.Spec, Seed: t.Seed, Window: int64(w.Index),
+			TrainSeed: t.Policy.trainSeed, TestedOnTraining: t.Policy.testedOnTraining(t.Scenario, t.Seed, w.Span)}
+		if t.Scenario.Trace != nil {
+			row.TraceJobs = new(int64(len(t.Scenario.Trace.Jobs)))
 		}
-	case t.Span.To != workload.Forever:
-		row.ToS = new(t.Span.To.Seconds())
-		fallthrough
-	default:
-		row.FromS = new(t.Span.From.Seconds())
+		switch {
+		case w.Span.ByRows:
+			row.FirstJob = new(int64(w.Span.FirstJob))
+			if w.Span.Jobs > 0 {
+				row.Jobs = new(int64(w.Span.Jobs))
+			}
+		case w.Span.To != workload.Forever:
+			row.ToS = new(w.Span.To.Seconds())
+			fallthrough
+		default:
+			row.FromS = new(w.Span.From.Seconds())
+		}
+		rows = append(rows, row)
 	}
-	return row
+	return rows
 }
 
 // Run makes the trial. The log may be nil, and so may progress, which is told now and then what share
 // of the run is done.
-func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done float64)) (results.Run, error) {
-	row := t.Row()
+func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done float64)) ([]results.Run, error) {
 	episode, err := t.Scenario.Episode(t.Seed, t.Span)
 	if err != nil {
-		return row, err
+		return nil, err
+	}
+	for _, w := range t.windows()[1:] {
+		episode.Cuts = append(episode.Cuts, w.Span.From)
 	}
 	e := t.Scenario.NewEnv()
 	e.Log(log)
@@ -70,7 +100,7 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 	if t.Decisions != "" {
 		decisions, err := newDecisionLog(t, e)
 		if err != nil {
-			return row, err
+			return nil, err
 		}
 		defer decisions.Abort()
 		take, finish = decisions.step, decisions.Close
@@ -84,25 +114,28 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 		return take(a)
 	})
 	if err != nil {
-		return row, fmt.Errorf("%s on %s, seed %d: %w", t.Policy.Spec, t.Scenario.Name, t.Seed, err)
+		return nil, fmt.Errorf("%s on %s, seed %d: %w", t.Policy.Spec, t.Scenario.Name, t.Seed, err)
 	}
-	row.Summary = e.Summary()
-	return row, cmp.Or(t.Scenario.CheckWarmup(e.Observation().Now()-episode.From), finish())
+	rows := t.Rows()
+	for i, summary := range e.Windows() {
+		rows[i].Summary = summary
+	}
+	return rows, cmp.Or(t.Scenario.CheckWarmup(e.Observation().Now()-episode.From), finish())
 }
 
 // Record is Run with its rows logged into a results folder.
-func (t *Trial) Record(ctx context.Context, logs *results.Logs, detail results.Detail, progress func(float64)) (results.Run, error) {
+func (t *Trial) Record(ctx context.Context, logs *results.Logs, detail results.Detail, progress func(float64)) ([]results.Run, error) {
 	if detail == results.None {
 		return t.Run(ctx, nil, progress)
 	}
-	log, err := logs.Log(t.ID, detail)
+	log, err := logs.LogWindows(t.logIDs(), detail)
 	if err != nil {
-		return t.Row(), err
+		return nil, err
 	}
 	defer log.Abort()
-	row, err := t.Run(ctx, log, progress)
+	rows, err := t.Run(ctx, log, progress)
 	if err != nil {
-		return row, err
+		return nil, err
 	}
-	return row, log.Close()
+	return rows, log.Close()
 }

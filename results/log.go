@@ -3,7 +3,9 @@ package results
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -53,8 +55,9 @@ const batchRows = 2048
 // logTable is what the streams of all runs into one table share.
 type logTable[T any] struct {
 	spool
-	batches sync.Pool // of *batch[T]
-	direct  bool      // every run gets a part of its own, in its final place
+	batches sync.Pool        // of *batch[T]
+	direct  bool             // every run gets a part of its own, in its final place
+	timeOf  func(*T) float64 // the instant by which a row belongs to a window
 }
 
 type batch[T any] struct {
@@ -63,8 +66,8 @@ type batch[T any] struct {
 	packed, squeezed []byte
 }
 
-func newLogTable[T any](dir, table string, direct bool) *logTable[T] {
-	t := &logTable[T]{spool: spool{dir: dir, table: table, columns: columnsOf[T]()}, direct: direct}
+func newLogTable[T any](dir, table string, direct bool, timeOf func(*T) float64) *logTable[T] {
+	t := &logTable[T]{spool: spool{dir: dir, table: table, columns: columnsOf[T]()}, direct: direct, timeOf: timeOf}
 	t.batches.New = func() any { return new(batch[T]) }
 	return t
 }
@@ -72,15 +75,15 @@ func newLogTable[T any](dir, table string, direct bool) *logTable[T] {
 // stream takes one run's rows into one table. The zero value drops them.
 type stream[T any] struct {
 	table *logTable[T]
-	runID string
+	ids   LogIDs
 	batch *batch[T]
 	n     int
 	part  *partWriter
 	err   error
 }
 
-func (t *logTable[T]) open(runID string) stream[T] {
-	return stream[T]{table: t, runID: runID, batch: t.batches.Get().(*batch[T])}
+func (t *logTable[T]) open(ids LogIDs) stream[T] {
+	return stream[T]{table: t, ids: ids, batch: t.batches.Get().(*batch[T])}
 }
 
 func (s *stream[T]) add(row *T) {
@@ -95,10 +98,11 @@ func (s *stream[T]) add(row *T) {
 
 func (s *stream[T]) flush() {
 	if s.part == nil && s.err == nil {
-		s.part, s.err = newPartWriter(s.table.ownPart(s.runID), s.table.columns)
+		s.part, s.err = newPartWriter(s.table.ownPart(s.ids.IDs[0]), s.table.columns)
 	}
 	if s.err == nil {
-		s.err = s.part.write(s.runID, s.n, func(c *column, values []parquet.Value) {
+		runID := func(row int) string { return s.ids.At(s.table.timeOf(&s.batch.rows[row])) }
+		s.err = s.part.write(runID, s.n, func(c *column, values []parquet.Value) {
 			gather(values, c, s.batch.rows[:s.n])
 		})
 	}
@@ -110,13 +114,13 @@ func (s *stream[T]) close() error {
 		return nil
 	}
 	defer s.abort()
-	if b := s.batch; s.part == nil && s.err == nil && !s.table.direct {
+	if b := s.batch; s.part == nil && s.err == nil && !s.table.direct && len(s.ids.IDs) == 1 {
 		b.packed = b.packed[:0]
 		for _, c := range s.table.columns {
 			b.packed = c.pack(b.packed, gather(b.values[:], &c, b.rows[:s.n]))
 		}
 		b.squeezed = s2.EncodeSnappy(b.squeezed[:cap(b.squeezed)], b.packed)
-		return s.table.add(s.runID, spooled{rows: int32(s.n)}, b.squeezed)
+		return s.table.add(s.ids.IDs[0], spooled{rows: int32(s.n)}, b.squeezed)
 	}
 	if s.flush(); s.err != nil {
 		return s.err
@@ -124,7 +128,7 @@ func (s *stream[T]) close() error {
 	if err := s.part.Close(); err != nil || s.table.direct {
 		return err
 	}
-	return s.table.add(s.runID, spooled{ownPart: true}, nil)
+	return s.table.add(s.ids.IDs[0], spooled{ownPart: true}, nil)
 }
 
 func (s *stream[T]) abort() {
@@ -155,11 +159,11 @@ func SharedLogs(dir string) *Logs { return newLogs(dir, true) }
 func newLogs(dir string, direct bool) *Logs {
 	return &Logs{
 		dir,
-		newLogTable[record.Step](dir, StepsDir, direct),
-		newLogTable[record.Sample](dir, TimelineDir, direct),
-		newLogTable[record.HostType](dir, HostTypesDir, direct),
-		newLogTable[record.Job](dir, JobsDir, direct),
-		newLogTable[record.Site](dir, SitesDir, direct),
+		newLogTable(dir, StepsDir, direct, func(r *record.Step) float64 { return r.TimeS }),
+		newLogTable(dir, TimelineDir, direct, func(r *record.Sample) float64 { return r.TimeS }),
+		newLogTable(dir, HostTypesDir, direct, func(r *record.HostType) float64 { return r.TimeS }),
+		newLogTable(dir, JobsDir, direct, func(r *record.Job) float64 { return r.ArrivalS }),
+		newLogTable(dir, SitesDir, direct, func(*record.Site) float64 { return math.Inf(1) }), // they sum up the whole run, at its end
 	}
 }
 
@@ -169,15 +173,31 @@ func (l *Logs) spools() []*spool {
 
 // Log starts the log of a run.
 func (l *Logs) Log(runID string, detail Detail) (*Log, error) {
-	if len(partName(runID)) > 200 {
-		return nil, fmt.Errorf("run id %q is too long for a file name", runID)
+	return l.LogWindows(LogIDs{IDs: []string{runID}}, detail)
+}
+
+// LogIDs are the run ids of the consecutive windows of one run. The run's files go by the first.
+type LogIDs struct {
+	IDs   []string
+	CutsS []float64 // the instants at which the second and later windows begin
+}
+
+// At returns the id of the window that holds an instant.
+func (l *LogIDs) At(timeS float64) string {
+	return l.IDs[sort.Search(len(l.CutsS), func(i int) bool { return l.CutsS[i] > timeS })]
+}
+
+// LogWindows starts the log of a run whose measurement is cut. Each row gets the id of its window.
+func (l *Logs) LogWindows(ids LogIDs, detail Detail) (*Log, error) {
+	if len(partName(ids.IDs[0])) > 200 {
+		return nil, fmt.Errorf("run id %q is too long for a file name", ids.IDs[0])
 	}
 	log := new(Log)
 	if detail >= Timeline {
-		log.samples, log.hostTypes, log.sites = l.samples.open(runID), l.hostTypes.open(runID), l.sites.open(runID)
+		log.samples, log.hostTypes, log.sites = l.samples.open(ids), l.hostTypes.open(ids), l.sites.open(ids)
 	}
 	if detail >= All {
-		log.steps, log.jobs = l.steps.open(runID), l.jobs.open(runID)
+		log.steps, log.jobs = l.steps.open(ids), l.jobs.open(ids)
 	}
 	return log, nil
 }

@@ -44,15 +44,14 @@ func newPartWriter(path string, columns []column) (*partWriter, error) {
 }
 
 // write appends n rows of a run. It asks fill for the values of each column but run_id in turn.
-func (w *partWriter) write(runID string, n int, fill func(*column, []parquet.Value)) error {
+func (w *partWriter) write(runID func(row int) string, n int, fill func(*column, []parquet.Value)) error {
 	return w.writeColumns(n, func(i int, values []parquet.Value) {
 		if i > 0 {
 			fill(&w.columns[i], values)
 			return
 		}
-		id := textValue(runID)
 		for j := range values {
-			values[j] = id
+			values[j] = textValue(runID(j))
 		}
 	})
 }

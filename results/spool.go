@@ -96,7 +96,8 @@ func (s *spool) pack(path string, runs []Run) (n int, err error) {
 			return 0, err
 		}
 		rest := packed
-		err := w.write(runs[n].RunID, int(run.rows), func(c *column, values []parquet.Value) { rest = c.unpack(values, rest) })
+		runID := func(int) string { return runs[n].RunID }
+		err := w.write(runID, int(run.rows), func(c *column, values []parquet.Value) { rest = c.unpack(values, rest) })
 		if err != nil {
 			return 0, err
 		}

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -179,9 +180,11 @@ func (s *Scenario) runsOn(span Span) bool {
 	return span.ByRows || until == "done" || until == "placed" || until == "" && span.To == workload.Forever
 }
 
-// Windows cuts the scenario's span into n that do not overlap, of equal time or of equal rows.
-func (s *Scenario) Windows(n int) ([]Span, error) {
-	whole := s.Span()
+// ErrTooManyWindows is the error for a span with fewer rows or instants than windows.
+var ErrTooManyWindows = errors.New("the span cannot be cut")
+
+// Windows cuts a span into n that do not overlap, of equal time or of equal rows.
+func (s *Scenario) Windows(whole Span, n int) ([]Span, error) {
 	length := int64(whole.To - whole.From)
 	if whole.ByRows && (s.Trace != nil || whole.Jobs > 0) {
 		length = int64(cmp.Or(whole.Jobs, len(s.traceJobs())-whole.FirstJob))
@@ -189,7 +192,7 @@ func (s *Scenario) Windows(n int) ([]Span, error) {
 		length = int64(max(jobs[len(jobs)-1].Arrival+time.Second, s.jobs.End) - whole.From)
 	}
 	if n < 1 || int64(n) > length {
-		return nil, fmt.Errorf("the scenario's span cannot be cut into %d windows", n)
+		return nil, fmt.Errorf("%w into %d windows", ErrTooManyWindows, n)
 	}
 	cut := func(i int) int64 { return length/int64(n)*int64(i) + length%int64(n)*int64(i)/int64(n) }
 	spans := make([]Span, n)

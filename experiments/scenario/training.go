@@ -2,9 +2,13 @@ package scenario
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/policies/learn"
 )
@@ -68,6 +72,13 @@ type Stretch struct {
 	ByRows     bool // it was chosen by row
 }
 
+func (a Stretch) span() Span {
+	if a.ByRows {
+		return Span{ByRows: true, FirstJob: a.First, Jobs: a.End - a.First}
+	}
+	return Span{From: a.From, To: a.To}
+}
+
 // Overlaps reports whether two stretches share a job.
 func (a Stretch) Overlaps(b Stretch) bool { return max(a.First, b.First) < min(a.End, b.End) }
 
@@ -94,9 +105,25 @@ func (s *Scenario) Stretch(span Span) (Stretch, error) {
 // Split is a trace divided for learning.
 type Split struct {
 	Train, Validation Stretch
-	// Test is the scenario itself or, if some of its jobs are needed for the other two, a copy that
-	// runs only those that come after them.
-	Test *Scenario
+	// Test is the scenario's own span or, if some of its jobs are needed for the other two, what comes after them.
+	Test Span
+}
+
+// Part returns the span of the train, validation or test jobs, as learners divide the scenario's trace.
+func (s *Scenario) Part(name string) (Span, error) {
+	names := []string{"train", "validation", "test"}
+	part := slices.Index(names, strings.ToLower(name))
+	if part < 0 {
+		return Span{}, suggest.Unknown("split", name, names)
+	}
+	if s.Trace == nil {
+		return Span{}, fmt.Errorf("split needs a trace: %s generates new jobs for each seed, so test on seeds that you did not train or tune on", s.Name)
+	}
+	split, err := s.Split()
+	if err != nil {
+		return Span{}, err
+	}
+	return []Span{split.Train.span(), split.Validation.span(), split.Test}[part], nil
 }
 
 // Split divides the scenario's trace: as its training section says; or else, if enough of the trace
@@ -138,16 +165,16 @@ func (s *Scenario) Split() (*Split, error) {
 		return nil, s.Errorf("training.validation", "it overlaps training.train, so it would not show how a model does on unseen jobs")
 	}
 	if !own.Overlaps(parts[0]) && !own.Overlaps(parts[1]) {
-		return &Split{parts[0], parts[1], s}, nil
+		return &Split{parts[0], parts[1], s.Span()}, nil
 	}
-	test, end := *s, max(parts[0].End, parts[1].End)
-	if w := &test.File.Workload; w.byRows() {
-		w.FirstJob, w.Jobs = &end, new(own.End-end)
+	test, end := s.Span(), max(parts[0].End, parts[1].End)
+	if test.ByRows {
+		test.FirstJob, test.Jobs = end, own.End-end
 	} else {
-		w.From = units.Duration(max(parts[0].To, parts[1].To))
+		test.From = max(parts[0].To, parts[1].To)
 	}
-	if _, err := test.Stretch(test.Span()); err != nil || end >= own.End {
+	if _, err := s.Stretch(test); err != nil || end >= own.End {
 		return nil, s.Errorf("training", "training and validation leave none of the scenario's jobs to test on: let them end before it does")
 	}
-	return &Split{parts[0], parts[1], &test}, nil
+	return &Split{parts[0], parts[1], test}, nil
 }

@@ -16,16 +16,12 @@ import (
 	"github.com/joulegym/joulegym/results"
 )
 
-// cell is one policy under one choice of settings and, for a learner, one training seed. It keeps
-// no scenario: there may be a million cells.
+// cell is a cell of the sweep's plan, with its settings and what its check has found.
 type cell struct {
-	*entrant
-	values    []*value // beside the axes; nil for a key that does not concern the policy
-	trainSeed int64
-	model     int // its number among the cells that are trained
+	experiments.Cell
+	values []*value // beside the axes; nil for a key that does not concern the policy
+	model  int      // its number among the cells that are trained
 
-	id     string
-	spans  []scenario.Span
 	random bool
 	trace  *trace.Trace
 	series map[string]string // hashes, by path
@@ -58,7 +54,7 @@ func (s *Sweep) build(c *cell) (_ *scenario.Scenario, source *yamlfile.Value, er
 
 // policy returns a cell's policy with its swept options, not yet trained.
 func (s *Sweep) policy(c *cell, on *scenario.Scenario) (_ *experiments.Contender, err error) {
-	spec := c.spec
+	spec := c.Policy
 	for i, a := range s.axes {
 		if c.values[i] != nil && a.isOption() {
 			if spec, err = a.withOption(spec, *c.values[i], s.options.Policies); err != nil {
@@ -73,7 +69,7 @@ func (s *Sweep) policy(c *cell, on *scenario.Scenario) (_ *experiments.Contender
 	blame := s.file.source.At("policies")
 	for i, a := range s.axes { // or rather an option that is wrong by itself
 		if c.values[i] != nil && a.isOption() {
-			alone, _ := a.withOption(c.spec, *c.values[i], s.options.Policies)
+			alone, _ := a.withOption(c.Policy, *c.values[i], s.options.Policies)
 			if _, wrong := experiments.NewContenderIn(s.dir, on, alone); wrong != nil {
 				blame, err = c.values[i].set, wrong
 			}
@@ -132,39 +128,31 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 		return err
 	}
 	c.random, c.trace, c.notes = built.Random(contender.Needs), built.Trace, slices.Concat(built.Notes, contender.Notes(built))
-	if s.learns && built.Trace != nil {
-		split, err := built.Split()
-		if err != nil {
-			return s.under(c, err)
-		}
-		if split.Test != built && s.episodes == nil {
-			built = split.Test
-			c.notes = append(c.notes, "every policy ran only on the jobs that training left unseen ("+experiments.Selection(built.Span())+")")
-		}
+	if t := built.Trace; t != nil && slices.ContainsFunc(s.episodes, func(e scenario.Span) bool { return e.FirstJob+e.Jobs > len(t.Jobs) }) {
+		return s.under(c, s.file.fail("episodes", errors.New("an episode ends past the last job of "+t.Report.Path)))
 	}
-	if c.spans, err = s.spans(built); err != nil {
+	windows, notes, err := experiments.Selection{Windows: s.file.Windows, Episodes: s.episodes}.Apply(built, s.learns)
+	if errors.Is(err, scenario.ErrTooManyWindows) {
+		err = s.file.fail("windows", err)
+	}
+	if err != nil {
 		return s.under(c, err)
 	}
+	c.Windows, c.notes = windows, append(c.notes, notes...)
+	c.ModelDir = func() (string, error) { return s.makeModelDir(c) }
+	c.Resolve = func() (*scenario.Scenario, *experiments.Contender, error) { return s.resolve(c) }
 	if c.series, err = built.SeriesHashes(); err != nil {
 		return err
 	}
-	c.id, err = s.cellID(c, common, source, slices.Concat(contender.Files, built.SeriesFiles())) // the text may name only their folder
+	c.ID, err = s.cellID(c, common, source, slices.Concat(contender.Files, built.SeriesFiles())) // the text may name only their folder
 	return err
 }
 
-func (s *Sweep) spans(built *scenario.Scenario) ([]scenario.Span, error) {
-	if s.file.Windows > 0 {
-		spans, err := built.Windows(s.file.Windows)
-		if err != nil {
-			return nil, s.file.fail("windows", err)
-		}
-		return spans, nil
+func (s *Sweep) resolve(c *cell) (*scenario.Scenario, *experiments.Contender, error) {
+	built, _, err := s.build(c)
+	if err != nil {
+		return nil, nil, err
 	}
-	if s.episodes == nil {
-		return []scenario.Span{built.Span()}, nil
-	}
-	if t := built.Trace; t != nil && slices.ContainsFunc(s.episodes, func(e scenario.Span) bool { return e.FirstJob+e.Jobs > len(t.Jobs) }) {
-		return nil, s.file.fail("episodes", errors.New("an episode ends past the last job of "+t.Report.Path))
-	}
-	return s.episodes, nil
+	policy, err := s.policy(c, built)
+	return built, policy, err
 }

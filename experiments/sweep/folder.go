@@ -78,7 +78,7 @@ func (s *Sweep) claim() (claimed, error) {
 		err = s.startAfresh()
 	}
 	if err == nil {
-		err = folder.Select(s.ids, s.state(asideDir))
+		err = folder.Select(s.plan.IDs, s.state(asideDir))
 	}
 	if err != nil {
 		folder.Abort()
@@ -126,7 +126,7 @@ func (v *saved) todo() []int { return slices.Sorted(slices.Values(slices.Concat(
 func (s *Sweep) load(numbers []int) (*saved, error) {
 	positions := make(map[string]int, len(numbers))
 	for at, i := range numbers {
-		positions[s.ids[i]] = at
+		positions[s.plan.IDs[i]] = at
 	}
 	v := &saved{runs: make([]results.Run, len(numbers)), changes: map[string]int{}}
 	outdated := map[int]string{} // by position: how the run's meaning has changed, or "" if only the build has
@@ -143,8 +143,7 @@ func (s *Sweep) load(numbers []int) (*saved, error) {
 		}
 		change := ""
 		if by.Revision != revision {
-			c, _, _ := s.run(numbers[at])
-			change = s.changeSince(by.Revision, c, &run, changesOfCells)
+			change = s.changeSince(by.Revision, s.cellOf(numbers[at]), &run, changesOfCells)
 		}
 		switch {
 		case change != "" || by.Build != s.program && !s.AnyBuild:
@@ -155,13 +154,14 @@ func (s *Sweep) load(numbers []int) (*saved, error) {
 	})
 	logs, detail := results.SharedLogs(s.lab.Out), s.detail()
 	for at := range v.runs {
+		first, _ := s.plan.RunOf(numbers[at]) // the logs of all its windows go by that row's id
 		switch run := &v.runs[at]; {
 		case run.Error != "":
 			v.failed = append(v.failed, at)
-		case run.RunID == "" || !logs.Has(run.RunID, detail):
+		case run.RunID == "" || !logs.Has(s.plan.IDs[first], detail):
 			v.missing = append(v.missing, at)
 			if change, is := outdated[at]; is && run.RunID == "" {
-				v.outdated = append(v.outdated, s.ids[numbers[at]])
+				v.outdated = append(v.outdated, s.plan.IDs[numbers[at]])
 				v.changes[change]++
 			}
 		}
@@ -184,7 +184,7 @@ func (s *Sweep) loadAll() (*saved, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.say("%s; %d done, %d to make", s.size(), len(s.ids)-len(v.todo()), len(v.todo()))
+	s.say("%s; %d done, %d to make", s.size(), len(s.plan.IDs)-len(v.todo()), len(v.todo()))
 	for _, change := range slices.Sorted(maps.Keys(v.changes)) {
 		if runs := count(v.changes[change], "run"); change == "" {
 			s.say("note: another build of joulegym made %s, which must be made again; --any-build accepts them", runs)
@@ -200,11 +200,11 @@ func (s *Sweep) loadAll() (*saved, error) {
 
 // size spells out how many runs the sweep has, and why.
 func (s *Sweep) size() string {
-	factors := []string{count(len(s.cells), "combination") + " of policy and settings", count(len(s.seeds), "seed")}
+	factors := []string{count(len(s.cells), "combination") + " of policy and settings", count(len(s.plan.Seeds), "seed")}
 	if s.windows() > 1 {
 		factors = append(factors, count(s.windows(), "window"))
 	}
-	size := count(len(s.ids), "run") + ": " + strings.Join(factors, " x ")
+	size := count(len(s.plan.IDs), "run") + ": " + strings.Join(factors, " x ")
 	if s.models > 0 {
 		size += ", with " + count(s.models, "trained model")
 	}
@@ -231,11 +231,11 @@ func (s *Sweep) DryRun() (Status, error) {
 	}
 	if s.lab.Overwrite {
 		s.say("%s", s.size())
-		return Status{Runs: len(s.ids)}, nil
+		return Status{Runs: len(s.plan.IDs)}, nil
 	}
 	v, err := s.loadAll()
 	if err != nil {
 		return Status{}, err
 	}
-	return Status{len(s.ids), len(s.ids) - len(v.todo())}, nil
+	return Status{len(s.plan.IDs), len(s.plan.IDs) - len(v.todo())}, nil
 }

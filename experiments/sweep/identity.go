@@ -47,10 +47,10 @@ func (s *Sweep) cellID(c *cell, common string, source *yamlfile.Value, files []s
 	if c.trace != nil {
 		parts = append(parts, c.trace.Report.SHA256)
 	}
-	if c.learns {
-		parts = append(parts, fmt.Sprint("trained from ", c.trainSeed))
+	if c.Learns {
+		parts = append(parts, fmt.Sprint("trained from ", c.TrainSeed))
 	}
-	return experiments.RunID(common, c.spec, parts), nil
+	return experiments.RunID(common, c.Policy, parts), nil
 }
 
 // texts adds every scalar but one as a path. Any of them may name a file, such as a power curve or a
@@ -103,7 +103,7 @@ var program = sync.OnceValues(func() (string, error) {
 // Digest stands for all the sweep's runs.
 func (s *Sweep) Digest() string {
 	hash := sha256.New()
-	for _, id := range s.ids {
+	for _, id := range s.plan.IDs {
 		_, _ = io.WriteString(hash, id) // a hash takes every write
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:8])

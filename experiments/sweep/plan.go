@@ -43,8 +43,7 @@ type Sweep struct {
 
 	cells  []*cell
 	models int // cells that are trained
-	seeds  []int64
-	ids    []string // of the runs: by cell, then by seed, then by window
+	plan   *experiments.Plan
 	traces []trace.Report
 	notes  []string
 }
@@ -145,7 +144,8 @@ func (s *Sweep) listCells() error {
 				}
 			}
 			for n := range s.trainSeeds(e) {
-				all = append(all, placed{at, &cell{entrant: e, values: values, trainSeed: s.file.FirstSeed + int64(n)}})
+				planned := experiments.Cell{Policy: e.spec, Learns: e.learns, TrainSeed: s.file.FirstSeed + int64(n)}
+				all = append(all, placed{at, &cell{Cell: planned, values: values}})
 			}
 		}
 	}
@@ -172,14 +172,16 @@ func (s *Sweep) listRuns() error {
 	f, seen, traces := s.file, map[string]bool{}, map[*trace.Trace]bool{nil: true}
 	s.traces = []trace.Report{}
 	s.cells = slices.DeleteFunc(s.cells, func(c *cell) bool {
-		defer func() { seen[c.id] = true }()
-		return seen[c.id]
+		defer func() { seen[c.ID] = true }()
+		return seen[c.ID]
 	})
+	var planned []*experiments.Cell
 	for _, c := range s.cells {
+		planned = append(planned, &c.Cell)
 		if c.random {
 			f.Seeds = cmp.Or(f.Seeds, experiments.DefaultSeeds)
 		}
-		if c.model = s.models; c.learns {
+		if c.model = s.models; c.Learns {
 			s.models++
 		}
 		if !traces[c.trace] {
@@ -195,23 +197,15 @@ func (s *Sweep) listRuns() error {
 	if err := s.checkSize(); err != nil {
 		return err
 	}
-	for n := range f.Seeds {
-		s.seeds = append(s.seeds, f.FirstSeed+int64(n))
-	}
-	s.ids = make([]string, len(s.cells)*s.perCell())
-	for i := range s.ids {
-		c, seed, window := s.run(i)
-		s.ids[i] = experiments.RunID(c.id, seed, window, c.spans[window])
-	}
+	s.plan = experiments.NewPlan(planned, f.FirstSeed, f.Seeds)
 	return nil
 }
 
 // mostNotes keeps a note that names a swept value from being made a thousand times.
 const mostNotes = 20
 
-func (s *Sweep) perCell() int { return len(s.seeds) * s.windows() }
-
-// run returns what the sweep's i-th run is.
-func (s *Sweep) run(i int) (c *cell, seed int64, window int) {
-	return s.cells[i/s.perCell()], s.seeds[i/s.windows()%len(s.seeds)], i % s.windows()
+// cellOf returns the cell of the sweep's i-th row.
+func (s *Sweep) cellOf(i int) *cell {
+	cell, _, _ := s.plan.Row(i)
+	return s.cells[cell]
 }

@@ -2,7 +2,9 @@ package sweep_test
 
 import (
 	"fmt"
+	"math"
 	"os"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -41,9 +43,9 @@ grid:
 		must(t, err)
 		policy, err := experiments.NewContender(s, spec)
 		must(t, err)
-		want, err := (&experiments.Trial{Scenario: s, Policy: policy, Seed: r.Seed, Span: s.Span()}).Run(t.Context(), nil, nil)
+		rows, err := (&experiments.Trial{Scenario: s, Policy: policy, Seed: r.Seed, Span: s.Span()}).Run(t.Context(), nil, nil)
 		must(t, err)
-		if r.EnergyKWh != want.EnergyKWh || r.WaitTotalS != want.WaitTotalS || r.Seed != 7 && r.Seed != 8 {
+		if want := rows[0]; r.EnergyKWh != want.EnergyKWh || r.WaitTotalS != want.WaitTotalS || r.Seed != 7 && r.Seed != 8 {
 			t.Errorf("%s with %q, seed %d: %g kWh, but %g alone", spec, set, r.Seed, r.EnergyKWh, want.EnergyKWh)
 		}
 	}
@@ -174,5 +176,26 @@ func TestDryRunCountsAndWritesNothing(t *testing.T) {
 	}
 	if entries, _ := os.ReadDir("."); len(entries) != 2 {
 		t.Error(entries)
+	}
+}
+
+func TestWindowsOfOneRunStayTogetherInShardsAndLogs(t *testing.T) {
+	workspace(t, "lab.yaml", traced, "vms.csv", vms, "whole.yaml", head+"policies: [first-fit, best-fit]\n", "s.yaml", head+"policies: [first-fit, best-fit]\nwindows: 3")
+	sweep(t, 0, "has 3 of 6", "s.yaml", "--out", "o", "--log", "all", "--shard", "2/2")
+	sweep(t, 0, "3 done, 3 to make", "s.yaml", "--out", "o", "--log", "all")
+	sweep(t, 0, "6 done, 0 to make", "s.yaml", "--out", "o", "--log", "all")
+	sweep(t, 0, "", "whole.yaml", "--out", "whole")
+	runs := load(t, "o")
+	if sum, want := runs[0].EnergyKWh+runs[1].EnergyKWh+runs[2].EnergyKWh, load(t, "whole")[0].EnergyKWh; math.Abs(sum-want) > 1e-12 {
+		t.Errorf("the windows add up to %v kWh, want %v", sum, want)
+	}
+	// A kill can come between the rows of a run.
+	journal := glob(t, "o/sweep-state/journal/*")[0]
+	text, err := os.ReadFile(journal)
+	must(t, err)
+	write(t, journal, string(text[:len(text)-10]))
+	sweep(t, 0, "5 done, 1 to make", "s.yaml", "--out", "o", "--log", "all")
+	if again := load(t, "o"); !reflect.DeepEqual(again, runs) || len(glob(t, "o/jobs/*")) != 2 {
+		t.Errorf("the rows are now %+v, with the logs %v", again, glob(t, "o/jobs/*"))
 	}
 }

@@ -22,7 +22,7 @@ func (s *Sweep) changeSince(saved int, c *cell, run *results.Run, ofCells map[*c
 		return "that release is a newer one"
 	case s.file.Windows > 0 && run.FromS != nil:
 		return "windows of time now cut one run"
-	case c.learns || run.TrainSeed != nil:
+	case c.Learns || run.TrainSeed != nil:
 		return "training and tested_on_training have changed"
 	case positive(run.FromS):
 		return "a span now starts warm"
@@ -54,7 +54,7 @@ func (s *Sweep) changeOfCell(c *cell, hasCarbonOrPrice bool) string {
 		return "what a failure does to a job has changed"
 	}
 	// The scenario's default policy takes the decisions that the cell's own does not.
-	specs := []string{c.spec, built.File.Policies.Default}
+	specs := []string{c.Policy, built.File.Policies.Default}
 	for _, member := range policies.Members(strings.Join(specs, "+")) {
 		name := strings.ToLower(nameOf(member))
 		if name == "carbon-aware" || name == "broker" && hasCarbonOrPrice {

@@ -24,15 +24,16 @@ func (s Shard) String() string { return fmt.Sprint(s.Number, "/", s.Of) }
 
 // shardOf deals the runs out in turn, but keeps those of one model together, so that it is trained once.
 func (s *Sweep) shardOf(i, shards int) int {
-	if c, _, _ := s.run(i); c.learns {
-		i = c.model
+	if c := s.cellOf(i); c.Learns {
+		return c.model%shards + 1
 	}
-	return i%shards + 1
+	first, rows := s.plan.RunOf(i)
+	return first/rows%shards + 1
 }
 
 // numbers returns the positions of a shard's runs among all.
 func (s *Sweep) numbers(shard Shard) (numbers []int) {
-	for i := range s.ids {
+	for i := range s.plan.IDs {
 		if s.shardOf(i, shard.Of) == shard.Number {
 			numbers = append(numbers, i)
 		}

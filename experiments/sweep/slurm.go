@@ -115,7 +115,7 @@ func (s *Sweep) shards(ctx context.Context, asked int, options []string) (int, e
 	switch {
 	case most < 1:
 		return 0, fmt.Errorf("with Slurm's %s, no job array can be submitted: start each --shard as a job of its own", setting)
-	case min(asked, len(s.ids)) > most:
+	case min(asked, len(s.plan.IDs)) > most:
 		return 0, fmt.Errorf("--shards %d is past Slurm's %s: give at most %d", asked, setting, most)
 	}
 	return cmp.Or(asked, min(DefaultShards, most)), nil

@@ -67,11 +67,11 @@ func episode(ctx context.Context, world, policy string, set []string) error {
 		return err
 	}
 	trial := experiments.Trial{Scenario: s, Policy: contender, Seed: 1, Span: s.Span()}
-	row, err := trial.Run(ctx, nil, nil)
+	rows, err := trial.Run(ctx, nil, nil)
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(os.Stdout).Encode(&row)
+	return json.NewEncoder(os.Stdout).Encode(&rows[0])
 }
 
 // writeWorlds writes the scenarios, and the files that they name.

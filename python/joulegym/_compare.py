@@ -50,7 +50,8 @@ def compare(
     """Run `joulegym compare`, whose flags the keyword arguments are, and return its results.
 
     A policy is anything that --policy takes, a `Policy`, or a function that places VMs. As for an environment, the
-    other keyword arguments are trace, overrides, windows, episodes and program. With a function, there is one worker.
+    other keyword arguments are trace, overrides, split, windows, episodes and program. With a function, there is one
+    worker.
     """
     entries = _named([policies] if isinstance(policies, str) or not isinstance(policies, Iterable) else policies)
     functions = [p for p in entries if isinstance(p, Policy)]

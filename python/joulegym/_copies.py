@@ -45,7 +45,7 @@ class Copies:
     def _connect(self) -> Bridge:
         settings = self._settings
         bridge = Bridge(
-            ["serve-envs", *flags(split=settings.split), *settings.arguments()], settings.program, self._folder
+            ["serve-envs", *settings.arguments()], settings.program, self._folder
         )
         self.sheet = Sheet(bridge.call(self._setup)["sheet"])
         bridge.call()

@@ -36,6 +36,8 @@ class World:
     trace: StrPath | None = None
     overrides: Mapping[str, Any] | None = None
     """Values for dotted keys of the scenario, as with --set."""
+    split: str | None = None
+    """train, validation or test: the part of the trace that `joulegym train` would use as such."""
     windows: int | None = None
     episodes: StrPath | None = None
     program: StrPath | None = None
@@ -43,7 +45,7 @@ class World:
 
     def arguments(self) -> list[str]:
         sets = [f"--set={key}={_yaml(value)}" for key, value in (self.overrides or {}).items()]
-        given = flags(trace=self.trace, windows=self.windows, episodes=self.episodes)
+        given = flags(trace=self.trace, split=self.split, windows=self.windows, episodes=self.episodes)
         return [*sets, *given, "--", os.fspath(self.scenario)]
 
 
@@ -53,8 +55,6 @@ class Settings(Role, World):
 
     teacher: StrPath | None = None
     """A policy or a saved model, whose action for each observation is in info["teacher_action"]."""
-    split: str | None = None
-    """train, validation or test: the part of the trace that `joulegym train` would use as such."""
 
 
 def flags(**values: object) -> list[str]:

@@ -114,3 +114,17 @@ def test_load_refuses_damaged_and_half_published_results(tmp_path: Path) -> None
     (tmp_path / ".joulegym-publishing").mkdir()
     with pytest.raises(RuntimeError, match="joulegym report"):
         joulegym.load(tmp_path)
+
+
+def test_a_function_runs_once_through_the_windows_of_a_split(world: Any, tmp_path: Path) -> None:
+    steps = []
+
+    def mine(observation: Any, info: Info) -> int:
+        steps.append(info["step"])
+        return first_fit(observation, info)
+
+    settings = world([(at, 15, 1) for at in range(0, 1000, 10)])
+    runs = joulegym.compare(policies=[mine], split="validation", windows=2, out=tmp_path / "out", **settings).runs
+    assert steps == list(range(20))
+    assert runs.jobs_arrived.tolist() == [10, 10]
+    assert runs.tested_on_training.isna().all()

@@ -20,6 +20,9 @@ func (l layout) notes() (notes []string) {
 		len(l.rows), count(len(l.Groups), "row"), l.RankedBy.Name, results.ReportDir)
 	note(l.RankedBy.Column != l.Metric.Column, "Ranked by reward, which counts the scenario's penalties as well as %s.", l.Metric.Name)
 
+	note(l.work() != nil, "work done: against %s. The rows did different amounts of work, and doing less also uses less.", baselineName(l.Comparison))
+	note(l.totalled(), "total: the sum over the windows. The other figures are means for one window.")
+
 	intervals := l.any(func(g *stats.Group) bool { return g.HasInterval })
 	note(intervals, "±: 95%% confidence interval of the mean.")
 	note(l.hasPairedIntervals(), "vs baseline: %s against %s, paired run by run; (ns) is not significant. wins: pairs won.", l.Metric.Name, baselineName(l.Comparison))

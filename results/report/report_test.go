@@ -293,3 +293,16 @@ func TestEveryKindOfRandomRangeHasANumericAxis(t *testing.T) {
 		}
 	}
 }
+
+func TestCurvesOverTimeSpanAllWindowsOfOneRun(t *testing.T) {
+	for work, want := range map[*float64]float64{new(1.0): 30, nil: 10} {
+		var runs []results.Run
+		for i := range int64(6) {
+			runs = append(runs, results.Run{RunID: fmt.Sprint(i), Policy: "a", Seed: i / 3, Window: i % 3, FromS: new(float64(i % 3 * 10)),
+				Summary: record.Summary{DurationS: 10, WorkDoneCoreH: work}})
+		}
+		if h := newHistory(must(stats.Compare(runs, Options{}))); h.duration != want || len(h.ids()) != int(want/10) {
+			t.Errorf("the curve has the runs %v, over %v s; want %v s", h.ids(), h.duration, want)
+		}
+	}
+}

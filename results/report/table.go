@@ -38,7 +38,7 @@ func NewTable(c *stats.Comparison, limit int) Table {
 		}
 		return block
 	}
-	verdict := slices.Concat(l.headline(), l.difference(), means(5, c.RankedBy.Column, "energy_kwh"), means(5, l.matter("energy_bound_kwh")...))
+	verdict := slices.Concat(l.headline(), l.difference(), l.work(), means(5, c.RankedBy.Column, "energy_kwh"), means(5, l.matter("energy_bound_kwh")...))
 	if m, found := quality(c); found && m.Column != "jobs_rejected" {
 		verdict = append(verdict, means(3, m.Column)...)
 	}
@@ -144,10 +144,42 @@ func (l layout) headline() []Column {
 	if l.any(func(g *stats.Group) bool { return g.HasInterval }) {
 		columns = append(columns, l.statistic("±", func(g *stats.Group) float64 { return orNaN(g.Margin, g.HasInterval) }))
 	}
+	if l.totalled() {
+		totals := mapped(l.rows, func(g *stats.Group) float64 { return orNaN(g.Mean*float64(g.Windows), g.N > 0) })
+		columns = append(columns, figures("total", l.Metric.Unit, totals, decimalsFor(totals, 5)))
+	}
 	if l.episodic() {
 		columns = append(columns, l.statistic("trimmed", func(g *stats.Group) float64 { return g.Trimmed }))
 	}
 	return columns
+}
+
+// totalled reports whether the rows are cut by time, and the metric is one that adds up over windows.
+func (l layout) totalled() bool {
+	return slices.Contains([]string{"energy_kwh", "carbon_kg", "cost", "wait_total_s", "reward"}, l.Metric.Column) &&
+		l.any(func(g *stats.Group) bool { return g.Windows > 1 && g.Runs[0].FromS != nil })
+}
+
+// unequalWork is the least difference in work done, in per cent, that the table shows.
+const unequalWork = 0.05
+
+// work gives each row's work done against the baseline's, if that could account for some of their difference.
+func (l layout) work() []Column {
+	work := stats.MustMetric("work_done_core_h")
+	changes := mapped(l.rows, func(g *stats.Group) float64 {
+		if g.Baseline == nil {
+			return math.NaN()
+		}
+		d := work.Difference(g.Runs, g.Baseline.Runs)
+		if d == nil || d.BaselineMean == 0 {
+			return math.NaN()
+		}
+		return 100 * d.Mean / d.BaselineMean
+	})
+	if !slices.ContainsFunc(changes, func(change float64) bool { return math.Abs(change) >= unequalWork }) {
+		return nil
+	}
+	return []Column{{Name: "work done", Unit: "%", Cells: mapped(changes, func(change float64) string { return signed(math.Round(100*change)/100, 2) })}}
 }
 
 func (l layout) episodic() bool {

@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
+	"reflect"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -65,9 +67,9 @@ func (c *curve) minus(other *curve) (gap curve) {
 
 // history is the runs that are drawn over time: one for each group, all on the same replicate.
 type history struct {
-	ids      []string
+	places   map[string]int // in the legend, by run id; the windows of one run share theirs
 	legend   []key
-	baseline int // its place among ids, or -1
+	baseline int // its place in the legend, or -1
 	duration float64
 	caption  string
 }
@@ -78,7 +80,9 @@ func newHistory(c *stats.Comparison) (h history) {
 		return h
 	}
 	first := groups[0].Runs[0]
-	h.baseline = -1
+	h.places, h.baseline = map[string]int{}, -1
+	// Results of release 0.1.0, which lack the work done, have a separate run for each window of time.
+	cut := first.FromS != nil && first.WorkDoneCoreH != nil
 	for _, g := range c.Groups {
 		i := slices.IndexFunc(g.Runs, func(r *results.Run) bool { return r.Seed == first.Seed && r.Window == first.Window })
 		if i < 0 || !slices.Contains(groups, g) {
@@ -86,16 +90,22 @@ func newHistory(c *stats.Comparison) (h history) {
 		}
 		look := policyPen(c, g.Policy)
 		if len(c.Keys) > 0 || len(c.Policies) > mostSeries {
-			look = penFor(len(h.ids))
+			look = penFor(len(h.legend))
 		}
 		if g.IsBaseline && (len(c.Keys) == 0 || len(c.Policies) == 1) {
-			h.baseline = len(h.ids)
+			h.baseline = len(h.legend)
 		}
-		h.ids, h.legend = append(h.ids, g.Runs[i].RunID), append(h.legend, key{label(c, g), look.lineOnly()})
-		h.duration = max(h.duration, g.Runs[i].DurationS)
+		duration := 0.0
+		for _, r := range g.Runs {
+			if r == g.Runs[i] || cut && r.Seed == first.Seed && reflect.DeepEqual(r.TrainSeed, g.Runs[i].TrainSeed) {
+				h.places[r.RunID] = len(h.legend)
+				duration += r.DurationS
+			}
+		}
+		h.legend, h.duration = append(h.legend, key{label(c, g), look.lineOnly()}), max(h.duration, duration)
 	}
 	h.caption = fmt.Sprintf("One run each, on seed %d", first.Seed)
-	if groups[0].Windows > 1 {
+	if groups[0].Windows > 1 && !cut {
 		h.caption += fmt.Sprintf(" and window %d", first.Window)
 	}
 	h.caption += "; long series are averaged down to a few hundred points." + remark
@@ -134,7 +144,9 @@ func (h history) panel(yLabel string, span float64, curves []curve) *plot.Plot {
 	return p
 }
 
-func (h history) curves() []curve { return make([]curve, len(h.ids)) }
+func (h history) ids() []string { return slices.Collect(maps.Keys(h.places)) }
+
+func (h history) curves() []curve { return make([]curve, len(h.legend)) }
 
 func (h history) overTime(dir string) ([]figure, error) {
 	type sample struct {
@@ -147,8 +159,8 @@ func (h history) overTime(dir string) ([]figure, error) {
 	}
 	power, hosts, energy, utilization := h.curves(), h.curves(), h.curves(), h.curves()
 	logged := false
-	err := results.ScanLog(dir, results.TimelineDir, h.ids, func(s sample) {
-		i := slices.Index(h.ids, s.RunID)
+	err := results.ScanLog(dir, results.TimelineDir, h.ids(), func(s sample) {
+		i := h.places[s.RunID]
 		power[i].add(s.TimeS, s.PowerW/1000)
 		hosts[i].add(s.TimeS, float64(s.HostsOn))
 		energy[i].add(s.TimeS, s.EnergyKWh)
@@ -162,7 +174,7 @@ func (h history) overTime(dir string) ([]figure, error) {
 	}
 	f := figure{name: "power", title: "Power over time", caption: h.caption, legend: h.legend, columns: 1, rowHeight: 0.9 * panelHeight,
 		panels: []*plot.Plot{h.panel("power (kW)", h.duration, power)}}
-	if h.baseline >= 0 && len(h.ids) > 1 { // curves of power lie too close together to show who saves when
+	if h.baseline >= 0 && len(h.legend) > 1 { // curves of power lie too close together to show who saves when
 		gaps := mapped(energy, func(c curve) curve { return c.minus(&energy[h.baseline]) })
 		f.panels = append(f.panels, h.panel("energy over baseline (kWh)", h.duration, gaps))
 		f.caption = "Below, the energy used so far, less that of " + h.legend[h.baseline].label + ". " + f.caption
@@ -184,7 +196,7 @@ func (h history) byHostType(dir string) ([]figure, error) {
 	var types []string
 	var whole, opening [][]curve
 	start, remark := math.NaN(), ""
-	err := results.ScanLog(dir, results.HostTypesDir, h.ids, func(s sample) {
+	err := results.ScanLog(dir, results.HostTypesDir, h.ids(), func(s sample) {
 		t := slices.Index(types, s.HostType)
 		if t < 0 && len(types) == mostHostTypes {
 			remark = fmt.Sprintf(" Only the first %d types are drawn.", mostHostTypes)
@@ -192,7 +204,7 @@ func (h history) byHostType(dir string) ([]figure, error) {
 		} else if t < 0 {
 			t, types, whole, opening = len(types), append(types, s.HostType), append(whole, h.curves()), append(opening, h.curves())
 		}
-		i := slices.Index(h.ids, s.RunID)
+		i := h.places[s.RunID]
 		if len(whole[t][i].sums) == 0 {
 			start = s.TimeS
 		}

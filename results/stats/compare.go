@@ -51,6 +51,7 @@ type Group struct {
 	Tail    float64 // the mean of the worst tenth
 
 	IsBaseline bool
+	Baseline   *Group      // the group that it is set against, if any
 	Versus     *Difference // nil for the baseline, or with no replicate in common
 }
 
@@ -246,7 +247,7 @@ func (c *Comparison) pair() {
 	if len(c.Policies) == 1 {
 		c.Groups[0].IsBaseline = true
 		for _, g := range c.Groups[1:] {
-			g.Versus = c.Metric.Difference(g.Runs, c.Groups[0].Runs)
+			g.Baseline, g.Versus = c.Groups[0], c.Metric.Difference(g.Runs, c.Groups[0].Runs)
 		}
 		return
 	}
@@ -265,7 +266,7 @@ func (c *Comparison) pair() {
 	keys = slices.DeleteFunc(slices.Clone(c.Keys), func(key string) bool { return !slices.Contains(keys, key) })
 	for _, g := range c.Groups {
 		if base := baselines[identify(g.Settings, keys)]; base != nil && base != g {
-			g.Versus = c.Metric.Difference(g.Runs, base.Runs)
+			g.Baseline, g.Versus = base, c.Metric.Difference(g.Runs, base.Runs)
 		}
 	}
 }

@@ -43,6 +43,7 @@ func describe(column string) Metric {
 		"utility_rate":         {HigherIsBetter: true},
 		"recoveries":           {HigherIsBetter: true},
 		"jobs_completed":       {Name: "completed", HigherIsBetter: true},
+		"work_done_core_h":     {HigherIsBetter: true},
 		"utilization":          {Unit: "%", HigherIsBetter: true},
 		"reserved_utilization": {Unit: "%", HigherIsBetter: true},
 		"energy_bound_kwh":     {Name: "bound"},
@@ -54,7 +55,7 @@ func describe(column string) Metric {
 		"slav":                 {Name: "SLAV"},
 	}[column]
 	name := strings.TrimPrefix(column, "jobs_")
-	for suffix, unit := range map[string]string{"_s": "s", "_kwh": "kWh", "_kg": "kg", "_bytes": "bytes"} {
+	for suffix, unit := range map[string]string{"_s": "s", "_kwh": "kWh", "_kg": "kg", "_bytes": "bytes", "_core_h": "core-h"} {
 		if stem, found := strings.CutSuffix(name, suffix); found {
 			name, m.Unit = stem, unit
 			break

@@ -58,11 +58,8 @@ type episode struct {
 }
 
 // ServeEnvs runs copies of a scenario's environment until Python leaves. Each episode is over one of
-// the spans; none means the scenario's own.
+// the spans.
 func (c *Conn) ServeEnvs(sc *scenario.Scenario, spans []scenario.Span) error {
-	if len(spans) == 0 {
-		spans = []scenario.Span{sc.Span()}
-	}
 	s := &server{scenario: sc, spans: spans}
 	err := s.open(c)
 	for r := new(request); err == nil; *r = (request{}) {
@@ -117,8 +114,8 @@ func (s *server) handle(r *request) (reply any, err error) {
 
 func (s *server) reset(at start) error {
 	e, span := &s.copies[at.Copy], s.spans[at.Window]
-	e.trial = experiments.Trial{ID: experiments.RunID(s.scenario.Name, at.Seed, at.Window, span), Scenario: s.scenario,
-		Policy: &experiments.Contender{Spec: "python"}, Seed: at.Seed, Window: at.Window, Span: span}
+	e.trial = experiments.Trial{Scenario: s.scenario, Policy: &experiments.Contender{Spec: "python"}, Seed: at.Seed, Span: span,
+		Windows: []experiments.Window{{ID: experiments.RunID(s.scenario.Name, at.Seed, at.Window, span), Index: at.Window, Span: span}}}
 	var listener env.Listener
 	if s.teachers != nil {
 		e.teacher = &teacher{policy: s.teachers.New()}
@@ -153,7 +150,7 @@ func (s *server) stepAll() (any, error) {
 	var ended []ending
 	for i := range s.copies {
 		if s.sheet.terminated[i] || s.sheet.truncated[i] {
-			run := s.copies[i].trial.Row()
+			run := s.copies[i].trial.Rows()[0]
 			run.Summary = s.copies[i].env.Summary()
 			ended = append(ended, ending{i, run})
 		}

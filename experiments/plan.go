@@ -1,0 +1,230 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/results"
+)
+
+// Cell is one policy under one choice of settings and, for a learner, one training seed. It keeps no
+// scenario, since a sweep may have a million cells.
+type Cell struct {
+	ID        string // stands for all that its results depend on
+	Policy    string // as it was typed
+	Learns    bool
+	TrainSeed int64
+	Windows   Windows
+
+	// Resolve returns its scenario and its policy, not yet trained.
+	Resolve func() (*scenario.Scenario, *Contender, error)
+	// ModelDir returns the folder for a learner's files.
+	ModelDir func() (string, error)
+}
+
+// Plan numbers the rows of a comparison or sweep: by cell, then by seed, then by window.
+type Plan struct {
+	Cells []*Cell // all have the same number of windows
+	Seeds []int64
+	IDs   []string // of the rows
+}
+
+// NewPlan has every cell meet so many seeds from the first on, and gives each row its id.
+func NewPlan(cells []*Cell, firstSeed int64, seeds int) *Plan {
+	p := &Plan{Cells: cells, IDs: make([]string, 0, len(cells)*seeds*len(cells[0].Windows.Spans))}
+	for n := range int64(seeds) {
+		p.Seeds = append(p.Seeds, firstSeed+n)
+	}
+	for _, c := range cells {
+		for _, seed := range p.Seeds {
+			for window, span := range c.Windows.Spans {
+				p.IDs = append(p.IDs, RunID(c.ID, seed, window, span))
+			}
+		}
+	}
+	return p
+}
+
+// Row returns what the i-th row is. The cell is given by its place in Cells.
+func (p *Plan) Row(i int) (cell int, seed int64, window int) {
+	windows := len(p.Cells[0].Windows.Spans)
+	return i / windows / len(p.Seeds), p.Seeds[i/windows%len(p.Seeds)], i % windows
+}
+
+// RunOf returns the first row of the run that gives the i-th, and how many rows that run gives.
+func (p *Plan) RunOf(i int) (first, rows int) {
+	cell, _, window := p.Row(i)
+	if w := &p.Cells[cell].Windows; w.Whole != nil {
+		return i - window, len(w.Spans)
+	}
+	return i, 1
+}
+
+// trial returns the run that begins with a row, without its scenario and policy.
+func (p *Plan) trial(first int) Trial {
+	cell, seed, window := p.Row(first)
+	_, rows := p.RunOf(first)
+	w := &p.Cells[cell].Windows
+	t := Trial{Seed: seed, Span: *cmp.Or(w.Whole, &w.Spans[window])}
+	for i := range rows {
+		t.Windows = append(t.Windows, Window{p.IDs[first+i], window + i, w.Spans[window+i]})
+	}
+	return t
+}
+
+// Output says what becomes of a plan's runs.
+type Output struct {
+	Logs      *results.Logs
+	Detail    results.Detail
+	Decisions string // see Trial
+	// KeepGoing turns the failure of a run or a training into rows with its cause, so that one policy's
+	// bug does not end a night's work.
+	KeepGoing bool
+	// Save is given each row and its number, from several goroutines.
+	Save func(i int, row results.Run) error
+
+	// Make fills these in.
+	Curves       []results.CurvePoint
+	TrainingTime time.Duration
+}
+
+// attempt calls do. It returns a failure if that is to be recorded, and an error if it ends all the work,
+// as an interrupt or a full disk does.
+func (o *Output) attempt(ctx context.Context, do func() error) (failure, err error) {
+	if !o.KeepGoing {
+		return nil, do()
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			failure = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	failure = do()
+	if _, system := errors.AsType[syscall.Errno](failure); failure != nil && (system || ctx.Err() != nil) {
+		return nil, cmp.Or(ctx.Err(), failure)
+	}
+	return failure, nil
+}
+
+// activeCell is a cell that has runs to make. It is resolved by the first of them, and dropped by the last.
+type activeCell struct {
+	*Cell
+	resolved func() (Trial, error)
+	runsLeft atomic.Int64
+
+	trained         *Contender
+	trainingFailure error
+}
+
+// Make trains the learners of some rows, given in ascending order, and then makes the runs that give them.
+func (l *Lab) Make(ctx context.Context, p *Plan, rows []int, o *Output) error {
+	var firsts []int
+	var learners []*activeCell
+	active := map[int]*activeCell{}
+	for _, i := range rows {
+		first, _ := p.RunOf(i)
+		if len(firsts) > 0 && firsts[len(firsts)-1] == first {
+			continue
+		}
+		firsts = append(firsts, first)
+		cell, _, _ := p.Row(i)
+		if active[cell] == nil {
+			c := &activeCell{Cell: p.Cells[cell]}
+			c.resolved = sync.OnceValues(func() (Trial, error) {
+				s, policy, err := c.Resolve()
+				return Trial{Scenario: s, Policy: cmp.Or(c.trained, policy)}, err
+			})
+			active[cell] = c
+			if c.Learns {
+				learners = append(learners, c)
+			}
+		}
+		active[cell].runsLeft.Add(1)
+	}
+	if err := l.trainAll(ctx, learners, o); err != nil {
+		return err
+	}
+	return l.Each(ctx, "running", len(firsts), func(ctx context.Context, n int, progress func(float64)) error {
+		cell, _, _ := p.Row(firsts[n])
+		made, err := active[cell].run(ctx, p.trial(firsts[n]), o, progress)
+		for i := 0; i < len(made) && err == nil; i++ {
+			err = o.Save(firsts[n]+i, made[i])
+		}
+		return err
+	})
+}
+
+func (c *activeCell) run(ctx context.Context, t Trial, o *Output, progress func(float64)) (rows []results.Run, err error) {
+	resolved, err := c.resolved()
+	if c.runsLeft.Add(-1) == 0 {
+		c.resolved = nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.Scenario, t.Policy, t.Decisions = resolved.Scenario, resolved.Policy, o.Decisions
+	failure := c.trainingFailure
+	if failure == nil {
+		failure, err = o.attempt(ctx, func() (err error) {
+			rows, err = t.Record(ctx, o.Logs, o.Detail, progress)
+			return err
+		})
+	}
+	if failure != nil {
+		rows = t.Rows()
+	}
+	for i := range rows {
+		rows[i].Policy = c.Policy
+		if c.Learns {
+			rows[i].TrainSeed = &c.TrainSeed
+		}
+		if failure != nil {
+			rows[i].Error = failure.Error()
+		}
+	}
+	return rows, err
+}
+
+// trainAll trains the cells side by side, which scales better than one training on many cores. Finished
+// models are only read.
+func (l *Lab) trainAll(ctx context.Context, cells []*activeCell, o *Output) error {
+	if len(cells) == 0 {
+		return nil
+	}
+	started := time.Now()
+	err := l.Each(ctx, "training", len(cells), func(ctx context.Context, i int, progress func(float64)) error {
+		c, trainer := cells[i], &Lab{Workers: 1 + (l.workers()-1)/len(cells), Progress: &share{tell: progress}}
+		failure, err := o.attempt(ctx, func() error { return c.train(ctx, trainer) })
+		if failure != nil {
+			c.trainingFailure = fmt.Errorf("training: %w", failure)
+		}
+		return err
+	})
+	for _, c := range cells {
+		if c.trained != nil {
+			o.Curves = append(o.Curves, c.trained.Curve...)
+		}
+	}
+	o.TrainingTime = time.Since(started)
+	return err
+}
+
+func (c *activeCell) train(ctx context.Context, l *Lab) error {
+	s, policy, err := c.Resolve()
+	if err != nil {
+		return err
+	}
+	dir, err := c.ModelDir()
+	if err != nil {
+		return err
+	}
+	c.trained, err = l.trained(ctx, s, policy, c.TrainSeed, dir)
+	return err
+}
