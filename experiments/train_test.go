@@ -369,3 +369,13 @@ func TestALearnerGivenTwiceHasTwoFolders(t *testing.T) {
 		t.Errorf("the models are %v: %v", models, err)
 	}
 }
+
+func TestAModelThatMigratesGetsTheDefaultMigration(t *testing.T) {
+	model := train(t, ownTrace(t, unchanged, "training.migrate=true"), "cmaes:iterations=0").Path
+	migrations := func(set ...string) int64 {
+		return compare(t, experiments.Comparison{Scenario: ownTrace(t, unchanged, set...), Policies: []string{model}})[0].Migrations
+	}
+	if silent, off := migrations(), migrations("migration=off"); silent == 0 || off != 0 {
+		t.Errorf("%d migrations by default, and %d with migration off", silent, off)
+	}
+}

@@ -213,3 +213,8 @@ def test_a_window_of_time_starts_warm(world: Any) -> None:
     for _ in range(2):  # the second time from the kept state
         summary = play(env, first_fit, None, window=1)[1]["summary"]
         assert (summary["jobs_inherited"], summary["jobs_arrived"], summary["duration_s"]) == (1, 2, 100)
+
+
+def test_consolidation_needs_no_migration_section(world: Any) -> None:
+    env = make("Consolidation", **world([(0, 900, 4), (1, 900, 2), (2, 900, 3)]))
+    assert env.reset(seed=1)[1]["time_s"] == 300  # the first review, by default
