@@ -119,8 +119,9 @@ func TestLoggedRowsHaveTheIDOfTheirWindow(t *testing.T) {
 	}
 }
 
+// The reference of -5.23% is for 67 hosts, which is a quarter more than the peak load needs.
 func TestWindowsOnHuaweiNameTheWinnerOfTheUncutRun(t *testing.T) {
-	all := load(t, "", scenario.Options{Trace: testdata.Path(t, "huawei", "Huawei-East-1-lt.csv")})
+	all := load(t, "", scenario.Options{Trace: testdata.Path(t, "huawei", "Huawei-East-1-lt.csv"), Set: []string{"sites.0.hosts.0.count=67"}})
 	c, err := stats.Compare(compare(t, experiments.Comparison{Scenario: all, Policies: []string{"first-fit", "least-power"},
 		Selection: experiments.Selection{Windows: 30}}), stats.Options{})
 	if err != nil {

@@ -44,11 +44,11 @@ func FuzzOpen(f *testing.F) {
 			return
 		}
 		ids := map[string]bool{}
-		for _, id := range s.ids {
+		for _, id := range s.plan.IDs {
 			ids[id] = true
 		}
-		if len(ids) == 0 || len(ids) != len(s.ids) {
-			t.Fatalf("%d runs have %d ids", len(s.ids), len(ids))
+		if len(ids) == 0 || len(ids) != len(s.plan.IDs) {
+			t.Fatalf("%d runs have %d ids", len(s.plan.IDs), len(ids))
 		}
 	})
 }
