@@ -51,6 +51,7 @@ func (p *program) trainCommand() *cli.Command {
 
 func (p *program) presentTraining(c *cli.Context, s *scenario.Scenario, t *experiments.Training) error {
 	m, last := t.Model, t.Curve[len(t.Curve)-1]
+	p.sayNotes(t.Notes)
 	if t.Resumed {
 		p.say("note: this went on from an interrupted training")
 	}

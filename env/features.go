@@ -1,8 +1,13 @@
 package env
 
-import "math"
+import (
+	"math"
 
-// Features is a named way to describe each candidate of one kind of decision as a row of numbers.
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// Features is a named way to describe each candidate of one kind of decision as a row of numbers. It has
+// either Row or Open.
 type Features struct {
 	Name    string
 	Kind    Kind
@@ -12,21 +17,124 @@ type Features struct {
 	// Anonymous promises that a Place row does not depend on the host's number, or on how long it has
 	// been empty. Most hosts of a large pool are idle twins, and then share one call of Row.
 	Anonymous bool
+	// Open is for a set that remembers what has happened, or that shares work between candidates. It is
+	// called once for each episode, by With.
+	Open func(*Memory) Rows
+
+	rows Rows // what Open returned
+}
+
+// Rows fills the zeroed rows of some candidates, none of them the pass. The rows lie stride apart.
+type Rows func(o *Observation, candidates []int, rows []float32, stride int)
+
+// With returns the set ready for one episode. Call it before the episode begins, and pass the episode's
+// events on to the memory. A set that has Open can be filled only after this.
+func (f Features) With(m *Memory) Features {
+	if f.Open != nil {
+		rows, one := f.Open(m), make([]int, 1)
+		f.rows, f.Row = rows, func(o *Observation, candidate int, row []float32) {
+			one[0] = candidate
+			rows(o, one, row, len(row))
+		}
+	}
+	return f
 }
 
 // Fill writes the row of every candidate into matrix, which must have the room.
 func (f *Features) Fill(o *Observation, matrix []float32) {
 	n, width := o.Candidates(), len(f.Columns)
 	clear(matrix[:n*width])
-	row := func(c int) { f.Row(o, c, matrix[c*width:][:width]) }
-	if o.kind != Place {
-		n--
-	} else if f.Anonymous {
-		fillByHost(o, matrix, width, row)
+	if o.kind == Place && f.Anonymous {
+		fillByHost(o, matrix, width, func(c int) { f.Row(o, c, matrix[c*width:][:width]) })
 		return
 	}
-	for c := range n {
-		row(c)
+	for len(o.numbers) < n {
+		o.numbers = append(o.numbers, len(o.numbers))
+	}
+	f.FillSome(o, o.numbers[:n], matrix, width)
+}
+
+// FillSome fills the zeroed rows of some candidates, which lie stride apart. The pass may be the first or the last.
+func (f *Features) FillSome(o *Observation, candidates []int, rows []float32, stride int) {
+	switch pass, last := o.Pass().Candidate, len(candidates)-1; {
+	case last < 0 || last == 0 && candidates[0] == pass:
+		return
+	case candidates[0] == pass:
+		candidates, rows = candidates[1:], rows[stride:]
+	case candidates[last] == pass:
+		candidates = candidates[:last]
+	}
+	if f.rows != nil {
+		f.rows(o, candidates, rows, stride)
+		return
+	}
+	for i, c := range candidates {
+		f.Row(o, c, rows[i*stride:][:len(f.Columns)])
+	}
+}
+
+// Placing returns the view of the Place decision that would follow if a VM were chosen to migrate.
+func (o *Observation) Placing(vm *VM) Observation {
+	view := *o
+	view.kind, view.vm = Place, vm
+	return view
+}
+
+// Watched returns a policy that is p, with a listener that hears what happens too.
+func Watched(p Policy, l Listener) Policy {
+	joined, _ := Join(p, watcher{l}) // it takes no decision, so nothing can clash
+	return joined
+}
+
+type watcher struct{ Listener }
+
+func (watcher) Needs() Needs { return Needs{} }
+
+func (w watcher) Hears() grid.EventKinds { return heardBy(w.Listener) }
+
+func (watcher) Act(*Observation) Action { panic("env: a listener was asked to decide") }
+
+// Memory is what feature sets remember of one episode. It is a Listener, and its zero value is ready.
+type Memory struct{ parts []Listener }
+
+// Remember returns the memory's part of type T, which create makes the first time. Sets that ask for the
+// same type share it.
+func Remember[T Listener](m *Memory, create func() T) T {
+	for _, part := range m.parts {
+		if known, ok := part.(T); ok {
+			return known
+		}
+	}
+	part := create()
+	m.parts = append(m.parts, part)
+	return part
+}
+
+// Clone returns an independent copy, or nil unless every part has a method Clone() Listener.
+func (m *Memory) Clone() *Memory {
+	c := &Memory{}
+	for _, part := range m.parts {
+		copyable, ok := part.(interface{ Clone() Listener })
+		if !ok {
+			return nil
+		}
+		c.parts = append(c.parts, copyable.Clone())
+	}
+	return c
+}
+
+// Hears returns the events that its parts need.
+func (m *Memory) Hears() (kinds grid.EventKinds) {
+	for _, part := range m.parts {
+		kinds |= heardBy(part)
+	}
+	return kinds
+}
+
+// Listen tells its parts of an event.
+func (m *Memory) Listen(o *Observation, e *Event) {
+	for _, part := range m.parts {
+		part.Listen(o, e)
 	}
 }
 
@@ -45,13 +153,18 @@ func fillByHost[T any](o *Observation, rows []T, width int, fill func(candidate 
 	}
 }
 
-// FeatureSets returns the built-in features, one set for each kind. All lie roughly within [0, 1].
+// FeatureSets returns the basic features, one set for each kind. All lie roughly within [0, 1].
+// Package features has those that the built-in learners use.
 func FeatureSets() []Features {
 	return []Features{
-		{"hosts", Place, []string{"on", "cpu_free", "memory_free", "load", "vm_cpu", "vm_memory", "added_watts", "empty"}, hostRow, true},
-		{"vms", Migrate, []string{"vm_cpu", "vm_memory", "vm_load", "age", "host_load", "host_share", "saved_watts"}, movableRow, false},
-		{"sites", Route, []string{"here", "latency", "cpu_free", "cpu_queued", "carbon", "price", "vm_cpu", "hops"}, siteRow, false},
-		{"queue", Admit, []string{"vm_cpu", "vm_memory", "utility", "waited"}, queuedRow, false},
+		{Name: "hosts", Kind: Place, Row: hostRow, Anonymous: true,
+			Columns: []string{"on", "cpu_free", "memory_free", "load", "vm_cpu", "vm_memory", "added_watts", "empty"}},
+		{Name: "vms", Kind: Migrate, Row: movableRow,
+			Columns: []string{"vm_cpu", "vm_memory", "vm_load", "age", "host_load", "host_share", "saved_watts"}},
+		{Name: "sites", Kind: Route, Row: siteRow,
+			Columns: []string{"here", "latency", "cpu_free", "cpu_queued", "carbon", "price", "vm_cpu", "hops"}},
+		{Name: "queue", Kind: Admit, Row: queuedRow,
+			Columns: []string{"vm_cpu", "vm_memory", "utility", "waited"}},
 	}
 }
 

@@ -22,6 +22,7 @@ type Observation struct {
 	movable []*VM // the candidates of Migrate
 	listed  bool
 	moves   []Move // scratch
+	numbers []int  // 0, 1, 2 and so on, for Features.Fill
 }
 
 func (o *Observation) show(kind Kind, site int, vm *VM) {

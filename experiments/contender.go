@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/policies"
@@ -28,6 +29,8 @@ type Contender struct {
 
 	dir       string
 	trainSeed *int64
+	notes     []string
+	models    []*learn.Model
 	seen      []func() *seenJobs // by each of its models
 	foreign   bool               // a part of it runs outside joulegym, so what it has learned from is not known
 }
@@ -83,7 +86,19 @@ func (l *Lab) trained(ctx context.Context, s *scenario.Scenario, c *Contender, s
 	return ready, nil
 }
 
-func (c *Contender) resolve(s *scenario.Scenario, teach func(*lesson) (policies.Maker, error)) (err error) {
+func (c *Contender) resolve(s *scenario.Scenario, teach func(*lesson) (policies.Maker, error)) error {
+	return c.resolveWith(s, func(spec string) (policies.Maker, error) {
+		ls, err := newLesson(s, spec)
+		if err != nil {
+			return nil, err
+		}
+		c.notes = append(c.notes, ls.notes...)
+		return teach(ls)
+	})
+}
+
+// resolveWith leaves each part of the policy that names a learner to a function.
+func (c *Contender) resolveWith(s *scenario.Scenario, learner func(spec string) (policies.Maker, error)) (err error) {
 	member := func(spec string) (policies.Maker, error) {
 		name, _, _ := strings.Cut(spec, ":")
 		named := func(known string) bool { return strings.EqualFold(known, strings.TrimSpace(name)) }
@@ -96,11 +111,7 @@ func (c *Contender) resolve(s *scenario.Scenario, teach func(*lesson) (policies.
 			}
 			return maker, err
 		case slices.ContainsFunc(learnerNames(), named):
-			ls, err := newLesson(s, spec)
-			if err != nil {
-				return nil, err
-			}
-			return teach(ls)
+			return learner(spec)
 		case strings.ContainsAny(spec, `./\`) && !strings.Contains(spec, "=") || c.isModel(spec):
 			return c.load(s, spec)
 		}
@@ -152,7 +163,7 @@ func (c *Contender) adopt(s *scenario.Scenario, m *learn.Model, path string) (po
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	maker, err := algorithm.Load(m.Policy)
+	maker, err := algorithm.Load(m.Policy, features.Sets())
 	if err != nil {
 		return nil, fmt.Errorf("%s: the model cannot be used: %w", path, err)
 	}
@@ -163,7 +174,10 @@ func (c *Contender) adopt(s *scenario.Scenario, m *learn.Model, path string) (po
 	if err := m.Suits(&here); err != nil {
 		return nil, fmt.Errorf("%s: the model does not suit scenario %s: %w", path, s.Name, err)
 	}
-	c.trainSeed, c.seen = &m.Seed, append(c.seen, sync.OnceValue(func() *seenJobs { return findSeen(s, m) }))
+	c.trainSeed, c.models = &m.Seed, append(c.models, m)
+	for _, origin := range m.Lineage() {
+		c.seen = append(c.seen, sync.OnceValue(func() *seenJobs { return findSeen(s, origin) }))
+	}
 	return maker, nil
 }
 
@@ -189,5 +203,5 @@ func (c *Contender) Notes(s *scenario.Scenario) []string {
 	if c.Needs.Kinds&env.Migrate != 0 && s.File.Migration == nil {
 		return []string{fmt.Sprintf("%s moves no VM, because migration is off in %s", c.Spec, s.Name)}
 	}
-	return nil
+	return c.notes
 }

@@ -28,7 +28,7 @@ func TestEnaCloudInsideFALRoutedSitesUnderFailures(t *testing.T) {
 
 func TestATrainedModelWithTheIdleAgentAndCarbon(t *testing.T) {
 	lab, short := experiments.Lab{Out: t.TempDir()}, "workload.to=3h"
-	trained, err := lab.Train(context.Background(), load(t, "cloud", scenario.Options{Set: []string{short}}), "cmaes:iterations=3", 1)
+	trained, err := lab.Train(context.Background(), load(t, "cloud", scenario.Options{Set: []string{short}}), "cmaes:iterations=3,jobs=2000", 1)
 	if err != nil {
 		t.Fatal(err)
 	}

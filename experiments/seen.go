@@ -63,7 +63,7 @@ func markStride(jobs int) int { return 1 + (jobs-1)/spreadMarks }
 
 // seenJobs is what a model has seen of a scenario's jobs.
 type seenJobs struct {
-	model     *learn.Model
+	model     *learn.Origin
 	stretches []scenario.Stretch // of the scenario's trace
 	certain   bool               // that it has seen no others
 }
@@ -85,7 +85,7 @@ func (seen *seenJobs) includes(s *scenario.Scenario, seed int64, span scenario.S
 
 // findSeen looks for a model's jobs in a scenario's trace, which may be another file than it was trained
 // on: in another layout, with jobs cut off or left out, or with its clock shifted.
-func findSeen(s *scenario.Scenario, m *learn.Model) *seenJobs {
+func findSeen(s *scenario.Scenario, m *learn.Origin) *seenJobs {
 	seen := &seenJobs{model: m, certain: true}
 	if s.Trace == nil || m.Train == nil || m.Validation == nil {
 		return seen

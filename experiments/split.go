@@ -9,16 +9,17 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments/scenario"
+	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/policies/learn"
 )
 
-// How many episodes a learner is given.
+// How many episodes a learner is given, at full effort.
 const (
-	traceEpisodes     = 1000    // to train on; they share the trace, so they cost nothing
-	copiedEpisodes    = 64      // in their place, where each has its own copy of its jobs
-	generatedJobs     = 500_000 // to train on, at most, since these are kept in memory
-	generatedEpisodes = 64
+	traceEpisodes     = 1000      // to train on; they share the trace, so they cost nothing
+	copiedEpisodes    = 64        // in their place, where each has its own copy of its jobs
+	generatedJobs     = 1_000_000 // to train on, at most, since these are kept in memory
+	generatedEpisodes = 256
 	validationJobs    = 200_000 // in all validation episodes of a trace
 	mostValidations   = 300
 	episodeJobs       = 25_000 // in one episode of a trace, about, unless the scenario sets its length
@@ -26,27 +27,47 @@ const (
 
 // generate gives a task episodes from seeds that no run uses by default. They are the same for
 // every training seed, as a trace would be.
-func generate(s *scenario.Scenario, t *learn.Task) error {
+func generate(s *scenario.Scenario, t *learn.Task, effort float64) error {
 	var episodes []env.Episode
-	for jobs := 0; len(episodes) < 2 || len(episodes) < generatedEpisodes && jobs < generatedJobs; {
+	for jobs := 0; len(episodes) < 2 || len(episodes) < int(effort*generatedEpisodes) && jobs < int(effort*generatedJobs); {
 		e, err := s.Episode(reservedSeed(len(episodes)), s.Span())
 		if err != nil {
 			return err
 		}
 		episodes, jobs = append(episodes, e), jobs+len(e.Workload.Jobs)
 	}
-	held := max(len(episodes)/16, 1)
+	held := max(len(episodes)/8, 1)
 	t.Validation, t.Train = episodes[:held], episodes[held:]
-	if t.Jobs, t.End = t.Train[0].Workload.Jobs, t.Train[0].To; len(t.Jobs) == 0 {
+	if t.Jobs, t.End = endToEnd(t.Train); len(t.Jobs) == 0 {
 		return s.Errorf("workload", "it generates too few jobs to train on")
 	}
 	return nil
 }
 
+// endToEnd lays the jobs of the first few episodes one after another, each episode from a new day, for a
+// predictor to be fitted on. It returns them and the time at which they end.
+func endToEnd(episodes []env.Episode) (jobs []workload.Job, end time.Duration) {
+	const enough = 100_000
+	for _, e := range episodes {
+		if len(jobs) >= enough || end > units.MaxTime {
+			break
+		}
+		shift := (end + units.Day - 1).Truncate(units.Day)
+		for _, job := range e.Workload.Jobs {
+			job.Arrival += shift
+			jobs, end = append(jobs, job), job.Arrival+1
+		}
+		if e.To != workload.Forever {
+			end = e.To + shift
+		}
+	}
+	return jobs, end
+}
+
 func reservedSeed(i int) int64 { return math.MinInt64 + int64(i) }
 
 // cut gives a task episodes of the scenario's trace.
-func cut(ctx context.Context, s *scenario.Scenario, t *learn.Task) error {
+func cut(ctx context.Context, s *scenario.Scenario, t *learn.Task, effort float64) error {
 	split, err := s.Split()
 	if err != nil {
 		return err
@@ -62,7 +83,7 @@ func cut(ctx context.Context, s *scenario.Scenario, t *learn.Task) error {
 	if s.File.Training.Episode.Complete {
 		count = copiedEpisodes
 	}
-	if t.Train, err = episodesIn(ctx, s, t, train, length, count, 0); err != nil {
+	if t.Train, err = episodesIn(ctx, s, t, train, length, int(effort*float64(count)), 0); err != nil {
 		return err
 	}
 	jobs := 0
@@ -70,7 +91,7 @@ func cut(ctx context.Context, s *scenario.Scenario, t *learn.Task) error {
 		jobs += len(e.Workload.Jobs)
 	}
 	// Several episodes with staggered starts even out the luck of any one.
-	total := min(validationJobs, 16*(split.Validation.End-split.Validation.First))
+	total := min(int(effort*validationJobs), 16*(split.Validation.End-split.Validation.First))
 	count = min(max(total*len(t.Train)/jobs, 1), mostValidations)
 	length = min(length, (split.Validation.To-split.Validation.From)/4*3)
 	t.Validation, err = episodesIn(ctx, s, t, split.Validation, length, count, traceEpisodes)

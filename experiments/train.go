@@ -5,24 +5,22 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/policies/learn"
+	"github.com/joulegym/joulegym/policies/learn/aware"
 	"github.com/joulegym/joulegym/policies/learn/cmaes"
 	"github.com/joulegym/joulegym/policies/learn/dqn"
 	"github.com/joulegym/joulegym/policies/learn/ppo"
-	"github.com/joulegym/joulegym/policies/lifetime"
 	"github.com/joulegym/joulegym/policies/routing"
 	"github.com/joulegym/joulegym/results"
 )
@@ -33,7 +31,7 @@ func Learners() []learn.Algorithm {
 		cmaes.Algorithm(),
 		ppo.Algorithm(),
 		dqn.Algorithm(),
-		lifetime.Algorithm(),
+		aware.Algorithm(),
 		routing.Algorithm(),
 	}
 }
@@ -60,6 +58,8 @@ type lesson struct {
 	algorithm learn.Algorithm
 	settings  learn.Settings
 	kinds     env.Kind
+	teacher   *Contender // what it starts from, or nil
+	notes     []string
 }
 
 // newLesson reads name or name:key=value,..., whose keys are those of training.name in a scenario.
@@ -73,21 +73,14 @@ func newLesson(s *scenario.Scenario, spec string) (*lesson, error) {
 	if l.algorithm, err = learner(name); err != nil {
 		return nil, err
 	}
-	budget := s.Config().Grid.Migration.Budget
-	if l.kinds = l.algorithm.Kinds; t.Migrate == nil && math.IsInf(budget, 1) || t.Migrate != nil && !*t.Migrate || budget == 0 {
-		l.kinds &^= env.Migrate
-	}
-	if len(options.Keys()) == 0 {
-		return l, nil
-	}
-	if !slices.ContainsFunc(reflect.VisibleFields(reflect.TypeOf(l.settings)), func(f reflect.StructField) bool { return f.Tag.Get("yaml") == l.algorithm.Name }) {
-		return nil, fmt.Errorf("policy %q: %s takes no options", spec, l.algorithm.Name)
-	}
-	section, err := yamlfile.Literal(fmt.Sprintf("policy %q", spec), "").With(l.algorithm.Name, options)
-	if err != nil {
+	if err := l.configure(options); err != nil {
 		return nil, err
 	}
-	return l, section.Decode(&l.settings)
+	if l.kinds = l.algorithm.Kinds; l.algorithm.Budget == nil {
+		return l, nil
+	}
+	budget := l.algorithm.Budget(&l.settings)
+	return l, cmp.Or(l.chooseKinds(s, budget), l.chooseStart(s, budget))
 }
 
 // setting returns the part of a model's origin that says where it can be used.
@@ -123,6 +116,11 @@ func (ls *lesson) origin(s *scenario.Scenario, seed int64) (learn.Origin, error)
 	for _, path := range s.SeriesFiles() {
 		hashes += series[path]
 	}
+	if ls.teacher != nil {
+		for _, m := range ls.teacher.models {
+			o.Earlier, hashes = append(o.Earlier, m.Origin), hashes+string(m.Policy)
+		}
+	}
 	plain, err := yamlfile.Plain(&file)
 	if err != nil {
 		return o, err
@@ -140,7 +138,8 @@ type Training struct {
 	Path    string
 	Curve   []results.CurvePoint
 	Resumed bool
-	Earlier string // the folder to which an earlier model was moved, if there was one
+	Notes   []string // what the user should know of its settings
+	Earlier string   // the folder to which an earlier model was moved, if there was one
 }
 
 // Train trains a learner, named as in a policy or else the scenario's own, and leaves its model and its
@@ -189,16 +188,19 @@ func (l *Lab) study(ctx context.Context, s *scenario.Scenario, ls *lesson, seed 
 }
 
 func (l *Lab) teach(ctx context.Context, s *scenario.Scenario, ls *lesson, origin learn.Origin, dir string) (t *Training, err error) {
-	task := &learn.Task{Settings: ls.settings, Config: s.Config(), Migrates: ls.kinds&env.Migrate != 0, Seed: origin.Seed, Workers: l.workers()}
+	task := &learn.Task{Settings: ls.settings, Config: s.Config(), Kinds: ls.kinds, FeatureSets: features.Sets(), Seed: origin.Seed, Workers: l.workers()}
+	if ls.teacher != nil {
+		task.Teacher = ls.teacher.New
+	}
 	if s.Trace != nil {
-		err = cut(ctx, s, task)
+		err = cut(ctx, s, task, ls.effort())
 	} else {
-		err = generate(s, task)
+		err = generate(s, task, ls.effort())
 	}
 	if err != nil {
 		return nil, err
 	}
-	t = &Training{Path: filepath.Join(dir, learn.ModelFile)}
+	t = &Training{Path: filepath.Join(dir, learn.ModelFile), Notes: ls.notes}
 	if !learn.Unfinished(dir, origin.ID) {
 		if t.Earlier, err = results.KeepEarlier(dir, learn.ModelFile, learn.CheckpointFile, results.LearningFile); err != nil {
 			return nil, err

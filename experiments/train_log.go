@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/power"
 	"github.com/joulegym/joulegym/results"
 )
@@ -16,7 +17,7 @@ type Decision struct {
 	Step       int64     `parquet:"step,delta"`
 	Kind       string    `parquet:"kind,dict"`
 	Mask       []bool    `parquet:"mask,list"`     // for each candidate
-	Features   []float32 `parquet:"features,list"` // of each candidate in turn: those of env.FeatureSets for the kind
+	Features   []float32 `parquet:"features,list"` // of each candidate in turn: those of measure.features, or else of env.FeatureSets, for the kind
 	Action     int64     `parquet:"action"`
 	Reward     float64   `parquet:"reward"`
 	Terminated bool      `parquet:"terminated"`
@@ -26,19 +27,30 @@ type Decision struct {
 // decisionLog writes one run's decisions.
 type decisionLog struct {
 	*results.TableWriter[Decision]
-	env  *env.Env
-	ids  results.LogIDs
-	sets []env.Features
-	row  Decision
+	env    *env.Env
+	ids    results.LogIDs
+	sets   []env.Features // one for each kind
+	memory env.Memory
+	row    Decision
 }
 
 func newDecisionLog(t *Trial, e *env.Env) (*decisionLog, error) {
+	named, err := features.Find(features.Sets(), t.Scenario.File.Measure.Features)
+	if err != nil {
+		return nil, t.Scenario.Errorf("measure.features", "%w", err)
+	}
+	l := &decisionLog{env: e, ids: t.logIDs()}
+	for _, set := range env.FeatureSets() {
+		if own := features.OfKind(named, set.Kind); len(own) > 0 {
+			set = features.Join(own)
+		}
+		l.sets = append(l.sets, set.With(&l.memory))
+	}
 	if err := os.MkdirAll(t.Decisions, 0o777); err != nil {
 		return nil, err
 	}
-	ids := t.logIDs()
-	w, err := results.NewTableWriter[Decision](filepath.Join(t.Decisions, "part-"+ids.IDs[0]+".parquet"))
-	return &decisionLog{w, e, ids, env.FeatureSets(), Decision{}}, err
+	l.TableWriter, err = results.NewTableWriter[Decision](filepath.Join(t.Decisions, "part-"+l.ids.IDs[0]+".parquet"))
+	return l, err
 }
 
 // step is Env.Step, logged.

@@ -128,11 +128,6 @@ func TestTrainingRepeatsAtAnyWorkerCountAndThroughInterruptions(t *testing.T) {
 			if !slices.Equal(redone, []int64{4, 5}) || !bytes.Equal(file(t, resumed.Path), file(t, whole.Path)) || !reflect.DeepEqual(rewards(resumed), rewards(whole)) {
 				t.Errorf("after iterations %v the result differs from that of one run", redone)
 			}
-			for _, p := range whole.Curve {
-				if *p.ValidationReward > whole.Model.ValidationReward {
-					t.Errorf("iteration %d did better on validation than the model that was kept", p.Iteration)
-				}
-			}
 		})
 	}
 }
@@ -164,8 +159,8 @@ func TestAMigrationIsNotRewardedForItsExtraDecisions(t *testing.T) {
 
 func TestModelsConform(t *testing.T) {
 	worlds(t, func(t *testing.T, s *scenario.Scenario) {
-		s.File.Training.Migrate, s.File.Training.Features = new(true), []string{"energy", "packing"}
-		for _, spec := range []string{"lifetime-aware", "ppo:iterations=1,jobs=1"} {
+		s.File.Training.Migrate, s.File.Training.Features = new(true), []string{"draw", "room", "opening", "energy", "packing"}
+		for _, spec := range []string{"lifetime-aware", "ppo:iterations=1,jobs=1,admit=true"} {
 			got, err := envtest.Conform(s.Config(), contender(t, s, train(t, s, spec).Path).New, episode(t, s, 1))
 			if err != nil || got.JobsRefused > 0 {
 				t.Errorf("%s refused %d jobs: %v", spec, got.JobsRefused, err)
@@ -183,7 +178,7 @@ func watch(t *testing.T, s *scenario.Scenario, p env.Policy, until time.Duration
 		var action env.Action
 		if scoring, ok := p.(*scorer.Policy); ok {
 			d := scoring.Score(o)
-			seen, action = fmt.Sprint(*d, scoring.State(o)), scoring.Take(o, scorer.Best(d.Scores))
+			seen, action = fmt.Sprint(*d, scoring.State(o)), scoring.Take(o, d.Candidates[scorer.Best(d.Scores)])
 		} else {
 			action = p.Act(o)
 		}
@@ -201,7 +196,7 @@ func watch(t *testing.T, s *scenario.Scenario, p env.Policy, until time.Duration
 }
 
 func TestNoFutureLeaksIntoDecisions(t *testing.T) {
-	set := []string{"workload.from=8d", "workload.to=10d", "migration.budget=0.2", "training.features=[energy, packing]"}
+	set := []string{"workload.from=8d", "workload.to=10d", "migration.budget=0.2", "training.features=[draw, room, opening, energy, packing]"}
 	real, changed := ownTrace(t, unchanged, set...), ownTrace(t, 9, set...)
 	for _, spec := range []string{"lifetime-aware", "cmaes:iterations=0"} {
 		policy := contender(t, real, train(t, real, spec).Path).New
@@ -291,8 +286,8 @@ func TestUnsuitableModelsAreRefused(t *testing.T) {
 	path := train(t, s, "cmaes:iterations=0").Path
 	good := file(t, path)
 	for _, c := range [][3]string{
-		{`"model_version": 1`, `"model_version": 2`, "reads models of version 1, not 2"},
-		{`"model_version": 1,`, ``, "not a model file"},
+		{`"model_version": 2`, `"model_version": 3`, "reads models of versions 1 to 2, not 3"},
+		{`"model_version": 2,`, ``, "not a model file"},
 		{`"seed": 1`, `"seed": "one"`, "model.json:6: not a whole model file"},
 		{`"cmaes"`, `"sarsa"`, `learner "sarsa"`},
 		{`"objective": "energy"`, `"objective": "wait"`, "for the objective wait, not energy"},
@@ -371,7 +366,7 @@ func TestALearnerGivenTwiceHasTwoFolders(t *testing.T) {
 }
 
 func TestAModelThatMigratesGetsTheDefaultMigration(t *testing.T) {
-	model := train(t, ownTrace(t, unchanged, "training.migrate=true"), "cmaes:iterations=0").Path
+	model := train(t, ownTrace(t, unchanged, "training.migrate=true"), "cmaes:iterations=0,start=consolidate").Path
 	migrations := func(set ...string) int64 {
 		return compare(t, experiments.Comparison{Scenario: ownTrace(t, unchanged, set...), Policies: []string{model}})[0].Migrations
 	}

@@ -96,17 +96,17 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 	}
 	e := t.Scenario.NewEnv()
 	e.Log(log)
-	take, finish := e.Step, func() error { return nil }
+	policy, take, finish := t.Policy.New(), e.Step, func() error { return nil }
 	if t.Decisions != "" {
 		decisions, err := newDecisionLog(t, e)
 		if err != nil {
 			return nil, err
 		}
 		defer decisions.Abort()
-		take, finish = decisions.step, decisions.Close
+		policy, take, finish = env.Watched(policy, &decisions.memory), decisions.step, decisions.Close
 	}
 	steps := 0
-	_, err = learn.Play(ctx, e, t.Policy.New(), episode, func(a env.Action) (env.Result, error) {
+	_, err = learn.Play(ctx, e, policy, episode, func(a env.Action) (env.Result, error) {
 		steps++
 		if steps%256 == 0 && progress != nil {
 			progress(e.Progress())

@@ -10,6 +10,7 @@ import (
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/network"
 	"github.com/joulegym/joulegym/env/internal/world"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 )
@@ -49,6 +50,9 @@ func (v View) Description(site int) (hosts []setup.HostGroup, tags []string, pue
 
 // HostCount returns how many hosts a site has.
 func (v View) HostCount(site int) int { return len(v.w.Grid.Sites[site].Hosts) }
+
+// Level returns one of this site's own present levels, such as its hosts that are on.
+func (v View) Level(l ledger.Level) float64 { return v.w.Grid.Ledger.Site(v.here).Level(l) }
 
 // Own returns what this site's working hosts can promise in all, what they still can, and what its queue wants.
 func (v View) Own() (capacity, free, queued grid.Resources) {

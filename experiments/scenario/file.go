@@ -50,7 +50,8 @@ type Policies struct {
 type Measure struct {
 	Warmup      units.Duration `yaml:"warmup"`
 	SampleEvery units.Duration `yaml:"sample_every" min:"1ms"`
-	Log         string         `yaml:"log"` // one of results.DetailNames
+	Log         string         `yaml:"log"`                // one of results.DetailNames
+	Features    []string       `yaml:"features,omitempty"` // the sets of the decision log
 }
 
 // SetDefaults sets every key that a file may leave out.

@@ -10,8 +10,8 @@ type Adam struct {
 }
 
 // Step moves weights against gradient, first scaled down to length clip if it is longer, and then
-// zeroes gradient.
-func (a *Adam) Step(weights, gradient []float32, rate, clip float64) {
+// zeroes gradient. Each weight's step is the rate times its unit.
+func (a *Adam) Step(weights, gradient, units []float32, rate, clip float64) {
 	const beta1, beta2, epsilon = 0.9, 0.999, 1e-8
 	if a.Steps++; a.Steps == 1 {
 		a.Mean, a.Variance = make([]float32, len(weights)), make([]float32, len(weights))
@@ -27,7 +27,7 @@ func (a *Adam) Step(weights, gradient []float32, rate, clip float64) {
 		mean := beta1*float64(a.Mean[i]) + (1-beta1)*g
 		variance := beta2*float64(a.Variance[i]) + (1-beta2)*g*g
 		a.Mean[i], a.Variance[i] = flush(mean), flush(variance)
-		weights[i] -= float32(rate * mean * unbias1 / (math.Sqrt(variance*unbias2) + epsilon))
+		weights[i] -= units[i] * float32(rate*mean*unbias1/(math.Sqrt(variance*unbias2)+epsilon))
 	}
 	clear(gradient)
 }

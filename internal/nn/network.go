@@ -56,6 +56,14 @@ func (s Shape) Init(rng *rand.Rand) []float32 {
 	return weights
 }
 
+// ScaleOutput changes weights so that the output is multiplied by a factor.
+func (s Shape) ScaleOutput(weights []float32, factor float32) {
+	blas32.Implementation().Sscal(s.Inputs, factor, weights, 1)
+	if head := s.head(weights); len(s.Hidden) > 0 {
+		blas32.Implementation().Sscal(len(head), factor, head, 1)
+	}
+}
+
 // width returns the number of inputs to hidden layer l, or to the output after the last.
 func (s Shape) width(l int) int {
 	if l == 0 {
@@ -95,9 +103,14 @@ func (b *Batch) Reset() { b.rows, b.layers[0] = 0, b.layers[0][:0] }
 func (b *Batch) Len() int { return b.rows }
 
 // Add appends rows of Inputs numbers each.
-func (b *Batch) Add(rows []float32) {
-	b.layers[0] = append(b.layers[0][:b.rows*b.shape.Inputs], rows...)
-	b.rows += len(rows) / b.shape.Inputs
+func (b *Batch) Add(rows []float32) { copy(b.Grow(len(rows)/b.shape.Inputs), rows) }
+
+// Grow appends so many rows of zeros, and returns them to be filled in.
+func (b *Batch) Grow(rows int) []float32 {
+	from, n := b.rows*b.shape.Inputs, rows*b.shape.Inputs
+	b.layers[0], b.rows = slices.Grow(b.layers[0][:from], n)[:from+n], b.rows+rows
+	clear(b.layers[0][from:])
+	return b.layers[0][from:]
 }
 
 // Forward returns the output for each row. The slice is the batch's own.

@@ -111,7 +111,7 @@ func TestAdamFirstStepIsTheRate(t *testing.T) {
 	// After one step the unbiased moments are g and g², so each weight moves by the rate.
 	weights, gradient := []float32{1, 1, 1}, []float32{30, -40, 0}
 	var adam Adam
-	adam.Step(weights, gradient, 0.25, 5)
+	adam.Step(weights, gradient, slices.Repeat([]float32{1}, len(weights)), 0.25, 5)
 	if !slices.Equal(weights, []float32{0.75, 1.25, 1}) || !slices.Equal(gradient, []float32{0, 0, 0}) {
 		t.Errorf("weights %v, gradient %v", weights, gradient)
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/sidetable"
 	"github.com/joulegym/joulegym/internal/units"
-	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
 // Holding is planned in slots of time.

@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/sidetable"
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
 // load is what is believed of the CPU use of a VM, or of several that vary independently.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/sidetable"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/heuristic"
-	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
 // Options are the settings of the policy.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
-	"github.com/joulegym/joulegym/policies/internal/sidetable"
+	"github.com/joulegym/joulegym/env/sidetable"
 )
 
 // FirstFit takes the lowest-numbered host that fits.

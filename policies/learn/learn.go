@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"math/rand/v2"
+	"sort"
 	"strconv"
 	"time"
 
@@ -21,10 +22,13 @@ type Algorithm struct {
 	Name, Doc string
 	// Start returns a learner that has not trained yet.
 	Start func(context.Context, *Task) (Learner, error)
-	// Load checks the JSON of a Learner.Model, and returns what makes its policy for each episode.
-	Load func(model json.RawMessage) (func() env.Policy, error)
-	// Kinds are the decisions that its policies take. Migrate is added where Task.Migrates is set.
+	// Load checks the JSON of a Learner.Model, and returns what makes its policy for each episode. It is
+	// given the registered feature sets.
+	Load func(model json.RawMessage, sets []env.Features) (func() env.Policy, error)
+	// Kinds are the decisions that its policies take, unless it has a Budget.
 	Kinds env.Kind
+	// Budget, if set, picks its section of the settings, which then says what it learns and starts from.
+	Budget func(*Settings) *Budget
 }
 
 // Learner is a training run. It must repeat exactly from the task's seed at any number of workers.
@@ -48,9 +52,12 @@ type Task struct {
 	Jobs []workload.Job
 	End  time.Duration
 
-	Migrates bool
-	Seed     int64
-	Workers  int
+	Kinds       env.Kind          // the decisions to learn
+	FeatureSets []env.Features    // all that are registered
+	Teacher     func() env.Policy // what Budget.Start names; nil for zero
+
+	Seed    int64
+	Workers int
 }
 
 // Rand returns the generator for one purpose in one iteration, and so needs no saving.
@@ -70,16 +77,44 @@ func (t *Task) Each(ctx context.Context, n int, do func(i int) error) error {
 type Outcome struct {
 	Reward float64
 	Steps  int
+	// Work is what it took to play, counted from its jobs and decisions. The unit is about a microsecond.
+	Work float64
+}
+
+// OutcomeOf sums up an episode that a policy has played for so many steps, to its end or not.
+func OutcomeOf(e *env.Env, p env.Policy, episode env.Episode, steps int) Outcome {
+	// These are the rough costs of setting up a host, simulating a job, a step, a change of use and a scored row.
+	const host, job, step, sample, row = 0.15, 0.55, 0.15, 0.05, 0.085
+	o := Outcome{Reward: e.Return(), Steps: steps, Work: host*float64(e.Observation().Size()) + step*float64(steps)}
+	jobs, now := episode.Workload.Jobs, e.Observation().Now()
+	for i := 0; i < len(jobs) && jobs[i].Arrival <= now; i++ {
+		o.Work += job
+		if d := jobs[i].Detail; d != nil {
+			o.Work += sample * float64(sort.Search(len(d.Usage), func(u int) bool { return d.Usage[u].After > now-jobs[i].Arrival }))
+		}
+	}
+	if counted, ok := p.(interface{ Rated() int }); ok {
+		o.Work += row * float64(counted.Rated())
+	}
+	return o
+}
+
+// TotalWork adds up the work of some outcomes.
+func TotalWork(outcomes []Outcome) (work float64) {
+	for _, o := range outcomes {
+		work += o.Work
+	}
+	return work
 }
 
 // Play plays every episode with each of several policies. The outcomes are by policy, then episode.
 func (t *Task) Play(ctx context.Context, policies int, policy func(i int) env.Policy, episodes []env.Episode) ([]Outcome, error) {
 	outcomes := make([]Outcome, policies*len(episodes))
 	return outcomes, t.Each(ctx, len(outcomes), func(i int) error {
-		e := env.New(t.Config)
-		steps, err := Play(ctx, e, policy(i/len(episodes)), episodes[i%len(episodes)], e.Step)
+		e, p, episode := env.New(t.Config), policy(i/len(episodes)), episodes[i%len(episodes)]
+		steps, err := Play(ctx, e, p, episode, e.Step)
 		if err == nil {
-			outcomes[i] = Outcome{e.Return(), steps}
+			outcomes[i] = OutcomeOf(e, p, episode, steps)
 		}
 		return err
 	})

@@ -17,8 +17,8 @@ const (
 	CheckpointFile = "checkpoint.json" // only until it has finished
 )
 
-// Version is the version of the model and checkpoint files.
-const Version = 1
+// Version is the version of the model and checkpoint files. Models of version 1 are read too.
+const Version = 2
 
 const maxFileBytes = 256 << 20
 
@@ -29,7 +29,7 @@ type Model struct {
 	Origin
 
 	Kernel           string  `json:"kernel"`
-	Iteration        int     `json:"iteration"` // after which it was the best on validation
+	Iteration        int     `json:"iteration"` // after which it was kept
 	ValidationReward float64 `json:"validation_reward"`
 
 	Policy json.RawMessage `json:"policy"`
@@ -47,6 +47,17 @@ type Origin struct {
 	// The windows are nil where the jobs were generated, from seeds that no run uses.
 	Train      *Window `json:"train_window"`
 	Validation *Window `json:"validation_window"`
+	// Earlier is what else it has learned from: the model that it started from, and further traces.
+	Earlier []Origin `json:"earlier,omitempty"`
+}
+
+// Lineage returns the origin and all the earlier ones.
+func (o *Origin) Lineage() []*Origin {
+	all := []*Origin{o}
+	for i := range o.Earlier {
+		all = append(all, o.Earlier[i].Lineage()...)
+	}
+	return all
 }
 
 // Window is a stretch of a trace.
@@ -79,8 +90,8 @@ func ReadModel(path string) (*Model, error) {
 	m := &Model{}
 	err := readJSON(path, m)
 	switch {
-	case m.Version != Version && m.Version != 0:
-		return nil, fmt.Errorf("%s: this joulegym reads models of version %d, not %d", path, Version, m.Version)
+	case m.Version > Version || m.Version < 0:
+		return nil, fmt.Errorf("%s: this joulegym reads models of versions 1 to %d, not %d", path, Version, m.Version)
 	case err != nil:
 		return nil, err
 	case m.Version == 0 || m.Policy == nil:

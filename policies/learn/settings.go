@@ -1,9 +1,12 @@
 package learn
 
+import "github.com/joulegym/joulegym/env"
+
 // Settings are the learners' part of a scenario's training section. docs/training.md describes them.
 type Settings struct {
-	Features []string `yaml:"features,omitempty"`      // empty chooses by the objective
-	Trim     float64  `yaml:"trim" min:"0" max:"0.49"` // share of validation episodes left out at each end
+	Features  []string `yaml:"features,omitempty"`              // a kind of decision that none describes gets its default sets
+	Shortlist int      `yaml:"shortlist" min:"4" max:"1000000"` // about the most candidates that are rated in a decision
+	Trim      float64  `yaml:"trim" min:"0" max:"0.49"`         // share of validation episodes left out at each end
 
 	CMAES CMAES `yaml:"cmaes"`
 	PPO   PPO   `yaml:"ppo"`
@@ -11,12 +14,32 @@ type Settings struct {
 	FAL   FAL   `yaml:"fal"`
 }
 
-// Budget is what every learner's section has.
+// Budget is what the section of each of the scorer's learners has.
 type Budget struct {
 	Iterations int    `yaml:"iterations" min:"0" max:"1000000"`
-	Jobs       int    `yaml:"jobs" min:"1" max:"10000000"` // in the episodes drawn for an iteration, about
+	Jobs       int    `yaml:"jobs" min:"0" max:"10000000"` // in the episodes of an iteration, about; 0 suits them to the scenario
 	Hidden     []int  `yaml:"hidden"`
-	Start      string `yaml:"start" oneof:"preset zero"`
+	Start      string `yaml:"start"` // Zero, a policy to imitate, or a model to go on from
+
+	Place   bool  `yaml:"place"`
+	Migrate *bool `yaml:"migrate,omitempty"` // nil leaves it to the scenario
+	Admit   bool  `yaml:"admit"`
+}
+
+// Zero is the Start of a learner that knows nothing.
+const Zero = "zero"
+
+// Kinds returns the decisions to learn, given whether migration is among them by default.
+func (b *Budget) Kinds(migrates bool) (kinds env.Kind) {
+	if b.Migrate != nil {
+		migrates = *b.Migrate
+	}
+	for kind, learned := range map[env.Kind]bool{env.Place: b.Place, env.Migrate: migrates, env.Admit: b.Admit} {
+		if learned {
+			kinds |= kind
+		}
+	}
+	return kinds
 }
 
 // CMAES sets policy search.
@@ -29,10 +52,10 @@ type CMAES struct {
 // Gradient is what the learners that follow gradients share.
 type Gradient struct {
 	Budget       `yaml:",inline"`
-	LearningRate float64 `yaml:"learning_rate" above:"0" max:"1"`
-	Discount     float64 `yaml:"discount" min:"0" max:"1"`
-	Batch        int     `yaml:"batch" min:"4" max:"1000000"`
-	Horizon      int     `yaml:"horizon" min:"1" max:"1000000"` // decisions, after which a roll-out is cut short
+	LearningRate float64  `yaml:"learning_rate" above:"0" max:"1"`
+	Discount     *float64 `yaml:"discount,omitempty" min:"0" max:"1"` // for each new job; nil suits it to how long jobs stay
+	Batch        int      `yaml:"batch" min:"4" max:"1000000"`
+	Horizon      int      `yaml:"horizon" min:"1" max:"1000000"` // decisions, after which a roll-out is cut short
 }
 
 // PPO sets proximal policy optimisation.
@@ -62,14 +85,16 @@ type FAL struct {
 
 // Defaults returns the settings of a scenario that gives none.
 func Defaults() Settings {
+	budget := Budget{Iterations: 100, Start: Zero, Place: true}
 	return Settings{
-		CMAES: CMAES{Budget: Budget{Iterations: 30, Jobs: 20_000, Start: "preset"}, Population: 24, Spread: 0.25},
+		Shortlist: 24,
+		CMAES:     CMAES{Budget: budget, Population: 24, Spread: 1},
 		PPO: PPO{
-			Gradient: Gradient{Budget: Budget{Iterations: 60, Jobs: 6000, Start: "preset"}, LearningRate: 0.002, Discount: 0.99, Batch: 2048, Horizon: 8000},
-			Repeats:  8, Epochs: 1, Lambda: 1, Clip: 0.2, Temperature: 0.1,
+			Gradient: Gradient{Budget: budget, LearningRate: 0.02, Batch: 2048, Horizon: 1_000_000},
+			Repeats:  4, Epochs: 1, Lambda: 1, Clip: 0.2, Temperature: 1,
 		},
 		DQN: DQN{
-			Gradient:    Gradient{Budget: Budget{Iterations: 60, Jobs: 12_000, Start: "preset"}, LearningRate: 0.003, Discount: 0.98, Batch: 256, Horizon: 8000},
+			Gradient:    Gradient{Budget: budget, LearningRate: 0.003, Batch: 256, Horizon: 8000},
 			Exploration: 0.3, Lookahead: 1, Replay: 4, Updates: 60,
 		},
 		FAL: FAL{Iterations: 3, Jobs: 200_000},

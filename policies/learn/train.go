@@ -6,13 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/internal/nn"
 	"github.com/joulegym/joulegym/internal/trimmed"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 const (
@@ -44,6 +48,7 @@ type checkpoint struct {
 	ID      string
 	Curve   []Point
 	Best    *Model
+	Leader  []float64 // the validation rewards, by episode, of the policy whose mean was highest
 	Learner json.RawMessage
 }
 
@@ -64,8 +69,8 @@ func readCheckpoint(dir, id string) (*checkpoint, error) {
 	return c, nil
 }
 
-// Train trains, going on from the checkpoint in Dir if it is this training's, and writes the model
-// that did best on validation. The result is the same whether or not it was interrupted.
+// Train trains, going on from the checkpoint in Dir if it is this training's, and writes the latest model
+// that was not clearly worse on validation than the best. The result is the same whether or not it was interrupted.
 func (r *Run) Train(ctx context.Context) (*Model, error) {
 	began := time.Now()
 	learner, err := r.Algorithm.Start(ctx, r.Task)
@@ -107,13 +112,13 @@ func (r *Run) Train(ctx context.Context) (*Model, error) {
 
 // advance adds the next point to a checkpoint, which it leaves as it was if it fails.
 func (r *Run) advance(ctx context.Context, learner Learner, c *checkpoint, began time.Time) error {
-	p, best, total := Point{Iteration: len(c.Curve)}, c.Best, learner.Iterations()
+	p, best, leader, total := Point{Iteration: len(c.Curve)}, c.Best, c.Leader, learner.Iterations()
 	if p.Iteration > 0 {
 		outcomes, err := learner.Iterate(ctx, p.Iteration-1)
 		if err != nil {
 			return err
 		}
-		p.Steps, p.Train = c.Curve[p.Iteration-1].Steps, new(r.Task.score(outcomes))
+		p.Steps, p.Train = c.Curve[p.Iteration-1].Steps, new(r.Task.score(rewardsOf(outcomes)))
 		for _, o := range outcomes {
 			p.Steps += int64(o.Steps)
 		}
@@ -123,11 +128,15 @@ func (r *Run) advance(ctx context.Context, learner Learner, c *checkpoint, began
 		return fmt.Errorf("%s diverged in iteration %d; try a lower learning rate: %w", r.Algorithm.Name, p.Iteration, err)
 	}
 	if p.Iteration == 0 || p.Iteration*validations/total > (p.Iteration-1)*validations/total {
-		m, err := r.validate(ctx, learner)
+		m, rewards, err := r.validate(ctx, learner)
 		if err != nil {
 			return err
 		}
-		if m.Iteration, p.Validation = p.Iteration, &m.ValidationReward; best == nil || m.ValidationReward >= best.ValidationReward {
+		m.Iteration, p.Validation = p.Iteration, &m.ValidationReward
+		if best == nil || m.ValidationReward >= r.Task.score(leader) {
+			leader = rewards
+		}
+		if !r.Task.clearlyWorse(rewards, leader) {
 			best = m
 		}
 	}
@@ -136,30 +145,43 @@ func (r *Run) advance(ctx context.Context, learner Learner, c *checkpoint, began
 	if err := r.Report(curve, total); err != nil {
 		return err
 	}
-	c.Curve, c.Best, c.Learner = curve, best, state
+	c.Curve, c.Best, c.Leader, c.Learner = curve, best, leader, state
 	return nil
 }
 
 // validate measures the learner's policy as it would be read back from a file.
-func (r *Run) validate(ctx context.Context, learner Learner) (*Model, error) {
+func (r *Run) validate(ctx context.Context, learner Learner) (m *Model, rewards []float64, err error) {
 	stored, err := json.Marshal(learner.Model())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	policy, err := r.Algorithm.Load(stored)
+	policy, err := r.Algorithm.Load(stored, r.Task.FeatureSets)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	outcomes, err := r.Task.Play(ctx, 1, func(int) env.Policy { return policy() }, r.Task.Validation)
+	rewards = rewardsOf(outcomes)
 	return &Model{Version: Version, Algorithm: r.Algorithm.Name, Origin: r.Origin, Kernel: nn.Kernel(),
-		ValidationReward: r.Task.score(outcomes), Policy: stored}, err
+		ValidationReward: r.Task.score(rewards), Policy: stored}, rewards, err
+}
+
+func rewardsOf(outcomes []Outcome) (rewards []float64) {
+	for _, o := range outcomes {
+		rewards = append(rewards, o.Reward)
+	}
+	return rewards
 }
 
 // score returns the mean reward, without the task's share of the best and worst episodes.
-func (t *Task) score(outcomes []Outcome) float64 {
-	rewards := make([]float64, len(outcomes))
-	for i, o := range outcomes {
-		rewards[i] = o.Reward
+func (t *Task) score(rewards []float64) float64 { return trimmed.Mean(slices.Clone(rewards), t.Trim) }
+
+// clearlyWorse reports whether rewards score below a leader's on the same episodes by more than two standard
+// errors of their difference. The best of ten noisy scores is often just the luckiest, and a policy that has
+// trained for longer is otherwise the better guess.
+func (t *Task) clearlyWorse(rewards, leader []float64) bool {
+	noise := 0.0
+	if n := len(rewards); n > 1 {
+		noise = stat.StdDev(floats.SubTo(make([]float64, n), rewards, leader), nil) / math.Sqrt(float64(n))
 	}
-	return trimmed.Mean(rewards, t.Trim)
+	return t.score(rewards) < t.score(leader)-2*noise
 }

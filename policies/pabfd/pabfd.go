@@ -11,9 +11,9 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/sidetable"
 	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/policies/internal/plan"
-	"github.com/joulegym/joulegym/policies/internal/sidetable"
 	"github.com/joulegym/joulegym/power"
 )
 

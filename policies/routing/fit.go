@@ -5,7 +5,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
-	"github.com/joulegym/joulegym/policies/internal/sidetable"
+	"github.com/joulegym/joulegym/env/sidetable"
 )
 
 // EvenFit takes the host that is left with the least, and most even, room: the least sum of the mean

@@ -142,7 +142,7 @@ func (t *trainer) Iterate(ctx context.Context, i int) (outcomes []learn.Outcome,
 	return outcomes, nil
 }
 
-func load(stored json.RawMessage) (func() env.Policy, error) {
+func load(stored json.RawMessage, _ []env.Features) (func() env.Policy, error) {
 	m := &model{}
 	if err := json.Unmarshal(stored, m); err != nil {
 		return nil, err

@@ -210,7 +210,7 @@ func TestSavedTablesGiveAHeadStart(t *testing.T) {
 		t.Fatal(err)
 	}
 	stored, _ := json.Marshal(learner.Model())
-	trained, err := algorithm.Load(stored)
+	trained, err := algorithm.Load(stored, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -229,7 +229,7 @@ func TestABrokenModelIsRefused(t *testing.T) {
 		``, `{"routes": {"1": null}}`, `{"local": {"-1": {"q": [0], "pi": [1]}}}`, `{"local": {"100": {"q": [0], "pi": [1]}}}`,
 		`{"neighbours": [1, 2], "routes": {"1": {"q": [0, 0], "pi": [1, 1]}}}`,
 	} {
-		if _, err := routing.Algorithm().Load([]byte(`{"sites": [` + site + `]}`)); err == nil {
+		if _, err := routing.Algorithm().Load([]byte(`{"sites": [`+site+`]}`), nil); err == nil {
 			t.Errorf("%s was accepted", site)
 		}
 	}

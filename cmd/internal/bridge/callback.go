@@ -42,7 +42,11 @@ func (c *Conn) Functions(others *policies.Registry, fail func(error)) (*policies
 			return nil, err
 		}
 		f.conn, f.fail, f.view = c, fail, &view{needs: env.Needs{Kinds: features.Kind}}
-		all.Add(policies.Simple(f.Name, "a Python function", func() *call { return &call{function: f} }))
+		all.Add(policies.Simple(f.Name, "a Python function", func() *call {
+			c := &call{function: f}
+			c.opened = features.With(&c.Memory)
+			return c
+		}))
 	}
 	return all, nil
 }
@@ -53,7 +57,9 @@ func (c *Conn) Finish() error { return c.send(nil) }
 // call is a function in one episode.
 type call struct {
 	*function
-	begun bool
+	env.Memory
+	opened env.Features
+	begun  bool
 }
 
 func (f *function) Needs() env.Needs { return f.needs }
@@ -82,7 +88,7 @@ func (f *function) Suits(c *env.Config) error {
 func (c *call) Act(o *env.Observation) env.Action {
 	if !c.begun {
 		c.begin()
-		c.begun = true
+		c.set, c.begun = c.opened, true
 	}
 	if err := c.ask(o); err != nil {
 		c.fail(err)

@@ -116,10 +116,10 @@ func (s *server) reset(at start) error {
 	e, span := &s.copies[at.Copy], s.spans[at.Window]
 	e.trial = experiments.Trial{Scenario: s.scenario, Policy: &experiments.Contender{Spec: "python"}, Seed: at.Seed, Span: span,
 		Windows: []experiments.Window{{ID: experiments.RunID(s.scenario.Name, at.Seed, at.Window, span), Index: at.Window, Span: span}}}
-	var listener env.Listener
+	var listener env.Listener = e.remember()
 	if s.teachers != nil {
 		e.teacher = &teacher{policy: s.teachers.New()}
-		listener, _ = e.teacher.policy.(env.Listener)
+		listener, _ = env.Watched(e.teacher.policy, listener).(env.Listener)
 	}
 	e.env.Control(e.needs, listener)
 	jobs, err := s.scenario.Episode(at.Seed, span)

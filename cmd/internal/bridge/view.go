@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/internal/suggest"
 )
 
@@ -17,7 +19,7 @@ const maxListed = 1 << 20
 // Role says which decision Python takes, and how it sees it.
 type Role struct {
 	Decision string `json:"decision"`
-	Features string `json:"features"` // empty means the decision's first set
+	Features string `json:"features"` // names joined by +; empty means the decision's basic set
 	MaxVMs   int    `json:"max_vms"`  // shown in a migrate or admit decision
 	// Eager routes each job on arrival, or reviews after every change. If nil, Python is asked when
 	// the policy that it learns from or replaces would be.
@@ -70,19 +72,22 @@ func newView(r Role, c *env.Config, teacher env.Policy) (*view, error) {
 }
 
 func (r Role) features() (env.Features, error) {
-	var decisions, names []string
-	for _, f := range env.FeatureSets() {
-		if decisions = append(decisions, f.Kind.String()); f.Kind.String() != r.Decision {
-			continue
-		}
-		if names = append(names, f.Name); r.Features == "" || r.Features == f.Name {
-			return f, nil
+	var decisions []string
+	for _, basic := range env.FeatureSets() {
+		decisions = append(decisions, basic.Kind.String())
+		switch {
+		case basic.Kind.String() != r.Decision:
+		case r.Features == "":
+			return basic, nil
+		default:
+			sets, err := features.Find(features.OfKind(features.Sets(), basic.Kind), strings.Split(r.Features, "+"))
+			if err != nil {
+				return env.Features{}, err
+			}
+			return features.Join(sets), nil
 		}
 	}
-	if names == nil {
-		return env.Features{}, suggest.Unknown("decision", r.Decision, decisions)
-	}
-	return env.Features{}, suggest.Unknown("feature set", r.Features, names)
+	return env.Features{}, suggest.Unknown("decision", r.Decision, decisions)
 }
 
 func largestPool(c *env.Config, global bool) (largest int) {
@@ -105,6 +110,7 @@ func (v *view) listsVMs() bool { return v.needs.Kinds&(env.Migrate|env.Admit) !=
 // window is a view of one copy's decisions, in its rows of a sheet.
 type window struct {
 	*view
+	set    env.Features // the view's, for the episode under way
 	sheet  *sheet
 	index  int
 	matrix []float32
@@ -115,6 +121,13 @@ type window struct {
 
 func (v *view) window(s *sheet, i int) window {
 	return window{view: v, sheet: s, index: i, matrix: row(s, s.observations, i), mask: row(s, s.masks, i)}
+}
+
+// remember gives the features a new memory, which must hear the events of the next episode.
+func (w *window) remember() *env.Memory {
+	memory := &env.Memory{}
+	w.set = w.features.With(memory)
+	return memory
 }
 
 // begin clears the rows for a new episode. One without decisions accepts any action.
@@ -129,9 +142,9 @@ func (w *window) begin() {
 // show writes the open decision. Actions that stand for nothing have a row of zeros, and are masked.
 func (w *window) show(o *env.Observation) {
 	w.sheet.times[w.index], w.sheet.sites[w.index] = o.Now().Seconds(), int64(o.Site())
-	width := len(w.features.Columns)
+	width := len(w.set.Columns)
 	if !w.listsVMs() {
-		w.features.Fill(o, w.matrix)
+		w.set.Fill(o, w.matrix)
 		n := len(o.Mask(w.mask[:0]))
 		clear(w.matrix[n*width:])
 		clear(w.mask[n:])
@@ -141,7 +154,7 @@ func (w *window) show(o *env.Observation) {
 	clear(w.matrix)
 	clear(w.mask)
 	for a, c := range w.listed {
-		w.features.Row(o, c, w.matrix[a*width:][:width])
+		w.set.Row(o, c, w.matrix[a*width:][:width])
 		w.mask[a] = o.Allowed(c)
 	}
 	w.mask[w.actions-1] = true

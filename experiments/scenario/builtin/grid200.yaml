@@ -43,7 +43,4 @@ agents:
   idle_shutdown: {after: 300s, hosts_to: sleep}
 measure: {sample_every: 60s}
 policies:
-  compare: [first-fit, best-fit, worst-fit, least-power, cmaes]
-training:
-  # A few seconds' worth: each generation meets one day.
-  cmaes: {iterations: 10, population: 8, jobs: 10000, start: zero, spread: 1}
+  compare: [first-fit, best-fit, worst-fit, least-power, 'cmaes:iterations=20']

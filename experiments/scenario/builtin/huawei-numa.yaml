@@ -26,8 +26,5 @@ training:
   validation: {first_job: 50000, jobs: 20000}
   episode: {after_block: 40}
   trim: 0.1
-  cmaes: {spread: 0.15}
-  ppo: {start: zero, discount: 1}
-  dqn: {start: zero, discount: 0.998}
 policies:
   compare: [first-fit, balance-fit]

@@ -1,87 +1,93 @@
-// Package cmaes searches the scorer's weights directly with CMA-ES (Hansen and Ostermeier, 2001), in
-// gonum's implementation. It needs only each episode's total reward, so it is not troubled by a
-// decision whose cost comes days later.
+// Package cmaes searches the scorer's weights directly with CMA-ES (Hansen and Ostermeier, 2001). It needs
+// only each episode's total reward, so it is not troubled by a decision whose cost comes days later.
 package cmaes
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/policies/learn"
 	"github.com/joulegym/joulegym/policies/learn/scorer"
+	"gonum.org/v1/gonum/floats"
 )
 
-// mostWeights keeps the covariance matrix, and its update, within reason.
-const mostWeights = 2000
+const (
+	mostWeights    = 2000 // keeps the covariance matrix, and its update, within reason
+	generationWork = 1e6  // what a generation may take, unless the settings give its jobs
+	leastShare     = 0.1  // of the newest centre in their moving mean
+)
 
 // Algorithm returns policy search.
 func Algorithm() learn.Algorithm {
-	return scorer.Algorithm("cmaes", "policy search over the scorer's weights with CMA-ES", start)
+	return scorer.Algorithm("cmaes", "policy search over the scorer's weights with CMA-ES", func(s *learn.Settings) *learn.Budget { return &s.CMAES.Budget }, start)
 }
 
 type learner struct {
 	trainee *scorer.Trainee
+	free    []int // the weights that are searched
 	search  *search
-	told    int // generations that search has heard
 
-	// Losses holds each generation's results. gonum keeps its state to itself, so a resumed search
-	// is told them again, which brings it to the same place.
+	scorer.Pace
+	// Losses holds each generation's results. A resumed search is told them again, which brings it to the same
+	// place, and they are far smaller than its covariance.
 	Losses [][]float64
 	// Average is a moving mean of the search's centre. Noisy results make the centre wander about
 	// the optimum, and its mean is closer.
-	Average []float32
+	Average []float64
 }
 
-func start(ctx context.Context, t *learn.Task) (learn.Learner, error) {
-	trainee, err := scorer.NewTrainee(ctx, t, t.CMAES.Budget)
-	if err != nil {
-		return nil, err
+func start(trainee *scorer.Trainee) (learn.Learner, error) {
+	l := &learner{trainee: trainee}
+	for j, unit := range trainee.Units {
+		if unit > 0 {
+			l.free = append(l.free, j)
+		}
 	}
-	n := len(trainee.Initial.Weights)
-	if n > mostWeights {
-		return nil, fmt.Errorf("cmaes can search at most %d weights, and training.cmaes.hidden makes %d", mostWeights, n)
+	if len(l.free) > mostWeights {
+		return nil, fmt.Errorf("cmaes can search at most %d weights, and training.cmaes.hidden makes %d", mostWeights, len(l.free))
 	}
-	return &learner{trainee: trainee, search: newSearch(n, t.CMAES.Population, t.Rand("search")), Average: slices.Clone(trainee.Initial.Weights)}, nil
+	// Where no decision offers a choice, there is one dimension that changes nothing.
+	l.Average = make([]float64, max(len(l.free), 1))
+	l.search = newSearch(len(l.Average), trainee.Task.CMAES.Population, trainee.Task.CMAES.Spread)
+	return l, nil
 }
 
 func (l *learner) Iterations() int { return l.trainee.Iterations() }
 
-func (l *learner) Model() any { return l.trainee.Initial.With(l.Average) }
+func (l *learner) Model() any { return l.model(l.Average) }
+
+// model returns the scorer at a point of the search.
+func (l *learner) model(point []float64) *scorer.Model {
+	weights := slices.Clone(l.trainee.Initial.Weights)
+	for i, j := range l.free {
+		weights[j] += float32(point[i]) * l.trainee.Units[j]
+	}
+	return l.trainee.Initial.With(weights)
+}
 
 func (l *learner) Iterate(ctx context.Context, i int) ([]learn.Outcome, error) {
-	t, episodes := l.trainee.Task, l.trainee.Episodes(i)
-	members := l.ask()
+	t := l.trainee.Task
+	for l.search.generation < i {
+		l.search.ask(t.Rand("search", l.search.generation))
+		l.search.tell(l.Losses[l.search.generation])
+	}
+	members := l.search.ask(t.Rand("search", i))
 	// The whole generation meets the same arrivals, so its ranking owes little to their luck.
-	outcomes, err := t.Play(ctx, len(members), func(m int) env.Policy { return l.trainee.Initial.With(members[m]).Policy() }, episodes)
+	episodes := l.Episodes(l.trainee, i, generationWork/float64(len(members)))
+	outcomes, err := t.Play(ctx, len(members), func(m int) env.Policy { return l.model(members[m]).Policy() }, episodes)
 	if err != nil {
 		return nil, err
 	}
-	losses := ranks(outcomes, len(episodes))
-	l.Losses = append(l.Losses, losses)
-	share := float32(max(0.15, 2/float64(i+2)))
-	for j, w := range centre(members, losses) {
-		l.Average[j] += share * (w - l.Average[j])
-	}
+	l.Note(episodes, outcomes)
+	l.Losses = append(l.Losses, ranks(outcomes, len(episodes)))
+	l.search.tell(l.Losses[i])
+	share := max(leastShare, 3/float64(i+3))
+	floats.Scale(1-share, l.Average)
+	floats.AddScaled(l.Average, share, l.search.mean.RawVector().Data)
 	return outcomes, nil
-}
-
-// ask returns the weights of the next generation's members.
-func (l *learner) ask() [][]float32 {
-	for ; l.told < len(l.Losses); l.told++ {
-		l.search.tell(l.Losses[l.told])
-	}
-	members := make([][]float32, len(l.search.tasks))
-	for m, task := range l.search.tasks {
-		members[m] = slices.Clone(l.trainee.Initial.Weights)
-		for j, step := range task.X {
-			members[m][j] += float32(step * l.trainee.Task.CMAES.Spread)
-		}
-	}
-	return members
 }
 
 // ranks returns each member's loss: how often others beat it, over the episodes. Rewards differ by
@@ -94,22 +100,4 @@ func ranks(outcomes []learn.Outcome, episodes int) []float64 {
 		}
 	}
 	return losses
-}
-
-// centre returns the weighted mean of the better half of a generation, as CMA-ES takes it.
-func centre(members [][]float32, losses []float64) []float32 {
-	order := make([]int, len(members))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(losses[a], losses[b]) })
-	mean, total := make([]float32, len(members[0])), float32(0)
-	for rank, m := range order[:len(order)/2] {
-		weight := float32(math.Log((float64(len(order)/2) + 0.5) / float64(rank+1)))
-		total += weight
-		for j, w := range members[m] {
-			mean[j] += weight / total * (w - mean[j])
-		}
-	}
-	return mean
 }

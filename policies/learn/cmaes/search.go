@@ -1,53 +1,111 @@
 package cmaes
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
-	"runtime"
+	"slices"
 
-	"gonum.org/v1/gonum/optimize"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
-// search turns gonum's CMA-ES, which wants to drive the evaluations, into one that is asked for a
-// generation and told its losses. It starts from a standard normal distribution.
+// search is CMA-ES with the constants and the names of Hansen's tutorial (arXiv 1604.00772), and positive
+// weights only. The square root of the covariance that it samples with is the Cholesky factor.
 type search struct {
-	asked   chan optimize.Task
-	answers chan optimize.Task
-	tasks   []optimize.Task
+	mean       *mat.VecDense
+	sigma      float64
+	covariance *mat.SymDense
+	root       mat.TriDense
+	pathC      *mat.VecDense // where the mean has been going
+	pathSigma  *mat.VecDense // the same, as if the covariance were the identity
+	generation int
+
+	weights                            []float64 // of the better half of a generation
+	muEff, cSigma, dSigma, cC, c1, cMu float64
+
+	// The last generation: its standard normal draws z, and the steps y that the covariance makes of them.
+	normal, steps []*mat.VecDense
 }
 
-func newSearch(dimensions, population int, rng *rand.Rand) *search {
-	s := &search{make(chan optimize.Task, population), make(chan optimize.Task, population), make([]optimize.Task, population)}
-	// gonum samples without its step size, which only scales the covariance update: 1 leaves that as published.
-	method := &optimize.CmaEsChol{InitStepSize: 1, Population: population, StopLogDet: math.NaN(), ForgetBest: true, Src: rng}
-	method.Init(dimensions, population)
-	slots := make([]optimize.Task, population)
-	for i := range slots {
-		slots[i].Location = &optimize.Location{X: make([]float64, dimensions)}
+// newSearch returns a search from a normal distribution about zero.
+func newSearch(dimensions, population int, sigma float64) *search {
+	vector := func() *mat.VecDense { return mat.NewVecDense(dimensions, nil) }
+	s := &search{mean: vector(), sigma: sigma, covariance: mat.NewSymDense(dimensions, nil), pathC: vector(), pathSigma: vector()}
+	for i := range dimensions {
+		s.covariance.SetSym(i, i, 1)
 	}
-	go method.Run(s.asked, s.answers, slots)
-	runtime.AddCleanup(s, func(answers chan optimize.Task) {
-		answers <- optimize.Task{Op: optimize.PostIteration}
-		close(answers)
-	}, s.answers)
-	s.receive()
+	s.factorize()
+	for range population {
+		s.normal, s.steps = append(s.normal, vector()), append(s.steps, vector())
+	}
+	for rank := range population / 2 {
+		s.weights = append(s.weights, math.Log(float64(population+1)/2/float64(rank+1)))
+	}
+	floats.Scale(1/floats.Sum(s.weights), s.weights)
+	n, mu := float64(dimensions), 1/floats.Dot(s.weights, s.weights)
+	s.muEff, s.cSigma, s.cC = mu, (mu+2)/(n+mu+5), (4+mu/n)/(n+4+2*mu/n)
+	s.dSigma = 1 + 2*max(0, math.Sqrt((mu-1)/(n+1))-1) + s.cSigma
+	s.c1 = 2 / ((n+1.3)*(n+1.3) + mu)
+	s.cMu = min(1-s.c1, 2*(mu-2+1/mu)/((n+2)*(n+2)+mu))
 	return s
 }
 
-func (s *search) receive() {
-	for i := range s.tasks {
-		s.tasks[i] = <-s.asked
+// factorize keeps the last root if rounding has left the covariance without one.
+func (s *search) factorize() {
+	var cholesky mat.Cholesky
+	if cholesky.Factorize(s.covariance) {
+		cholesky.LTo(&s.root)
 	}
 }
 
-// tell answers the open generation, and opens the next.
-func (s *search) tell(losses []float64) {
-	for i, task := range s.tasks {
-		task.F = losses[i]
-		s.answers <- task
+// ask draws a generation.
+func (s *search) ask(rng *rand.Rand) (members [][]float64) {
+	for k, z := range s.normal {
+		for i := range z.Len() {
+			z.SetVec(i, rng.NormFloat64())
+		}
+		s.steps[k].MulVec(&s.root, z)
+		var x mat.VecDense
+		x.AddScaledVec(s.mean, s.sigma, s.steps[k])
+		members = append(members, x.RawVector().Data)
 	}
-	next := <-s.asked
-	next.Op = optimize.MajorIteration // also where gonum would give up, its distribution having collapsed
-	s.answers <- next
-	s.receive()
+	return members
+}
+
+// tell updates the distribution from the losses of the generation that was last drawn.
+func (s *search) tell(losses []float64) {
+	order := make([]int, len(losses))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(losses[a], losses[b]) })
+	n := float64(s.mean.Len())
+	z, y := mat.NewVecDense(s.mean.Len(), nil), mat.NewVecDense(s.mean.Len(), nil)
+	for rank, w := range s.weights {
+		z.AddScaledVec(z, w, s.normal[order[rank]])
+		y.AddScaledVec(y, w, s.steps[order[rank]])
+	}
+	s.mean.AddScaledVec(s.mean, s.sigma, y)
+	s.generation++
+
+	s.pathSigma.ScaleVec(1-s.cSigma, s.pathSigma)
+	s.pathSigma.AddScaledVec(s.pathSigma, math.Sqrt(s.cSigma*(2-s.cSigma)*s.muEff), z)
+	length := s.pathSigma.Norm(2) / (math.Sqrt(n) * (1 - 1/(4*n) + 1/(21*n*n))) // 1 is that of a random walk
+	s.sigma *= math.Exp(s.cSigma / s.dSigma * (length - 1))
+
+	// While the step size is far too small, the covariance must not grow in its place.
+	kept := 1 - s.c1 - s.cMu
+	s.pathC.ScaleVec(1-s.cC, s.pathC)
+	if length/math.Sqrt(1-math.Pow(1-s.cSigma, float64(2*s.generation))) < 1.4+2/(n+1) {
+		s.pathC.AddScaledVec(s.pathC, math.Sqrt(s.cC*(2-s.cC)*s.muEff), y)
+	} else {
+		kept += s.c1 * s.cC * (2 - s.cC)
+	}
+	s.covariance.ScaleSym(kept, s.covariance)
+	s.covariance.SymRankOne(s.covariance, s.c1, s.pathC)
+	for rank, w := range s.weights {
+		s.covariance.SymRankOne(s.covariance, s.cMu*w, s.steps[order[rank]])
+	}
+	s.factorize()
 }

@@ -5,6 +5,7 @@ package dqn
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -13,11 +14,18 @@ import (
 )
 
 // Algorithm returns double DQN.
-func Algorithm() learn.Algorithm { return scorer.Algorithm("dqn", "double deep Q-learning", start) }
+func Algorithm() learn.Algorithm {
+	return scorer.Algorithm("dqn", "double deep Q-learning", func(s *learn.Settings) *learn.Budget { return &s.DQN.Budget }, start)
+}
 
 // scoreWorth is the value of one point of score, in typical returns. One decision among thousands
 // changes a return by little, and scores should be of the order of 1.
 const scoreWorth = 0.01
+
+const (
+	iterationWork = 3e4     // what an iteration's roll-outs may take, unless the settings give their jobs
+	mostNumbers   = 1 << 24 // bounds the features in the replay memory, to 64 MiB
+)
 
 type learner struct {
 	scorer.Descent
@@ -28,15 +36,17 @@ type learner struct {
 
 	learn.DQN `json:"-"`
 	trainee   *scorer.Trainee
-	memory    [][]scorer.Rollout // a ring, by iteration
+	discount  float64     // for each second
+	memory    [][]rollout // a ring, by iteration
 }
 
-func start(ctx context.Context, t *learn.Task) (learn.Learner, error) {
-	trainee, err := scorer.NewTrainee(ctx, t, t.DQN.Budget)
-	if err != nil {
-		return nil, err
+func start(trainee *scorer.Trainee) (learn.Learner, error) {
+	l := &learner{Descent: trainee.NewDescent(), DQN: trainee.Task.DQN, trainee: trainee}
+	l.memory, l.discount = make([][]rollout, l.Replay), math.Exp(-1/trainee.Stay.Seconds())
+	if l.Discount != nil {
+		l.discount = math.Pow(*l.Discount, 1/trainee.Gap.Seconds())
 	}
-	return &learner{Descent: trainee.NewDescent(), DQN: t.DQN, trainee: trainee, memory: make([][]scorer.Rollout, t.DQN.Replay)}, nil
+	return l, nil
 }
 
 func (l *learner) Iterations() int { return l.trainee.Iterations() }
@@ -56,13 +66,13 @@ func (l *learner) Iterate(ctx context.Context, iteration int) ([]learn.Outcome, 
 		}
 	}
 	if iteration == 0 {
-		l.Scale = scorer.Scale(l.memory[0], l.Discount)
+		l.Scale = typicalReturn(l.memory[0], l.discount)
 	}
 
 	var steps []sample
 	for _, rollouts := range l.memory {
 		for i := range rollouts {
-			for step := range rollouts[i].Steps {
+			for step := range rollouts[i].steps {
 				steps = append(steps, sample{&rollouts[i], step})
 			}
 		}
@@ -82,31 +92,31 @@ func (l *learner) Iterate(ctx context.Context, iteration int) ([]learn.Outcome, 
 
 // play puts an iteration's episodes into the replay memory, in place of the oldest.
 func (l *learner) play(ctx context.Context, iteration int, weights []float32) ([]learn.Outcome, error) {
-	t, episodes, rollouts := l.trainee.Task, l.trainee.Episodes(iteration), &l.memory[iteration%l.Replay]
-	if *rollouts == nil {
-		*rollouts = make([]scorer.Rollout, len(episodes))
+	t, episodes, rollouts := l.trainee.Task, (&scorer.Pace{}).Episodes(l.trainee, iteration, iterationWork), &l.memory[iteration%l.Replay]
+	if len(*rollouts) != len(episodes) {
+		*rollouts = make([]rollout, len(episodes))
 	}
 	outcomes, model := make([]learn.Outcome, len(episodes)), l.trainee.Scorer(weights)
 	return outcomes, t.Each(ctx, len(episodes), func(i int) error {
 		r := &(*rollouts)[i]
-		err := r.Record(ctx, t.Config, model, episodes[i], l.Horizon, len(episodes)*l.Replay, l.explorer(t.Rand("actions", iteration, i)))
-		outcomes[i] = r.Outcome()
+		err := r.record(ctx, t.Config, model, episodes[i], l.Horizon, mostNumbers/len(episodes)/l.Replay, l.explorer(t.Rand("actions", iteration, i)))
+		outcomes[i] = r.outcome
 		return err
 	})
 }
 
 // explorer is epsilon-greedy.
-func (l *learner) explorer(rng *rand.Rand) scorer.Chooser {
-	return func(scores []float32) (int, float32) {
+func (l *learner) explorer(rng *rand.Rand) func([]float32) int {
+	return func(scores []float32) int {
 		if rng.Float64() < l.Exploration {
-			return rng.IntN(len(scores)), 0
+			return rng.IntN(len(scores))
 		}
-		return scorer.Best(scores), 0
+		return scorer.Best(scores)
 	}
 }
 
 type sample struct {
-	rollout *scorer.Rollout
+	rollout *rollout
 	step    int
 }
 
@@ -114,14 +124,15 @@ type sample struct {
 // may be one past the last, and the weight of its value: 0 if the episode truly ended there.
 func (s sample) ahead(steps int, discount float64) (rewards float64, next int, weight float64) {
 	r := s.rollout
-	// It stops only at a new VM, so that moving and passing are valued over the same stretch of time.
-	for next, weight = s.step, 1; steps > 0 && next < len(r.Steps); {
-		rewards, weight = rewards+weight*r.Steps[next].Reward, weight*r.Steps[next].Discount(discount)
-		if next++; next < len(r.Steps) && !r.Steps[next].Migration {
+	// It stops only once time has passed, so that moving and passing are valued over the same stretch of time.
+	for next, weight = s.step, 1; steps > 0 && next < len(r.steps); next++ {
+		taken := &r.steps[next]
+		rewards, weight = rewards+weight*taken.reward, weight*math.Pow(discount, taken.seconds)
+		if taken.seconds > 0 {
 			steps--
 		}
 	}
-	if next == len(r.Steps) && r.Terminated {
+	if next == len(r.steps) && r.terminated {
 		weight = 0
 	}
 	return rewards, next, weight
@@ -134,11 +145,11 @@ type slots struct {
 }
 
 // add adds a step to a bank. After the last there is a state, but no candidates.
-func add(b *scorer.Bank, r *scorer.Rollout, step int) slots {
-	if step == len(r.Steps) {
-		return slots{value: b.AddState(&r.Last)}
+func add(b *scorer.Bank, r *rollout, step int) slots {
+	if step == len(r.steps) {
+		return slots{value: b.AddState(&r.last)}
 	}
-	return slots{b.AddState(&r.Steps[step].State), b.Add(r.Steps[step].Network, r.Rows(step)), r.Steps[step].Greedy}
+	return slots{b.AddState(&r.steps[step].state), b.Add(r.steps[step].network, r.rows[r.steps[step].from:r.steps[step].to]), r.steps[step].greedy}
 }
 
 // share returns how much of a candidate's score is in the Q of a choice. Taking off each one's chance
@@ -172,7 +183,7 @@ func (l *learner) loss(b *scorer.Bank, samples []sample, target []float32) {
 	}
 	lessons := make([]lesson, len(samples))
 	for i, s := range samples {
-		rewards, next, weight := s.ahead(l.Lookahead, l.Discount)
+		rewards, next, weight := s.ahead(l.Lookahead, l.discount)
 		lessons[i] = lesson{slots: add(b, s.rollout, next), rewards: rewards / l.Scale, weight: weight}
 	}
 	// The present weights choose the next action, and the target weights value it.
@@ -192,7 +203,7 @@ func (l *learner) loss(b *scorer.Bank, samples []sample, target []float32) {
 	}
 	b.Forward(l.Weights)
 	for i, s := range samples {
-		at, choice := lessons[i].slots, s.rollout.Steps[s.step].Choice
+		at, choice := lessons[i].slots, s.rollout.steps[s.step].choice
 		slope := min(max(l.q(b, at, choice)-wanted[i], -1), 1) / float32(l.Batch)
 		b.Slopes(at.value)[0] = slope
 		slopes := b.Slopes(at.scores)

@@ -1,10 +1,6 @@
 package dqn
 
-import (
-	"testing"
-
-	"github.com/joulegym/joulegym/policies/learn/scorer"
-)
+import "testing"
 
 func TestATimeLimitIsNotAnEnd(t *testing.T) {
 	for _, c := range []struct {
@@ -17,7 +13,7 @@ func TestATimeLimitIsNotAnEnd(t *testing.T) {
 		{1, 3, false, 2 + 4.0/2, 0.25},
 		{2, 3, false, 4, 0.5},
 	} {
-		r := &scorer.Rollout{Steps: []scorer.Step{{Reward: 1}, {Reward: 2}, {Reward: 4}}, Terminated: c.terminated}
+		r := &rollout{steps: []step{{reward: 1, seconds: 1}, {reward: 2, seconds: 1}, {reward: 4, seconds: 1}}, terminated: c.terminated}
 		if rewards, next, weight := (sample{r, c.step}).ahead(2, 0.5); rewards != c.rewards || next != c.next || weight != c.weight {
 			t.Errorf("%+v: rewards %g, next %d, weight %g", c, rewards, next, weight)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/internal/nn"
 	"github.com/joulegym/joulegym/policies/learn"
 	"gonum.org/v1/gonum/blas/blas32"
@@ -18,7 +19,7 @@ type Bank struct {
 	gradient        []float32
 }
 
-func criticShape() nn.Shape { return nn.Shape{Inputs: StateSize, Hidden: []int{32}} }
+func criticShape() nn.Shape { return nn.Shape{Inputs: features.StateSize, Hidden: []int{32}} }
 
 // Scorer returns the model that has the scorer's part of a bank's weights.
 func (tr *Trainee) Scorer(weights []float32) *Model {
@@ -54,7 +55,7 @@ func (b *Bank) Add(network int, rows []float32) Slot {
 }
 
 // AddState adds a state, to be valued.
-func (b *Bank) AddState(s *State) Slot { return b.Add(len(b.batches)-1, s[:]) }
+func (b *Bank) AddState(s *features.State) Slot { return b.Add(len(b.batches)-1, s[:]) }
 
 func (b *Bank) part(weights []float32, network int) []float32 {
 	if network == len(b.model.Networks) {
@@ -67,7 +68,7 @@ func (b *Bank) part(weights []float32, network int) []float32 {
 func (b *Bank) Forward(weights []float32) {
 	for i, batch := range b.batches {
 		b.outputs[i] = batch.Forward(b.part(weights, i))
-		b.slopes[i] = withZeros(b.slopes[i][:0], batch.Len())
+		b.slopes[i] = append(b.slopes[i][:0], make([]float32, batch.Len())...)
 	}
 }
 
@@ -90,12 +91,14 @@ type Descent struct {
 	Adam    nn.Adam
 
 	task  *learn.Task
+	units []float32
 	banks [shards]*Bank
 }
 
 // NewDescent returns a descent from the untrained scorer and a new critic.
 func (tr *Trainee) NewDescent() Descent {
 	d := Descent{Weights: slices.Concat(tr.Initial.Weights, criticShape().Init(tr.Task.Rand("critic"))), task: tr.Task}
+	d.units = slices.Concat(tr.Units, slices.Repeat([]float32{1}, criticShape().Size()))
 	for i := range d.banks {
 		d.banks[i] = NewBank(tr.Initial)
 	}
@@ -120,6 +123,6 @@ func (d *Descent) Step(ctx context.Context, n int, rate float64, loss func(b *Ba
 		blas32.Implementation().Saxpy(len(sum), 1, b.gradient, 1, sum, 1)
 	}
 	const longest = 10
-	d.Adam.Step(d.Weights, sum, rate, longest)
+	d.Adam.Step(d.Weights, sum, d.units, rate, longest)
 	return err
 }

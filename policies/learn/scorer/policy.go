@@ -4,31 +4,28 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/sidetable"
 	"github.com/joulegym/joulegym/internal/nn"
-	"github.com/joulegym/joulegym/policies/internal/sidetable"
-	"github.com/joulegym/joulegym/policies/lifetime"
-)
-
-// The indexes of Model.Networks.
-const (
-	placeNetwork = iota
-	migrateNetwork
 )
 
 // Policy plays one episode with a model.
 type Policy struct {
-	model    *Model
-	sets     []featureSet
-	lives    *lifetime.Tracker
-	views    sidetable.ByID[*view]   // by site
-	memories sidetable.ByID[*memory] // of the views
-	batches  []*nn.Batch
+	model  *Model
+	memory *env.Memory
+	scene  *features.Scene
+	heads  []head                    // one for each of the model's networks
+	sites  sidetable.ByID[*siteList] // by the site of a pool's first host
+	rated  int                       // rows so far
+}
 
-	options             []option
-	movers              []mover
-	placeRows, moveRows []float32
-	decision            Decision
+// head is a network at work.
+type head struct {
+	Decision
+	set     env.Features
+	weights []float32
+	batch   *nn.Batch
 }
 
 // Decision is an open decision as the scorer sees it. Its slices are valid until the next one.
@@ -50,152 +47,113 @@ func Best(scores []float32) int {
 	return best
 }
 
-// Policy returns a policy for one episode. The model must have passed Check, or come from New.
-func (m *Model) Policy() *Policy {
-	p := &Policy{model: m, lives: lifetime.NewTracker(m.Lifetimes)}
-	p.sets, _, _ = resolve(m.Features)
-	for _, n := range m.Networks {
-		p.batches = append(p.batches, nn.NewBatch(n.Shape))
+// Policy returns a policy for one episode.
+func (m *Model) Policy() *Policy { return m.policy(&env.Memory{}) }
+
+func (m *Model) policy(memory *env.Memory) *Policy {
+	p := &Policy{model: m, memory: memory, scene: features.SceneOf(memory, &m.Profile)}
+	for i, n := range m.Networks {
+		p.heads = append(p.heads, head{Decision{Network: i}, n.set.With(memory), m.Part(m.Weights, i), nn.NewBatch(n.Shape)})
+	}
+	if m.network(env.Place) >= 0 {
+		p.scene.Destination = p.choose
 	}
 	return p
 }
 
-// Clone returns an independent copy. It must not come between Score and Take.
+// Clone returns an independent copy, or nil if a feature set remembers something that cannot be copied.
 func (p *Policy) Clone() env.Policy {
-	c := p.model.Policy()
-	c.lives, c.memories = p.lives.Clone(), slices.Clone(p.memories)
-	for site, m := range c.memories {
-		if m != nil {
-			c.memories[site] = m.clone()
+	memory := p.memory.Clone()
+	if memory == nil {
+		return nil
+	}
+	c := p.model.policy(memory)
+	for id, s := range p.sites {
+		if s != nil {
+			*c.sites.At(id) = &siteList{s.hosts.clone(), review{s.review.began, slices.Clone(s.review.targets)}}
 		}
 	}
 	return c
 }
 
 // Needs returns the decisions that the model was trained for.
-func (p *Policy) Needs() env.Needs {
-	if len(p.model.Networks) > migrateNetwork {
-		return env.Needs{Kinds: env.Place | env.Migrate}
+func (p *Policy) Needs() (needs env.Needs) {
+	for i := range p.model.Networks {
+		needs.Kinds |= p.model.Networks[i].kind()
 	}
-	return env.Needs{Kinds: env.Place}
+	return needs
 }
 
-// Hears returns the events that the lifetime forecasts need.
-func (p *Policy) Hears() grid.EventKinds { return p.lives.Hears() }
+// Hears returns the events that the features and the shortlists need.
+func (p *Policy) Hears() grid.EventKinds { return p.memory.Hears() | grid.Events(grid.Freed) }
 
-// Listen keeps the lifetime forecasts up to date.
-func (p *Policy) Listen(o *env.Observation, e *env.Event) { p.lives.Listen(o, e) }
+// Listen keeps the features and the shortlists up to date.
+func (p *Policy) Listen(o *env.Observation, e *env.Event) {
+	if site := o.Host(0).Site(); e.Kind == grid.Freed && e.Host != nil && site < len(p.sites) && p.sites[site] != nil {
+		p.sites[site].hosts.noteFreed(e.Host)
+	}
+	p.memory.Listen(o, e)
+}
 
 // Act takes the candidate with the best score.
-func (p *Policy) Act(o *env.Observation) env.Action { return p.Take(o, Best(p.Score(o).Scores)) }
+func (p *Policy) Act(o *env.Observation) env.Action { return p.Take(o, p.choose(o)) }
 
-// Score scores the candidates of the open decision. Take must follow.
-func (p *Policy) Score(o *env.Observation) *Decision {
-	v, d := p.view(o), &p.decision
-	v.survey(o)
-	d.Candidates = d.Candidates[:0]
-	if o.Kind() == env.Migrate {
-		p.scoreMoves(v, o)
-		return d
+func (p *Policy) choose(o *env.Observation) (candidate int) {
+	h := p.list(o)
+	if len(h.Candidates) == 1 {
+		return h.Candidates[0]
 	}
-	if !o.Migrating() {
-		v.noteArrival(o.Now())
-	}
-	d.Scores = p.scorePlaces(v, o, o.VM())
-	d.Network, d.Rows = placeNetwork, p.placeRows
-	for _, option := range p.options {
-		d.Candidates = append(d.Candidates, option.candidate)
-	}
-	return d
+	p.rate(o, h)
+	return h.Candidates[Best(h.Scores)]
 }
 
-// Take returns the action for one of the candidates that Score gave, by its index there.
-func (p *Policy) Take(o *env.Observation, choice int) env.Action {
-	candidate := p.decision.Candidates[choice]
+// Score scores a shortlist of the open decision's candidates, and any others that it is given. Take must follow.
+func (p *Policy) Score(o *env.Observation, others ...int) *Decision {
+	h := p.list(o)
+	for _, c := range others {
+		if !slices.Contains(h.Candidates, c) { // in the middle, since the pass must stay at its end
+			h.Candidates = slices.Insert(h.Candidates, oneIf(h.Candidates[0] == o.Pass().Candidate), c)
+		}
+	}
+	p.rate(o, h)
+	return &h.Decision
+}
+
+// Take returns the action for a candidate.
+func (p *Policy) Take(o *env.Observation, candidate int) env.Action {
 	if o.Migrating() {
-		p.view(o).noteMove(o.VM(), o.HostOf(o.VM()), o.Host(candidate))
+		p.scene.NoteMove(o, candidate)
+		p.site(o).review.noteMove(o.Host(candidate).ID())
 	}
 	return env.Action{Candidate: candidate}
 }
 
-func (p *Policy) view(o *env.Observation) *view {
-	v, m := p.views.At(o.Host(0).Site()), p.memories.At(o.Host(0).Site())
-	if *v == nil {
-		if now := o.Now(); *m == nil || len((*m).pending) != len(o.Hosts()) {
-			*m = &memory{pending: make([]pending, len(o.Hosts())), opened: now, surveyed: now, arrived: now, reviewed: now}
-		}
-		*v = newView(o, p.lives, p.model.Largest, *m)
-	}
-	return *v
+func (p *Policy) list(o *env.Observation) *head {
+	h := &p.heads[p.model.network(o.Kind())]
+	h.Candidates = p.shortlist(o, h.Candidates[:0])
+	return h
 }
 
-func (p *Policy) scorePlaces(v *view, o *env.Observation, vm *env.VM) []float32 {
-	p.options = v.options(o, vm, p.options[:0])
-	if len(p.options) == 0 {
-		return nil
+func (p *Policy) rate(o *env.Observation, h *head) {
+	h.batch.Reset()
+	h.Rows = h.batch.Grow(len(h.Candidates))
+	h.set.FillSome(o, h.Candidates, h.Rows, p.model.Networks[h.Network].Inputs)
+	h.Scores = h.batch.Forward(h.weights)
+	p.rated += len(h.Candidates)
+	if o.Kind() == env.Place && p.model.Shortlist > 0 {
+		p.site(o).hosts.noteScores(h.Candidates, h.Scores)
 	}
-	stride, offset := p.model.Networks[placeNetwork].Inputs, 0
-	p.placeRows = withZeros(p.placeRows[:0], len(p.options)*stride)
-	for _, set := range p.sets {
-		set.fill(v, o, vm, p.options, p.placeRows[offset:], stride)
-		offset += len(set.columns)
-	}
-	return p.score(placeNetwork, p.placeRows)
 }
 
-func (p *Policy) scoreMoves(v *view, o *env.Observation) {
-	d, stride := &p.decision, p.model.Networks[migrateNetwork].Inputs
-	// The pass comes first, so that it wins a tie.
-	d.Candidates, p.moveRows = append(d.Candidates, o.Pass().Candidate), withZeros(p.moveRows[:0], stride)
-	p.movers = p.movers[:0]
-	if v.reviews(o.Now()) {
-		p.movers = v.movers(o, p.movers)
-	}
-	for _, m := range p.movers {
-		if scores := p.scorePlaces(v, o, m.vm); len(scores) > 0 {
-			d.Candidates, p.moveRows = append(d.Candidates, m.candidate), withZeros(p.moveRows, stride)
-			v.migrateRow(o, m, p.options[Best(scores)].host, p.moveRows[len(p.moveRows)-stride:])
-		}
-	}
-	d.Network, d.Rows, d.Scores = migrateNetwork, p.moveRows, p.score(migrateNetwork, p.moveRows)
-}
+// Rated returns how many candidates it has scored, which is most of the work that it has done.
+func (p *Policy) Rated() int { return p.rated }
 
-func (p *Policy) score(network int, rows []float32) []float32 {
-	b := p.batches[network]
-	b.Reset()
-	b.Add(rows)
-	return b.Forward(p.model.Part(p.model.Weights, network))
-}
+// State returns the state at the open decision, or at the end of the episode.
+func (p *Policy) State(o *env.Observation) features.State { return p.scene.State(o) }
 
-func withZeros(s []float32, n int) []float32 {
-	s = slices.Grow(s, n)[:len(s)+n]
-	clear(s[len(s)-n:])
-	return s
-}
-
-// StateSize is the length of a State.
-const StateSize = 16
-
-// State sums up the acting site for a learner's estimate of what is to come. It can be asked for
-// at the end of an episode too.
-type State [StateSize]float32
-
-// State returns the state at the decision that was last scored, or at the end of the episode.
-func (p *Policy) State(o *env.Observation) State {
-	v := p.view(o)
-	if o.Kind() == env.None {
-		v.survey(o)
+func oneIf(b bool) int {
+	if b {
+		return 1
 	}
-	var load, waste, staying, unused float32
-	for _, h := range v.powered {
-		load, waste, unused = load+h.load, waste+h.kind.excessAt(h.load), unused+flag(h.residents == 0)
-		staying += v.lives.Host(h.Host).CPU[in10h] * h.kind.perCPU
-	}
-	on, rooms := float32(len(v.powered))+1e-3, v.rooms(o)
-	soft := func(x, typical float32) float32 { return x / (x + typical) }
-	return State{
-		1, load / on, load * load / on / on, staying / on, unused / on, soft(ramp(waste), 1), soft(on, 20),
-		rooms.holders / on, lesser(rooms.most, 1), rooms.mean, soft(float32(o.QueueLen()), 10),
-		v.gap, v.trend, v.rush, v.sin, v.cos,
-	}
+	return 0
 }

@@ -3,107 +3,115 @@ package scorer
 import (
 	"context"
 	"encoding/json"
-	"math"
-	"slices"
-	"sort"
+	"fmt"
+	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/features"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/learn"
-	"github.com/joulegym/joulegym/policies/lifetime"
-	"gonum.org/v1/gonum/floats"
 )
 
-// Algorithm describes a learner that trains a scorer.
-func Algorithm(name, doc string, start func(context.Context, *learn.Task) (learn.Learner, error)) learn.Algorithm {
-	return learn.Algorithm{Name: name, Doc: doc, Start: start, Kinds: env.Place | env.Migrate,
-		Load: func(stored json.RawMessage) (func() env.Policy, error) {
-			m := &Model{}
-			if err := json.Unmarshal(stored, m); err != nil {
+// Algorithm describes a learner that trains a scorer. Budget picks its section of the settings.
+func Algorithm(name, doc string, budget func(*learn.Settings) *learn.Budget, start func(*Trainee) (learn.Learner, error)) learn.Algorithm {
+	return learn.Algorithm{Name: name, Doc: doc, Budget: budget,
+		Start: func(ctx context.Context, t *learn.Task) (learn.Learner, error) {
+			trainee, err := newTrainee(ctx, t, *budget(&t.Settings))
+			if err != nil {
 				return nil, err
 			}
-			return func() env.Policy { return m.Policy() }, m.Check()
+			return start(trainee)
+		},
+		Load: func(stored json.RawMessage, sets []env.Features) (func() env.Policy, error) {
+			m, err := Load(stored, sets)
+			return func() env.Policy { return m.Policy() }, err
 		}}
 }
 
-// Trainee is what the scorer's learners share: the untrained model, and a way to draw episodes.
+// Trainee is what the scorer's learners share: the model to start from, the scale of its weights, and a way
+// to draw episodes.
 type Trainee struct {
 	Task    *learn.Task
 	Initial *Model
-	budget  learn.Budget
-	draws   int       // episodes for an iteration
-	odds    []float64 // of each training episode, cumulative
+	// Units holds for each weight the change that moves a score by about 1 between the candidates of a decision.
+	// Learners take their steps in these units, so that the scale of a feature does not matter. It is 0 for
+	// a feature that never tells candidates apart.
+	Units []float32
+	// Stay is the mean time that a job spends in the grid, and Gap that between arrivals. Both are positive.
+	Stay, Gap time.Duration
+
+	budget learn.Budget
+	odds   []float64 // of each training episode, cumulative
+	jobs   float64   // in a training episode, on average
+	work   float64   // that a job took in the probes
 }
 
-// NewTrainee fits the lifetime predictor, and builds a scorer for a task.
-func NewTrainee(ctx context.Context, t *learn.Task, b learn.Budget) (*Trainee, error) {
-	d := Design{Features: t.Features, Hidden: b.Hidden, Migrates: t.Migrates, Blank: b.Start == "zero"}
-	if len(d.Features) == 0 {
-		d.Features = []string{"energy"}
-		if name := t.Config.Objective.Name; name == "wait" || name == "utility" {
-			d.Features = []string{"packing"}
+func newTrainee(ctx context.Context, t *learn.Task, b learn.Budget) (*Trainee, error) {
+	tr := &Trainee{Task: t, budget: b, Initial: &Model{Shortlist: t.Shortlist}}
+	var teacher env.Policy
+	if t.Teacher != nil {
+		teacher = t.Teacher()
+	}
+	earlier := &Model{}
+	if p, isModel := teacher.(*Policy); isModel {
+		earlier, teacher = p.model, nil
+	}
+	if err := tr.build(earlier); err != nil {
+		return nil, err
+	}
+	if err := tr.probe(ctx); err != nil {
+		return nil, err
+	}
+	if teacher != nil {
+		if err := tr.imitate(ctx); err != nil {
+			return nil, fmt.Errorf("imitating %s: %w", b.Start, err)
 		}
 	}
-	for i := range t.Jobs {
-		d.Largest = d.Largest.Max(t.Jobs[i].Demand)
-	}
-	var err error
-	if d.Lifetimes, err = lifetime.Fit(t.Jobs, t.End); err != nil {
-		return nil, err
-	}
-	tr := &Trainee{Task: t, budget: b}
-	if tr.Initial, err = New(d, t.Rand("weights")); err != nil {
-		return nil, err
-	}
-	jobs := 0
-	for _, e := range t.Train {
-		jobs += len(e.Workload.Jobs)
-	}
-	const mostDraws = 64
-	tr.draws = min(max(int(math.Round(float64(b.Jobs)*float64(len(t.Train))/float64(jobs+1))), 1), mostDraws, len(t.Train))
+	tr.rescale()
+	tr.Stay, tr.Gap = tempo(t.Jobs, t.End)
 	return tr, tr.weigh(ctx)
 }
 
-// weigh favours the episodes in which policies differ. Where there are many short ones, most are
-// decided by the load alone, and teach nothing. It takes a few runs of each to find them.
-func (tr *Trainee) weigh(ctx context.Context) error {
-	const probes, fewDraws = 4, 16
-	t := tr.Task
-	tr.odds = slices.Repeat([]float64{1}, len(t.Train))
-	if tr.draws >= fewDraws && tr.budget.Iterations*tr.draws > len(t.Train) {
-		outcomes, err := t.Play(ctx, probes, func(i int) env.Policy {
-			weights, rng := slices.Clone(tr.Initial.Weights), t.Rand("probe", i)
-			for j := range tr.Initial.Networks[placeNetwork].Inputs {
-				weights[j] += float32(rng.NormFloat64() / 4)
+// build gives the initial model a network for each kind of decision: that of an earlier model, or a new one.
+func (tr *Trainee) build(earlier *Model) (err error) {
+	t, m := tr.Task, tr.Initial
+	named, err := features.Find(t.FeatureSets, t.Features)
+	if err != nil {
+		return err
+	}
+	for kind := env.Kind(1); kind != 0; kind <<= 1 {
+		if t.Kinds&kind == 0 {
+			continue
+		}
+		if i := earlier.network(kind); i >= 0 {
+			m.Networks, m.Weights = append(m.Networks, earlier.Networks[i]), append(m.Weights, earlier.Part(earlier.Weights, i)...)
+			continue
+		}
+		sets := features.OfKind(named, kind)
+		if len(sets) == 0 {
+			sets, err = features.Find(t.FeatureSets, features.Defaults(t.FeatureSets, kind, t.Config.Objective.Name))
+			if err != nil {
+				return err
 			}
-			return tr.Initial.With(weights).Policy()
-		}, t.Train)
+		}
+		n, err := newNetwork(sets, tr.budget.Hidden)
 		if err != nil {
 			return err
 		}
-		typical := 1e-9
-		for _, o := range outcomes {
-			typical += math.Abs(o.Reward) / float64(len(outcomes))
-		}
-		for e := range tr.odds {
-			var sizes [probes]float64
-			for i := range sizes {
-				sizes[i] = math.Log(math.Abs(outcomes[i*len(t.Train)+e].Reward) + typical/5)
-			}
-			tr.odds[e] = floats.Max(sizes[:]) - floats.Min(sizes[:]) + 0.01
-		}
+		m.add(n, t.Rand("weights", int(kind)))
 	}
-	floats.CumSum(tr.odds, tr.odds)
-	return nil
+	m.Profile, err = features.Fit(t.Jobs, t.End)
+	return err
+}
+
+// tempo returns the mean stay of some jobs, as they look at time end, and the mean time between their arrivals.
+func tempo(jobs []workload.Job, end time.Duration) (stay, gap time.Duration) {
+	var stays float64
+	for _, job := range jobs {
+		stays += float64(min(job.Duration, end-job.Arrival))
+	}
+	return max(time.Duration(stays/float64(len(jobs))), time.Millisecond), max((end-jobs[0].Arrival)/time.Duration(len(jobs)), 1)
 }
 
 // Iterations returns the number that the budget gives.
 func (tr *Trainee) Iterations() int { return tr.budget.Iterations }
-
-// Episodes draws the episodes of an iteration.
-func (tr *Trainee) Episodes(iteration int) []env.Episode {
-	rng, episodes := tr.Task.Rand("episodes", iteration), make([]env.Episode, tr.draws)
-	for i := range episodes {
-		episodes[i] = tr.Task.Train[sort.SearchFloat64s(tr.odds, rng.Float64()*tr.odds[len(tr.odds)-1])]
-	}
-	return episodes
-}

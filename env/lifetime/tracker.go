@@ -9,8 +9,8 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/sidetable"
 	"github.com/joulegym/joulegym/internal/queue"
-	"github.com/joulegym/joulegym/policies/internal/sidetable"
 )
 
 // Tracker keeps a forecast for every VM and host of one episode. It learns of VMs only through
@@ -49,6 +49,8 @@ type Prospect struct {
 	// At each horizon: the CPU that its VMs will still use, how many will be left, the sum of their
 	// Forecast.Hold, and the chance that none is left.
 	CPU, VMs, Hold, Empty Outlook
+	// Newest is when the VM arrived that was last placed on it. VMs that come together tend to go together.
+	Newest time.Duration
 
 	cpu, vms, hold [Horizons]float64
 	residents      int
@@ -87,6 +89,7 @@ func (t *Tracker) Listen(o *env.Observation, e *env.Event) {
 			v.since = started // It was running before the policy took over.
 		}
 		t.book(v, 1)
+		t.hosts[v.host].Newest = e.VM.Arrival()
 		t.aging[0].Push(agingVM{v.since, v.serial, e.VM.ID()})
 		t.next = min(t.next, v.since+firstAge)
 	case grid.Migrated, grid.Resized:

@@ -1,4 +1,5 @@
-package lifetime
+// Package aware holds the lifetime-aware placement heuristic.
+package aware
 
 import (
 	"context"
@@ -7,19 +8,20 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/lifetime"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/policies/learn"
 )
 
-// Aware is the lifetime-aware heuristic. It puts a VM where the draw is expected to rise least: now,
+// policy is the lifetime-aware heuristic. It puts a VM where the draw is expected to rise least: now,
 // plus at each horizon that the VM lives to see, given the VMs that will then be left on the host.
-type Aware struct{ *Tracker }
+type policy struct{ *lifetime.Tracker }
 
 // Clone returns an independent copy.
-func (a Aware) Clone() env.Policy { return Aware{a.Tracker.Clone()} }
+func (a policy) Clone() env.Policy { return policy{a.Tracker.Clone()} }
 
 // Act places the VM.
-func (a Aware) Act(o *env.Observation) env.Action {
+func (a policy) Act(o *env.Observation) env.Action {
 	a.Advance(o.Now())
 	vm := o.VM()
 	runs := a.VM(o, vm).Runs
@@ -34,7 +36,7 @@ func (a Aware) Act(o *env.Observation) env.Action {
 			rated = h.Group()
 		}
 		watts, p := h.AddedWatts(vm.Used()), a.Host(h)
-		for k := range Horizons {
+		for k := range lifetime.Horizons {
 			then := int64(p.CPU[k])
 			watts += float64(runs[k]) * (h.WattsAt(then+vm.Used()) - h.WattsAt(then) + float64(p.Empty[k])*h.WattsAt(0))
 		}
@@ -50,20 +52,20 @@ func Algorithm() learn.Algorithm {
 	return learn.Algorithm{
 		Name: "lifetime-aware", Doc: "the host whose draw is expected to rise least over the VM's predicted life", Kinds: env.Place,
 		Start: func(_ context.Context, t *learn.Task) (learn.Learner, error) {
-			m, err := Fit(t.Jobs, t.End)
+			m, err := lifetime.Fit(t.Jobs, t.End)
 			return &fitted{m}, err
 		},
-		Load: func(stored json.RawMessage) (func() env.Policy, error) {
-			m := &Model{}
+		Load: func(stored json.RawMessage, _ []env.Features) (func() env.Policy, error) {
+			m := &lifetime.Model{}
 			if err := json.Unmarshal(stored, m); err != nil {
 				return nil, err
 			}
-			return func() env.Policy { return Aware{NewTracker(m)} }, m.Check()
+			return func() env.Policy { return policy{lifetime.NewTracker(m)} }, m.Check()
 		},
 	}
 }
 
-type fitted struct{ model *Model }
+type fitted struct{ model *lifetime.Model }
 
 func (f *fitted) Iterations() int { return 0 }
 

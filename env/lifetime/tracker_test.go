@@ -21,10 +21,10 @@ func TestAnInheritedVMHasItsTrueAge(t *testing.T) {
 	config := env.Config{Grid: setup.Grid{Sites: []setup.Site{{Hosts: []setup.HostGroup{hosts}}}}, Default: heuristic.BestFit}
 	// prospect returns what is expected of the host when the last job comes.
 	prospect := func(episode env.Episode) Outlook {
-		e, p := env.New(config), Aware{NewTracker(m)}
-		err := e.Begin(p, episode)
+		e, p := env.New(config), NewTracker(m)
+		err := e.Begin(env.Watched(heuristic.FirstFit{}, p), episode)
 		for err == nil && e.Observation().Now() < from {
-			_, err = e.Step(p.Act(e.Observation()))
+			_, err = e.Step(heuristic.FirstFit{}.Act(e.Observation()))
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -1,5 +1,5 @@
 // Package lifetime predicts how long VMs will run, from what is known when they start and from
-// how long they have run so far, and holds the lifetime-aware placement heuristic.
+// how long they have run so far.
 //
 // A regression tree sorts each new VM into a class. Each class has a life table, so a prediction
 // is a distribution rather than a number, and it sharpens as the VM ages.

@@ -1,4 +1,4 @@
-package scorer
+package features
 
 import (
 	"math"
@@ -7,27 +7,12 @@ import (
 	"github.com/joulegym/joulegym/env/grid"
 )
 
-// packingFeatures describe how a placement would leave room for large VMs, whose waits are the
-// ones that a scheduler can prevent. "Largest" is the largest VM of the training data.
-func packingFeatures() featureSet {
-	return featureSet{"packing", packingRows, []column{
-		{"fill", 0, 0},
-		{"fill_squared", 1, 1},
-		{"fill_by_size", 0, 0},
-		{"fullest_node", 0, 0},
-		{"room_lost", -0.5, -0.5},
-		{"room_lost_when_full", 0.3, 0.3},
-		{"node_lean", 0, 0},
-		{"skew_added", 0.1, 0.1},
-		{"unused", 0, 0},
-		{"blocks_largest", -1, -1},
-		{"blocks_largest_20m", -0.3, -0.3},
-		{"blocks_half", 0, 0},
-		{"blocks_quarter", 0.2, 0.2},
-		{"fill_10h", 0.5, 0.5},
-		{"joins_fill_2h", 0, 0},
-		{"joins_fill_10h", 0, 0},
-	}}
+// packingSet describes how a placement would leave room for large VMs, whose waits are the
+// ones that a scheduler can prevent. "Largest" is the largest VM of the profile.
+func packingSet() env.Features {
+	return set("packing", env.Place, packingRows,
+		"fill", "fill_squared", "fill_by_size", "fullest_node", "room_lost", "room_lost_when_full", "node_lean", "skew_added",
+		"unused", "blocks_largest", "blocks_largest_20m", "blocks_half", "blocks_quarter", "fill_10h", "joins_fill_2h", "joins_fill_10h")
 }
 
 // shares turns resources into shares of one NUMA node.
@@ -74,13 +59,10 @@ func lesser(a, b float32) float32 {
 	return b
 }
 
-// rooms sums up the room for the largest VM over the powered hosts.
-type rooms struct{ holders, most, mean float32 }
-
 // room returns how many of the largest VM a host holds, as it is and with need taken from a
 // candidate, or from all of its nodes.
-func (v *view) room(o *env.Observation, h *host, candidate int, need space, all bool) (before, after float32) {
-	largest := h.kind.shares.need(h.Host, v.largest)
+func (v *site) room(o *env.Observation, h *host, candidate int, need space, all bool) (before, after float32) {
+	largest := h.kind.shares.need(h.Host, v.profile.Largest)
 	before, after = math.MaxFloat32, math.MaxFloat32
 	for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
 		free := h.kind.shares.of(o.Free(c))
@@ -92,20 +74,10 @@ func (v *view) room(o *env.Observation, h *host, candidate int, need space, all 
 	return before, lesser(before, after)
 }
 
-func (v *view) rooms(o *env.Observation) (r rooms) {
-	for _, h := range v.powered {
-		room, _ := v.room(o, h, -1, space{}, false)
-		r.holders += flag(room >= 1)
-		r.most = -lesser(-r.most, -room)
-		r.mean += lesser(room, 1) / float32(len(v.powered))
-	}
-	return r
-}
-
-func packingRows(v *view, o *env.Observation, vm *env.VM, options []option, rows []float32, stride int) {
-	want, runs := o.Want(vm), v.lives.VM(o, vm).Runs
-	for i, option := range options {
-		h := option.host
+func packingRows(v *site, o *env.Observation, candidates []int, rows []float32, stride int) {
+	want, runs := o.Want(o.VM()), v.lives.VM(o, o.VM()).Runs
+	for i, candidate := range candidates {
+		h := v.host(o.Host(candidate))
 		shares, p := h.kind.shares, v.lives.Host(h.Host)
 		need, split := shares.need(h.Host, want), h.Splits(want)
 		var fill, fullest, fullestAfter float32
@@ -113,14 +85,14 @@ func packingRows(v *view, o *env.Observation, vm *env.VM, options []option, rows
 			free := shares.of(o.Free(c))
 			fill += free.fill() / float32(h.Nodes())
 			fullest += ramp(free.fill() - fullest)
-			if split || c == option.candidate {
+			if split || c == candidate {
 				free = free.less(need)
 			}
 			fullestAfter += ramp(free.fill() - fullestAfter)
 		}
-		free, size := shares.of(o.Free(option.candidate)), float32(want.CPU)*shares.perCPU+1e-3
+		free, size := shares.of(o.Free(candidate)), float32(want.CPU)*shares.perCPU+1e-3
 		root := float32(math.Sqrt(float64(size)))
-		room, roomAfter := v.room(o, h, option.candidate, need, split)
+		room, roomAfter := v.room(o, h, candidate, need, split)
 		blocks := func(part float32) float32 { return flag(room >= part) * flag(roomAfter < part) }
 		in2hFill, in10hFill := p.CPU[in2h]*h.kind.perCPU, p.CPU[in10h]*h.kind.perCPU
 
@@ -130,7 +102,7 @@ func packingRows(v *view, o *env.Observation, vm *env.VM, options []option, rows
 		r[5] = r[4] * fullest
 		r[6] = 2 * (free.fill() - fill) * flag(!split)
 		r[7] = (free.less(need).skew() - free.skew()) / size
-		r[8] = flag(h.residents == 0)
+		r[8] = flag(h.residents() == 0)
 		r[9], r[10], r[11], r[12] = blocks(1), blocks(1)*runs[in20m], blocks(0.5), blocks(0.25)
 		r[13], r[14], r[15] = in10hFill, runs[in2h]*in2hFill, runs[in10h]*in10hFill
 	}

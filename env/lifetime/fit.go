@@ -44,6 +44,9 @@ func Fit(jobs []workload.Job, end time.Duration) (*Model, error) {
 	return m, nil
 }
 
+// Unfitted returns the predictor that has seen no data: a VM is expected to run about as long again as it has so far.
+func Unfitted() *Model { return &Model{Nodes: []Node{{Hazards: vagueHazards()}}} }
+
 // replay describes each job as a history would have when it arrived.
 func replay(jobs []workload.Job, end time.Duration) []life {
 	jobs = jobs[:sort.Search(len(jobs), func(i int) bool { return jobs[i].Arrival >= end })]
@@ -217,8 +220,7 @@ func lifeTable(lives []life, prior []float64) []float64 {
 // binHours returns a bin's width. The last one's hazard is measured over an octave too.
 func binHours(bin int) float64 { return (binStart(bin+1) - binStart(bin)).Hours() }
 
-// vagueHazards is the life table before any data: a VM is expected to run about as long again as
-// it has so far.
+// vagueHazards is the life table before any data.
 func vagueHazards() []float64 {
 	hazards := make([]float64, ageBins)
 	for bin := range hazards {

@@ -1,0 +1,98 @@
+package scorer
+
+import (
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+)
+
+// siteList is what the shortlists of one site's decisions remember.
+type siteList struct {
+	hosts  hostList
+	review review
+}
+
+func (p *Policy) site(o *env.Observation) *siteList {
+	s := p.sites.At(o.Host(0).Site())
+	if *s == nil {
+		*s = &siteList{newHostList(o, p.model.Shortlist), review{began: o.Now()}}
+	}
+	return *s
+}
+
+// shortlist appends the candidates that are worth rating, all of them allowed. The first wins a tie.
+func (p *Policy) shortlist(o *env.Observation, candidates []int) []int {
+	site, version1 := p.site(o), p.model.Shortlist == 0
+	if version1 {
+		p.scene.Survey(o)
+	}
+	switch {
+	case o.Kind() == env.Place && version1:
+		return everyHost(o, candidates)
+	case o.Kind() == env.Place:
+		return site.hosts.shortlist(o, candidates)
+	case o.Kind() == env.Migrate:
+		candidates = append(candidates, o.Pass().Candidate)
+		if !site.review.open(o.Now(), version1) {
+			return candidates
+		}
+		return p.scene.Movers(o, func(h *env.Host) bool { return !version1 && slices.Contains(site.review.targets, h.ID()) }, candidates)
+	}
+	// Of any other kind, the first that are allowed, and the last, which is the pass.
+	last := o.Candidates() - 1
+	for c := 0; c < last && len(candidates) < p.model.Shortlist; c++ {
+		if o.Allowed(c) {
+			candidates = append(candidates, c)
+		}
+	}
+	if o.Allowed(last) {
+		candidates = append(candidates, last)
+	}
+	return candidates
+}
+
+// review is the migrations of one instant. A host that takes a VM in it gives up none, so that it soon ends.
+type review struct {
+	began   time.Duration
+	targets []int // the IDs of the hosts that have taken a VM
+}
+
+// open reports whether VMs may be moved now. Models of version 1 move them at most every 30 minutes.
+func (r *review) open(now time.Duration, version1 bool) bool {
+	if now > r.began && (!version1 || now-r.began >= 30*time.Minute) {
+		r.began, r.targets = now, r.targets[:0]
+	}
+	return now == r.began
+}
+
+func (r *review) noteMove(to int) { r.targets = append(r.targets, to) }
+
+// everyHost is the shortlist of models of version 1: every host in use that the VM fits, and of each run of
+// like hosts the first empty one that is on, and the first that is not.
+func everyHost(o *env.Observation, candidates []int) []int {
+	nextRun := func(h *env.Host) int { // the first candidate of a later host of another group
+		c := h.Candidate()
+		for c < o.Size() && o.Host(c).Group() == h.Group() {
+			c++
+		}
+		return c
+	}
+	run := 0
+	for h := range o.Powered() {
+		for c := h.Candidate(); c < h.Candidate()+h.Nodes() && (!h.Empty() || c >= run); c++ {
+			if !o.Fits(o.VM(), c) {
+				continue
+			}
+			candidates = append(candidates, c)
+			if h.Empty() {
+				run = nextRun(h)
+			}
+		}
+	}
+	for c := o.NextFit(o.VM(), 0, grid.UnpoweredHosts); c >= 0; c = o.NextFit(o.VM(), nextRun(o.Host(c)), grid.UnpoweredHosts) {
+		candidates = append(candidates, c)
+	}
+	return candidates
+}
