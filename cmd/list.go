@@ -6,11 +6,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/workload/trace"
-	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/yamlfile"
+	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/power"
 	"github.com/urfave/cli/v2"
 )
@@ -52,17 +51,19 @@ func (p *program) inventory() ([]listed, error) {
 		}
 		all = append(all, listed{"scenarios", name, describe(source)})
 	}
-	for _, e := range p.registry.Entries() {
-		if len(e.Options) > 0 {
-			e.Doc += " (" + strings.Join(e.Options, ", ") + ")"
+	for _, section := range []struct {
+		title string
+		kind  policies.Kind
+	}{
+		{"policies", policies.Policies}, {"learners", policies.Learners}, {"objectives", policies.Objectives},
+		{"feature sets", policies.FeatureSets}, {"agents", policies.Agents},
+	} {
+		for _, e := range p.registry.Of(section.kind) {
+			if len(e.Options) > 0 {
+				e.Doc += " (" + strings.Join(e.Options, ", ") + ")"
+			}
+			all = append(all, listed{section.title, e.Name, e.Doc})
 		}
-		all = append(all, listed{"policies", e.Name, e.Doc})
-	}
-	for _, a := range experiments.Learners() {
-		all = append(all, listed{"learners", a.Name, a.Doc})
-	}
-	for _, o := range env.Objectives() {
-		all = append(all, listed{"objectives", o.Name, o.Doc})
 	}
 	for _, s := range power.Catalogue() {
 		all = append(all, listed{"power curves", s.Name, fmt.Sprintf("%s, %s, %d cores: %g to %g W (SPECpower, %s)",

@@ -11,6 +11,7 @@ import (
 	"github.com/joulegym/joulegym/env/workload/trace"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/results"
 )
 
@@ -126,7 +127,7 @@ func (c *Comparison) cells(contenders []*Contender, windows Windows, scenarioID 
 	for i, contender := range contenders {
 		name, trainings := contender.Spec, 1
 		repeated := slices.ContainsFunc(cells, func(c *Cell) bool { return c.Policy == name })
-		if repeated || !slices.Contains(learnerNames(), name) { // each needs a folder of its own, and options are not fit for its name
+		if repeated || !slices.Contains(c.Scenario.Policies().NamesOf(policies.Learners), name) { // each needs a folder of its own, and options are not fit for its name
 			name = fmt.Sprint("policy", i+1)
 		}
 		if contender.Learns {

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/policies"
@@ -110,12 +109,12 @@ func (c *Contender) resolveWith(s *scenario.Scenario, learner func(spec string) 
 				c.foreign = c.foreign || foreign
 			}
 			return maker, err
-		case slices.ContainsFunc(learnerNames(), named):
+		case slices.ContainsFunc(s.Policies().NamesOf(policies.Learners), named):
 			return learner(spec)
 		case strings.ContainsAny(spec, `./\`) && !strings.Contains(spec, "=") || c.isModel(spec):
 			return c.load(s, spec)
 		}
-		return nil, suggest.Unknown("policy", name, append(s.Policies().Names(), learnerNames()...))
+		return nil, suggest.Unknown("policy", name, append(s.Policies().Names(), s.Policies().NamesOf(policies.Learners)...))
 	}
 	if strings.Contains(c.Spec, "+") && c.isModel(c.Spec) {
 		c.New, err = c.load(s, c.Spec)
@@ -159,11 +158,11 @@ func (c *Contender) load(s *scenario.Scenario, path string) (policies.Maker, err
 }
 
 func (c *Contender) adopt(s *scenario.Scenario, m *learn.Model, path string) (policies.Maker, error) {
-	algorithm, err := learner(m.Algorithm)
+	learner, err := s.Policies().Find(policies.Learners, m.Algorithm)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	maker, err := algorithm.Load(m.Policy, features.Sets())
+	maker, err := learner.Learner(learner.Defaults).Load(m.Policy, s.Policies().FeatureSets())
 	if err != nil {
 		return nil, fmt.Errorf("%s: the model cannot be used: %w", path, err)
 	}

@@ -7,56 +7,21 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/experiments/scenario"
-	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/policies/learn"
-	"github.com/joulegym/joulegym/policies/learn/aware"
-	"github.com/joulegym/joulegym/policies/learn/cmaes"
-	"github.com/joulegym/joulegym/policies/learn/dqn"
-	"github.com/joulegym/joulegym/policies/learn/ppo"
-	"github.com/joulegym/joulegym/policies/routing"
 	"github.com/joulegym/joulegym/results"
 )
-
-// Learners returns the algorithms that can be trained.
-func Learners() []learn.Algorithm {
-	return []learn.Algorithm{
-		cmaes.Algorithm(),
-		ppo.Algorithm(),
-		dqn.Algorithm(),
-		aware.Algorithm(),
-		routing.Algorithm(),
-	}
-}
-
-func learnerNames() (names []string) {
-	for _, a := range Learners() {
-		names = append(names, a.Name)
-	}
-	return names
-}
-
-func learner(name string) (learn.Algorithm, error) {
-	for _, a := range Learners() {
-		if strings.EqualFold(a.Name, name) {
-			return a, nil
-		}
-	}
-	return learn.Algorithm{}, suggest.Unknown("learner", name, learnerNames())
-}
 
 // lesson is a learner with its settings, ready to be trained with any seed.
 type lesson struct {
 	spec      string
 	algorithm learn.Algorithm
-	settings  learn.Settings
+	settings  scenario.Training
 	kinds     env.Kind
 	teacher   *Contender // what it starts from, or nil
 	notes     []string
@@ -68,18 +33,18 @@ func newLesson(s *scenario.Scenario, spec string) (*lesson, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &s.File.Training
-	l := &lesson{spec: spec, settings: t.Settings}
-	if l.algorithm, err = learner(name); err != nil {
+	entry, err := s.Policies().Find(policies.Learners, name)
+	if err != nil {
 		return nil, err
 	}
-	if err := l.configure(options); err != nil {
+	l := &lesson{spec: spec, settings: s.File.Training}
+	if err := l.configure(entry, options); err != nil {
 		return nil, err
 	}
 	if l.kinds = l.algorithm.Kinds; l.algorithm.Budget == nil {
 		return l, nil
 	}
-	budget := l.algorithm.Budget(&l.settings)
+	budget := l.algorithm.Budget(&l.settings.Settings)
 	return l, cmp.Or(l.chooseKinds(s, budget), l.chooseStart(s, budget))
 }
 
@@ -100,7 +65,8 @@ func (ls *lesson) origin(s *scenario.Scenario, seed int64) (learn.Origin, error)
 		return o, err
 	}
 	file, hashes := s.File, ""
-	file.Description, file.Policies.Compare, file.Training.Algo, file.Training.Settings = "", nil, "", ls.settings
+	file.Training = ls.settings
+	file.Description, file.Policies.Compare, file.Training.Algo = "", nil, ""
 	if s.Trace != nil {
 		split, err := s.Split()
 		if err != nil {
@@ -188,7 +154,7 @@ func (l *Lab) study(ctx context.Context, s *scenario.Scenario, ls *lesson, seed 
 }
 
 func (l *Lab) teach(ctx context.Context, s *scenario.Scenario, ls *lesson, origin learn.Origin, dir string) (t *Training, err error) {
-	task := &learn.Task{Settings: ls.settings, Config: s.Config(), Kinds: ls.kinds, FeatureSets: features.Sets(), Seed: origin.Seed, Workers: l.workers()}
+	task := &learn.Task{Settings: ls.settings.Settings, Config: s.Config(), Kinds: ls.kinds, FeatureSets: s.Policies().FeatureSets(), Seed: origin.Seed, Workers: l.workers()}
 	if ls.teacher != nil {
 		task.Teacher = ls.teacher.New
 	}

@@ -17,7 +17,7 @@ type Decision struct {
 	Step       int64     `parquet:"step,delta"`
 	Kind       string    `parquet:"kind,dict"`
 	Mask       []bool    `parquet:"mask,list"`     // for each candidate
-	Features   []float32 `parquet:"features,list"` // of each candidate in turn: those of measure.features, or else of env.FeatureSets, for the kind
+	Features   []float32 `parquet:"features,list"` // of each candidate in turn: those of measure.features, or else the basic set, for the kind
 	Action     int64     `parquet:"action"`
 	Reward     float64   `parquet:"reward"`
 	Terminated bool      `parquet:"terminated"`
@@ -35,12 +35,12 @@ type decisionLog struct {
 }
 
 func newDecisionLog(t *Trial, e *env.Env) (*decisionLog, error) {
-	named, err := features.Find(features.Sets(), t.Scenario.File.Measure.Features)
+	named, err := features.Find(t.Scenario.Policies().FeatureSets(), t.Scenario.File.Measure.Features)
 	if err != nil {
 		return nil, t.Scenario.Errorf("measure.features", "%w", err)
 	}
 	l := &decisionLog{env: e, ids: t.logIDs()}
-	for _, set := range env.FeatureSets() {
+	for _, set := range t.Scenario.Policies().BasicFeatureSets() {
 		if own := features.OfKind(named, set.Kind); len(own) > 0 {
 			set = features.Join(own)
 		}

@@ -3,8 +3,6 @@ package experiments
 import (
 	"fmt"
 	"math"
-	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/joulegym/joulegym/env"
@@ -14,19 +12,26 @@ import (
 	"github.com/joulegym/joulegym/policies/learn"
 )
 
-// configure lays the options that follow a learner's name over its section of the settings.
-func (l *lesson) configure(options *yamlfile.Value) error {
-	if len(options.Keys()) == 0 {
-		return nil
+// configure lays the options that follow a learner's name over its section of the settings, and builds it.
+func (l *lesson) configure(learner policies.Entry, options *yamlfile.Value) error {
+	if len(options.Keys()) > 0 {
+		if len(learner.Options) == 0 && !yamlfile.HasKey(l.settings, learner.Name) {
+			return fmt.Errorf("policy %q: %s takes no options", l.spec, learner.Name)
+		}
+		section, err := yamlfile.Literal(fmt.Sprintf("policy %q", l.spec), "").With(learner.Name, options)
+		if err != nil {
+			return err
+		}
+		if err := section.Decode(&l.settings); err != nil {
+			return err
+		}
 	}
-	if !slices.ContainsFunc(reflect.VisibleFields(reflect.TypeOf(l.settings)), func(f reflect.StructField) bool { return f.Tag.Get("yaml") == l.algorithm.Name }) {
-		return fmt.Errorf("policy %q: %s takes no options", l.spec, l.algorithm.Name)
+	own := learner.Defaults
+	if section, ok := l.settings.Sections[learner.Name]; ok {
+		own = section.Settings
 	}
-	section, err := yamlfile.Literal(fmt.Sprintf("policy %q", l.spec), "").With(l.algorithm.Name, options)
-	if err != nil {
-		return err
-	}
-	return section.Decode(&l.settings)
+	l.algorithm = learner.Learner(own)
+	return nil
 }
 
 // chooseKinds settles which decisions are learned. Migration is among them by default where it has a limit.
@@ -70,5 +75,5 @@ func (l *lesson) effort() float64 {
 	if l.algorithm.Budget == nil {
 		return 0.25
 	}
-	return float64(min(max(l.algorithm.Budget(&l.settings).Iterations, least), enough)) / enough
+	return float64(min(max(l.algorithm.Budget(&l.settings.Settings).Iterations, least), enough)) / enough
 }

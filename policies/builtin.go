@@ -1,18 +1,27 @@
 package policies
 
 import (
+	"github.com/joulegym/joulegym/agents"          //nolint:depguard // the registry lists the agents too
+	"github.com/joulegym/joulegym/agents/recovery" //nolint:depguard // the registry lists the agents too
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/policies/broker"
 	"github.com/joulegym/joulegym/policies/consolidate"
 	"github.com/joulegym/joulegym/policies/enacloud"
 	"github.com/joulegym/joulegym/policies/heuristic"
+	"github.com/joulegym/joulegym/policies/learn"
+	"github.com/joulegym/joulegym/policies/learn/aware"
+	"github.com/joulegym/joulegym/policies/learn/cmaes"
+	"github.com/joulegym/joulegym/policies/learn/dqn"
+	"github.com/joulegym/joulegym/policies/learn/ppo"
 	"github.com/joulegym/joulegym/policies/meta"
 	"github.com/joulegym/joulegym/policies/pabfd"
 	"github.com/joulegym/joulegym/policies/routing"
 )
 
-// Builtin returns a new registry of the policies that come with joulegym.
+// Builtin returns a new registry of all that comes with joulegym.
 func Builtin() *Registry {
-	return new(Registry).Add(
+	r := new(Registry).Add(
 		Define("first-fit", "the first powered host that fits, else the first other", heuristic.FirstFit{PreferOn: true}, itself),
 		Simple("best-fit", "the powered host left with the least free CPU and memory", heuristic.BestFit),
 		Simple("worst-fit", "the powered host left with the most free CPU and memory", heuristic.WorstFit),
@@ -39,7 +48,37 @@ func Builtin() *Registry {
 
 		Define("metascheduler", "gives each component of an application the site that makes it end soonest", meta.Options{}, meta.Metascheduler),
 		Define("single-site", "runs all of an application at the one site where it ends soonest", meta.Options{}, meta.SingleSite),
+
+		builtinLearner(cmaes.Algorithm()),
+		builtinLearner(ppo.Algorithm()),
+		builtinLearner(dqn.Algorithm()),
+		builtinLearner(aware.Algorithm()),
+		builtinLearner(routing.Algorithm()),
+
+		builtinAgent[agents.IdleShutdown]("idle_shutdown", "stops idle VMs, and powers down empty hosts"),
+		builtinAgent[recovery.Monitor]("monitor", "resubmits the jobs of hosts that have stopped reporting"),
+		builtinAgent[recovery.Sentinel]("sentinel", "takes snapshots of each process, and resumes it from them after a failure"),
 	)
+	for _, o := range env.Objectives() {
+		r.Add(DefineObjective(o.Name, o.Doc, o.Value))
+	}
+	return r.Add(each(features.Sets(), DefineFeatures)...)
+}
+
+// builtinLearner returns the entry of a learner whose options, if it has any, are a part of learn.Settings.
+func builtinLearner(a learn.Algorithm) Entry {
+	return DefineLearner(a.Name, a.Doc, struct{}{}, func(struct{}) learn.Algorithm { return a })
+}
+
+// builtinAgent returns the entry of an agent whose exported fields are its settings.
+func builtinAgent[T any, A interface {
+	*T
+	env.Agent
+	SetDefaults()
+}](name, doc string) Entry {
+	var defaults T
+	A(&defaults).SetDefaults()
+	return DefineAgent(name, doc, defaults, func(settings T) A { return &settings })
 }
 
 // itself builds a policy that is nothing but its options.

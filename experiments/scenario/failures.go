@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/joulegym/joulegym/agents/recovery"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/internal/units"
 )
@@ -41,8 +42,8 @@ func (h *Hazard) config() setup.Hazard {
 func (s *Scenario) buildFailures() error {
 	f, c := cmp.Or(s.File.Failures, &Failures{}), &s.config.Grid
 	c.Faults = setup.Faults{Host: f.Hosts.config(), Site: f.Sites.config()}
-	monitor := s.File.Agents.Monitor
-	c.Faults.KeepProgress = s.Trace != nil && !s.Trace.Batch && (monitor == nil || monitor.Resume == nil)
+	watch := agentSettings[recovery.Monitor](s.File.Agents, monitor)
+	c.Faults.KeepProgress = s.Trace != nil && !s.Trace.Batch && (watch == nil || watch.Resume == nil)
 	for i, o := range f.Events {
 		key := fmt.Sprint("failures.events.", i)
 		site, err := s.siteAt(key+".site", cmp.Or(o.Site, c.Sites[0].Name))
@@ -59,7 +60,7 @@ func (s *Scenario) buildFailures() error {
 		c.Faults.Outages = append(c.Faults.Outages, setup.Outage{At: time.Duration(o.At), For: time.Duration(o.For), Site: site, Host: host})
 	}
 	if !c.Faults.Any() {
-		s.File.Agents.Monitor = nil
+		s.File.Agents.turnOff(monitor)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package scenario
 import (
 	"time"
 
-	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/results"
@@ -54,18 +53,17 @@ type Measure struct {
 	Features    []string       `yaml:"features,omitempty"` // the sets of the decision log
 }
 
-// SetDefaults sets every key that a file may leave out.
+// SetDefaults sets every key that a file may leave out, but for those that come from the registry.
 func (f *File) SetDefaults() {
 	*f = File{
 		Workload:   Workload{WarmStart: true},
 		Overcommit: Overcommit{CPU: 1, Memory: 1},
 		Migration:  new(Migration),
 		Policies:   Policies{Default: "first-fit", Compare: []string{"first-fit", "best-fit", "worst-fit", "least-power"}},
-		Objective:  env.Objectives()[0].Name,
+		Objective:  "energy",
 		Measure:    Measure{SampleEvery: units.Duration(5 * time.Minute), Log: results.All.String()},
 	}
 	f.Grid.setDefaults()
 	f.Migration.SetDefaults()
-	f.Agents.setDefaults()
 	f.Training.setDefaults()
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/joulegym/joulegym/agents"
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/env/workload/trace"
@@ -162,6 +163,9 @@ func Build(name string, source *yamlfile.Value, o Options) (*Scenario, error) {
 		return nil, v.Errorf("version: this joulegym reads scenarios of version %d, not %q", Version, v.Text())
 	}
 	s.File.SetDefaults()
+	if err := s.File.addSections(o.Policies); err != nil {
+		return nil, err
+	}
 	if err := source.Decode(&s.File); err != nil {
 		return nil, err
 	}
@@ -181,21 +185,17 @@ func (s *Scenario) Errorf(key, format string, args ...any) error {
 
 func (s *Scenario) buildRules() error {
 	f, c := &s.File, &s.config
-	var names []string
-	for _, objective := range env.Objectives() {
-		if names = append(names, objective.Name); strings.EqualFold(objective.Name, f.Objective) {
-			c.Objective = objective
-		}
+	objective, err := s.Policies().Objective(f.Objective)
+	if err != nil {
+		return s.Errorf("objective", "%w", err)
 	}
-	if c.Objective.Value == nil {
-		return s.Errorf("objective", "%w", suggest.Unknown("objective", f.Objective, names))
-	}
+	c.Objective = objective
 	c.Episodes = func(seed int64) (env.Episode, error) { return s.Episode(seed, s.Span()) }
-	c.Agents, c.Penalties, c.TrueLifetimes = sections[env.Agent](&f.Agents), f.Penalties, f.TrueLifetimes
+	c.Agents, c.Penalties, c.TrueLifetimes = f.Agents.build(s.Policies()), f.Penalties, f.TrueLifetimes
 	if _, err := results.ParseDetail(f.Measure.Log); err != nil {
 		return s.Errorf("measure.log", "%w", err)
 	}
-	c.Linger = f.Agents.IdleShutdown.Linger(f.VMs.Reuse)
+	c.Linger = agentSettings[agents.IdleShutdown](f.Agents, idleShutdown).Linger(f.VMs.Reuse)
 	f.Measure.SampleEvery = units.Duration(s.sampleEvery())
 	c.Backfill, c.Warmup, c.SampleEvery = f.Queue.Backfill, time.Duration(f.Measure.Warmup), time.Duration(f.Measure.SampleEvery)
 	return nil

@@ -39,7 +39,7 @@ func (s *Scenario) buildData([]listed) error {
 		}
 		c.Data[d.Name], names = set, append(names, d.Name)
 	}
-	for _, generator := range sections[workload.Generator](&s.File.Workload.Generators) {
+	for _, generator := range s.File.Workload.Generators.given() {
 		if tasks, ok := generator.(*workload.Tasks); ok {
 			return s.checkTasks(tasks, names)
 		}

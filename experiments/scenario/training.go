@@ -10,6 +10,7 @@ import (
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/internal/units"
+	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/policies/learn"
 )
 
@@ -21,7 +22,8 @@ type Training struct {
 	Episode    Lengths `yaml:"episode"`
 	Migrate    *bool   `yaml:"migrate,omitempty"` // nil means where migration has a budget
 
-	learn.Settings `yaml:",inline"`
+	learn.Settings    `yaml:",inline"`
+	yamlfile.Sections `yaml:",inline"` // of the learners that other modules add
 }
 
 func (t *Training) setDefaults() {

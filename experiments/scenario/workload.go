@@ -45,7 +45,7 @@ func (s *Scenario) given(overridden bool, keys ...string) bool {
 
 func (s *Scenario) loadWorkload() error {
 	w := &s.File.Workload
-	generators := len(sections[workload.Generator](&w.Generators))
+	generators := len(w.Generators.given())
 	switch {
 	case generators > 1 || generators == 1 && s.given(false, "trace"):
 		return s.Errorf("workload", "give one trace or one generator")
@@ -138,7 +138,7 @@ func (s *Scenario) Jobs(seed int64, until time.Duration) (*workload.Workload, er
 	for _, site := range s.config.Grid.Sites {
 		sites = append(sites, site.Name)
 	}
-	generated, err := sections[workload.Generator](&w.Generators)[0].Generate(stream.New(seed, "workload"), until, sites)
+	generated, err := w.Generators.given()[0].Generate(stream.New(seed, "workload"), until, sites)
 	if err != nil {
 		return nil, s.Errorf("workload", "%w", err)
 	}

@@ -52,7 +52,7 @@ func (a *axis) concerns(e *entrant, registry *policies.Registry) bool {
 			return true
 		}
 	}
-	for _, learner := range experiments.Learners() {
+	for _, learner := range registry.Of(policies.Learners) {
 		if covers("training."+learner.Name, a.key) {
 			return slices.ContainsFunc(policies.Members(e.spec), func(member string) bool { return strings.EqualFold(nameOf(member), learner.Name) })
 		}
@@ -66,7 +66,7 @@ func nameOf(member string) string {
 }
 
 func optionsOf(name string, registry *policies.Registry) (options []string) {
-	for _, entry := range registry.Entries() {
+	for _, entry := range slices.Concat(registry.Of(policies.Policies), registry.Of(policies.Learners)) {
 		for i := 0; i < len(entry.Options) && strings.EqualFold(entry.Name, name); i++ {
 			option, _, _ := strings.Cut(entry.Options[i], "=")
 			options = append(options, option)

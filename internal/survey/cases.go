@@ -1,13 +1,10 @@
 package main
 
 import (
-	"reflect"
 	"strings"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/workload/trace"
-	"github.com/joulegym/joulegym/experiments"
-	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/policies"
 )
 
@@ -48,8 +45,8 @@ func probes() (all []probe, err error) {
 		}
 	}
 
-	for field := range reflect.TypeFor[scenario.Agents]().Fields() {
-		agent := field.Tag.Get("yaml")
+	for _, entry := range registry.Of(policies.Agents) {
+		agent := entry.Name
 		for _, on := range [][2]string{{"hosts", "first-fit"}, {"sites", "first-fit"}, {"apps", "single-site"}} {
 			add("go/agent/"+agent+"/"+on[0], "", "episode "+on[0]+".yaml "+on[1]+" agents.idle_shutdown=off agents."+agent+"=on"+
 				" failures.hosts.mtbf=1d failures.hosts.repair=20m")
@@ -67,7 +64,7 @@ func probes() (all []probe, err error) {
 		}
 	}
 
-	for _, learner := range experiments.Learners() {
+	for _, learner := range registry.Learners() {
 		world, algo := worldsFor(env.Needs{Kinds: learner.Kinds})[0], learner.Name
 		if budget, ok := budgets[algo]; ok {
 			algo += ":" + budget

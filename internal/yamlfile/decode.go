@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -70,6 +71,13 @@ func fresh(t reflect.Type) reflect.Value {
 	return p
 }
 
+// pointerTo returns a pointer to a copy of a value.
+func pointerTo(v reflect.Value) reflect.Value {
+	p := reflect.New(v.Type())
+	p.Elem().Set(v)
+	return p
+}
+
 func (v *Value) decodePointer(into reflect.Value, key string) error {
 	on, isSwitch := parseSwitch(v.text)
 	isSwitch = isSwitch && into.Type().Elem().Kind() == reflect.Struct
@@ -79,6 +87,8 @@ func (v *Value) decodePointer(into reflect.Value, key string) error {
 	}
 	if into.IsNil() {
 		into.Set(fresh(into.Type().Elem()))
+	} else {
+		into.Set(pointerTo(into.Elem())) // what was there may be a default that others share
 	}
 	if isSwitch {
 		v = &Value{kind: yaml.MappingNode, source: v.source, line: v.line}
@@ -139,10 +149,17 @@ func (v *Value) decodeStruct(into reflect.Value, key string) error {
 		return v.fail(key, errNotMap)
 	}
 	names, fields := fields(into.Type())
+	sections := sectionsOf(into)
 	for i, k := range v.keys {
+		if _, ok := sections[k.text]; ok {
+			if err := sections.decode(k.text, v.items[i], join(key, k.text)); err != nil {
+				return err
+			}
+			continue
+		}
 		at := slices.Index(names, k.text)
 		if at < 0 {
-			return k.fail(key, suggest.Unknown("key", k.text, names))
+			return k.fail(key, suggest.Unknown("key", k.text, append(names, slices.Sorted(maps.Keys(sections))...)))
 		}
 		item, field, itemKey := v.items[i], into.FieldByIndex(fields[at].Index), join(key, k.text)
 		if err := item.decode(field, itemKey); err != nil {

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/internal/units"
 )
 
 func (v *Value) decodeScalar(into reflect.Value, key string) error {
@@ -24,8 +26,11 @@ func (v *Value) decodeScalar(into reflect.Value, key string) error {
 }
 
 func setText(into reflect.Value, text string) error {
-	if u, ok := into.Addr().Interface().(encoding.TextUnmarshaler); ok {
-		return u.UnmarshalText([]byte(text))
+	switch target := into.Addr().Interface().(type) {
+	case encoding.TextUnmarshaler:
+		return target.UnmarshalText([]byte(text))
+	case *time.Duration:
+		return (*units.Duration)(target).UnmarshalText([]byte(text))
 	}
 	switch into.Kind() {
 	case reflect.String:
@@ -107,7 +112,10 @@ func Describe(settings any) []string {
 	v := reflect.ValueOf(settings)
 	names, fields := fields(v.Type())
 	for i, f := range fields {
-		value := v.FieldByIndex(f.Index).Interface()
+		var value any = "none"
+		if field := reflect.Indirect(v.FieldByIndex(f.Index)); field.IsValid() {
+			value = field.Interface()
+		}
 		if m, ok := value.(encoding.TextMarshaler); ok {
 			text, _ := m.MarshalText()
 			value = string(text)

@@ -15,10 +15,11 @@ type function struct {
 	Role
 	Name string `json:"name"`
 
-	conn *Conn
-	fail func(error)
-	once sync.Once
-	err  error
+	conn     *Conn
+	registry *policies.Registry
+	fail     func(error)
+	once     sync.Once
+	err      error
 	window
 }
 
@@ -29,7 +30,7 @@ func (c *Conn) Functions(others *policies.Registry, fail func(error)) (*policies
 	if err := c.receive(&functions); err != nil {
 		return nil, err
 	}
-	all := new(policies.Registry).Add(others.Entries()...)
+	all := others.Clone()
 	for _, f := range functions {
 		switch {
 		case strings.ContainsAny(f.Name, ":+") || f.Name != strings.TrimSpace(f.Name) || f.Name == "":
@@ -37,11 +38,11 @@ func (c *Conn) Functions(others *policies.Registry, fail func(error)) (*policies
 		case slices.ContainsFunc(all.Names(), func(name string) bool { return strings.EqualFold(name, f.Name) }):
 			return nil, fmt.Errorf(`a function cannot be called %q, as another policy is: pass joulegym.Policy("mine", function)`, f.Name)
 		}
-		features, err := f.Role.features()
+		features, err := f.Role.features(others)
 		if err != nil {
 			return nil, err
 		}
-		f.conn, f.fail, f.view = c, fail, &view{needs: env.Needs{Kinds: features.Kind}}
+		f.conn, f.registry, f.fail, f.view = c, others, fail, &view{needs: env.Needs{Kinds: features.Kind}}
 		all.Add(policies.Simple(f.Name, "a Python function", func() *call {
 			c := &call{function: f}
 			c.opened = features.With(&c.Memory)
@@ -71,7 +72,7 @@ func (*function) Foreign() {}
 func (f *function) Suits(c *env.Config) error {
 	f.once.Do(func() {
 		var v *view
-		if v, f.err = newView(f.Role, c, nil); f.err != nil {
+		if v, f.err = newView(f.Role, f.registry, c, nil); f.err != nil {
 			return
 		}
 		if f.err = f.conn.send(map[string]string{"open": f.Name}); f.err != nil {

@@ -89,7 +89,7 @@ func (s *server) open(c *Conn) (err error) {
 		teacher = s.teachers.New()
 	}
 	config := s.scenario.Config()
-	v, err := newView(s.Role, &config, teacher)
+	v, err := newView(s.Role, s.scenario.Policies(), &config, teacher)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/policies"
 )
 
 // maxListed is the limit on Role.MaxVMs.
@@ -34,8 +35,8 @@ type view struct {
 }
 
 // newView returns the view of a role. The teacher may be nil.
-func newView(r Role, c *env.Config, teacher env.Policy) (*view, error) {
-	features, err := r.features()
+func newView(r Role, registry *policies.Registry, c *env.Config, teacher env.Policy) (*view, error) {
+	features, err := r.features(registry)
 	if err != nil {
 		return nil, err
 	}
@@ -71,16 +72,16 @@ func newView(r Role, c *env.Config, teacher env.Policy) (*view, error) {
 	return v, nil
 }
 
-func (r Role) features() (env.Features, error) {
+func (r Role) features(registry *policies.Registry) (env.Features, error) {
 	var decisions []string
-	for _, basic := range env.FeatureSets() {
+	for _, basic := range registry.BasicFeatureSets() {
 		decisions = append(decisions, basic.Kind.String())
 		switch {
 		case basic.Kind.String() != r.Decision:
 		case r.Features == "":
 			return basic, nil
 		default:
-			sets, err := features.Find(features.OfKind(features.Sets(), basic.Kind), strings.Split(r.Features, "+"))
+			sets, err := features.Find(features.OfKind(registry.FeatureSets(), basic.Kind), strings.Split(r.Features, "+"))
 			if err != nil {
 				return env.Features{}, err
 			}
