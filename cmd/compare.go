@@ -35,13 +35,13 @@ func (p *program) runCommand() *cli.Command {
 				return err
 			}
 			spec := cmp.Or(append(specs, s.File.Policies.Default)...)
-			lab := p.lab(c, s.Name)
-			outcome, err := lab.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: []string{spec}, FirstSeed: c.Int64("seed"), Seeds: 1,
+			runner := p.runner(c, s.Name)
+			outcome, err := runner.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: []string{spec}, FirstSeed: c.Int64("seed"), Seeds: 1,
 				Selection: experiments.Selection{Split: c.String("split")}, Decisions: c.Bool("decisions")})
 			if err != nil {
 				return err
 			}
-			return p.present(c, outcome, lab.Out)
+			return p.present(c, outcome, runner.Out)
 		},
 	}
 }
@@ -70,17 +70,17 @@ func (p *program) compareCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			lab := p.lab(c, s.Name)
-			outcome, err := lab.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: c.StringSlice("policy"),
+			runner := p.runner(c, s.Name)
+			outcome, err := runner.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: c.StringSlice("policy"),
 				FirstSeed: c.Int64("seed"), Seeds: c.Int("seeds"), TrainSeeds: c.Int("train-seeds"), Selection: selection,
 				Baseline: c.String("baseline"), Decisions: c.Bool("decisions")})
 			if err != nil {
 				return err
 			}
-			if err := report.Write(lab.Out, report.Options{}); err != nil {
+			if err := report.Write(runner.Out, report.Options{}); err != nil {
 				return err
 			}
-			return p.present(c, outcome, filepath.Join(lab.Out, results.ReportFile))
+			return p.present(c, outcome, filepath.Join(runner.Out, results.ReportFile))
 		},
 	}
 }

@@ -78,13 +78,13 @@ func (p *program) scenario(c *cli.Context) (*scenario.Scenario, error) {
 	return scenario.Load(name, p.scenarioOptions(c))
 }
 
-// lab returns the lab that the shared flags describe, with a new folder unless one is given.
-func (p *program) lab(c *cli.Context, name string) *experiments.Lab {
+// runner returns the runner that the shared flags describe, with a new folder unless one is given.
+func (p *program) runner(c *cli.Context, name string) *experiments.Runner {
 	out := c.String("out")
 	if out == "" {
 		// The random end keeps apart commands that start in the same second.
 		out = filepath.Join("runs", name+time.Now().Format("-20060102-150405-")+strings.ToLower(rand.Text()[:4]))
 	}
-	return &experiments.Lab{Out: out, Overwrite: c.Bool("overwrite"), Log: c.String("log"), Workers: c.Int("workers"),
+	return &experiments.Runner{Out: out, Overwrite: c.Bool("overwrite"), Log: c.String("log"), Workers: c.Int("workers"),
 		Progress: p.progressBar(), Command: p.args}
 }

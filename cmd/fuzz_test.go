@@ -38,7 +38,7 @@ func FuzzModel(f *testing.F) {
 			t.Fatal(err)
 		}
 		for _, s := range scenarios {
-			model, err := experiments.NewContender(s, path)
+			model, err := experiments.ResolvePolicy(s, path)
 			if err != nil {
 				if !strings.Contains(err.Error(), "model.json") {
 					t.Fatalf("the error does not name the file: %v", err)

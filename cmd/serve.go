@@ -46,7 +46,7 @@ func (p *program) serveCommands() []*cli.Command {
 		}
 		c.Context, p.registry = ctx, registry
 		if err := compare(c); err != nil {
-			return cmp.Or(context.Cause(ctx), err) // the lab knows only that it was stopped
+			return cmp.Or(context.Cause(ctx), err) // the runner knows only that it was stopped
 		}
 		return conn.Finish()
 	})

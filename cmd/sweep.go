@@ -57,11 +57,11 @@ func (p *program) sweep(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	lab := p.lab(c, "")
+	runner := p.runner(c, "")
 	if c.String("out") == "" {
-		lab.Out = sweepFolder(path, c.String("trace"), c.StringSlice("set"))
+		runner.Out = sweepFolder(path, c.String("trace"), c.StringSlice("set"))
 	}
-	s, err := sweep.Open(c.Context, lab, path, p.scenarioOptions(c))
+	s, err := sweep.Open(c.Context, runner, path, p.scenarioOptions(c))
 	if err != nil {
 		return err
 	}
@@ -76,9 +76,9 @@ func (p *program) sweep(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		return p.announce(c, status, "every run is valid; the results go to "+lab.Out)
+		return p.announce(c, status, "every run is valid; the results go to "+runner.Out)
 	case c.Bool("slurm"):
-		return p.submit(c, s, path, lab.Out)
+		return p.submit(c, s, path, runner.Out)
 	case c.IsSet("shard"):
 		return s.RunShard(c.Context, shard)
 	case c.Bool("merge"):
@@ -89,7 +89,7 @@ func (p *program) sweep(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.presentSweep(c, lab.Out)
+	return p.presentSweep(c, runner.Out)
 }
 
 // presentSweep reads the runs back only after the report is written, so that two copies of a large

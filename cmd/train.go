@@ -29,17 +29,17 @@ func (p *program) trainCommand() *cli.Command {
 				return err
 			}
 			p.sayNotes(s.Notes)
-			lab := p.lab(c, s.Name)
-			lab.Validated = func(at results.CurvePoint, iterations int) {
+			runner := p.runner(c, s.Name)
+			runner.Validated = func(at results.CurvePoint, iterations int) {
 				erase := ""
-				if lab.Progress != nil {
+				if runner.Progress != nil {
 					erase = "\r\x1b[K" // the progress bar, which draws itself again below
 				}
 				p.say("%siteration %d of %d: validation reward %.6g after %d steps, %.0f s", erase, at.Iteration, iterations, *at.ValidationReward, at.Steps, at.WallS)
 			}
-			t, err := lab.Train(c.Context, s, c.String("algo"), c.Int64("seed"))
-			if _, lost := os.Stat(filepath.Join(lab.Out, learn.CheckpointFile)); lost == nil && errors.Is(err, context.Canceled) {
-				p.say("to go on, give the same command with --out %s", lab.Out)
+			t, err := runner.Train(c.Context, s, c.String("algo"), c.Int64("seed"))
+			if _, lost := os.Stat(filepath.Join(runner.Out, learn.CheckpointFile)); lost == nil && errors.Is(err, context.Canceled) {
+				p.say("to go on, give the same command with --out %s", runner.Out)
 			}
 			if err != nil {
 				return err

@@ -11,11 +11,11 @@ import (
 
 // benchTrial times whole episodes, through Reset and Step.
 func benchTrial(b *testing.B, s *scenario.Scenario, spec string, detail results.Detail) {
-	contender, err := experiments.NewContender(s, spec)
+	policy, err := experiments.ResolvePolicy(s, spec)
 	if err != nil {
 		b.Fatal(err)
 	}
-	trial, decisions := experiments.Trial{Scenario: s, Policy: contender, Seed: 1, Span: s.Span()}, int64(0)
+	trial, decisions := experiments.Trial{Scenario: s, Policy: policy, Seed: 1, Span: s.Span()}, int64(0)
 	logs := results.SharedLogs(b.TempDir())
 	b.ReportAllocs()
 	for b.Loop() {

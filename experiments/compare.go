@@ -41,43 +41,43 @@ type Outcome struct {
 	Manifest results.Manifest
 }
 
-// Compare makes a comparison's runs, and writes them to the lab's results folder.
-func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
+// Compare makes a comparison's runs, and writes them to the runner's results folder.
+func (r *Runner) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	started := time.Now()
-	contenders, err := c.contenders()
+	resolved, err := c.resolvePolicies()
 	if err != nil {
 		return nil, err
 	}
 	out := &Outcome{}
-	if out.Manifest, err = l.Manifest(c.Scenario, started); err != nil {
+	if out.Manifest, err = r.Manifest(c.Scenario, started); err != nil {
 		return nil, err
 	}
 	m := &out.Manifest
-	if c.learnersStepAside(contenders) {
-		contenders = slices.DeleteFunc(contenders, learns)
+	if c.learnersStepAside(resolved) {
+		resolved = slices.DeleteFunc(resolved, learns)
 		m.Notes = append(m.Notes, "learners were left out, since they would need part of the trace to train on: name one with --policy")
 	}
-	windows, notes, err := c.Selection.Apply(c.Scenario, slices.ContainsFunc(contenders, learns))
+	windows, notes, err := c.Selection.Apply(c.Scenario, slices.ContainsFunc(resolved, learns))
 	if err != nil {
 		return nil, err
 	}
 	m.Baseline, m.Notes = c.Baseline, append(m.Notes, notes...)
-	seeds := c.seeds(contenders)
-	if runs := float64(len(contenders)*max(c.TrainSeeds, 1)) * float64(seeds) * float64(len(windows.Spans)); runs > MaxRuns {
+	seeds := c.seeds(resolved)
+	if runs := float64(len(resolved)*max(c.TrainSeeds, 1)) * float64(seeds) * float64(len(windows.Spans)); runs > MaxRuns {
 		return nil, fmt.Errorf("that is %.0f runs, past the limit of %d", runs, MaxRuns)
 	}
-	folder, err := results.Create(l.Out, l.Overwrite)
+	folder, err := results.Create(r.Out, r.Overwrite)
 	if err != nil {
 		return nil, err
 	}
 	defer folder.Abort()
 
-	for _, contender := range contenders {
-		m.Notes = append(m.Notes, contender.Notes(c.Scenario)...)
+	for _, policy := range resolved {
+		m.Notes = append(m.Notes, policy.Notes(c.Scenario)...)
 	}
-	plan := NewPlan(c.cells(contenders, windows, RunID(m.Scenario), folder), c.FirstSeed, seeds)
+	plan := NewPlan(c.cells(resolved, windows, RunID(m.Scenario), folder), c.FirstSeed, seeds)
 	m.Seeds, out.Runs = plan.Seeds, make([]results.Run, len(plan.IDs))
-	output := Output{Logs: folder.Logs, Detail: l.Detail(c.Scenario.File.Measure.Log), Save: func(i int, row results.Run) error {
+	output := Output{Logs: folder.Logs, Detail: r.Detail(c.Scenario.File.Measure.Log), Save: func(i int, row results.Run) error {
 		out.Runs[i] = row
 		return nil
 	}}
@@ -88,7 +88,7 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	for i := range rows {
 		rows[i] = i
 	}
-	err = l.Make(ctx, plan, rows, &output)
+	err = r.Make(ctx, plan, rows, &output)
 	if err == nil && len(output.Curves) > 0 {
 		m.Timings["training"] = output.TrainingTime.Seconds()
 		err = results.WriteTable(folder.Path(results.LearningFile), output.Curves)
@@ -109,13 +109,13 @@ func (l *Lab) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	return out, err
 }
 
-func learns(c *Contender) bool { return c.Learns }
+func learns(p *ResolvedPolicy) bool { return p.Learns }
 
 // learnersStepAside reports whether learners that nobody asked for would take jobs from the other policies.
-func (c *Comparison) learnersStepAside(contenders []*Contender) bool {
+func (c *Comparison) learnersStepAside(resolved []*ResolvedPolicy) bool {
 	s := c.Scenario
-	if s.Trace == nil || len(c.Policies) > 0 || c.Selection.Split != "" || !slices.ContainsFunc(contenders, learns) ||
-		!slices.ContainsFunc(contenders, func(c *Contender) bool { return !c.Learns }) {
+	if s.Trace == nil || len(c.Policies) > 0 || c.Selection.Split != "" || !slices.ContainsFunc(resolved, learns) ||
+		!slices.ContainsFunc(resolved, func(p *ResolvedPolicy) bool { return !p.Learns }) {
 		return false
 	}
 	test, err := s.Part("test")
@@ -123,21 +123,21 @@ func (c *Comparison) learnersStepAside(contenders []*Contender) bool {
 }
 
 // cells returns a cell for each policy, and for a learner one for each training seed.
-func (c *Comparison) cells(contenders []*Contender, windows Windows, scenarioID string, folder *results.Folder) (cells []*Cell) {
-	for i, contender := range contenders {
-		name, trainings := contender.Spec, 1
+func (c *Comparison) cells(resolved []*ResolvedPolicy, windows Windows, scenarioID string, folder *results.Folder) (cells []*Cell) {
+	for i, policy := range resolved {
+		name, trainings := policy.Spec, 1
 		repeated := slices.ContainsFunc(cells, func(c *Cell) bool { return c.Policy == name })
 		if repeated || !slices.Contains(c.Scenario.Policies().NamesOf(policies.Learners), name) { // each needs a folder of its own, and options are not fit for its name
 			name = fmt.Sprint("policy", i+1)
 		}
-		if contender.Learns {
+		if policy.Learns {
 			trainings = max(c.TrainSeeds, 1)
 		}
 		for n := range int64(trainings) {
 			seed := c.FirstSeed + n
-			cells = append(cells, &Cell{ID: RunID(scenarioID, len(cells), contender.Spec), Policy: contender.Spec,
-				Learns: contender.Learns, TrainSeed: seed, Windows: windows,
-				Resolve: func() (*scenario.Scenario, *Contender, error) { return c.Scenario, contender, nil },
+			cells = append(cells, &Cell{ID: RunID(scenarioID, len(cells), policy.Spec), Policy: policy.Spec,
+				Learns: policy.Learns, TrainSeed: seed, Windows: windows,
+				Resolve: func() (*scenario.Scenario, *ResolvedPolicy, error) { return c.Scenario, policy, nil },
 				ModelDir: func() (string, error) {
 					return folder.Path(filepath.Join(results.ModelsDir, fmt.Sprintf("%s-seed%d", name, seed))), nil
 				},
@@ -147,21 +147,21 @@ func (c *Comparison) cells(contenders []*Contender, windows Windows, scenarioID 
 	return cells
 }
 
-func (c *Comparison) contenders() ([]*Contender, error) {
+func (c *Comparison) resolvePolicies() ([]*ResolvedPolicy, error) {
 	specs := c.Policies
 	if len(specs) == 0 {
 		specs = c.Scenario.File.Policies.Compare
 	}
-	var contenders []*Contender
+	var resolved []*ResolvedPolicy
 	for i, spec := range specs {
-		contender, err := NewContender(c.Scenario, spec)
+		policy, err := ResolvePolicy(c.Scenario, spec)
 		if err != nil && len(c.Policies) == 0 {
 			err = c.Scenario.Errorf(fmt.Sprint("policies.compare.", i), "%w", err)
 		}
 		if err != nil {
 			return nil, err
 		}
-		contenders = append(contenders, contender)
+		resolved = append(resolved, policy)
 	}
 	switch {
 	case len(specs) == 0:
@@ -169,24 +169,24 @@ func (c *Comparison) contenders() ([]*Contender, error) {
 	case c.Baseline != "" && !slices.Contains(specs, c.Baseline):
 		return nil, suggest.Unknown("baseline", c.Baseline, specs)
 	}
-	return contenders, nil
+	return resolved, nil
 }
 
-func (c *Comparison) seeds(contenders []*Contender) int {
-	if slices.ContainsFunc(contenders, func(p *Contender) bool { return c.Scenario.Random(p.Needs) }) {
+func (c *Comparison) seeds(resolved []*ResolvedPolicy) int {
+	if slices.ContainsFunc(resolved, func(p *ResolvedPolicy) bool { return c.Scenario.Random(p.Needs) }) {
 		return cmp.Or(c.Seeds, DefaultSeeds)
 	}
 	return max(c.Seeds, 1)
 }
 
 // Manifest starts the manifest of an experiment on a scenario.
-func (l *Lab) Manifest(s *scenario.Scenario, started time.Time) (results.Manifest, error) {
+func (r *Runner) Manifest(s *scenario.Scenario, started time.Time) (results.Manifest, error) {
 	resolved, err := s.Resolved()
 	if err != nil {
 		return results.Manifest{}, err
 	}
-	m := results.Manifest{Version: Version(), Command: l.Command, Scenario: resolved, Traces: []trace.Report{},
-		Started: started, Workers: l.workers(), Timings: map[string]float64{}, Notes: slices.Clone(s.Notes)}
+	m := results.Manifest{Version: Version(), Command: r.Command, Scenario: resolved, Traces: []trace.Report{},
+		Started: started, Workers: r.workers(), Timings: map[string]float64{}, Notes: slices.Clone(s.Notes)}
 	if s.Trace != nil {
 		m.Traces = []trace.Report{s.Trace.Report}
 	}

@@ -27,15 +27,15 @@ func TestEnaCloudInsideFALRoutedSitesUnderFailures(t *testing.T) {
 }
 
 func TestATrainedModelWithTheIdleAgentAndCarbon(t *testing.T) {
-	lab, short := experiments.Lab{Out: t.TempDir()}, "workload.to=3h"
-	trained, err := lab.Train(context.Background(), load(t, "cloud", scenario.Options{Set: []string{short}}), "cmaes:iterations=3,jobs=2000", 1)
+	runner, short := experiments.Runner{Out: t.TempDir()}, "workload.to=3h"
+	trained, err := runner.Train(context.Background(), load(t, "cloud", scenario.Options{Set: []string{short}}), "cmaes:iterations=3,jobs=2000", 1)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var kWh []float64
 	for _, after := range []string{"60s", "off"} {
 		s := load(t, "cloud", scenario.Options{Set: []string{short, "workload.until=done", "sites.0.carbon=400", "sites.0.pue=1.5", "agents.idle_shutdown.after=" + after}})
-		model, err := experiments.NewContender(s, trained.Path)
+		model, err := experiments.ResolvePolicy(s, trained.Path)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -60,7 +60,7 @@ func TestAMixThatMakesNoSenseIsRefusedWithTheReason(t *testing.T) {
 		"central+broker":    "nothing to route",
 		"carbon-aware":      "carbon",
 	} {
-		if _, err := experiments.NewContender(s, spec); err == nil || !strings.Contains(strings.ReplaceAll(err.Error(), spec, ""), reason) {
+		if _, err := experiments.ResolvePolicy(s, spec); err == nil || !strings.Contains(strings.ReplaceAll(err.Error(), spec, ""), reason) {
 			t.Errorf("%s: %v, want %q", spec, err, reason)
 		}
 	}

@@ -24,7 +24,7 @@ type Cell struct {
 	Windows   Windows
 
 	// Resolve returns its scenario and its policy, not yet trained.
-	Resolve func() (*scenario.Scenario, *Contender, error)
+	Resolve func() (*scenario.Scenario, *ResolvedPolicy, error)
 	// ModelDir returns the folder for a learner's files.
 	ModelDir func() (string, error)
 }
@@ -119,12 +119,12 @@ type activeCell struct {
 	resolved func() (Trial, error)
 	runsLeft atomic.Int64
 
-	trained         *Contender
+	trained         *ResolvedPolicy
 	trainingFailure error
 }
 
 // Make trains the learners of some rows, given in ascending order, and then makes the runs that give them.
-func (l *Lab) Make(ctx context.Context, p *Plan, rows []int, o *Output) error {
+func (r *Runner) Make(ctx context.Context, p *Plan, rows []int, o *Output) error {
 	var firsts []int
 	var learners []*activeCell
 	active := map[int]*activeCell{}
@@ -148,10 +148,10 @@ func (l *Lab) Make(ctx context.Context, p *Plan, rows []int, o *Output) error {
 		}
 		active[cell].runsLeft.Add(1)
 	}
-	if err := l.trainAll(ctx, learners, o); err != nil {
+	if err := r.trainAll(ctx, learners, o); err != nil {
 		return err
 	}
-	return l.Each(ctx, "running", len(firsts), func(ctx context.Context, n int, progress func(float64)) error {
+	return r.Each(ctx, "running", len(firsts), func(ctx context.Context, n int, progress func(float64)) error {
 		cell, _, _ := p.Row(firsts[n])
 		made, err := active[cell].run(ctx, p.trial(firsts[n]), o, progress)
 		for i := 0; i < len(made) && err == nil; i++ {
@@ -194,13 +194,13 @@ func (c *activeCell) run(ctx context.Context, t Trial, o *Output, progress func(
 
 // trainAll trains the cells side by side, which scales better than one training on many cores. Finished
 // models are only read.
-func (l *Lab) trainAll(ctx context.Context, cells []*activeCell, o *Output) error {
+func (r *Runner) trainAll(ctx context.Context, cells []*activeCell, o *Output) error {
 	if len(cells) == 0 {
 		return nil
 	}
 	started := time.Now()
-	err := l.Each(ctx, "training", len(cells), func(ctx context.Context, i int, progress func(float64)) error {
-		c, trainer := cells[i], &Lab{Workers: 1 + (l.workers()-1)/len(cells), Progress: &share{tell: progress}}
+	err := r.Each(ctx, "training", len(cells), func(ctx context.Context, i int, progress func(float64)) error {
+		c, trainer := cells[i], &Runner{Workers: 1 + (r.workers()-1)/len(cells), Progress: &share{tell: progress}}
 		failure, err := o.attempt(ctx, func() error { return c.train(ctx, trainer) })
 		if failure != nil {
 			c.trainingFailure = fmt.Errorf("training: %w", failure)
@@ -216,7 +216,7 @@ func (l *Lab) trainAll(ctx context.Context, cells []*activeCell, o *Output) erro
 	return err
 }
 
-func (c *activeCell) train(ctx context.Context, l *Lab) error {
+func (c *activeCell) train(ctx context.Context, r *Runner) error {
 	s, policy, err := c.Resolve()
 	if err != nil {
 		return err
@@ -225,6 +225,6 @@ func (c *activeCell) train(ctx context.Context, l *Lab) error {
 	if err != nil {
 		return err
 	}
-	c.trained, err = l.trained(ctx, s, policy, c.TrainSeed, dir)
+	c.trained, err = r.trained(ctx, s, policy, c.TrainSeed, dir)
 	return err
 }

@@ -23,8 +23,8 @@ func huawei(tb testing.TB, name string, set ...string) *scenario.Scenario {
 
 func compare(t *testing.T, c experiments.Comparison) []results.Run {
 	t.Helper()
-	lab := experiments.Lab{Out: filepath.Join(t.TempDir(), "out"), Log: "none"}
-	outcome, err := lab.Compare(context.Background(), c)
+	runner := experiments.Runner{Out: filepath.Join(t.TempDir(), "out"), Log: "none"}
+	outcome, err := runner.Compare(context.Background(), c)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,18 +17,18 @@ import (
 	"github.com/joulegym/joulegym/results"
 )
 
-// lesson is a learner with its settings, ready to be trained with any seed.
-type lesson struct {
+// trainingSpec is a learner with its settings, ready to be trained with any seed.
+type trainingSpec struct {
 	spec      string
 	algorithm learn.Algorithm
 	settings  scenario.Training
 	kinds     env.Kind
-	teacher   *Contender // what it starts from, or nil
+	teacher   *ResolvedPolicy // what it starts from, or nil
 	notes     []string
 }
 
-// newLesson reads name or name:key=value,..., whose keys are those of training.name in a scenario.
-func newLesson(s *scenario.Scenario, spec string) (*lesson, error) {
+// newTrainingSpec reads name or name:key=value,..., whose keys are those of training.name in a scenario.
+func newTrainingSpec(s *scenario.Scenario, spec string) (*trainingSpec, error) {
 	name, options, err := policies.ParseSpec(spec)
 	if err != nil {
 		return nil, err
@@ -37,19 +37,19 @@ func newLesson(s *scenario.Scenario, spec string) (*lesson, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lesson{spec: spec, settings: s.File.Training}
-	if err := l.configure(entry, options); err != nil {
+	t := &trainingSpec{spec: spec, settings: s.File.Training}
+	if err := t.configure(entry, options); err != nil {
 		return nil, err
 	}
-	if l.kinds = l.algorithm.Kinds; l.algorithm.Budget == nil {
-		return l, nil
+	if t.kinds = t.algorithm.Kinds; t.algorithm.Budget == nil {
+		return t, nil
 	}
-	budget := l.algorithm.Budget(&l.settings.Settings)
-	return l, cmp.Or(l.chooseKinds(s, budget), l.chooseStart(s, budget))
+	budget := t.algorithm.Budget(&t.settings.Settings)
+	return t, cmp.Or(t.chooseKinds(s, budget), t.chooseStart(s, budget))
 }
 
-// setting returns the part of a model's origin that says where it can be used.
-func setting(s *scenario.Scenario) (learn.Origin, error) {
+// originOn returns the part of a model's origin that says where it can be used.
+func originOn(s *scenario.Scenario) (learn.Origin, error) {
 	o := learn.Origin{Scenario: s.Name, Objective: s.Config().Objective.Name, CPUUnit: "cores", TrueLifetimes: s.File.TrueLifetimes}
 	jobs, err := s.Jobs(0, time.Second)
 	if err == nil && jobs.InMIPS {
@@ -58,14 +58,14 @@ func setting(s *scenario.Scenario) (learn.Origin, error) {
 	return o, err
 }
 
-// origin describes the training of a lesson with a seed.
-func (ls *lesson) origin(s *scenario.Scenario, seed int64) (learn.Origin, error) {
-	o, err := setting(s)
+// origin describes the training with a seed.
+func (t *trainingSpec) origin(s *scenario.Scenario, seed int64) (learn.Origin, error) {
+	o, err := originOn(s)
 	if err != nil {
 		return o, err
 	}
 	file, hashes := s.File, ""
-	file.Training = ls.settings
+	file.Training = t.settings
 	file.Description, file.Policies.Compare, file.Training.Algo = "", nil, ""
 	if s.Trace != nil {
 		split, err := s.Split()
@@ -82,8 +82,8 @@ func (ls *lesson) origin(s *scenario.Scenario, seed int64) (learn.Origin, error)
 	for _, path := range s.SeriesFiles() {
 		hashes += series[path]
 	}
-	if ls.teacher != nil {
-		for _, m := range ls.teacher.models {
+	if t.teacher != nil {
+		for _, m := range t.teacher.models {
 			o.Earlier, hashes = append(o.Earlier, m.Origin), hashes+string(m.Policy)
 		}
 	}
@@ -92,9 +92,9 @@ func (ls *lesson) origin(s *scenario.Scenario, seed int64) (learn.Origin, error)
 		return o, err
 	}
 	sections, _ := plain.(map[string]any)["training"].(map[string]any)
-	o.Settings = sections[ls.algorithm.Name]
+	o.Settings = sections[t.algorithm.Name]
 	text, err := json.Marshal(plain)
-	o.Seed, o.ID = seed, RunID(Version(), ls.algorithm.Name, seed, hashes, string(text))
+	o.Seed, o.ID = seed, RunID(Version(), t.algorithm.Name, seed, hashes, string(text))
 	return o, err
 }
 
@@ -109,35 +109,35 @@ type Training struct {
 }
 
 // Train trains a learner, named as in a policy or else the scenario's own, and leaves its model and its
-// learning curve in the lab's folder. If that holds the same training, interrupted, it goes on from there.
-func (l *Lab) Train(ctx context.Context, s *scenario.Scenario, spec string, seed int64) (*Training, error) {
-	ls, err := newLesson(s, cmp.Or(spec, s.File.Training.Algo))
+// learning curve in the runner's folder. If that holds the same training, interrupted, it goes on from there.
+func (r *Runner) Train(ctx context.Context, s *scenario.Scenario, spec string, seed int64) (*Training, error) {
+	training, err := newTrainingSpec(s, cmp.Or(spec, s.File.Training.Algo))
 	if err != nil && spec == "" {
 		err = s.Errorf("training.algo", "%w", err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	origin, err := ls.origin(s, seed)
+	origin, err := training.origin(s, seed)
 	if err != nil {
 		return nil, err
 	}
-	resumed := learn.Unfinished(l.Out, origin.ID)
-	folder, err := results.Claim(l.Out, l.Overwrite || resumed)
+	resumed := learn.Unfinished(r.Out, origin.ID)
+	folder, err := results.Claim(r.Out, r.Overwrite || resumed)
 	if err != nil {
 		return nil, err
 	}
 	defer folder.Abort() // it serves only as the lock: a checkpoint must outlast an interruption
-	t, err := l.teach(ctx, s, ls, origin, l.Out)
+	t, err := r.runTraining(ctx, s, training, origin, r.Out)
 	if err == nil {
 		t.Resumed = resumed
 	}
 	return t, err
 }
 
-// study is teach, unless dir already holds the model.
-func (l *Lab) study(ctx context.Context, s *scenario.Scenario, ls *lesson, seed int64, dir string) (*Training, error) {
-	origin, err := ls.origin(s, seed)
+// loadOrTrain is runTraining, unless dir already holds the model.
+func (r *Runner) loadOrTrain(ctx context.Context, s *scenario.Scenario, training *trainingSpec, seed int64, dir string) (*Training, error) {
+	origin, err := training.origin(s, seed)
 	if err != nil {
 		return nil, err
 	}
@@ -150,34 +150,34 @@ func (l *Lab) study(ctx context.Context, s *scenario.Scenario, ls *lesson, seed 
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	return l.teach(ctx, s, ls, origin, dir)
+	return r.runTraining(ctx, s, training, origin, dir)
 }
 
-func (l *Lab) teach(ctx context.Context, s *scenario.Scenario, ls *lesson, origin learn.Origin, dir string) (t *Training, err error) {
-	task := &learn.Task{Settings: ls.settings.Settings, Config: s.Config(), Kinds: ls.kinds, FeatureSets: s.Policies().FeatureSets(), Seed: origin.Seed, Workers: l.workers()}
-	if ls.teacher != nil {
-		task.Teacher = ls.teacher.New
+func (r *Runner) runTraining(ctx context.Context, s *scenario.Scenario, training *trainingSpec, origin learn.Origin, dir string) (t *Training, err error) {
+	task := &learn.Task{Settings: training.settings.Settings, Config: s.Config(), Kinds: training.kinds, FeatureSets: s.Policies().FeatureSets(), Seed: origin.Seed, Workers: r.workers()}
+	if training.teacher != nil {
+		task.Teacher = training.teacher.New
 	}
 	if s.Trace != nil {
-		err = cut(ctx, s, task, ls.effort())
+		err = addTraceEpisodes(ctx, s, task, training.effort())
 	} else {
-		err = generate(s, task, ls.effort())
+		err = addGeneratedEpisodes(s, task, training.effort())
 	}
 	if err != nil {
 		return nil, err
 	}
-	t = &Training{Path: filepath.Join(dir, learn.ModelFile), Notes: ls.notes}
+	t = &Training{Path: filepath.Join(dir, learn.ModelFile), Notes: training.notes}
 	if !learn.Unfinished(dir, origin.ID) {
 		if t.Earlier, err = results.KeepEarlier(dir, learn.ModelFile, learn.CheckpointFile, results.LearningFile); err != nil {
 			return nil, err
 		}
 	}
-	bar, shown := l.progress(), 0.0
-	bar.Begin(fmt.Sprintf("training %s, seed %d", ls.algorithm.Name, origin.Seed))
+	bar, shown := r.progress(), 0.0
+	bar.Begin(fmt.Sprintf("training %s, seed %d", training.algorithm.Name, origin.Seed))
 	defer bar.End()
-	run := learn.Run{Algorithm: ls.algorithm, Task: task, Origin: origin, Dir: dir, Report: func(curve []learn.Point, iterations int) error {
+	run := learn.Run{Algorithm: training.algorithm, Task: task, Origin: origin, Dir: dir, Report: func(curve []learn.Point, iterations int) error {
 		for _, p := range curve[len(t.Curve):] {
-			t.Curve = append(t.Curve, results.CurvePoint{Policy: ls.spec, TrainSeed: origin.Seed, Iteration: int64(p.Iteration),
+			t.Curve = append(t.Curve, results.CurvePoint{Policy: training.spec, TrainSeed: origin.Seed, Iteration: int64(p.Iteration),
 				Steps: p.Steps, WallS: p.WallS, TrainReward: p.Train, ValidationReward: p.Validation})
 		}
 		done := float64(len(curve)) / float64(iterations+1)
@@ -185,8 +185,8 @@ func (l *Lab) teach(ctx context.Context, s *scenario.Scenario, ls *lesson, origi
 		shown = done
 		if last := t.Curve[len(t.Curve)-1]; last.ValidationReward == nil {
 			return nil
-		} else if l.Validated != nil {
-			l.Validated(last, iterations)
+		} else if r.Validated != nil {
+			r.Validated(last, iterations)
 		}
 		return results.WriteTable(filepath.Join(dir, results.LearningFile), t.Curve)
 	}}

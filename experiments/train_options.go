@@ -13,67 +13,67 @@ import (
 )
 
 // configure lays the options that follow a learner's name over its section of the settings, and builds it.
-func (l *lesson) configure(learner policies.Entry, options *yamlfile.Value) error {
+func (t *trainingSpec) configure(learner policies.Entry, options *yamlfile.Value) error {
 	if len(options.Keys()) > 0 {
-		if len(learner.Options) == 0 && !yamlfile.HasKey(l.settings, learner.Name) {
-			return fmt.Errorf("policy %q: %s takes no options", l.spec, learner.Name)
+		if len(learner.Options) == 0 && !yamlfile.HasKey(t.settings, learner.Name) {
+			return fmt.Errorf("policy %q: %s takes no options", t.spec, learner.Name)
 		}
-		section, err := yamlfile.Literal(fmt.Sprintf("policy %q", l.spec), "").With(learner.Name, options)
+		section, err := yamlfile.Literal(fmt.Sprintf("policy %q", t.spec), "").With(learner.Name, options)
 		if err != nil {
 			return err
 		}
-		if err := section.Decode(&l.settings); err != nil {
+		if err := section.Decode(&t.settings); err != nil {
 			return err
 		}
 	}
 	own := learner.Defaults
-	if section, ok := l.settings.Sections[learner.Name]; ok {
+	if section, ok := t.settings.Sections[learner.Name]; ok {
 		own = section.Settings
 	}
-	l.algorithm = learner.Learner(own)
+	t.algorithm = learner.Learner(own)
 	return nil
 }
 
 // chooseKinds settles which decisions are learned. Migration is among them by default where it has a limit.
-func (l *lesson) chooseKinds(s *scenario.Scenario, b *learn.Budget) error {
+func (t *trainingSpec) chooseKinds(s *scenario.Scenario, b *learn.Budget) error {
 	limit := s.Config().Grid.Migration.Budget
 	migrates := !math.IsInf(limit, 1)
 	if given := s.File.Training.Migrate; given != nil {
 		migrates = *given
 	}
-	l.kinds = b.Kinds(migrates && limit > 0)
+	t.kinds = b.Kinds(migrates && limit > 0)
 	switch {
-	case l.kinds == env.None:
-		return fmt.Errorf("policy %q: it has no decision to learn", l.spec)
-	case l.kinds&env.Migrate != 0 && limit == 0:
-		return fmt.Errorf("policy %q: migration is off in %s: add --set migration.budget=unlimited", l.spec, s.Name)
+	case t.kinds == env.None:
+		return fmt.Errorf("policy %q: it has no decision to learn", t.spec)
+	case t.kinds&env.Migrate != 0 && limit == 0:
+		return fmt.Errorf("policy %q: migration is off in %s: add --set migration.budget=unlimited", t.spec, s.Name)
 	}
 	return nil
 }
 
 // chooseStart resolves the policy or the model that a learner starts from.
-func (l *lesson) chooseStart(s *scenario.Scenario, b *learn.Budget) error {
+func (t *trainingSpec) chooseStart(s *scenario.Scenario, b *learn.Budget) error {
 	if strings.EqualFold(b.Start, "preset") {
-		b.Start, l.notes = learn.Zero, append(l.notes, l.algorithm.Name+" starts from zero, as there are no preset weights any more")
+		b.Start, t.notes = learn.Zero, append(t.notes, t.algorithm.Name+" starts from zero, as there are no preset weights any more")
 	}
 	if strings.EqualFold(b.Start, learn.Zero) {
 		return nil
 	}
-	l.teacher = &Contender{Spec: b.Start}
-	err := l.teacher.resolveWith(s, func(spec string) (policies.Maker, error) {
+	t.teacher = &ResolvedPolicy{Spec: b.Start}
+	err := t.teacher.resolveWith(s, func(spec string) (policies.Maker, error) {
 		return nil, fmt.Errorf("%s has yet to be trained: name a rule or a model file", spec)
 	})
 	if err != nil {
-		return fmt.Errorf("policy %q: start: %w", l.spec, err)
+		return fmt.Errorf("policy %q: start: %w", t.spec, err)
 	}
 	return nil
 }
 
 // effort returns the share of the usual episodes that is worth making: less for a training of few iterations.
-func (l *lesson) effort() float64 {
+func (t *trainingSpec) effort() float64 {
 	const enough, least = 40, 2
-	if l.algorithm.Budget == nil {
+	if t.algorithm.Budget == nil {
 		return 0.25
 	}
-	return float64(min(max(l.algorithm.Budget(&l.settings.Settings).Iterations, least), enough)) / enough
+	return float64(min(max(t.algorithm.Budget(&t.settings.Settings).Iterations, least), enough)) / enough
 }

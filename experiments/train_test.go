@@ -61,16 +61,16 @@ const unchanged = 1000
 
 func train(tb testing.TB, s *scenario.Scenario, spec string) *experiments.Training {
 	tb.Helper()
-	t, err := (&experiments.Lab{Out: tb.TempDir()}).Train(context.Background(), s, spec, 1)
+	t, err := (&experiments.Runner{Out: tb.TempDir()}).Train(context.Background(), s, spec, 1)
 	if err != nil {
 		tb.Fatal(err)
 	}
 	return t
 }
 
-func contender(tb testing.TB, s *scenario.Scenario, spec string) *experiments.Contender {
+func resolve(tb testing.TB, s *scenario.Scenario, spec string) *experiments.ResolvedPolicy {
 	tb.Helper()
-	c, err := experiments.NewContender(s, spec)
+	c, err := experiments.ResolvePolicy(s, spec)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -100,28 +100,28 @@ func TestTrainingRepeatsAtAnyWorkerCountAndThroughInterruptions(t *testing.T) {
 	for _, spec := range quickly {
 		t.Run(spec, func(t *testing.T) {
 			t.Parallel()
-			whole, err := (&experiments.Lab{Out: t.TempDir(), Workers: 1}).Train(context.Background(), s, spec, 1)
+			whole, err := (&experiments.Runner{Out: t.TempDir(), Workers: 1}).Train(context.Background(), s, spec, 1)
 			if err != nil {
 				t.Fatal(err)
 			}
-			lab := &experiments.Lab{Out: t.TempDir(), Workers: 3}
+			runner := &experiments.Runner{Out: t.TempDir(), Workers: 3}
 			for _, stop := range []int64{1, 4} {
 				ctx, interrupt := context.WithCancel(context.Background())
-				lab.Validated = func(p results.CurvePoint, _ int) {
+				runner.Validated = func(p results.CurvePoint, _ int) {
 					if p.Iteration == stop {
 						interrupt()
 					}
 				}
-				if _, err := lab.Train(ctx, s, spec, 1); !errors.Is(err, context.Canceled) {
+				if _, err := runner.Train(ctx, s, spec, 1); !errors.Is(err, context.Canceled) {
 					t.Fatalf("interrupted after iteration %d: %v", stop, err)
 				}
 			}
-			if _, err := lab.Train(context.Background(), s, spec, 2); !errors.Is(err, results.ErrNotEmpty) {
+			if _, err := runner.Train(context.Background(), s, spec, 2); !errors.Is(err, results.ErrNotEmpty) {
 				t.Errorf("another seed in the same folder: %v", err)
 			}
 			var redone []int64
-			lab.Validated = func(p results.CurvePoint, _ int) { redone = append(redone, p.Iteration) }
-			resumed, err := lab.Train(context.Background(), s, spec, 1)
+			runner.Validated = func(p results.CurvePoint, _ int) { redone = append(redone, p.Iteration) }
+			resumed, err := runner.Train(context.Background(), s, spec, 1)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -161,7 +161,7 @@ func TestModelsConform(t *testing.T) {
 	worlds(t, func(t *testing.T, s *scenario.Scenario) {
 		s.File.Training.Migrate, s.File.Training.Features = new(true), []string{"draw", "room", "opening", "energy", "packing"}
 		for _, spec := range []string{"lifetime-aware", "ppo:iterations=1,jobs=1,admit=true"} {
-			got, err := envtest.Conform(s.Config(), contender(t, s, train(t, s, spec).Path).New, episode(t, s, 1))
+			got, err := envtest.Conform(s.Config(), resolve(t, s, train(t, s, spec).Path).New, episode(t, s, 1))
 			if err != nil || got.JobsRefused > 0 {
 				t.Errorf("%s refused %d jobs: %v", spec, got.JobsRefused, err)
 			}
@@ -199,7 +199,7 @@ func TestNoFutureLeaksIntoDecisions(t *testing.T) {
 	set := []string{"workload.from=8d", "workload.to=10d", "migration.budget=0.2", "training.features=[draw, room, opening, energy, packing]"}
 	real, changed := ownTrace(t, unchanged, set...), ownTrace(t, 9, set...)
 	for _, spec := range []string{"lifetime-aware", "cmaes:iterations=0"} {
-		policy := contender(t, real, train(t, real, spec).Path).New
+		policy := resolve(t, real, train(t, real, spec).Path).New
 		before, after := watch(t, real, policy(), 9*24*time.Hour)
 		otherBefore, otherAfter := watch(t, changed, policy(), 9*24*time.Hour)
 		if len(before) < 144 || !slices.Equal(before, otherBefore) || slices.Equal(after, otherAfter) {
@@ -210,7 +210,7 @@ func TestNoFutureLeaksIntoDecisions(t *testing.T) {
 	// The check has teeth: a policy that is shown true lifetimes fails it.
 	set = append(set, "true_lifetimes=true")
 	real, changed = ownTrace(t, unchanged, set...), ownTrace(t, 9, set...)
-	policy := contender(t, real, train(t, real, "cmaes:iterations=0").Path).New
+	policy := resolve(t, real, train(t, real, "cmaes:iterations=0").Path).New
 	before, _ := watch(t, real, policy(), 9*24*time.Hour)
 	if otherBefore, _ := watch(t, changed, policy(), 9*24*time.Hour); slices.Equal(before, otherBefore) {
 		t.Error("true lifetimes went unnoticed")
@@ -301,27 +301,27 @@ func TestUnsuitableModelsAreRefused(t *testing.T) {
 		if err := os.WriteFile(path, bytes.Replace(good, []byte(c[0]), []byte(c[1]), 1), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := experiments.NewContender(s, path); err == nil || !strings.Contains(err.Error(), c[2]) || !strings.Contains(err.Error(), learn.ModelFile) {
+		if _, err := experiments.ResolvePolicy(s, path); err == nil || !strings.Contains(err.Error(), c[2]) || !strings.Contains(err.Error(), learn.ModelFile) {
 			t.Errorf("with %s: %v, want %q", c[1], err, c[2])
 		}
 	}
 }
 
 func TestTheDecisionLogReplays(t *testing.T) {
-	s, lab := ownTrace(t, unchanged, "workload.to=1d"), experiments.Lab{Out: t.TempDir()}
-	outcome, err := lab.Compare(context.Background(), experiments.Comparison{Scenario: s, Policies: []string{"best-fit"}, Decisions: true})
+	s, runner := ownTrace(t, unchanged, "workload.to=1d"), experiments.Runner{Out: t.TempDir()}
+	outcome, err := runner.Compare(context.Background(), experiments.Comparison{Scenario: s, Policies: []string{"best-fit"}, Decisions: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows, err := results.ReadTable[experiments.Decision](filepath.Join(lab.Out, results.DecisionsDir, "part-"+outcome.Runs[0].RunID+".parquet"))
+	rows, err := results.ReadTable[experiments.Decision](filepath.Join(runner.Out, results.DecisionsDir, "part-"+outcome.Runs[0].RunID+".parquet"))
 	if err != nil || len(rows) != 144 || !rows[143].Truncated {
 		t.Fatalf("%d rows: %v", len(rows), err)
 	}
-	lab.Overwrite = true
-	if _, err := lab.Compare(context.Background(), experiments.Comparison{Scenario: s, Policies: []string{"first-fit"}}); err != nil {
+	runner.Overwrite = true
+	if _, err := runner.Compare(context.Background(), experiments.Comparison{Scenario: s, Policies: []string{"first-fit"}}); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := os.Stat(filepath.Join(lab.Out, results.DecisionsDir)); err == nil {
+	if _, err := os.Stat(filepath.Join(runner.Out, results.DecisionsDir)); err == nil {
 		t.Error("the decisions of overwritten runs are still there")
 	}
 	e := s.NewEnv()
@@ -358,9 +358,9 @@ func TestTrainingEpisodesStartWarmUnlessTestsDoNot(t *testing.T) {
 }
 
 func TestALearnerGivenTwiceHasTwoFolders(t *testing.T) {
-	lab := experiments.Lab{Out: t.TempDir(), Log: "none"}
-	_, err := lab.Compare(t.Context(), experiments.Comparison{Scenario: ownTrace(t, unchanged), Policies: []string{"lifetime-aware", "lifetime-aware"}})
-	if models, _ := filepath.Glob(filepath.Join(lab.Out, results.ModelsDir, "*", learn.ModelFile)); err != nil || len(models) != 2 {
+	runner := experiments.Runner{Out: t.TempDir(), Log: "none"}
+	_, err := runner.Compare(t.Context(), experiments.Comparison{Scenario: ownTrace(t, unchanged), Policies: []string{"lifetime-aware", "lifetime-aware"}})
+	if models, _ := filepath.Glob(filepath.Join(runner.Out, results.ModelsDir, "*", learn.ModelFile)); err != nil || len(models) != 2 {
 		t.Errorf("the models are %v: %v", models, err)
 	}
 }

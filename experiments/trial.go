@@ -20,7 +20,7 @@ import (
 // Trial is one run to make: a policy on an episode of a scenario.
 type Trial struct {
 	Scenario *scenario.Scenario
-	Policy   *Contender
+	Policy   *ResolvedPolicy
 	Seed     int64
 	Span     scenario.Span
 	// Windows has an entry for each row of results. Several cut the measurement of the run by time.

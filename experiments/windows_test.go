@@ -85,14 +85,14 @@ func TestLoggedRowsHaveTheIDOfTheirWindow(t *testing.T) {
 	type job struct {
 		ArrivalS float64 `parquet:"arrival_s"`
 	}
-	lab := experiments.Lab{Out: t.TempDir()}
-	outcome, err := lab.Compare(t.Context(), experiments.Comparison{Scenario: ownTrace(t, unchanged, "workload.from=2d", "workload.to=10d"),
+	runner := experiments.Runner{Out: t.TempDir()}
+	outcome, err := runner.Compare(t.Context(), experiments.Comparison{Scenario: ownTrace(t, unchanged, "workload.from=2d", "workload.to=10d"),
 		Policies: []string{"first-fit", "best-fit"}, Selection: experiments.Selection{Windows: 4}, Decisions: true})
 	if err != nil {
 		t.Fatal(err)
 	}
 	decisions := map[string]int{}
-	parts, _ := filepath.Glob(filepath.Join(lab.Out, results.DecisionsDir, "*"))
+	parts, _ := filepath.Glob(filepath.Join(runner.Out, results.DecisionsDir, "*"))
 	for _, part := range parts {
 		rows, err := results.ReadTable[experiments.Decision](part)
 		if err != nil {
@@ -109,9 +109,9 @@ func TestLoggedRowsHaveTheIDOfTheirWindow(t *testing.T) {
 				rows[table]++
 			}
 		}
-		err := errors.Join(results.ScanLog(lab.Out, results.JobsDir, id, func(j job) { count("jobs", j.ArrivalS) }),
-			results.ScanLog(lab.Out, results.StepsDir, id, func(s timed) { count("steps", s.TimeS) }),
-			results.ScanLog(lab.Out, results.TimelineDir, id, func(s timed) { count("samples", s.TimeS) }))
+		err := errors.Join(results.ScanLog(runner.Out, results.JobsDir, id, func(j job) { count("jobs", j.ArrivalS) }),
+			results.ScanLog(runner.Out, results.StepsDir, id, func(s timed) { count("steps", s.TimeS) }),
+			results.ScanLog(runner.Out, results.TimelineDir, id, func(s timed) { count("samples", s.TimeS) }))
 		// Two days have 288 jobs and 576 samples. The last window also has the sample at the end.
 		if want := map[string]int{"jobs": 288, "steps": 288, "samples": 576 + int(run.Window/3)}; err != nil || !maps.Equal(rows, want) || decisions[run.RunID] != 288 {
 			t.Errorf("window %d has %v, and %d decisions: %v", run.Window, rows, decisions[run.RunID], err)

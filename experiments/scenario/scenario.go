@@ -169,7 +169,7 @@ func Build(name string, source *yamlfile.Value, o Options) (*Scenario, error) {
 	if err := source.Decode(&s.File); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{s.loadWorkload, s.chooseSpan, s.checkLength, s.buildGrid, s.checkSize, s.buildVMs, s.buildFailures, s.checkApplications, s.buildRules, s.buildDeputy} {
+	for _, step := range []func() error{s.loadWorkload, s.chooseSpan, s.checkLength, s.buildGrid, s.checkSize, s.buildVMs, s.buildFailures, s.checkApplications, s.buildRules, s.buildDefaultPolicy} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -201,24 +201,24 @@ func (s *Scenario) buildRules() error {
 	return nil
 }
 
-// buildDeputy completes the default policy, so that every decision that must be taken has a taker.
-func (s *Scenario) buildDeputy() error {
+// buildDefaultPolicy completes the default policy, so that every decision that must be taken has a taker.
+func (s *Scenario) buildDefaultPolicy() error {
 	spec, registry := &s.File.Policies.Default, s.options.Policies
-	deputy, err := registry.Resolve(*spec)
+	maker, err := registry.Resolve(*spec)
 	if err == nil {
-		full, needs := *spec, env.NeedsOf(deputy())
+		full, needs := *spec, env.NeedsOf(maker())
 		if needs.Kinds&env.Place == 0 {
 			full += "+first-fit"
 		}
 		if needs.Kinds&env.Route == 0 && !needs.Global && len(s.config.Grid.Sites) > 1 {
 			full += "+broker" // or a trace without origins would use only the first site
 		}
-		deputy, err = registry.Resolve(full)
+		maker, err = registry.Resolve(full)
 	}
 	if err != nil {
 		return s.Errorf("policies.default", "%w", err)
 	}
-	s.config.Default, s.defaults = deputy, env.NeedsOf(deputy())
+	s.config.Default, s.defaults = maker, env.NeedsOf(maker())
 	return nil
 }
 

@@ -49,11 +49,11 @@ func (s *Sweep) build(c *cell) (_ *scenario.Scenario, source *yamlfile.Value, er
 		}
 	}
 	built, err := scenario.Build(s.name, source, s.options)
-	return built, source, s.under(c, err)
+	return built, source, s.withSettings(c, err)
 }
 
 // policy returns a cell's policy with its swept options, not yet trained.
-func (s *Sweep) policy(c *cell, on *scenario.Scenario) (_ *experiments.Contender, err error) {
+func (s *Sweep) policy(c *cell, on *scenario.Scenario) (_ *experiments.ResolvedPolicy, err error) {
 	spec := c.Policy
 	for i, a := range s.axes {
 		if c.values[i] != nil && a.isOption() {
@@ -62,32 +62,32 @@ func (s *Sweep) policy(c *cell, on *scenario.Scenario) (_ *experiments.Contender
 			}
 		}
 	}
-	contender, err := experiments.NewContenderIn(s.dir, on, spec)
+	policy, err := experiments.ResolvePolicyIn(s.dir, on, spec)
 	if err == nil {
-		return contender, nil
+		return policy, nil
 	}
 	blame := s.file.source.At("policies")
 	for i, a := range s.axes { // or rather an option that is wrong by itself
 		if c.values[i] != nil && a.isOption() {
 			alone, _ := a.withOption(c.Policy, *c.values[i], s.options.Policies)
-			if _, wrong := experiments.NewContenderIn(s.dir, on, alone); wrong != nil {
+			if _, wrong := experiments.ResolvePolicyIn(s.dir, on, alone); wrong != nil {
 				blame, err = c.values[i].set, wrong
 			}
 		}
 	}
-	return nil, s.under(c, blame.Errorf("%w", err))
+	return nil, s.withSettings(c, blame.Errorf("%w", err))
 }
 
-// under adds to an error the settings that it came with, since it may lie in their combination.
-func (s *Sweep) under(c *cell, err error) error {
+// withSettings adds to an error the settings that it came with, since it may lie in their combination.
+func (s *Sweep) withSettings(c *cell, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w%s", err, s.within(c))
+	return fmt.Errorf("%w%s", err, s.settingsText(c))
 }
 
-// within spells out a cell's settings, to follow other text.
-func (s *Sweep) within(c *cell) string {
+// settingsText spells out a cell's settings, to follow other text.
+func (s *Sweep) settingsText(c *cell) string {
 	var pairs []string
 	for _, setting := range s.settings(c) {
 		pairs = append(pairs, fmt.Sprint(setting.Key, "=", setting.Value))
@@ -106,7 +106,7 @@ func (s *Sweep) check(ctx context.Context) error {
 	}
 	var mu sync.Mutex
 	first, mistake := len(s.cells), error(nil)
-	err = s.lab.Each(ctx, "checking", len(s.cells), func(_ context.Context, i int, _ func(float64)) error {
+	err = s.runner.Each(ctx, "checking", len(s.cells), func(_ context.Context, i int, _ func(float64)) error {
 		err := s.checkCell(s.cells[i], common)
 		mu.Lock()
 		defer mu.Unlock()
@@ -123,32 +123,32 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 	if err != nil {
 		return err
 	}
-	contender, err := s.policy(c, built)
+	policy, err := s.policy(c, built)
 	if err != nil {
 		return err
 	}
-	c.random, c.trace, c.notes = built.Random(contender.Needs), built.Trace, slices.Concat(built.Notes, contender.Notes(built))
+	c.random, c.trace, c.notes = built.Random(policy.Needs), built.Trace, slices.Concat(built.Notes, policy.Notes(built))
 	if t := built.Trace; t != nil && slices.ContainsFunc(s.episodes, func(e scenario.Span) bool { return e.FirstJob+e.Jobs > len(t.Jobs) }) {
-		return s.under(c, s.file.fail("episodes", errors.New("an episode ends past the last job of "+t.Report.Path)))
+		return s.withSettings(c, s.file.fail("episodes", errors.New("an episode ends past the last job of "+t.Report.Path)))
 	}
 	windows, notes, err := experiments.Selection{Windows: s.file.Windows, Episodes: s.episodes}.Apply(built, s.learns)
 	if errors.Is(err, scenario.ErrTooManyWindows) {
 		err = s.file.fail("windows", err)
 	}
 	if err != nil {
-		return s.under(c, err)
+		return s.withSettings(c, err)
 	}
 	c.Windows, c.notes = windows, append(c.notes, notes...)
 	c.ModelDir = func() (string, error) { return s.makeModelDir(c) }
-	c.Resolve = func() (*scenario.Scenario, *experiments.Contender, error) { return s.resolve(c) }
+	c.Resolve = func() (*scenario.Scenario, *experiments.ResolvedPolicy, error) { return s.resolve(c) }
 	if c.series, err = built.SeriesHashes(); err != nil {
 		return err
 	}
-	c.ID, err = s.cellID(c, common, source, slices.Concat(contender.Files, built.SeriesFiles())) // the text may name only their folder
+	c.ID, err = s.cellID(c, common, source, slices.Concat(policy.Files, built.SeriesFiles())) // the text may name only their folder
 	return err
 }
 
-func (s *Sweep) resolve(c *cell) (*scenario.Scenario, *experiments.Contender, error) {
+func (s *Sweep) resolve(c *cell) (*scenario.Scenario, *experiments.ResolvedPolicy, error) {
 	built, _, err := s.build(c)
 	if err != nil {
 		return nil, nil, err

@@ -25,7 +25,7 @@ const (
 )
 
 func (s *Sweep) state(elem ...string) string {
-	return filepath.Join(s.lab.Out, results.SweepStateDir, filepath.Join(elem...))
+	return filepath.Join(s.runner.Out, results.SweepStateDir, filepath.Join(elem...))
 }
 
 func (s *Sweep) say(format string, args ...any) {
@@ -36,16 +36,16 @@ func (s *Sweep) say(format string, args ...any) {
 
 // checkFolder refuses a folder that holds anything but a sweep.
 func (s *Sweep) checkFolder() error {
-	entries, err := os.ReadDir(s.lab.Out)
+	entries, err := os.ReadDir(s.runner.Out)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
 		return nil
-	case err != nil, s.lab.Overwrite, slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == results.SweepStateDir }):
+	case err != nil, s.runner.Overwrite, slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == results.SweepStateDir }):
 		return err
 	case slices.ContainsFunc(entries, func(e os.DirEntry) bool {
 		return !strings.HasPrefix(e.Name(), ".") || e.Name() == results.PublishingDir
 	}):
-		return fmt.Errorf("%s holds no sweep and %w", s.lab.Out, results.ErrNotEmpty)
+		return fmt.Errorf("%s holds no sweep and %w", s.runner.Out, results.ErrNotEmpty)
 	}
 	return nil
 }
@@ -64,17 +64,17 @@ func (c claimed) Finish(runs []results.Run, m results.Manifest) error {
 	return os.RemoveAll(c.overwritten)
 }
 
-// claim locks the folder, and starts it afresh if the lab says so.
+// claim locks the folder, and starts it afresh if the runner says so.
 func (s *Sweep) claim() (claimed, error) {
 	if err := s.checkFolder(); err != nil {
 		return claimed{}, err
 	}
-	folder, err := results.Resume(s.lab.Out)
+	folder, err := results.Resume(s.runner.Out)
 	if err != nil {
 		return claimed{}, err
 	}
 	err = os.MkdirAll(s.state(journalDir), 0o777)
-	if err == nil && s.lab.Overwrite {
+	if err == nil && s.runner.Overwrite {
 		err = s.startAfresh()
 	}
 	if err == nil {
@@ -100,7 +100,7 @@ func (s *Sweep) startAfresh() error {
 			}
 		}
 	}
-	for _, dir := range []string{s.state(outdatedDir), s.state(asideDir), s.lab.Out} {
+	for _, dir := range []string{s.state(outdatedDir), s.state(asideDir), s.runner.Out} {
 		if err := results.SharedLogs(dir).Select(nil, s.state(overwrittenDir)); err != nil {
 			return err
 		}
@@ -152,7 +152,7 @@ func (s *Sweep) load(numbers []int) (*saved, error) {
 			v.runs[at] = run
 		}
 	})
-	logs, detail := results.SharedLogs(s.lab.Out), s.detail()
+	logs, detail := results.SharedLogs(s.runner.Out), s.detail()
 	for at := range v.runs {
 		first, _ := s.plan.RunOf(numbers[at]) // the logs of all its windows go by that row's id
 		switch run := &v.runs[at]; {
@@ -172,11 +172,11 @@ func (s *Sweep) load(numbers []int) (*saved, error) {
 
 // setAsideOutdated keeps the logs of outdated runs from passing for those of the runs that replace them.
 func (s *Sweep) setAsideOutdated(v *saved) error {
-	return results.SharedLogs(s.lab.Out).SetAside(v.outdated, s.state(outdatedDir))
+	return results.SharedLogs(s.runner.Out).SetAside(v.outdated, s.state(outdatedDir))
 }
 
 // detail leaves out the scenario's own choice, which is meant for a few runs.
-func (s *Sweep) detail() results.Detail { return s.lab.Detail(results.None.String()) }
+func (s *Sweep) detail() results.Detail { return s.runner.Detail(results.None.String()) }
 
 // loadAll finds all the sweep's runs, and says how far it has come.
 func (s *Sweep) loadAll() (*saved, error) {
@@ -229,7 +229,7 @@ func (s *Sweep) DryRun() (Status, error) {
 	if err := s.checkFolder(); err != nil {
 		return Status{}, err
 	}
-	if s.lab.Overwrite {
+	if s.runner.Overwrite {
 		s.say("%s", s.size())
 		return Status{Runs: len(s.plan.IDs)}, nil
 	}

@@ -36,7 +36,7 @@ func FuzzOpen(f *testing.F) {
 		if err := os.WriteFile("sweep.yaml", []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		s, err := Open(t.Context(), &experiments.Lab{Workers: 1}, "sweep.yaml", scenario.Options{})
+		s, err := Open(t.Context(), &experiments.Runner{Workers: 1}, "sweep.yaml", scenario.Options{})
 		if err != nil {
 			if strings.Contains(err.Error(), "%!") && !strings.Contains(text, "%") || strings.Contains(err.Error(), "panic") {
 				t.Fatal(err)

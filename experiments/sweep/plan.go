@@ -17,7 +17,7 @@ import (
 // maxKeys is the limit on the keys of one sweep. Its runs are limited to [experiments.MaxRuns].
 const maxKeys = 32
 
-// Sweep is a checked sweep file, and the lab that it runs in.
+// Sweep is a checked sweep file, and the runner that it runs in.
 type Sweep struct {
 	// AnyBuild accepts saved runs that another build of the program made. Otherwise they are made
 	// again, since a changed policy or model would give other results under the same ids.
@@ -25,7 +25,7 @@ type Sweep struct {
 	// Say, if set, is told what was found in the folder before the work starts.
 	Say func(format string, args ...any)
 
-	lab     *experiments.Lab
+	runner  *experiments.Runner
 	options scenario.Options
 	started time.Time
 	program string // the hash of this build
@@ -36,7 +36,7 @@ type Sweep struct {
 	source   *yamlfile.Value    // the scenario before any key is swept
 	base     *scenario.Scenario // with the first value of each key
 	axes     []*axis
-	entrants []*entrant
+	policies []*sweptPolicy
 	learns   bool // any of them
 	episodes []scenario.Span
 	inputs   inputs
@@ -49,9 +49,9 @@ type Sweep struct {
 }
 
 // Open reads a sweep file and checks every run of it. It writes nothing.
-func Open(ctx context.Context, lab *experiments.Lab, path string, o scenario.Options) (_ *Sweep, err error) {
+func Open(ctx context.Context, runner *experiments.Runner, path string, o scenario.Options) (_ *Sweep, err error) {
 	o.Policies, o.Files = cmp.Or(o.Policies, policies.Builtin()), cmp.Or(o.Files, &scenario.Files{})
-	s := &Sweep{lab: lab, options: o, started: time.Now(), dir: filepath.Dir(path)}
+	s := &Sweep{runner: runner, options: o, started: time.Now(), dir: filepath.Dir(path)}
 	if s.program, err = program(); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func Open(ctx context.Context, lab *experiments.Lab, path string, o scenario.Opt
 	if s.name, s.source, err = s.file.openScenario(o); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{s.enter, s.readEpisodes, s.checkSize, s.listCells, func() error { return s.check(ctx) }, s.listRuns} {
+	for _, step := range []func() error{s.listPolicies, s.readEpisodes, s.checkSize, s.listCells, func() error { return s.check(ctx) }, s.listRuns} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -84,7 +84,7 @@ func (s *Sweep) readEpisodes() (err error) {
 
 func (s *Sweep) windows() int { return max(1, s.file.Windows, len(s.episodes)) }
 
-func (s *Sweep) trainSeeds(e *entrant) int {
+func (s *Sweep) trainSeeds(e *sweptPolicy) int {
 	if e.learns {
 		return s.file.TrainSeeds
 	}
@@ -93,10 +93,10 @@ func (s *Sweep) trainSeeds(e *entrant) int {
 
 // shape returns the number of values of each key of the grid, and then of samples. What does not
 // concern the policy counts as one.
-func (s *Sweep) shape(e *entrant) []int {
+func (s *Sweep) shape(e *sweptPolicy) []int {
 	shape := slices.Repeat([]int{1}, len(s.axes)+1)
 	for i, a := range s.axes {
-		if e.heeds[i] {
+		if e.usesKey[i] {
 			shape[s.dimension(i)] = len(a.values)
 		}
 	}
@@ -114,7 +114,7 @@ func (s *Sweep) dimension(axis int) int {
 // until it is known whether anything is random.
 func (s *Sweep) checkSize() error {
 	runs := 0.0
-	for _, e := range s.entrants {
+	for _, e := range s.policies {
 		n := float64(max(1, s.file.Seeds)) * float64(s.windows()) * float64(s.trainSeeds(e))
 		for _, size := range s.shape(e) {
 			n *= float64(size)
@@ -134,12 +134,12 @@ func (s *Sweep) listCells() error {
 		*cell
 	}
 	var all []placed
-	for _, e := range s.entrants {
+	for _, e := range s.policies {
 		shape := s.shape(e)
 		for at := make([]int, len(shape)); at != nil; at = next(at, shape) {
 			values := make([]*value, len(s.axes))
 			for i, a := range s.axes {
-				if e.heeds[i] {
+				if e.usesKey[i] {
 					values[i] = &a.values[at[s.dimension(i)]]
 				}
 			}

@@ -41,7 +41,7 @@ grid:
 		}
 		s, err := scenario.Load("lab.yaml", scenario.Options{Set: set})
 		must(t, err)
-		policy, err := experiments.NewContender(s, spec)
+		policy, err := experiments.ResolvePolicy(s, spec)
 		must(t, err)
 		rows, err := (&experiments.Trial{Scenario: s, Policy: policy, Seed: r.Seed, Span: s.Span()}).Run(t.Context(), nil, nil)
 		must(t, err)

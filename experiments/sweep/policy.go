@@ -14,12 +14,12 @@ import (
 // optionPrefix starts a swept key that is a policy's option: policy.OPTION or policy.NAME.OPTION.
 const optionPrefix = "policy."
 
-// entrant is a policy of the sweep, with the keys that concern it. It is not run again for each
+// sweptPolicy is a policy of the sweep, with the keys that concern it. It is not run again for each
 // value of the others.
-type entrant struct {
-	spec   string // as it was typed
-	learns bool
-	heeds  []bool // beside the axes
+type sweptPolicy struct {
+	spec    string // as it was typed
+	learns  bool
+	usesKey []bool // beside the axes
 }
 
 // option returns which of a spec's members the key is an option of, and the option's name.
@@ -42,7 +42,7 @@ func (a *axis) isOption() bool { return strings.HasPrefix(a.key, optionPrefix) }
 func (a *axis) trains() bool { return covers("training", a.key) }
 
 // concerns reports whether the key can change a policy's results.
-func (a *axis) concerns(e *entrant, registry *policies.Registry) bool {
+func (a *axis) concerns(e *sweptPolicy, registry *policies.Registry) bool {
 	if a.isOption() {
 		owners, _ := a.option(e.spec, registry)
 		return len(owners) > 0
@@ -90,8 +90,8 @@ func (a *axis) withOption(spec string, v value, registry *policies.Registry) (st
 	return strings.Join(members, "+"), nil
 }
 
-// enter lists the sweep's policies, and refuses a key that concerns none of them.
-func (s *Sweep) enter() error {
+// listPolicies lists the sweep's policies, and refuses a key that concerns none of them.
+func (s *Sweep) listPolicies() error {
 	f := s.file
 	first := &cell{values: make([]*value, len(s.axes))}
 	for i, a := range s.axes {
@@ -107,7 +107,7 @@ func (s *Sweep) enter() error {
 		f.Policies = s.defaultPolicies()
 	}
 	for i, spec := range f.Policies {
-		contender, err := experiments.NewContenderIn(s.dir, base, spec)
+		policy, err := experiments.ResolvePolicyIn(s.dir, base, spec)
 		if err == nil && slices.Index(f.Policies, spec) < i {
 			err = fmt.Errorf("%s is listed twice", spec)
 		}
@@ -117,12 +117,12 @@ func (s *Sweep) enter() error {
 		if err != nil {
 			return f.fail(fmt.Sprint("policies.", i), err)
 		}
-		e := &entrant{spec: spec, learns: contender.Learns}
+		e := &sweptPolicy{spec: spec, learns: policy.Learns}
 		for _, a := range s.axes {
-			e.heeds = append(e.heeds, a.concerns(e, s.options.Policies))
+			e.usesKey = append(e.usesKey, a.concerns(e, s.options.Policies))
 		}
 		s.learns = s.learns || e.learns
-		s.entrants = append(s.entrants, e)
+		s.policies = append(s.policies, e)
 	}
 	switch {
 	case len(f.Policies) == 0:
@@ -131,8 +131,8 @@ func (s *Sweep) enter() error {
 		return f.fail("baseline", suggest.Unknown("policy", f.Baseline, f.Policies))
 	}
 	for i, a := range s.axes {
-		if !slices.ContainsFunc(s.entrants, func(e *entrant) bool { return e.heeds[i] }) {
-			return s.unheeded(a)
+		if !slices.ContainsFunc(s.policies, func(e *sweptPolicy) bool { return e.usesKey[i] }) {
+			return s.unusedKeyError(a)
 		}
 	}
 	return nil
@@ -142,12 +142,12 @@ func (s *Sweep) enter() error {
 // trained for every choice of settings, which nobody asked for.
 func (s *Sweep) defaultPolicies() []string {
 	return slices.DeleteFunc(slices.Clone(s.base.File.Policies.Compare), func(spec string) bool {
-		c, err := experiments.NewContenderIn(s.dir, s.base, spec)
+		c, err := experiments.ResolvePolicyIn(s.dir, s.base, spec)
 		return err == nil && c.Learns && !slices.ContainsFunc(s.axes, (*axis).trains)
 	})
 }
 
-func (s *Sweep) unheeded(a *axis) error {
+func (s *Sweep) unusedKeyError(a *axis) error {
 	var known []string
 	for _, spec := range s.file.Policies {
 		for _, member := range policies.Members(spec) {

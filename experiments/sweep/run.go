@@ -25,7 +25,7 @@ func (s *Sweep) Merge() error {
 	return s.complete(func(v *saved) error {
 		if len(v.missing) > 0 {
 			return fmt.Errorf("%s lacks %d of %s: start the sweep or its shards again to make only those",
-				s.lab.Out, len(v.missing), count(len(s.plan.IDs), "run"))
+				s.runner.Out, len(v.missing), count(len(s.plan.IDs), "run"))
 		}
 		return nil
 	})
@@ -90,7 +90,7 @@ func (s *Sweep) complete(fill func(*saved) error) error {
 	if err := s.writeLearning(folder.Path(results.LearningFile)); err != nil {
 		return err
 	}
-	m, err := s.lab.Manifest(s.base, s.started)
+	m, err := s.runner.Manifest(s.base, s.started)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (s *Sweep) make(ctx context.Context, numbers []int, v *saved) error {
 		todo[n] = numbers[at]
 	}
 	j := &journal{dir: s.state(journalDir), build: s.program}
-	err := s.lab.Make(ctx, s.plan, todo, &experiments.Output{Logs: results.SharedLogs(s.lab.Out), Detail: s.detail(), KeepGoing: true,
+	err := s.runner.Make(ctx, s.plan, todo, &experiments.Output{Logs: results.SharedLogs(s.runner.Out), Detail: s.detail(), KeepGoing: true,
 		Save: func(i int, row results.Run) error {
 			at, _ := slices.BinarySearch(numbers, i)
 			v.runs[at] = row

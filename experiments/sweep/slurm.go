@@ -62,7 +62,7 @@ func (s *Sweep) Submit(ctx context.Context, o Slurm) (*Submission, error) {
 	if err := checkIdle(ctx, dir); err != nil {
 		return nil, err
 	}
-	options := withoutQuiet(slices.Concat([]string{"--cpus-per-task=" + fmt.Sprint(max(1, s.lab.Workers))}, s.file.Sbatch, o.Options))
+	options := withoutQuiet(slices.Concat([]string{"--cpus-per-task=" + fmt.Sprint(max(1, s.runner.Workers))}, s.file.Sbatch, o.Options))
 	shards, err := s.shards(ctx, o.Shards, options)
 	if err != nil {
 		return nil, err

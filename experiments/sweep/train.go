@@ -42,7 +42,7 @@ func (s *Sweep) writeLearning(to string) error {
 		if !c.Learns {
 			continue
 		}
-		dir, name := s.modelDir(c), c.Policy+s.within(c)
+		dir, name := s.modelDir(c), c.Policy+s.settingsText(c)
 		for _, pattern := range []string{".", "*"} { // the second learner of a+b has a folder inside
 			files, _ := fs.Glob(os.DirFS(dir), path.Join(pattern, results.LearningFile)) // fails only on a bad pattern
 			for _, file := range files {

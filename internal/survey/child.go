@@ -62,11 +62,11 @@ func episode(ctx context.Context, world, policy string, set []string) error {
 	if err != nil {
 		return err
 	}
-	contender, err := experiments.NewContender(s, policy)
+	resolved, err := experiments.ResolvePolicy(s, policy)
 	if err != nil {
 		return err
 	}
-	trial := experiments.Trial{Scenario: s, Policy: contender, Seed: 1, Span: s.Span()}
+	trial := experiments.Trial{Scenario: s, Policy: resolved, Seed: 1, Span: s.Span()}
 	rows, err := trial.Run(ctx, nil, nil)
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ def program() -> str:
     raise SimulatorError("the joulegym program is not installed: run pip install . in a clone, or set JOULEGYM_PROGRAM")
 
 
-class Sheet:
+class SharedArrays:
     """The arrays that are shared with the Go program, each with a row for every copy of the environment."""
 
     def __init__(self, layout: dict[str, Any]) -> None:

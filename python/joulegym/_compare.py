@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from joulegym._bridge import Bridge, Sheet, StrPath
+from joulegym._bridge import Bridge, SharedArrays, StrPath
 from joulegym._copies import INFO_KEYS, Info, Observation, Reader
 from joulegym._results import Results
 from joulegym._settings import Role, World, flags
@@ -93,6 +93,6 @@ def _answer(bridge: Bridge, functions: list[Policy]) -> Counter[str]:
             if not reader.mask[reader.write(acts[message](reader.observation.copy(), reader.info()))]:
                 invalid[message] += 1
         else:
-            readers[message["open"]] = Reader(Sheet(bridge.receive()["sheet"]), INFO_KEYS)
+            readers[message["open"]] = Reader(SharedArrays(bridge.receive()["sheet"]), INFO_KEYS)
         message = bridge.call()
     return invalid

@@ -10,9 +10,9 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from joulegym._bridge import Bridge, Sheet
+from joulegym._bridge import Bridge, SharedArrays
 from joulegym._picture import draw_hosts
-from joulegym._settings import Settings, flags
+from joulegym._settings import Settings
 
 Observation = NDArray[np.float32]
 Info = dict[str, Any]
@@ -44,10 +44,8 @@ class Copies:
 
     def _connect(self) -> Bridge:
         settings = self._settings
-        bridge = Bridge(
-            ["serve-envs", *settings.arguments()], settings.program, self._folder
-        )
-        self.sheet = Sheet(bridge.call(self._setup)["sheet"])
+        bridge = Bridge(["serve-envs", *settings.arguments()], settings.program, self._folder)
+        self.shared = SharedArrays(bridge.call(self._setup)["sheet"])
         bridge.call()
         self.bridge = bridge
         return bridge
@@ -61,8 +59,8 @@ class Copies:
 
     def new_spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         """Return new spaces for one copy. Features are scaled to about [0, 1], but none is cut off."""
-        most, shape = np.finfo(np.float32).max, self.sheet.arrays["observation"].shape[1:]
-        return spaces.Box(-most, most, shape, np.float32), spaces.Discrete(self.sheet.actions)
+        most, shape = np.finfo(np.float32).max, self.shared.arrays["observation"].shape[1:]
+        return spaces.Box(-most, most, shape, np.float32), spaces.Discrete(self.shared.actions)
 
     def choose(
         self, copy: int, seed: int | None, generator: np.random.Generator, options: Mapping[str, Any] | None
@@ -74,9 +72,11 @@ class Copies:
             raise ValueError(f"seed {seed} is not from 0 to 2**63 - 1")
         window = (options or {}).get("window")
         if window is None:
-            window = generator.integers(self.sheet.windows)
-        elif window not in range(self.sheet.windows):
-            raise ValueError(f"window {window!r} is not from 0 to {self.sheet.windows - 1}: see windows= and episodes=")
+            window = generator.integers(self.shared.windows)
+        elif window not in range(self.shared.windows):
+            raise ValueError(
+                f"window {window!r} is not from 0 to {self.shared.windows - 1}: see windows= and episodes="
+            )
         return Start(copy, int(seed), int(window))
 
     def reset(self, starts: Sequence[Start]) -> None:
@@ -99,11 +99,11 @@ class Copies:
 
 
 class Reader:
-    """Reads the decision of a sheet's first copy. Memory views give Python numbers quicker than arrays do."""
+    """Reads the decision of the first copy. Memory views give Python numbers quicker than arrays do."""
 
-    def __init__(self, sheet: Sheet, keys: Sequence[str]) -> None:
-        arrays = sheet.arrays
-        self.actions = sheet.actions
+    def __init__(self, shared: SharedArrays, keys: Sequence[str]) -> None:
+        arrays = shared.arrays
+        self.actions = shared.actions
         self.observation, self.mask = arrays["observation"][0], arrays["action_mask"][0]
         views: dict[str, Any] = {key: array.data for key, array in arrays.items()}
         self.action, self.reward = views["action"], views["reward"]
@@ -117,7 +117,7 @@ class Reader:
         return info
 
     def write(self, action: Any) -> int:
-        """Put an action in the sheet, if it is in the action space, and return it."""
+        """Put an action in the shared arrays, if it is in the action space, and return it."""
         number = action
         if type(action) is not int and (array := np.asarray(action)).size == 1:
             number = array.item()

@@ -25,8 +25,8 @@ class Env(gymnasium.Env[Observation, Any]):
         self.render_mode = render_mode
         self._copies = Copies(self.settings, 1, render_mode, self._site_returns)
         self.observation_space, self.action_space = self._copies.new_spaces()
-        self.feature_names = self._copies.sheet.features
-        self.site_names = self._copies.sheet.sites
+        self.feature_names = self._copies.shared.features
+        self.site_names = self._copies.shared.sites
         self._start: Start | None = None
         self._taken = array("i")  # the episode's actions, from which another process can repeat it
         self._running = False
@@ -58,7 +58,7 @@ class Env(gymnasium.Env[Observation, Any]):
         self._taken.append(number)
         info = reader.info()
         if news:
-            info["summary"], self._running = self._copies.sheet.summary(news["ended"][0]["summary"]), False
+            info["summary"], self._running = self._copies.shared.summary(news["ended"][0]["summary"]), False
         return reader.observation.copy(), reader.reward[0], reader.terminated[0], reader.truncated[0], info
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -83,7 +83,7 @@ class Env(gymnasium.Env[Observation, Any]):
             raise ResetNeeded("no episode is under way: call reset() first")
         try:
             self._copies.reset([self._start])
-            self._reader = Reader(self._copies.sheet, self._copies.info_keys)
+            self._reader = Reader(self._copies.shared, self._copies.info_keys)
             for action in self._taken:
                 self._reader.write(action)
                 self._copies.call()

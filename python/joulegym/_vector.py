@@ -39,8 +39,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self.single_observation_space, self.single_action_space = self._copies.new_spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.feature_names = self._copies.sheet.features
-        self.site_names = self._copies.sheet.sites
+        self.feature_names = self._copies.shared.features
+        self.site_names = self._copies.shared.sites
         self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
         self._everyone = np.ones(num_envs, bool)
         self._ended: list[int] = []
@@ -62,12 +62,12 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
             self._check_begun()
         self._restart({i: seed[i] for i in np.flatnonzero(chosen).tolist()}, options)
         self._begun = True
-        return self._copies.sheet.arrays["observation"].copy(), self._info()
+        return self._copies.shared.arrays["observation"].copy(), self._info()
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[np.float64], Flags, Flags, Info]:
         """Step every copy. info["summary"] has a column for each figure, and info["_summary"] says whose ended."""
         self._check_begun()
-        arrays, mode = self._copies.sheet.arrays, self.autoreset_mode
+        arrays, mode = self._copies.shared.arrays, self.autoreset_mode
         self._write(np.asarray(actions))
         if self._ended and mode is AutoresetMode.DISABLED:
             raise ResetNeeded(f'copies {self._ended} have ended: reset them with options={{"reset_mask": ...}}')
@@ -81,7 +81,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
     def action_masks(self) -> Flags:
         """Return which actions each copy allows now."""
         self._check_begun()
-        return self._copies.sheet.arrays["action_mask"].astype(bool)
+        return self._copies.shared.arrays["action_mask"].astype(bool)
 
     def render(self) -> tuple[Any, ...]:
         """Return a picture of each copy's hosts, as an RGB array."""
@@ -103,12 +103,12 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
             raise ResetNeeded("no episodes are under way in this process: call reset() first")
 
     def _write(self, actions: NDArray[Any]) -> None:
-        sheet = self._copies.sheet
+        shared = self._copies.shared
         if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
             raise ValueError(f"expected {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}")
-        sheet.arrays["action"][:] = actions
-        if sheet.arrays["action"].view(np.uint64).max() >= sheet.actions:  # unsigned, negative ones are large too
-            raise ValueError(f"actions {actions} are not all from 0 to {sheet.actions - 1}")
+        shared.arrays["action"][:] = actions
+        if shared.arrays["action"].view(np.uint64).max() >= shared.actions:  # unsigned, negative ones are large too
+            raise ValueError(f"actions {actions} are not all from 0 to {shared.actions - 1}")
 
     def _restart(self, seeds: dict[int, int | None], options: dict[str, Any] | None = None) -> None:
         starts = []
@@ -120,15 +120,15 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self._ended = [i for i in self._ended if i not in seeds]
 
     def _info(self) -> Info:
-        arrays, info = self._copies.sheet.arrays, {}
+        arrays, info = self._copies.shared.arrays, {}
         for key in ("action_mask", *self._copies.info_keys):
             info[key], info["_" + key] = arrays[key].copy(), self._everyone.copy()
         return info
 
     def _take_endings(self, endings: list[dict[str, Any]]) -> Info:
-        arrays, info = self._copies.sheet.arrays, Info()
+        arrays, info = self._copies.shared.arrays, Info()
         for ending in endings:
-            i, last = ending["copy"], {"summary": self._copies.sheet.summary(ending["summary"])}
+            i, last = ending["copy"], {"summary": self._copies.shared.summary(ending["summary"])}
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 last |= {key: arrays[key][i].copy() for key in ("action_mask", *self._copies.info_keys)}
                 last = {"final_obs": arrays["observation"][i].copy(), "final_info": last}

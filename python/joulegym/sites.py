@@ -15,7 +15,7 @@ class _AllSites(Env):
     _site_returns = True
 
     def site_returns(self) -> NDArray[np.float64]:
-        returns: NDArray[np.float64] = self._copies.sheet.arrays["site_return"][0].copy()
+        returns: NDArray[np.float64] = self._copies.shared.arrays["site_return"][0].copy()
         return returns
 
 

@@ -20,7 +20,7 @@ type function struct {
 	fail     func(error)
 	once     sync.Once
 	err      error
-	window
+	copyView
 }
 
 // Functions asks Python for the policies that it has written, and returns a registry of them and the
@@ -78,9 +78,9 @@ func (f *function) Suits(c *env.Config) error {
 		if f.err = f.conn.send(map[string]string{"open": f.Name}); f.err != nil {
 			return
 		}
-		var s *sheet
+		var s *sharedArrays
 		if s, f.err = f.conn.share(v, c, 1, 1); f.err == nil {
-			f.window = v.window(s, 0)
+			f.copyView = v.forCopy(s, 0)
 		}
 	})
 	return f.err

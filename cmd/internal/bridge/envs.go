@@ -42,15 +42,15 @@ type server struct {
 	setup
 	scenario *scenario.Scenario
 	spans    []scenario.Span
-	teachers *experiments.Contender
-	sheet    *sheet
+	teachers *experiments.ResolvedPolicy
+	shared   *sharedArrays
 	copies   []episode
 	effort   time.Duration // of a recent step, summed over the workers
 }
 
 // episode is one copy.
 type episode struct {
-	window
+	copyView
 	env     *env.Env
 	trial   experiments.Trial
 	teacher *teacher
@@ -80,7 +80,7 @@ func (s *server) open(c *Conn) (err error) {
 	}
 	var teacher env.Policy
 	if s.Teacher != "" {
-		if s.teachers, err = experiments.NewContender(s.scenario, s.Teacher); err != nil {
+		if s.teachers, err = experiments.ResolvePolicy(s.scenario, s.Teacher); err != nil {
 			return err
 		}
 		if s.teachers.Learns {
@@ -93,11 +93,11 @@ func (s *server) open(c *Conn) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.sheet, err = c.share(v, &config, s.Copies, len(s.spans)); err != nil {
+	if s.shared, err = c.share(v, &config, s.Copies, len(s.spans)); err != nil {
 		return err
 	}
 	for i := range s.Copies {
-		s.copies = append(s.copies, episode{window: v.window(s.sheet, i), env: s.scenario.NewEnv()})
+		s.copies = append(s.copies, episode{copyView: v.forCopy(s.shared, i), env: s.scenario.NewEnv()})
 	}
 	return c.send(nil)
 }
@@ -107,14 +107,14 @@ func (s *server) handle(r *request) (reply any, err error) {
 	case r.Hosts != nil:
 		return map[string]any{"hosts": describeHosts(s.copies[*r.Hosts].env)}, nil
 	case r.Reset != nil:
-		return nil, spread(len(r.Reset), runtime.GOMAXPROCS(0), func(i int) error { return s.reset(r.Reset[i]) })
+		return nil, inParallel(len(r.Reset), runtime.GOMAXPROCS(0), func(i int) error { return s.reset(r.Reset[i]) })
 	}
 	return s.stepAll()
 }
 
 func (s *server) reset(at start) error {
 	e, span := &s.copies[at.Copy], s.spans[at.Window]
-	e.trial = experiments.Trial{Scenario: s.scenario, Policy: &experiments.Contender{Spec: "python"}, Seed: at.Seed, Span: span,
+	e.trial = experiments.Trial{Scenario: s.scenario, Policy: &experiments.ResolvedPolicy{Spec: "python"}, Seed: at.Seed, Span: span,
 		Windows: []experiments.Window{{ID: experiments.RunID(s.scenario.Name, at.Seed, at.Window, span), Index: at.Window, Span: span}}}
 	var listener env.Listener = e.remember()
 	if s.teachers != nil {
@@ -131,7 +131,7 @@ func (s *server) reset(at start) error {
 	}
 	e.begin()
 	e.running = true
-	clear(row(s.sheet, s.sheet.siteReturns, at.Copy))
+	clear(row(s.shared, s.shared.siteReturns, at.Copy))
 	s.publish(e, env.Result{})
 	return nil
 }
@@ -142,14 +142,14 @@ const worthAWorker = 50 * time.Microsecond
 func (s *server) stepAll() (any, error) {
 	workers := max(1, min(runtime.GOMAXPROCS(0), int(s.effort/worthAWorker)))
 	started := time.Now()
-	if err := spread(len(s.copies), workers, s.step); err != nil {
+	if err := inParallel(len(s.copies), workers, s.step); err != nil {
 		return nil, err
 	}
 	s.effort = (s.effort + time.Since(started)*time.Duration(workers)) / 2
 
 	var ended []ending
 	for i := range s.copies {
-		if s.sheet.terminated[i] || s.sheet.truncated[i] {
+		if s.shared.terminated[i] || s.shared.truncated[i] {
 			run := s.copies[i].trial.Rows()[0]
 			run.Summary = s.copies[i].env.Summary()
 			ended = append(ended, ending{i, run})
@@ -164,7 +164,7 @@ func (s *server) stepAll() (any, error) {
 func (s *server) step(i int) error {
 	e := &s.copies[i]
 	if !e.running {
-		s.sheet.rewards[i], s.sheet.terminated[i], s.sheet.truncated[i] = 0, false, false
+		s.shared.rewards[i], s.shared.terminated[i], s.shared.truncated[i] = 0, false, false
 		return nil
 	}
 	o, action := e.env.Observation(), env.Action{}
@@ -184,7 +184,7 @@ func (s *server) step(i int) error {
 		e.teacher.moveOn(goesOn && o.Now() == now && o.Site() == site)
 	}
 	for site := 0; s.SiteReturns && site < o.Sites().Count(); site++ {
-		row(s.sheet, s.sheet.siteReturns, i)[site] = e.env.SiteReturn(site)
+		row(s.shared, s.shared.siteReturns, i)[site] = e.env.SiteReturn(site)
 	}
 	s.publish(e, result)
 	return nil
@@ -194,14 +194,14 @@ func (s *server) step(i int) error {
 // show: a learner that bootstraps at truncation finds a state like those that it knows.
 func (s *server) publish(e *episode, r env.Result) {
 	i, o := e.index, e.env.Observation()
-	s.sheet.rewards[i], s.sheet.terminated[i], s.sheet.truncated[i] = r.Reward, r.Terminated, r.Truncated
+	s.shared.rewards[i], s.shared.terminated[i], s.shared.truncated[i] = r.Reward, r.Terminated, r.Truncated
 	if e.env.Done() {
-		s.sheet.times[i] = o.Now().Seconds()
+		s.shared.times[i] = o.Now().Seconds()
 		return
 	}
 	e.show(o)
 	if e.teacher != nil {
-		s.sheet.advice[i] = int64(e.teacher.advise(o, &e.window))
+		s.shared.advice[i] = int64(e.teacher.advise(o, &e.copyView))
 	}
 }
 

@@ -25,7 +25,7 @@ func BenchmarkStep(b *testing.B) {
 			err = s.open(conn)
 			for i := 0; b.Loop() && err == nil; i = (i + 1) % copies {
 				if e := &s.copies[i]; e.running {
-					s.sheet.actions[i] = int64(slices.Index(e.mask, true))
+					s.shared.actions[i] = int64(slices.Index(e.mask, true))
 					err = s.step(i)
 				} else {
 					err = s.reset(start{Copy: i})

@@ -16,7 +16,7 @@ type teacher struct {
 
 // advise returns the teacher's answer as an action that the mask allows. What one action cannot say,
 // such as a refusal or a host that must first be cleared, becomes the nearest that it can.
-func (t *teacher) advise(o *env.Observation, w *window) int {
+func (t *teacher) advise(o *env.Observation, w *copyView) int {
 	if !t.planned {
 		a := t.policy.Act(o)
 		switch {

@@ -108,11 +108,11 @@ func largestPool(c *env.Config, global bool) (largest int) {
 // listsVMs reports whether the candidates are VMs, of which only some may be shown.
 func (v *view) listsVMs() bool { return v.needs.Kinds&(env.Migrate|env.Admit) != 0 }
 
-// window is a view of one copy's decisions, in its rows of a sheet.
-type window struct {
+// copyView is a view of one copy's decisions, in its rows of the shared arrays.
+type copyView struct {
 	*view
 	set    env.Features // the view's, for the episode under way
-	sheet  *sheet
+	shared *sharedArrays
 	index  int
 	matrix []float32
 	mask   []bool
@@ -120,29 +120,29 @@ type window struct {
 	ranks  []float64
 }
 
-func (v *view) window(s *sheet, i int) window {
-	return window{view: v, sheet: s, index: i, matrix: row(s, s.observations, i), mask: row(s, s.masks, i)}
+func (v *view) forCopy(s *sharedArrays, i int) copyView {
+	return copyView{view: v, shared: s, index: i, matrix: row(s, s.observations, i), mask: row(s, s.masks, i)}
 }
 
 // remember gives the features a new memory, which must hear the events of the next episode.
-func (w *window) remember() *env.Memory {
+func (w *copyView) remember() *env.Memory {
 	memory := &env.Memory{}
 	w.set = w.features.With(memory)
 	return memory
 }
 
 // begin clears the rows for a new episode. One without decisions accepts any action.
-func (w *window) begin() {
+func (w *copyView) begin() {
 	clear(w.matrix)
 	for a := range w.mask {
 		w.mask[a] = true
 	}
-	w.sheet.steps[w.index], w.sheet.invalid[w.index], w.sheet.advice[w.index] = 0, 0, 0
+	w.shared.steps[w.index], w.shared.invalid[w.index], w.shared.advice[w.index] = 0, 0, 0
 }
 
 // show writes the open decision. Actions that stand for nothing have a row of zeros, and are masked.
-func (w *window) show(o *env.Observation) {
-	w.sheet.times[w.index], w.sheet.sites[w.index] = o.Now().Seconds(), int64(o.Site())
+func (w *copyView) show(o *env.Observation) {
+	w.shared.times[w.index], w.shared.sites[w.index] = o.Now().Seconds(), int64(o.Site())
 	width := len(w.set.Columns)
 	if !w.listsVMs() {
 		w.set.Fill(o, w.matrix)
@@ -163,7 +163,7 @@ func (w *window) show(o *env.Observation) {
 
 // list chooses the VMs to show: the head of the queue or, for migration, those that matter most, which
 // are on overloaded hosts and then on the least loaded.
-func (w *window) list(o *env.Observation) {
+func (w *copyView) list(o *env.Observation) {
 	w.listed, w.ranks = w.listed[:0], w.ranks[:0]
 	if o.Kind() == env.Admit {
 		for c := range min(o.QueueLen(), w.actions-1) {
@@ -183,7 +183,7 @@ func (w *window) list(o *env.Observation) {
 }
 
 // allowedFrom returns the first action that the mask allows, going round from a.
-func (w *window) allowedFrom(a int) int {
+func (w *copyView) allowedFrom(a int) int {
 	if later := slices.Index(w.mask[a:], true); later >= 0 {
 		return a + later
 	}
@@ -191,11 +191,11 @@ func (w *window) allowedFrom(a int) int {
 }
 
 // answer returns what Python's action stands for. A masked one is counted, and the next allowed is taken.
-func (w *window) answer(o *env.Observation) env.Action {
-	a := int(w.sheet.actions[w.index])
-	w.sheet.steps[w.index]++
+func (w *copyView) answer(o *env.Observation) env.Action {
+	a := int(w.shared.actions[w.index])
+	w.shared.steps[w.index]++
 	if !w.mask[a] {
-		w.sheet.invalid[w.index]++
+		w.shared.invalid[w.index]++
 		a = w.allowedFrom(a)
 	}
 	switch {

@@ -7,10 +7,10 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// spread calls do for 0 to n-1 on up to this many goroutines, the caller's among them. Each begins with
+// inParallel calls do for 0 to n-1 on up to this many goroutines, the caller's among them. Each begins with
 // its own share, which its core still has in cache from the last step, and then helps the others, so
 // that one that wakes late holds nobody up.
-func spread(n, workers int, do func(i int) error) error {
+func inParallel(n, workers int, do func(i int) error) error {
 	const blocksEach = 8
 	workers = max(min(workers, n), 1)
 	taken := make([]atomic.Bool, workers*blocksEach)

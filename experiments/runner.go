@@ -35,8 +35,8 @@ func (s *share) Add(more float64) {
 	s.tell(s.done)
 }
 
-// Lab is where experiments run and what they leave.
-type Lab struct {
+// Runner is where experiments run and what they leave.
+type Runner struct {
 	Out       string // the results folder
 	Overwrite bool
 	Log       string   // none, timeline or all; empty leaves it to the scenario
@@ -47,23 +47,23 @@ type Lab struct {
 	Validated func(p results.CurvePoint, iterations int)
 }
 
-func (l *Lab) workers() int { return cmp.Or(l.Workers, runtime.GOMAXPROCS(0)) }
+func (r *Runner) workers() int { return cmp.Or(r.Workers, runtime.GOMAXPROCS(0)) }
 
-func (l *Lab) progress() Progress { return cmp.Or[Progress](l.Progress, silent{}) }
+func (r *Runner) progress() Progress { return cmp.Or[Progress](r.Progress, silent{}) }
 
 // Detail returns how much of each run is logged.
-func (l *Lab) Detail(unlessGiven string) results.Detail {
-	detail, _ := results.ParseDetail(cmp.Or(l.Log, unlessGiven)) // the flag and the scenario have checked their names
+func (r *Runner) Detail(unlessGiven string) results.Detail {
+	detail, _ := results.ParseDetail(cmp.Or(r.Log, unlessGiven)) // the flag and the scenario have checked their names
 	return detail
 }
 
-// Each calls do for 0 to n-1 on the lab's workers, and stops at the first error. Each call may say what
+// Each calls do for 0 to n-1 on the runner's workers, and stops at the first error. Each call may say what
 // share of its own work is done.
-func (l *Lab) Each(ctx context.Context, task string, n int, do func(ctx context.Context, i int, progress func(float64)) error) error {
-	bar := l.progress()
+func (r *Runner) Each(ctx context.Context, task string, n int, do func(ctx context.Context, i int, progress func(float64)) error) error {
+	bar := r.progress()
 	bar.Begin(task)
 	defer bar.End()
-	return parallel.Each(ctx, l.workers(), n, func(ctx context.Context, i int) error {
+	return parallel.Each(ctx, r.workers(), n, func(ctx context.Context, i int) error {
 		shown := 0.0
 		progress := func(done float64) {
 			bar.Add((done - shown) / float64(n))
@@ -80,9 +80,9 @@ const release = "0.1.0"
 // Version returns joulegym's version, with the commit that it was built from if that is known.
 func Version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				return release + "+" + setting.Value[:min(12, len(setting.Value))]
+		for _, originOn := range info.Settings {
+			if originOn.Key == "vcs.revision" {
+				return release + "+" + originOn.Value[:min(12, len(originOn.Value))]
 			}
 		}
 	}

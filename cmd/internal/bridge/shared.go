@@ -14,12 +14,12 @@ import (
 
 // The limits on one vector environment.
 const (
-	MaxCopies    = 1 << 16
-	MaxSheetSize = 2 << 30 // bytes
+	MaxCopies      = 1 << 16
+	MaxSharedBytes = 2 << 30 // bytes
 )
 
-// sheet is the arrays that are shared with Python, each with a row for every copy of the environment.
-type sheet struct {
+// sharedArrays are shared with Python, each with a row for every copy of the environment.
+type sharedArrays struct {
 	layout layout
 	memory mmap.MMap
 	size   int
@@ -55,19 +55,19 @@ type array struct {
 	Offset int    `json:"offset"`
 }
 
-// share makes a sheet, and returns when Python has mapped it too. The file behind it is gone by then,
+// share makes the arrays, and returns when Python has mapped them too. The file behind them is gone by then,
 // so that nothing is left however either process ends.
-func (c *Conn) share(v *view, config *env.Config, copies, windows int) (*sheet, error) {
+func (c *Conn) share(v *view, config *env.Config, copies, windows int) (*sharedArrays, error) {
 	if copies < 1 || copies > MaxCopies {
 		return nil, fmt.Errorf("num_envs is %d: give a number from 1 to the limit of %d", copies, MaxCopies)
 	}
-	s := &sheet{layout: layout{Features: v.features.Columns, Windows: windows, Floats: floatColumns()}}
+	s := &sharedArrays{layout: layout{Features: v.features.Columns, Windows: windows, Floats: floatColumns()}}
 	for _, site := range config.Grid.Sites {
 		s.layout.Sites = append(s.layout.Sites, site.Name)
 	}
-	if s.arrange(v, copies); s.size > MaxSheetSize {
+	if s.arrange(v, copies); s.size > MaxSharedBytes {
 		return nil, fmt.Errorf("%d copies with %d actions each need %d MiB of observations, past the limit of %d",
-			copies, v.actions, s.size>>20, MaxSheetSize>>20)
+			copies, v.actions, s.size>>20, MaxSharedBytes>>20)
 	}
 	file, err := os.CreateTemp("", "joulegym-*.bridge")
 	if err != nil {
@@ -99,7 +99,7 @@ func floatColumns() (names []string) {
 }
 
 // arrange lays the arrays out, and puts them over the memory if there is any yet.
-func (s *sheet) arrange(v *view, copies int) {
+func (s *sharedArrays) arrange(v *view, copies int) {
 	s.size, s.layout.Arrays = 0, nil
 	s.actions = carve[int64](s, "action", copies)
 	s.observations = carve[float32](s, "observation", copies, v.actions, len(v.features.Columns))
@@ -116,7 +116,7 @@ func (s *sheet) arrange(v *view, copies int) {
 }
 
 // carve adds an array. Go and NumPy happen to name these types alike.
-func carve[T bool | int64 | float32 | float64](s *sheet, name string, shape ...int) []T {
+func carve[T bool | int64 | float32 | float64](s *sharedArrays, name string, shape ...int) []T {
 	const cacheLine = 64
 	var zero T
 	offset, n := s.size, 1
@@ -132,7 +132,7 @@ func carve[T bool | int64 | float32 | float64](s *sheet, name string, shape ...i
 }
 
 // row returns one copy's part of an array.
-func row[T any](s *sheet, of []T, i int) []T {
+func row[T any](s *sharedArrays, of []T, i int) []T {
 	width := len(of) / len(s.actions)
 	return of[i*width:][:width]
 }

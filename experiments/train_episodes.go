@@ -25,9 +25,9 @@ const (
 	episodeJobs       = 25_000 // in one episode of a trace, about, unless the scenario sets its length
 )
 
-// generate gives a task episodes from seeds that no run uses by default. They are the same for
+// addGeneratedEpisodes gives a task episodes from seeds that no run uses by default. They are the same for
 // every training seed, as a trace would be.
-func generate(s *scenario.Scenario, t *learn.Task, effort float64) error {
+func addGeneratedEpisodes(s *scenario.Scenario, t *learn.Task, effort float64) error {
 	var episodes []env.Episode
 	for jobs := 0; len(episodes) < 2 || len(episodes) < int(effort*generatedEpisodes) && jobs < int(effort*generatedJobs); {
 		e, err := s.Episode(reservedSeed(len(episodes)), s.Span())
@@ -66,8 +66,8 @@ func endToEnd(episodes []env.Episode) (jobs []workload.Job, end time.Duration) {
 
 func reservedSeed(i int) int64 { return math.MinInt64 + int64(i) }
 
-// cut gives a task episodes of the scenario's trace.
-func cut(ctx context.Context, s *scenario.Scenario, t *learn.Task, effort float64) error {
+// addTraceEpisodes gives a task episodes of the scenario's trace.
+func addTraceEpisodes(ctx context.Context, s *scenario.Scenario, t *learn.Task, effort float64) error {
 	split, err := s.Split()
 	if err != nil {
 		return err

@@ -17,8 +17,8 @@ import (
 	"github.com/joulegym/joulegym/results"
 )
 
-// Contender is a policy on a scenario. It is ready to run unless it Learns.
-type Contender struct {
+// ResolvedPolicy is a policy on a scenario. It is ready to run unless it Learns.
+type ResolvedPolicy struct {
 	Spec   string // as it was typed
 	New    policies.Maker
 	Needs  env.Needs
@@ -38,18 +38,18 @@ type Contender struct {
 // not known which jobs it was trained on.
 type Foreign interface{ Foreign() }
 
-// NewContender resolves a policy as users type it, and checks that it makes sense on the scenario.
+// ResolvePolicy resolves a policy as users type it, and checks that it makes sense on the scenario.
 // It trains nothing.
-func NewContender(s *scenario.Scenario, spec string) (*Contender, error) {
-	return NewContenderIn("", s, spec)
+func ResolvePolicy(s *scenario.Scenario, spec string) (*ResolvedPolicy, error) {
+	return ResolvePolicyIn("", s, spec)
 }
 
-// NewContenderIn is NewContender with the paths of model files relative to dir.
-func NewContenderIn(dir string, s *scenario.Scenario, spec string) (*Contender, error) {
-	c := &Contender{Spec: spec, dir: dir}
-	return c, c.resolve(s, func(ls *lesson) (policies.Maker, error) {
-		c.Learns = true
-		return func() env.Policy { return untrained{ls.kinds} }, nil
+// ResolvePolicyIn is ResolvePolicy with the paths of model files relative to dir.
+func ResolvePolicyIn(dir string, s *scenario.Scenario, spec string) (*ResolvedPolicy, error) {
+	p := &ResolvedPolicy{Spec: spec, dir: dir}
+	return p, p.resolve(s, func(training *trainingSpec) (policies.Maker, error) {
+		p.Learns = true
+		return func() env.Policy { return untrained{training.kinds} }, nil
 	})
 }
 
@@ -60,24 +60,24 @@ func (u untrained) Needs() env.Needs { return env.Needs{Kinds: u.kinds} }
 
 func (untrained) Act(*env.Observation) env.Action { panic("experiments: a learner was run untrained") }
 
-// trained returns c with its learners trained from a seed. Their files are kept in dir, where an
+// trained returns p with its learners trained from a seed. Their files are kept in dir, where an
 // interrupted training goes on, and a finished one is just read.
-func (l *Lab) trained(ctx context.Context, s *scenario.Scenario, c *Contender, seed int64, dir string) (*Contender, error) {
-	ready := &Contender{Spec: c.Spec, dir: c.dir}
-	err := ready.resolve(s, func(ls *lesson) (policies.Maker, error) {
+func (r *Runner) trained(ctx context.Context, s *scenario.Scenario, p *ResolvedPolicy, seed int64, dir string) (*ResolvedPolicy, error) {
+	ready := &ResolvedPolicy{Spec: p.Spec, dir: p.dir}
+	err := ready.resolve(s, func(training *trainingSpec) (policies.Maker, error) {
 		own := dir
 		if len(ready.Curve) > 0 { // a second learner of a+b
-			own = filepath.Join(dir, ls.algorithm.Name)
+			own = filepath.Join(dir, training.algorithm.Name)
 		}
-		t, err := l.study(ctx, s, ls, seed, own)
+		t, err := r.loadOrTrain(ctx, s, training, seed, own)
 		if err != nil {
 			return nil, err
 		}
-		for _, p := range t.Curve {
-			p.Policy = c.Spec
-			ready.Curve = append(ready.Curve, p)
+		for _, point := range t.Curve {
+			point.Policy = p.Spec
+			ready.Curve = append(ready.Curve, point)
 		}
-		return ready.adopt(s, t.Model, t.Path)
+		return ready.useModel(s, t.Model, t.Path)
 	})
 	if err != nil {
 		return nil, err
@@ -85,19 +85,19 @@ func (l *Lab) trained(ctx context.Context, s *scenario.Scenario, c *Contender, s
 	return ready, nil
 }
 
-func (c *Contender) resolve(s *scenario.Scenario, teach func(*lesson) (policies.Maker, error)) error {
-	return c.resolveWith(s, func(spec string) (policies.Maker, error) {
-		ls, err := newLesson(s, spec)
+func (p *ResolvedPolicy) resolve(s *scenario.Scenario, learnerMaker func(*trainingSpec) (policies.Maker, error)) error {
+	return p.resolveWith(s, func(spec string) (policies.Maker, error) {
+		training, err := newTrainingSpec(s, spec)
 		if err != nil {
 			return nil, err
 		}
-		c.notes = append(c.notes, ls.notes...)
-		return teach(ls)
+		p.notes = append(p.notes, training.notes...)
+		return learnerMaker(training)
 	})
 }
 
 // resolveWith leaves each part of the policy that names a learner to a function.
-func (c *Contender) resolveWith(s *scenario.Scenario, learner func(spec string) (policies.Maker, error)) (err error) {
+func (p *ResolvedPolicy) resolveWith(s *scenario.Scenario, learner func(spec string) (policies.Maker, error)) (err error) {
 	member := func(spec string) (policies.Maker, error) {
 		name, _, _ := strings.Cut(spec, ":")
 		named := func(known string) bool { return strings.EqualFold(known, strings.TrimSpace(name)) }
@@ -106,35 +106,35 @@ func (c *Contender) resolveWith(s *scenario.Scenario, learner func(spec string) 
 			maker, err := s.Policies().Resolve(spec)
 			if err == nil {
 				_, foreign := maker().(Foreign)
-				c.foreign = c.foreign || foreign
+				p.foreign = p.foreign || foreign
 			}
 			return maker, err
 		case slices.ContainsFunc(s.Policies().NamesOf(policies.Learners), named):
 			return learner(spec)
-		case strings.ContainsAny(spec, `./\`) && !strings.Contains(spec, "=") || c.isModel(spec):
-			return c.load(s, spec)
+		case strings.ContainsAny(spec, `./\`) && !strings.Contains(spec, "=") || p.isModel(spec):
+			return p.load(s, spec)
 		}
 		return nil, suggest.Unknown("policy", name, append(s.Policies().Names(), s.Policies().NamesOf(policies.Learners)...))
 	}
-	if strings.Contains(c.Spec, "+") && c.isModel(c.Spec) {
-		c.New, err = c.load(s, c.Spec)
+	if strings.Contains(p.Spec, "+") && p.isModel(p.Spec) {
+		p.New, err = p.load(s, p.Spec)
 	} else {
-		c.New, err = policies.Joined(c.Spec, member)
+		p.New, err = policies.Joined(p.Spec, member)
 	}
 	if err != nil {
 		return err
 	}
-	c.Needs = env.NeedsOf(c.New())
-	if err := env.Suits(c.New(), new(s.Config())); err != nil {
-		return fmt.Errorf("policy %q does not suit scenario %s: %w", c.Spec, s.Name, err)
+	p.Needs = env.NeedsOf(p.New())
+	if err := env.Suits(p.New(), new(s.Config())); err != nil {
+		return fmt.Errorf("policy %q does not suit scenario %s: %w", p.Spec, s.Name, err)
 	}
 	return nil
 }
 
 // modelPath returns the file that a path names: itself, or the model in a training's folder.
-func (c *Contender) modelPath(path string) string {
+func (p *ResolvedPolicy) modelPath(path string) string {
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(c.dir, path)
+		path = filepath.Join(p.dir, path)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return filepath.Join(path, learn.ModelFile)
@@ -142,22 +142,22 @@ func (c *Contender) modelPath(path string) string {
 	return path
 }
 
-func (c *Contender) isModel(path string) bool {
-	_, err := os.Stat(c.modelPath(path))
+func (p *ResolvedPolicy) isModel(path string) bool {
+	_, err := os.Stat(p.modelPath(path))
 	return err == nil
 }
 
-func (c *Contender) load(s *scenario.Scenario, path string) (policies.Maker, error) {
-	path = c.modelPath(path)
+func (p *ResolvedPolicy) load(s *scenario.Scenario, path string) (policies.Maker, error) {
+	path = p.modelPath(path)
 	m, err := learn.ReadModel(path)
 	if err != nil {
 		return nil, err
 	}
-	c.Files = append(c.Files, path)
-	return c.adopt(s, m, path)
+	p.Files = append(p.Files, path)
+	return p.useModel(s, m, path)
 }
 
-func (c *Contender) adopt(s *scenario.Scenario, m *learn.Model, path string) (policies.Maker, error) {
+func (p *ResolvedPolicy) useModel(s *scenario.Scenario, m *learn.Model, path string) (policies.Maker, error) {
 	learner, err := s.Policies().Find(policies.Learners, m.Algorithm)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -166,25 +166,25 @@ func (c *Contender) adopt(s *scenario.Scenario, m *learn.Model, path string) (po
 	if err != nil {
 		return nil, fmt.Errorf("%s: the model cannot be used: %w", path, err)
 	}
-	here, err := setting(s)
+	here, err := originOn(s)
 	if err != nil {
 		return nil, err
 	}
 	if err := m.Suits(&here); err != nil {
 		return nil, fmt.Errorf("%s: the model does not suit scenario %s: %w", path, s.Name, err)
 	}
-	c.trainSeed, c.models = &m.Seed, append(c.models, m)
+	p.trainSeed, p.models = &m.Seed, append(p.models, m)
 	for _, origin := range m.Lineage() {
-		c.seen = append(c.seen, sync.OnceValue(func() *seenJobs { return findSeen(s, origin) }))
+		p.seen = append(p.seen, sync.OnceValue(func() *seenJobs { return findSeen(s, origin) }))
 	}
 	return maker, nil
 }
 
 // testedOnTraining reports whether the policy has learned from any job of an episode, or returns nil if
 // that is not known.
-func (c *Contender) testedOnTraining(s *scenario.Scenario, seed int64, span scenario.Span) *bool {
-	known := !c.foreign
-	for _, seen := range c.seen {
+func (p *ResolvedPolicy) testedOnTraining(s *scenario.Scenario, seed int64, span scenario.Span) *bool {
+	known := !p.foreign
+	for _, seen := range p.seen {
 		includes := seen().includes(s, seed, span)
 		if includes != nil && *includes {
 			return includes
@@ -198,9 +198,9 @@ func (c *Contender) testedOnTraining(s *scenario.Scenario, seed int64, span scen
 }
 
 // Notes returns what the user should know about running the policy on the scenario.
-func (c *Contender) Notes(s *scenario.Scenario) []string {
-	if c.Needs.Kinds&env.Migrate != 0 && s.File.Migration == nil {
-		return []string{fmt.Sprintf("%s moves no VM, because migration is off in %s", c.Spec, s.Name)}
+func (p *ResolvedPolicy) Notes(s *scenario.Scenario) []string {
+	if p.Needs.Kinds&env.Migrate != 0 && s.File.Migration == nil {
+		return []string{fmt.Sprintf("%s moves no VM, because migration is off in %s", p.Spec, s.Name)}
 	}
-	return c.notes
+	return p.notes
 }
