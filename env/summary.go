@@ -206,7 +206,7 @@ func (e *Env) bestWattsPerCPU() float64 {
 	for i := range e.grid.Sites {
 		for _, first := range e.grid.Sites[i].Groups {
 			h := &e.grid.Hosts[first]
-			_, watts := h.Group().Power.Curve.Best()
+			_, watts := e.grid.GroupOf(h).Power.Curve.Best()
 			best = min(best, watts*h.PUE()/float64(h.Capacity().CPU))
 		}
 	}

@@ -24,12 +24,12 @@ func (e *Env) chargeUnserved(vm *VM) {
 			length = e.horizon() - now
 		}
 		l.Use(p.Host.Site(), p.Host.Peak(), p.Host.Capacity().CPU)
-		l.Add(vm.Site(), ledger.UnservedS, (length+e.overhead(p.Host)).Seconds()+switchingS(p.Host))
+		l.Add(vm.Site(), ledger.UnservedS, (length+p.Transfer+e.overhead(vm, p.Host)).Seconds()+e.switchingS(p.Host))
 		l.Add(vm.Site(), ledger.WorkUndone, length.Seconds()*float64(p.CPU))
 		if e.episode.UntilPlaced {
 			length = 0
 		}
-		j.wouldEnd = max(j.wouldEnd, min(now+e.delay(p.Host)+p.Before, units.MaxTime)+length)
+		j.wouldEnd = max(j.wouldEnd, min(now+e.delay(p.Host)+p.Before+p.Transfer, units.MaxTime)+length)
 	}
 	if len(j.pieces) > 0 && vm.LatestStart() != workload.Forever && !startedLate(vm) {
 		e.missDeadline(vm)
@@ -54,7 +54,7 @@ func (e *Env) chargeBehind(vm *VM) {
 		l.Add(vm.Site(), ledger.WorkUndone, seconds*float64(p.CPU))
 		if !p.Placed {
 			l.Use(p.Host.Site(), p.Host.Peak(), p.Host.Capacity().CPU)
-			seconds += min(age, e.overhead(p.Host)).Seconds() + switchingS(p.Host)
+			seconds += min(age, e.overhead(vm, p.Host)).Seconds() + e.switchingS(p.Host)
 		}
 		l.Add(vm.Site(), ledger.BehindS, seconds)
 	}
@@ -63,8 +63,9 @@ func (e *Env) chargeBehind(vm *VM) {
 	}
 }
 
-// chargeShortening charges for the time that the whole grid would have gone on drawing, had the jobs that
-// were not served kept the run going. Their own price already covers the draw of one more host.
+// chargeShortening charges for what the whole grid would have gone on using, had the jobs that were not served
+// kept the run going: its draw, and the stopping of its idle hosts. Their own price already covers the draw of
+// one more host.
 func (e *Env) chargeShortening() {
 	l := &e.grid.Ledger
 	short, draw, peak := min(e.journal.wouldEnd, e.episode.To)-e.grid.Clock.Now, e.books.Watts(), max(l.Peak(), 1)
@@ -72,9 +73,16 @@ func (e *Env) chargeShortening() {
 		return
 	}
 	for site := range e.grid.Sites {
-		if share := l.Site(site).Watts() / draw; share > 0 {
+		joules := l.Site(site).Watts() / draw * short.Seconds() * max(draw-peak, 0)
+		for i := range e.grid.Sites[site].Hosts {
+			h := &e.grid.Sites[site].Hosts[i]
+			if m := &e.grid.GroupOf(h).Power; h.On() && e.config.Linger != workload.Forever {
+				joules += max(m.Off.Enter.Joules, m.Sleep.Enter.Joules) * h.PUE()
+			}
+		}
+		if l.Site(site).Watts() > 0 {
 			l.Use(site, 0, 0)
-			l.Add(site, ledger.BehindS, share*short.Seconds()*max(draw-peak, 0)/(2*peak))
+			l.Add(site, ledger.BehindS, joules/(2*peak))
 		}
 	}
 }
@@ -95,27 +103,25 @@ func (e *Env) missDeadline(vm *VM) {
 
 // overhead returns the host time, beyond its own length, that serving a job on a host could have cost:
 // waking the host, booting, and the idle time after. It is at least an hour.
-func (e *Env) overhead(h *Host) time.Duration {
+func (e *Env) overhead(vm *VM, h *Host) time.Duration {
 	linger := e.config.Linger
 	if linger > time.Hour {
-		linger = min(linger, e.horizon()-e.grid.Clock.Now)
-		if h.Group().Start == power.On && e.config.Linger == workload.Forever {
+		linger = min(linger, e.horizon()-max(vm.Arrival(), e.episode.From))
+		if e.grid.GroupOf(h).Start == power.On && e.config.Linger == workload.Forever {
 			linger = 0 // it is on anyway
 		}
 	}
 	return max(time.Hour, linger+3*e.delay(h))
 }
 
-// delay returns the longest that a job that is placed on a host may wait to start.
+// delay returns the longest that a job may wait to start once it is placed, on this host or any that has been used.
 func (e *Env) delay(h *Host) time.Duration {
-	off, sleep := &h.Group().Power.Off, &h.Group().Power.Sleep
-	return e.config.Grid.VMs.Boot + max(off.Enter.Time+off.Wake.Time, sleep.Enter.Time+sleep.Wake.Time)
+	return e.config.Grid.VMs.Boot + e.grid.WorstCycle(h).Time
 }
 
-// switchingS returns the energy of waking a host and stopping it again, as seconds at its greatest draw.
-func switchingS(h *Host) float64 {
-	off, sleep := &h.Group().Power.Off, &h.Group().Power.Sleep
-	return max(off.Enter.Joules+off.Wake.Joules, sleep.Enter.Joules+sleep.Wake.Joules) / max(h.Group().Power.Curve.Peak(), 1)
+// switchingS returns the energy of waking such a host and stopping it again, as seconds at the greatest draw.
+func (e *Env) switchingS(h *Host) float64 {
+	return e.grid.WorstCycle(h).Joules / max(e.grid.Ledger.Peak(), 1)
 }
 
 // horizon returns when the episode ends, or would if no job waited.

@@ -15,6 +15,7 @@ import (
 func (g *Grid) CopyFrom(from *Grid, hooks Hooks) {
 	g.Setup, g.InMIPS, g.Fastest, g.Peak, g.Heard, g.hostOf = from.Setup, from.InMIPS, from.Fastest, from.Peak, from.Heard, from.hostOf
 	g.hooks, g.marked, g.notices, g.version = hooks, g.marked[:0], notices{events: g.notices.events[:0]}, g.version+1
+	g.worstCycle = from.worstCycle
 	g.Clock.CopyFrom(&from.Clock)
 	g.Ledger.CopyFrom(&from.Ledger, &g.Clock.Now)
 	g.vms.copyFrom(&from.vms)

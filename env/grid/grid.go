@@ -13,6 +13,7 @@ import (
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/power"
 )
 
 // Resources is an amount of CPU, memory and network.
@@ -45,6 +46,8 @@ type Grid struct {
 	crowded index.Set   // like Touched, for Displace
 	notices notices
 	version int // rises whenever its contents are replaced, which outdates the indexes that policies keep
+
+	worstCycle power.Change // of the groups in Used
 }
 
 // site is what the hosts and the queue of one site add up to.

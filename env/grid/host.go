@@ -46,6 +46,12 @@ func (h *Host) Site() int { return h.group.site }
 // Group returns its description. Like hosts share one, so the pointers tell them apart from others.
 func (h *Host) Group() *setup.HostGroup { return &h.group.shown }
 
+// GroupOf returns the description of a host that the simulator goes by. Policies are shown a copy of it.
+func (g *Grid) GroupOf(h *Host) *setup.HostGroup { return h.group.HostGroup }
+
+// HasUsed reports whether any host of this one's group has had a job.
+func (g *Grid) HasUsed(h *Host) bool { return g.Used.Has(int(h.group.first)) }
+
 // PUE returns its site's facility power over host power.
 func (h *Host) PUE() float64 { return h.group.pue }
 

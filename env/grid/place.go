@@ -126,6 +126,7 @@ func (g *Grid) joinHost(vm *VM, at numa.Seat, size Resources) {
 	}
 	if first := int(h.group.first); !g.Used.Has(first) && vm.state != workload.Idle {
 		g.Used.Add(first)
+		g.worstCycle = g.WorstCycle(h)
 		g.Ledger.Use(h.Site(), h.Peak(), h.group.capacity.CPU)
 	}
 	g.reserve(at, Resources{}, size)

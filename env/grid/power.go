@@ -44,6 +44,17 @@ func (g *Grid) SetPower(h *Host, to power.State) (ready time.Duration) {
 	return g.Clock.Now
 }
 
+// WorstCycle returns the most time and energy, facility overhead included, that it takes to stop a host and wake
+// it again: this one, or any that has had a job.
+func (g *Grid) WorstCycle(h *Host) power.Change {
+	worst := g.worstCycle
+	for _, rest := range [...]*power.Rest{&h.group.Power.Off, &h.group.Power.Sleep} {
+		worst.Time = max(worst.Time, rest.Enter.Time+rest.Wake.Time)
+		worst.Joules = max(worst.Joules, (rest.Enter.Joules+rest.Wake.Joules)*h.group.pue)
+	}
+	return worst
+}
+
 // change returns the cost of the change that the host is in.
 func (h *Host) change() power.Change {
 	rest := h.group.Power.Rest(h.rest)

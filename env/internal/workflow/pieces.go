@@ -1,9 +1,11 @@
 package workflow
 
 import (
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 )
@@ -16,6 +18,8 @@ type Piece struct {
 	Length time.Duration // on that host
 	Before time.Duration // the length of the pieces that must end before it starts
 	Done   float64       // share of its work
+
+	Transfer time.Duration // that its input and output take, to and from that host
 }
 
 // Pieces appends the VMs that a job takes, whether or not they exist. It appends none if no choice of
@@ -28,7 +32,7 @@ func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
 	if spec == nil {
 		job, _ := g.Job(whole)
 		if h := w.hostFor(whole); h != nil {
-			return append(pieces, w.piece(job, whole, h))
+			return append(pieces, w.piece(whole, job, whole, h))
 		}
 		if w.batch {
 			spec = w.narrow(everywhere, whole)
@@ -42,12 +46,20 @@ func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
 	if a != nil {
 		jobs = a.jobs
 	}
+	planned := app{spec: spec, parts: make([]part, len(spec.Components))}
+	for i, h := range hosts {
+		planned.parts[i].site = h.Site()
+	}
+	w.timeEdges(&planned)
 	for i, h := range hosts {
 		var vm *grid.VM
 		if a != nil && a.parts[i].vm != none {
 			vm, finished = g.VM(a.parts[i].vm), spec.Class != workload.Pipeline // a pipeline's later parts are yet to come
 		}
-		p := w.piece(&jobs[i], vm, h)
+		p := w.piece(whole, &jobs[i], vm, h)
+		if !p.Placed && p.Length != workload.Forever {
+			p.Length = min(spec.Class.Span(planned.hasten(i, h.Site(), p.Length), planned.parts[i].communicate), units.MaxTime)
+		}
 		if vm == nil && finished {
 			p.Placed, p.Done = true, 1
 		}
@@ -59,19 +71,58 @@ func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
 	return pieces
 }
 
-// piece describes a job on the host of its VM, which may be nil, or else on the given one.
-func (w *Workflow) piece(job *workload.Job, vm *grid.VM, h *grid.Host) Piece {
+// piece describes a job, which is a whole or a part of it, on the host of its VM, which may be nil, or else on
+// the given one.
+func (w *Workflow) piece(whole *grid.VM, job *workload.Job, vm *grid.VM, h *grid.Host) Piece {
+	p := Piece{Host: h, CPU: job.Demand.CPU, Length: job.Length(w.g.GroupOf(h).MIPS, w.g.InMIPS)}
 	if vm != nil {
 		if id, placed := vm.HostID(); placed {
-			return Piece{Host: &w.g.Hosts[id], Placed: true, CPU: job.Demand.CPU, Length: w.g.RunTime(vm), Done: w.g.Progress(vm)}
+			p = Piece{Host: &w.g.Hosts[id], Placed: true, CPU: job.Demand.CPU, Length: w.g.RunTime(vm), Done: w.g.Progress(vm)}
 		}
 	}
-	return Piece{Host: h, CPU: job.Demand.CPU, Length: job.Length(h.Group().MIPS, w.g.InMIPS)}
+	p.Transfer = w.network.StageTime(whole, p.Host.Site(), 1) + w.network.ReturnTime(whole, p.Host.Site(), 1)
+	return p
 }
 
-// hostsFor returns a host for each component of an application on an empty grid, or nil. One that has been
-// launched is known to fit.
+// hostsFor returns a host for each component of an application, or nil if the grid could not run it. It chooses as
+// hostFor does: groups that the run has not used count only if they are needed, those of the lowest draw first.
 func (w *Workflow) hostsFor(whole *grid.VM, spec *workload.App, launched bool) []*grid.Host {
+	g, peaks := w.g, []float64{0}
+	_, groups := w.hostsOf(everywhere)
+	for _, first := range groups {
+		if !g.Used.Has(first) {
+			peaks = append(peaks, g.Hosts[first].Peak())
+		}
+	}
+	slices.Sort(peaks)
+	peaks = slices.Compact(peaks)
+	frugal := func(room roomOf, together bool) []*grid.Host {
+		for _, most := range peaks {
+			hosts := w.packComponents(whole, spec, together, func(h *grid.Host, nodes numa.Room) bool {
+				return (g.HasUsed(h) || h.Peak() <= most) && room(h, nodes)
+			})
+			if hosts != nil {
+				return hosts
+			}
+		}
+		return nil
+	}
+	together := spec.Class != workload.Pipeline
+	if g.Peak > g.Ledger.Peak() {
+		hosts := frugal(w.roomWithout(func(vm *grid.VM) bool { return vm.State() == workload.Idle || w.Whole(vm) == whole }), together)
+		if slices.ContainsFunc(hosts, func(h *grid.Host) bool { return h.Peak() > g.Ledger.Peak() }) {
+			return hosts
+		}
+	}
+	hosts := frugal(whenEmpty, together)
+	if hosts == nil && launched { // it is known to fit, in some other way than this packing finds
+		return frugal(whenEmpty, false)
+	}
+	return hosts
+}
+
+// packComponents returns a host with room for each component, together or one at a time, or else nil.
+func (w *Workflow) packComponents(whole *grid.VM, spec *workload.App, together bool, room roomOf) []*grid.Host {
 	type like struct {
 		size grid.Resources
 		site int
@@ -80,17 +131,15 @@ func (w *Workflow) hostsFor(whole *grid.VM, spec *workload.App, launched bool) [
 	note := func(b *batch, h *grid.Host, _ int) {
 		found[like{b.size, b.site}] = append(found[like{b.size, b.site}], h)
 	}
-	for _, c := range spec.Components {
+	for i, c := range spec.Components {
 		all.add(whole, c.Demand, c.Site)
-	}
-	if (launched || spec.Class == workload.Pipeline) || !w.pack(everywhere, all, whenEmpty, note) {
-		clear(found)
-		for _, c := range spec.Components {
-			alone := bundle{{like: whole, size: c.Demand, site: c.Site, count: 1}}
-			if !launched && spec.Class != workload.Pipeline || !w.pack(everywhere, alone, whenEmpty, note) {
-				return nil
-			}
+		if together && i < len(spec.Components)-1 {
+			continue
 		}
+		if !w.pack(everywhere, all, room, note) {
+			return nil
+		}
+		all = nil
 	}
 	hosts := make([]*grid.Host, len(spec.Components))
 	for i, c := range spec.Components {

@@ -68,7 +68,7 @@ func (w *Workflow) meanUse(vm *grid.VM) int64 {
 		return job.Demand.CPU
 	}
 	a, _ := w.partOf(vm)
-	computing := a.hasten(w.Rank(vm), vm.Site(), job.Length(w.g.Hosts[at.Host].Group().MIPS, w.g.InMIPS))
+	computing := a.hasten(w.Rank(vm), vm.Site(), job.Length(w.g.GroupOf(&w.g.Hosts[at.Host]).MIPS, w.g.InMIPS))
 	return job.Demand.Scale(float64(computing) / float64(span)).CPU
 }
 
@@ -92,7 +92,7 @@ func (w *Workflow) RunTime(vm *grid.VM, computing time.Duration) time.Duration {
 // RunTimeOn returns how long all of a VM's work would take on another host.
 func (w *Workflow) RunTimeOn(vm *grid.VM, h *grid.Host) time.Duration {
 	job, _ := w.g.Job(vm)
-	computing, rank := job.Length(h.Group().MIPS, w.g.InMIPS), w.Rank(vm)
+	computing, rank := job.Length(w.g.GroupOf(h).MIPS, w.g.InMIPS), w.Rank(vm)
 	a, _ := w.partOf(vm)
 	if a == nil {
 		return computing
