@@ -2,32 +2,27 @@ package env
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/ledger"
-	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
 // History is the time before a warm span, in which the scenario's default policy runs the earlier jobs.
 // It keeps the states that it has reached, so that a reset to one is a copy. It is safe for concurrent use.
+// Environments that share one must have the same default policy.
 type History struct {
 	all  *workload.Workload
 	seed int64
 
 	mutex  sync.Mutex
-	of     configID
+	of     Config // that the states were reached under
 	states []*Env // in order of time, each stopped just before its episode's To
 	size   int    // hosts and VMs in all of them
-}
-
-// configID tells apart the environments that would not reach the same states.
-type configID struct {
-	sites  *setup.Site
-	agents *Agent
 }
 
 // mostKept bounds the hosts and VMs in a history's states, which take about 200 bytes each.
@@ -41,16 +36,18 @@ func (h *History) precedes(at time.Duration) bool {
 	return h != nil && len(h.all.Jobs) > 0 && h.all.Jobs[0].Arrival < at
 }
 
+// runsAs reports whether the same default policy would reach the same states in both environments.
+func (c *Config) runsAs(other *Config) bool {
+	return c.Backfill == other.Backfill && c.ReviewEvery == other.ReviewEvery && c.TrueLifetimes == other.TrueLifetimes &&
+		len(c.Agents) == len(other.Agents) && (len(c.Agents) == 0 || &c.Agents[0] == &other.Agents[0]) && reflect.DeepEqual(&c.Grid, &other.Grid)
+}
+
 // before returns an environment, which must not be changed, that has run all that comes before a time.
 func (h *History) before(at time.Duration, c *Config) (*Env, error) {
-	id := configID{sites: &c.Grid.Sites[0]}
-	if len(c.Agents) > 0 {
-		id.agents = &c.Agents[0]
-	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if h.of != id {
-		h.of, h.states, h.size = id, nil, 0
+	if !h.of.runsAs(c) {
+		h.of, h.states, h.size = *c, nil, 0
 	}
 	i, found := slices.BinarySearchFunc(h.states, at, func(e *Env, at time.Duration) int { return cmp.Compare(e.episode.To, at) })
 	if found {

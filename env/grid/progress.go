@@ -113,7 +113,7 @@ func (g *Grid) run(vm *VM) {
 
 // endIn makes a VM end when it has done the work of so long at full speed.
 func (g *Grid) endIn(vm *VM, left time.Duration) {
-	vm.end = g.timeOf(vm) + left
+	vm.end = g.timeOf(vm) + max(left, 0) // a slowed clock may have been rounded past its end
 	if g.slowed(vm) {
 		g.slow[vm.seat.Host].Schedule(vm.end, vmEnds, int64(vm.Ref()))
 	} else {
