@@ -49,7 +49,8 @@ func (e *Env) announce() {
 	for event := e.grid.Notice(); event != nil; event = e.grid.Notice() {
 		for _, l := range e.listeners {
 			e.view.show(None, event.Site, event.VM)
-			l.Listen(&e.view, event)
+			e.told = *event
+			l.Listen(&e.view, &e.told)
 		}
 		for i := range e.agents {
 			e.agents[i].Notice(&e.agents[i].world, event)

@@ -75,7 +75,8 @@ func (o *Observation) Imagine(remaining func(*VM) time.Duration, coming []worklo
 		c.stuck = nil
 	}
 	c.world.Imagine(func(id grid.VMID) time.Duration { return remaining(o.env.grid.VM(id)) })
-	c.coming, c.journal.horizon = coming, 0
+	c.coming, c.episode.Cuts = coming, nil
+	c.journal.horizon, c.journal.paid = 0, c.Return() // what was paid before had its penalties at the real highest rates
 	c.config.Episodes, c.episode.Workload, c.episode.History = nil, &workload.Workload{Jobs: coming}, nil
 	return c
 }

@@ -39,6 +39,7 @@ type Env struct {
 	view     Observation // for listeners
 	answer   Action
 	timer    Event
+	told     Event // a listener's own copy
 	journal  journal
 	books    ledger.Books
 	ended    Result

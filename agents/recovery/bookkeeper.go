@@ -125,10 +125,10 @@ func (s *Sentinel) send(w *agent.World, keeper, other *env.Host, bytes float64) 
 // serve bills a bookkeeper's host for one busy core. A host that is not on keeps snapshots on its disk,
 // and is woken just for this: serve returns how long that takes.
 func serve(w *agent.World, h *env.Host, d time.Duration) (waking time.Duration) {
-	core := int64(float64(h.Capacity().CPU) / max(h.Group().Cores, 1))
+	core := int64(float64(h.Capacity().CPU) / max(w.GroupOf(h).Cores, 1))
 	joules := h.AddedWatts(core) * d.Seconds()
 	if !h.On() {
-		rest := h.Group().Power.Rest(h.State())
+		rest := w.GroupOf(h).Power.Rest(h.State())
 		joules, waking = joules+rest.Wake.Joules+rest.Enter.Joules, rest.Wake.Time
 	}
 	w.Charge(h, max(joules, 0))

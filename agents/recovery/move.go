@@ -16,7 +16,7 @@ import (
 
 // planReview arranges the next look for faster hosts, if the grid has any.
 func (s *Sentinel) planReview(w *agent.World) {
-	differs := func(g setup.HostGroup) bool { return g.MIPS != w.Hosts()[0].Group().MIPS }
+	differs := func(g setup.HostGroup) bool { return g.MIPS != w.GroupOf(&w.Hosts()[0]).MIPS }
 	if s.ReviewEvery != units.Never && s.SnapshotEvery != Off &&
 		slices.ContainsFunc(w.Setup().Sites, func(site setup.Site) bool { return slices.ContainsFunc(site.Hosts, differs) }) {
 		w.Routinely(time.Duration(s.ReviewEvery), reviewDue.of(0, 0))
@@ -46,7 +46,7 @@ func (s *Sentinel) review(w *agent.World) {
 	s.planReview(w)
 	idle, fastest := idleHosts(w), int64(0)
 	for _, g := range idle {
-		fastest = max(fastest, g[0].Group().MIPS)
+		fastest = max(fastest, w.GroupOf(g[0]).MIPS)
 	}
 	var runners []runner
 	for id := range s.teams {
@@ -57,7 +57,7 @@ func (s *Sentinel) review(w *agent.World) {
 		if runners = s.runners(w, w.VM(grid.VMID(id)), runners[:0]); len(runners) > 0 {
 			t.pace = math.MaxInt64
 			for _, r := range runners {
-				t.pace = min(t.pace, hostOf(w, r.vm).Group().MIPS)
+				t.pace = min(t.pace, w.GroupOf(hostOf(w, r.vm)).MIPS)
 			}
 			s.hasten(w, runners, idle)
 		}
@@ -100,7 +100,7 @@ func (s *Sentinel) hasten(w *agent.World, runners []runner, idle []spares) {
 			if taken[group] == len(hosts) {
 				continue
 			}
-			if h := hosts[taken[group]]; h.Group().MIPS > hostOf(w, r.vm).Group().MIPS && w.Pool(h.Site()).Fits(r.vm, h.Candidate()) {
+			if h := hosts[taken[group]]; w.GroupOf(h).MIPS > w.GroupOf(hostOf(w, r.vm)).MIPS && w.Pool(h.Site()).Fits(r.vm, h.Candidate()) {
 				if there := remaining(w, r.vm, w.RunTimeOn(r.vm, h)) + 2*s.moveTime(w, r.vm, h); there < ends {
 					ends, r.group = there, group
 				}
@@ -128,7 +128,7 @@ func (s *Sentinel) hasten(w *agent.World, runners []runner, idle []spares) {
 func (s *Sentinel) moveTime(w *agent.World, vm *env.VM, to *env.Host) time.Duration {
 	takes := s.transferTime(w, vm, hostOf(w, vm)) + w.Setup().VMs.Boot + time.Duration(s.Spawn) + s.transferTime(w, vm, to)
 	if !to.On() {
-		takes += to.Group().Power.Rest(to.State()).Wake.Time
+		takes += w.GroupOf(to).Power.Rest(to.State()).Wake.Time
 	}
 	return takes
 }

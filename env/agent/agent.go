@@ -117,6 +117,9 @@ func (w *World) Sites() int { return len(w.g.Sites) }
 // Hosts returns all hosts, site by site. The slice must not be changed.
 func (w *World) Hosts() []grid.Host { return w.g.Hosts }
 
+// GroupOf returns a host's description, which must not be changed. Host.Group is a copy that policies could overwrite.
+func (w *World) GroupOf(h *grid.Host) *setup.HostGroup { return w.g.GroupOf(h) }
+
 // HostsAt returns those of one site.
 func (w *World) HostsAt(site int) []grid.Host { return w.g.Sites[site].Hosts }
 

@@ -68,7 +68,8 @@ func (v View) Neighbours(list []int, site int) []int {
 	return append(list, v.w.Network.Paths.Neighbours(site)...)
 }
 
-// Report returns the newest report of a site that has reached this one. It is valid until time passes.
+// Report returns the newest report of a site that has reached this one. It is valid until that site's is
+// asked for again.
 func (v View) Report(site int) *Report { return v.w.Network.Report(v.here, site) }
 
 // ReportEvery returns the time between the sites' reports. If it is 0 they are always current.

@@ -75,5 +75,6 @@ func (n *Network) Report(viewer, site int) *Report {
 	} else if late > 0 {
 		back = 1
 	}
-	return &n.rounds[min(back, len(n.rounds)-1)][site]
+	n.current[site] = n.rounds[min(back, len(n.rounds)-1)][site] // a copy, which the viewer may overwrite
+	return &n.current[site]
 }

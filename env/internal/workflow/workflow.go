@@ -82,6 +82,9 @@ func (w *Workflow) Imagine() {
 		a.jobs = slices.Clone(a.jobs)
 		for i := range a.jobs {
 			a.jobs[i].Duration = whole.Duration
+			if a.jobs[i].Detail.Work == 0 {
+				a.parts[i].reached = 0 // it is a share of the real duration
+			}
 		}
 	}
 }
