@@ -131,9 +131,10 @@ def test_no_process_outlives_a_killed_python(heir: str) -> None:
         os.close(handle)
 
 
-def test_a_users_own_build_serves_its_policies(tmp_path: Path) -> None:
+def test_a_users_own_build_serves_what_it_adds(tmp_path: Path) -> None:
     own = tmp_path / "own"
     subprocess.run(["go", "build", "-o", own, "./cmd/internal/bridge/testdata/own"], cwd=ROOT, check=True)
     assert make(program=own, teacher="last").reset(seed=1)[1]["teacher_action"] == 23
+    assert make(program=own, features="number").reset(seed=1)[0][:, 0].tolist() == list(range(24))
     with pytest.raises(joulegym.SimulatorError, match="panic: no idea"):
         make(program=own, teacher="broken").reset(seed=1)

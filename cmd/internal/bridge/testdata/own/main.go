@@ -20,5 +20,7 @@ func main() {
 	cmd.Main(policies.Builtin().Add(
 		policies.Simple("last", "the last host", func() env.PolicyFunc { return last }),
 		policies.Simple("broken", "panics", func() env.PolicyFunc { return broken }),
+		policies.DefineFeatures(env.Features{Name: "number", Kind: env.Place, Columns: []string{"number"},
+			Row: func(_ *env.Observation, candidate int, row []float32) { row[0] = float32(candidate) }}),
 	))
 }
