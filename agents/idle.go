@@ -9,6 +9,7 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/power"
 )
@@ -48,15 +49,10 @@ func (a *IdleShutdown) Notice(w *agent.World, e *env.Event) {
 	}
 }
 
-// Linger returns how long a host stays on after its last job, which is for ever if a is nil.
-func (a *IdleShutdown) Linger(vmsAreReused bool) time.Duration {
-	switch never := time.Duration(units.Never); {
-	case a == nil || a.hostAfter() == never || vmsAreReused && a.After == units.Never:
-		return never
-	case vmsAreReused:
-		return time.Duration(a.After) + a.hostAfter()
-	}
-	return a.hostAfter()
+// Idle returns its rule. By this method the environment knows it as the agent that steps aside for a policy
+// that takes the power decision.
+func (a *IdleShutdown) Idle() setup.Idle {
+	return setup.Idle{VMs: time.Duration(a.After), Hosts: a.hostAfter(), Rest: a.rest()}
 }
 
 func (a *IdleShutdown) hostAfter() time.Duration {

@@ -53,7 +53,7 @@ func (e *Env) announce() {
 			l.Listen(&e.view, &e.told)
 		}
 		for i := range e.agents {
-			e.agents[i].Notice(&e.agents[i].world, event)
+			e.agents[i].tell(event)
 		}
 		e.note(event)
 	}
@@ -100,9 +100,10 @@ func (e *Env) handle(due clock.Event) {
 	case owner == clock.Grid:
 		e.grid.Handle(due)
 	case owner >= clock.FirstAgent:
-		a := &e.agents[(owner-clock.FirstAgent)/clock.OwnerStep]
 		e.timer = Event{Kind: agent.TimerFired, Key: due.Key}
-		a.Notice(&a.world, &e.timer)
+		e.agents[(owner-clock.FirstAgent)/clock.OwnerStep].tell(&e.timer)
+	case owner == clock.Powering:
+		e.powering.Handle(due)
 	case owner != clock.Env:
 		e.world.Handle(due)
 	case due.Kind() == reviewDue:

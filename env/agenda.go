@@ -33,7 +33,10 @@ func (a *agenda) copyFrom(from *agenda) {
 
 // open shows the next decision on the agenda, and reports whether there was one.
 func (e *Env) open() bool {
-	return e.openRoute(&e.agenda.submitted) || e.openQueue() || e.openRoute(&e.agenda.leftovers) || e.openReview()
+	powers := e.needs.Kinds&Power != 0
+	return powers && e.openPower(e.powering.OpenStop()) ||
+		e.openRoute(&e.agenda.submitted) || e.openQueue() || e.openRoute(&e.agenda.leftovers) || e.openReview() ||
+		powers && e.openPower(e.powering.OpenOther())
 }
 
 // noted returns the kinds of event that note needs.
@@ -41,6 +44,9 @@ func (e *Env) noted() grid.EventKinds {
 	kinds := grid.Events(grid.Arrived, sites.Reached, grid.Enqueued, grid.Freed)
 	if e.needs.MigrateOnChange {
 		kinds |= grid.Events(grid.Ended, grid.Resized)
+	}
+	if e.needs.Kinds&Power != 0 {
+		kinds |= e.powering.Hears()
 	}
 	if e.journal.log != nil || len(e.episode.Cuts) > 0 {
 		kinds |= grid.Events(grid.Completed)
@@ -50,6 +56,9 @@ func (e *Env) noted() grid.EventKinds {
 
 // note puts on the agenda what an event calls for.
 func (e *Env) note(event *Event) {
+	if e.needs.Kinds&Power != 0 {
+		e.powering.Note(event)
+	}
 	switch event.Kind {
 	case grid.Arrived:
 		e.receive(event.VM)

@@ -38,10 +38,10 @@ type Config struct {
 
 	Objective Objective // the zero value is energy
 	Penalties ledger.Penalties
-	Linger    time.Duration // how long a host stays on after its last job, or workload.Forever
 
 	Backfill      int           // queued jobs that may overtake a blocked one, without an admit policy
 	ReviewEvery   time.Duration // between timed migrate decisions
+	PowerReview   time.Duration // between the reviews of the power decision; 0 means 15 s
 	Warmup        time.Duration // left out of means and rates, but not of totals
 	SampleEvery   time.Duration // between rows of the timeline; 0 logs none
 	TrueLifetimes bool          // policies may see the future

@@ -53,6 +53,9 @@ func (e *Env) CopyFrom(from *Env) {
 func (e *Env) copyWorld(from *Env) {
 	e.world.CopyFrom(&from.world)
 	e.agenda.copyFrom(&from.agenda)
+	if from.needs.Kinds&Power != 0 {
+		e.powering.CopyFrom(&from.powering, e.world.Grid)
+	}
 	e.agents = e.agents[:0]
 	for i := range from.agents {
 		e.agents = append(e.agents, attached{Agent: from.agents[i].Clone()})

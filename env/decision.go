@@ -23,6 +23,8 @@ const (
 	Admit
 	// Migrate asks which running VM moves; a Place decision follows. The pass ends the review.
 	Migrate
+	// Power asks when to stop what is idle, whether to wake a host, or at which level one runs: see package powering.
+	Power
 
 	// None is the kind of an observation that asks nothing, as at the end of an episode.
 	None Kind = 0
@@ -41,7 +43,7 @@ type decision interface {
 var decisions = [...]struct {
 	name string
 	decision
-}{{"place", place{}}, {"route", route{}}, {"admit", admit{}}, {"migrate", migrate{}}}
+}{{"place", place{}}, {"route", route{}}, {"admit", admit{}}, {"migrate", migrate{}}, {"power", powerDecision{}}}
 
 func (k Kind) rules() decision { return decisions[bits.TrailingZeros8(uint8(k))].decision }
 
@@ -72,7 +74,7 @@ type Action struct {
 	Moves  []Move           // Place: migrations that make room first. Migrate: a plan, with the pass
 	Sites  []int            // Route: a site for each component of an application, in place of Candidate
 	Shares []workload.Share // Route: the shares of a divisible job, in place of Candidate
-	Wait   time.Duration    // Route: how long the pass lasts, if not the scenario's retry time
+	Wait   time.Duration    // Route: how long the pass lasts, if not the scenario's retry time. Power: the time of a stop
 }
 
 // ActionError says why an action was refused.

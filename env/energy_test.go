@@ -69,9 +69,10 @@ func TestOverloadIsCounted(t *testing.T) {
 	c := tenCores(1)
 	c.Grid.Overcommit.CPU = 2
 	s, _ := audited(t, c, firstFit, until(100*sec, vmJob(0, 100*sec, 8, 1), vmJob(50*sec, 25*sec, 6, 1)))
-	wantJoules(t, s, 180*75+200*25)
-	wantNear(t, "overload", *s.OverloadFraction, 0.25)
-	wantNear(t, "shortfall", *s.ShortfallFraction, 4*25.0/(8*100+6*25))
+	// With 14 cores asked of 10, the second job's 25 s take 35.
+	wantJoules(t, s, 180*65+200*35)
+	wantNear(t, "overload", *s.OverloadFraction, 0.35)
+	wantNear(t, "shortfall", *s.ShortfallFraction, 4*35.0/(8*100+6*35))
 }
 
 func TestLoggingChangesNoResult(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/world"
 	"github.com/joulegym/joulegym/env/ledger"
+	"github.com/joulegym/joulegym/env/powering"
 	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
@@ -34,6 +35,7 @@ type Env struct {
 	source    rand.PCG
 	rand      *rand.Rand
 
+	powering powering.State // only while a policy takes the Power decision
 	agenda   agenda
 	decision Observation
 	view     Observation // for listeners
@@ -52,6 +54,13 @@ type Env struct {
 type attached struct {
 	Agent
 	world agent.World
+	aside bool // a policy does its work
+}
+
+func (a *attached) tell(event *Event) {
+	if !a.aside {
+		a.Notice(&a.world, event)
+	}
 }
 
 // Result is what a step brought.
@@ -135,6 +144,9 @@ func (e *Env) start(episode Episode) error {
 	}
 	e.coming = episode.Workload.Jobs
 	e.planReview()
+	if e.needs.Kinds&Power != 0 {
+		e.startPowering()
+	}
 	return nil
 }
 
@@ -178,7 +190,8 @@ func (e *Env) attach() {
 		e.grid.Heard |= heardBy(l)
 	}
 	for i := range e.agents {
-		e.agents[i].world = agent.Attach(&e.world, i)
+		_, stopsIdle := e.agents[i].Agent.(idleAgent)
+		e.agents[i].world, e.agents[i].aside = agent.Attach(&e.world, i), stopsIdle && e.needs.Kinds&Power != 0
 		e.grid.Heard |= heardBy(e.agents[i].Agent)
 	}
 }

@@ -2,6 +2,7 @@ package env
 
 import (
 	"math"
+	"slices"
 
 	"github.com/joulegym/joulegym/env/grid"
 )
@@ -165,6 +166,7 @@ func FeatureSets() []Features {
 			Columns: []string{"here", "latency", "cpu_free", "cpu_queued", "carbon", "price", "vm_cpu", "hops"}},
 		{Name: "queue", Kind: Admit, Row: queuedRow,
 			Columns: []string{"vm_cpu", "vm_memory", "utility", "waited"}},
+		{Name: "power", Kind: Power, Row: powerRow, rows: powerRows, Columns: slices.Clone(powerColumns)},
 	}
 }
 

@@ -204,9 +204,9 @@ func TestEnergyIsTheDrawOverTimeAndTheMoves(t *testing.T) {
 		c, episode := anyWorld(r)
 		// All then happens on a whole second, so a sample each second misses nothing.
 		c.Grid.Faults, c.Grid.Migration.Bandwidth, c.SampleEvery = setup.Faults{}, 1<<30, sec
-		for _, job := range episode.Workload.Jobs {
-			if job.Detail != nil {
-				job.Detail.Work = 0
+		for i, job := range episode.Workload.Jobs {
+			if job.Detail == nil || job.Detail.Work > 0 { // with a series of use, it keeps to the clock under overload
+				episode.Workload.Jobs[i].Detail = &workload.Detail{Usage: []workload.Usage{{CPU: job.Demand.CPU}}}
 			}
 		}
 		s, rows := audited(t, c, &drafter{t: t, r: r, free: map[int]grid.Resources{}}, episode)

@@ -223,12 +223,13 @@ func resizing(job workload.Job, cores ...int64) workload.Job {
 }
 
 func TestAVMGrowsAsFarAsItsHostHasRoom(t *testing.T) {
-	// At 10 s job 0 wants 8 cores and gets 6. At 30 s job 1 ends, and it gets the rest before job 2 can.
+	// At 10 s job 0 wants 8 cores and gets 6. With 12 asked of 10, the last 20 s of job 1 take 24. Job 0 then
+	// gets the rest before job 2 can.
 	s, _ := audited(t, migrating(1), &script{hosts: []int{0, 0, 0}},
 		until(50*sec, resizing(vmJob(0, time.Hour, 2, 1), 8000), vmJob(0, 30*sec, 4, 1), vmJob(20*sec, time.Hour, 3, 1)))
-	wantJoules(t, s, 160*10+200*20+180*20)
-	wantNear(t, "overload", *s.OverloadFraction, 20.0/50)
-	wantNear(t, "reserved", *s.ReservedUtilization, (0.6*10+1*20+0.8*20)/50)
+	wantJoules(t, s, 160*10+200*24+180*16)
+	wantNear(t, "overload", *s.OverloadFraction, 24.0/50)
+	wantNear(t, "reserved", *s.ReservedUtilization, (0.6*10+1*24+0.8*16)/50)
 	wantNear(t, "the wait", s.WaitTotalS, 30)
 }
 

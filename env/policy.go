@@ -43,6 +43,9 @@ type Needs struct {
 	MigrateOnChange bool
 	// Headroom makes VMs reserve this share above their demand: see setup.VMs.
 	Headroom float64
+
+	// NoPowerReviews spares the reviews of the Power decision, for a policy that wakes no host ahead of need.
+	NoPowerReviews bool
 }
 
 // NeedsOf returns what a policy needs.
@@ -70,6 +73,9 @@ func (n Needs) With(o Needs) Needs {
 	}
 	if added&Migrate != 0 {
 		n.MigrateOnChange, n.Headroom = o.MigrateOnChange, o.Headroom
+	}
+	if added&Power != 0 {
+		n.NoPowerReviews = o.NoPowerReviews
 	}
 	n.Global = n.Global || o.Global && added == o.Kinds
 	n.Random = n.Random || o.Random && added != None

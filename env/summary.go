@@ -1,7 +1,6 @@
 package env
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -126,7 +125,7 @@ func (e *Env) Summary() record.Summary {
 			jobs.running++
 		}
 	}
-	s := e.summary(m, jobs)
+	s := e.summary(m, jobs, e.solveBound(m))
 	s.JobsInherited = e.journal.inherited
 	return s
 }
@@ -145,28 +144,30 @@ func (e *Env) Windows() []record.Summary {
 		}
 	}
 	marks := slices.Concat([]mark{{at: e.episode.From}}, j.marks, slices.Repeat([]mark{e.mark(e.books.Account)}, len(cohorts)-len(j.marks)))
+	prices := e.solveBound(e.measure(&marks[0], &marks[len(cohorts)], 0))
 	windows := make([]record.Summary, len(cohorts))
 	for i := range windows {
-		windows[i] = e.summary(e.measure(&marks[i], &marks[i+1], 0), cohorts[i])
+		windows[i] = e.summary(e.measure(&marks[i], &marks[i+1], 0), cohorts[i], prices)
 	}
 	windows[0].JobsInherited = j.inherited
 	return windows
 }
 
-func (e *Env) summary(m measure, jobs cohort) record.Summary {
+func (e *Env) summary(m measure, jobs cohort, prices bound) record.Summary {
 	sites, coreHour := e.config.Grid.Sites, 3600.0*workload.Core
 	if e.grid.InMIPS {
 		coreHour = 3600 * float64(e.grid.Fastest)
 	}
 	rejected := jobs.unfit + jobs.refused + jobs.expired
 	arrived := jobs.completed + jobs.running + jobs.waiting + rejected
-	whole := func(c ledger.Count) int64 { return int64(m.count(c)) }
+	whole := func(c ledger.Count) int64 { return int64(m.to.Count[c]) - int64(m.from.Count[c]) }
 	s := record.Summary{
 		DurationS: power.Seconds(m.to.at - m.from.at), Decisions: m.to.decisions - m.from.decisions,
 		Objective: e.config.Objective.Name, Reward: m.to.reward - m.from.reward, TrueLifetimes: e.config.TrueLifetimes,
 
 		EnergyKWh:           m.kWh(),
-		EnergyBoundKWh:      max(m.total(ledger.CPUDemanded)-m.total(ledger.CPUShort), 0) * e.bestWattsPerCPU() / power.JoulesPerKWh,
+		EnergyBoundKWh:      prices.joules(m) / power.JoulesPerKWh,
+		EnergyWastedKWh:     new((m.to.Wasted - m.from.Wasted) / power.JoulesPerKWh),
 		CarbonKg:            onlyIf(slices.ContainsFunc(sites, hasCarbon), new(m.total(ledger.CarbonRate)/1000)),
 		Cost:                onlyIf(slices.ContainsFunc(sites, hasPrice), new(m.total(ledger.CostRate))),
 		HostsOnMean:         m.mean(ledger.HostsOn),
@@ -199,18 +200,6 @@ func (e *Env) summary(m measure, jobs cohort) record.Summary {
 		s.SLAV = new(*s.OverloadFraction * *s.PDM)
 	}
 	return s
-}
-
-func (e *Env) bestWattsPerCPU() float64 {
-	best := math.Inf(1)
-	for i := range e.grid.Sites {
-		for _, first := range e.grid.Sites[i].Groups {
-			h := &e.grid.Hosts[first]
-			_, watts := e.grid.GroupOf(h).Power.Curve.Best()
-			best = min(best, watts*h.PUE()/float64(h.Capacity().CPU))
-		}
-	}
-	return best
 }
 
 // siteSummary returns one site's share of the episode so far.

@@ -76,7 +76,7 @@ func (e *Env) chargeShortening() {
 		joules := l.Site(site).Watts() / draw * short.Seconds() * max(draw-peak, 0)
 		for i := range e.grid.Sites[site].Hosts {
 			h := &e.grid.Sites[site].Hosts[i]
-			if m := &e.grid.GroupOf(h).Power; h.On() && e.config.Linger != workload.Forever {
+			if m := &e.grid.GroupOf(h).Power; h.On() && e.config.linger() != workload.Forever {
 				joules += max(m.Off.Enter.Joules, m.Sleep.Enter.Joules) * h.PUE()
 			}
 		}
@@ -104,10 +104,11 @@ func (e *Env) missDeadline(vm *VM) {
 // overhead returns the host time, beyond its own length, that serving a job on a host could have cost:
 // waking the host, booting, and the idle time after. It is at least an hour.
 func (e *Env) overhead(vm *VM, h *Host) time.Duration {
-	linger := e.config.Linger
+	linger := e.config.linger()
+	endless := linger == workload.Forever
 	if linger > time.Hour {
 		linger = min(linger, e.horizon()-max(vm.Arrival(), e.episode.From))
-		if e.grid.GroupOf(h).Start == power.On && e.config.Linger == workload.Forever {
+		if e.grid.GroupOf(h).Start == power.On && endless {
 			linger = 0 // it is on anyway
 		}
 	}

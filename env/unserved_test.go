@@ -104,7 +104,6 @@ func roomyWorld(t *testing.T, r *rand.Rand) (env.Config, env.Episode) {
 	g.Routing = setup.Routing{MaxHops: 4, Retry: time.Minute, MaxDefer: time.Hour}
 	g.VMs = setup.VMs{Boot: oneOf(r, 0, 90*sec), Reuse: r.IntN(5) == 0}
 	idle := oneOf(r, nil, &agents.IdleShutdown{}, &agents.IdleShutdown{After: units.Timer(300 * sec)}, &agents.IdleShutdown{After: units.Timer(3 * time.Hour)})
-	c.Linger = idle.Linger(g.VMs.Reuse)
 	if idle != nil {
 		c.Agents = append(c.Agents, idle)
 	}
@@ -282,7 +281,7 @@ func TestAHostThatIsNeverUsedChangesNoPenalty(t *testing.T) {
 	for seed := range uint64(150) {
 		r := rand.New(rand.NewPCG(seed, 14))
 		c := tenCores(40)
-		c.Objective, c.Agents, c.Linger = oneOf(r, env.Objectives()...), idleAfter(300*sec), 300*sec
+		c.Objective, c.Agents = oneOf(r, env.Objectives()...), idleAfter(300*sec)
 		c.Grid.Overcommit.CPU, c.Grid.Routing.MaxDefer = oneOf(r, 1., 2), time.Hour
 		c.Grid.Sites[0].Carbon, c.Grid.Sites[0].Price = anyHourly(r, 20, 800), anyHourly(r, 0, 0.4)
 		jobs := []workload.Job{vmJob(0, time.Hour, 8, 1), vmJob(0, time.Hour, 8, 1), anyJob(r)}

@@ -35,9 +35,6 @@ func wantSameTotals(t *testing.T, windows []results.Run, whole *results.Run) {
 		}
 		want, _ := figure(whole)
 		tolerance := 1e-9 * max(1, math.Abs(want))
-		if name == "replayed_bytes" { // each window rounds it down to whole bytes
-			tolerance = float64(len(windows))
-		}
 		if math.Abs(sum-want) > tolerance {
 			t.Errorf("%s: %s is %v over %d windows, and %v uncut", whole.Policy, name, sum, len(windows), want)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/joulegym/joulegym/policies/meta"
 	"github.com/joulegym/joulegym/policies/pabfd"
 	"github.com/joulegym/joulegym/policies/routing"
+	"github.com/joulegym/joulegym/policies/saving"
 )
 
 // Builtin returns a new registry of all that comes with joulegym.
@@ -35,6 +36,13 @@ func Builtin() *Registry {
 		Define("enacloud", "keeps few hosts on by migrating at each arrival, departure and resize", enacloud.Defaults(), enacloud.New),
 		Define("pabfd", "Beloglazov and Buyya's consolidation, with any of its detectors and selectors", pabfd.Defaults(), pabfd.New),
 		Define("consolidate", "packs by each VM's learned mean and variance, and migrates where that pays", consolidate.Defaults(), consolidate.New),
+
+		Define("timeout", "stops what has been idle for a time; without options, as the scenario's agent does", saving.Timeout{}, itself),
+		Define("spare", "keeps spare hosts awake, and stops idle VMs at once on under-filled hosts", saving.SpareDefaults(), itself),
+		Define("clairvoyant", "a ceiling for placement and power, which needs true_lifetimes", saving.ClairvoyantDefaults(), itself),
+		Simple("performance", "runs every host at full speed", saving.Performance),
+		Simple("powersave", "runs every host at its slowest level", saving.Powersave),
+		Define("ondemand", "sets each host's level in proportion to its load, and to full speed above up", saving.OnDemand(), itself),
 
 		Define("broker", "routes each job to the site where it should end soonest, by periodic reports", broker.Defaults(), broker.New),
 		Define("carbon-aware", "the broker that moves jobs to cleaner sites and hours, within their deadlines", broker.CarbonAware(), broker.New),

@@ -36,6 +36,32 @@ type Rest struct {
 type Model struct {
 	Curve      Curve
 	Off, Sleep Rest
+	Levels     []Level // below its full speed, from the fastest down
+}
+
+// Level is a frequency or a power cap at which a host can run.
+type Level struct {
+	Speed float64 // as a share of the full speed
+	Curve Curve   // by the share of the time that its CPU is busy
+}
+
+// Level returns one of its levels. Level 0 is its full speed, and level i is Levels[i-1].
+func (m *Model) Level(i int) Level {
+	if i == 0 {
+		return Level{1, m.Curve}
+	}
+	return m.Levels[i-1]
+}
+
+// Least returns the least that a host draws in this state, or on its way into or out of it.
+func (r *Rest) Least() float64 {
+	least := r.Watts
+	for _, c := range []Change{r.Enter, r.Wake} {
+		if c.Time > 0 {
+			least = min(least, c.Joules/Seconds(c.Time))
+		}
+	}
+	return least
 }
 
 // Rest returns the figures for Off or Asleep.

@@ -14,6 +14,7 @@ import (
 // Every event of the other must have been read.
 func (g *Grid) CopyFrom(from *Grid, hooks Hooks) {
 	g.Setup, g.InMIPS, g.Fastest, g.Peak, g.Heard, g.hostOf = from.Setup, from.InMIPS, from.Fastest, from.Peak, from.Heard, from.hostOf
+	g.Rested = from.Rested
 	g.hooks, g.marked, g.notices, g.version = hooks, g.marked[:0], notices{events: g.notices.events[:0]}, g.version+1
 	g.worstCycle = from.worstCycle
 	g.Clock.CopyFrom(&from.Clock)

@@ -35,6 +35,7 @@ type Grid struct {
 	Room    numa.Room  // what each node can still promise
 	Used    index.Set  // the first host of each group that has had a job
 	Touched index.Set  // the pools with a queue in which anything has changed; its reader clears it
+	Rested  [2]bool    // whether any host has been sent to power.Off, and to power.Asleep
 	Heard   EventKinds // the others are not reported, which saves making them
 
 	hooks   Hooks

@@ -9,6 +9,7 @@ import (
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/power"
 )
 
 // unlimited stands for a resource without a limit. It is beyond any one demand, and a site's sum of
@@ -23,6 +24,7 @@ type group struct {
 	nodes     int32
 	meter     int // among the ledger's types
 	pue, peak float64
+	levels    []power.Level
 	tags      []string
 	capacity  Resources
 	limit     Resources // what a host may promise
@@ -60,7 +62,7 @@ func (g *Grid) buildHosts() {
 
 func (g *Grid) addHost(k *group, nth int) {
 	id := int32(len(g.Hosts))
-	g.Hosts = append(g.Hosts, Host{group: k, id: id, firstNode: int32(len(g.Room)), first: none, free: k.limit, rate: 1})
+	g.Hosts = append(g.Hosts, Host{group: k, level: &k.levels[0], id: id, firstNode: int32(len(g.Room)), first: none, free: k.limit, rate: 1})
 	for range k.nodes {
 		g.Room, g.hostOf = append(g.Room, k.nodeLimit), append(g.hostOf, id)
 	}
@@ -73,7 +75,11 @@ func (g *Grid) addHost(k *group, nth int) {
 func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
 	s := &g.Setup.Sites[site]
 	k := &group{HostGroup: hosts, shown: *hosts, site: site, nodes: int32(max(hosts.Nodes, 1)), pue: cmp.Or(s.PUE, 1), tags: s.Tags}
-	k.peak = hosts.Power.Curve.Peak() * k.pue
+	k.shown.Power.Levels = slices.Clone(hosts.Power.Levels)
+	for i := range len(hosts.Power.Levels) + 1 {
+		k.levels = append(k.levels, hosts.Power.Level(i))
+		k.peak = max(k.peak, k.levels[i].Curve.Peak()*k.pue)
+	}
 	g.Peak = max(g.Peak, k.peak)
 	perCore := float64(workload.Core)
 	if g.InMIPS {

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"math"
 	"time"
 
 	"github.com/joulegym/joulegym/env/internal/numa"
@@ -12,6 +13,7 @@ import (
 // Host is a physical server.
 type Host struct {
 	group *group
+	level *power.Level // at which it runs
 	free  Resources
 	load  int64 // CPU asked of it, overhead included
 
@@ -20,6 +22,7 @@ type Host struct {
 	candidate int32 // of its first node, in its pool
 	first     VMID  // heads the list of its residents
 	residents int32
+	busy      int32 // those of them that run a job
 	inbound   int32 // VMs that hold room here while they move in
 
 	on      bool // on, or on its way there
@@ -28,9 +31,10 @@ type Host struct {
 	wanting bool        // a resident has less than it wants
 	marks   marks
 
-	demanded      int64   // CPU that its jobs use
-	work, utility float64 // that its VMs would do and earn in a second at full speed
-	rate          float64 // the share of full speed at which they run
+	demanded, series int64   // CPU that its jobs use, and that of those that follow a series
+	memory           int64   // that its jobs ask for
+	work, utility    float64 // that its VMs would do and earn in a second at full speed
+	rate             float64 // the share of full speed at which they run
 
 	since   time.Duration // when it last became empty
 	changes time.Duration // when its change of state ends
@@ -83,8 +87,20 @@ func (h *Host) Free() Resources { return h.free }
 // Used returns the CPU that its VMs ask for now, which may be more than it has.
 func (h *Host) Used() int64 { return h.load }
 
-// Load returns Used as a share of its CPU.
-func (h *Host) Load() float64 { return float64(h.load) / float64(h.group.capacity.CPU) }
+// Load returns the share of its CPU that its VMs would keep busy, which may be more than 1.
+func (h *Host) Load() float64 { return float64(h.occupied()) / float64(h.group.capacity.CPU) }
+
+// occupied is Used at the host's level. A job that follows a series takes more of a slower CPU, and any other
+// takes the same share for longer.
+func (h *Host) occupied() int64 {
+	if h.level.Speed == 1 {
+		return h.load
+	}
+	return h.load - h.series + int64(math.Round(float64(h.series)/h.level.Speed))
+}
+
+// Speed returns that of its level, as a share of its full speed.
+func (h *Host) Speed() float64 { return h.level.Speed }
 
 // Residents returns the number of its VMs.
 func (h *Host) Residents() int { return int(h.residents) }
@@ -108,7 +124,7 @@ func (h *Host) State() power.State { return h.state }
 func (h *Host) Watts() float64 {
 	switch h.state {
 	case power.On:
-		return h.WattsAt(h.load)
+		return h.WattsAt(h.occupied())
 	case power.Stopping, power.Waking:
 		change := h.change()
 		return change.Joules / power.Seconds(change.Time)
@@ -118,9 +134,9 @@ func (h *Host) Watts() float64 {
 	return h.group.Power.Rest(h.state).Watts
 }
 
-// WattsAt returns what it draws when on, with this much CPU in use.
+// WattsAt returns what it draws when on at its present level, with this much CPU in use.
 func (h *Host) WattsAt(used int64) float64 {
-	return h.group.Power.Curve.Watts(used, h.group.capacity.CPU)
+	return h.level.Curve.Watts(used, h.group.capacity.CPU)
 }
 
 // Peak returns the most that it can draw, with the facility's overhead.
@@ -129,7 +145,7 @@ func (h *Host) Peak() float64 { return h.group.peak }
 // AddedWatts returns how much its draw would rise with this much more CPU in use, waking included.
 func (h *Host) AddedWatts(cpu int64) float64 {
 	if h.on {
-		return h.WattsAt(h.load+cpu) - h.WattsAt(h.load)
+		return h.WattsAt(h.occupied()+cpu) - h.WattsAt(h.occupied())
 	}
 	return h.WattsAt(cpu) - h.group.Power.Rest(h.rest).Watts
 }
@@ -166,7 +182,7 @@ func (g *Grid) Refresh() {
 		if h.marks&freed != 0 && h.wanting {
 			g.regrow(h)
 		}
-		if h.load > h.group.capacity.CPU || h.rate != 1 {
+		if h.load > h.group.capacity.CPU || h.rate != 1 || h.level.Speed != 1 {
 			g.pace(h)
 		}
 		g.book(h)
@@ -186,12 +202,20 @@ func (g *Grid) Refresh() {
 func (g *Grid) book(h *Host) {
 	k := h.group
 	is := ledger.Entry{Draw: power.FromWatts(h.Watts() * k.pue)}
+	if h.busy == 0 && h.state != power.Off && h.state != power.Asleep {
+		is.Wasted = is.Draw
+	}
 	if h.on {
-		is.On, is.Capacity, is.Served = 1, k.capacity.CPU, min(h.load, k.capacity.CPU)
-		is.Short, is.Demanded, is.Reserved = h.load-is.Served, h.demanded, k.limit.CPU-h.free.CPU
-		is.Work, is.Utility = h.work*h.rate, h.utility*h.rate
+		occupied := h.occupied()
+		is.On, is.Capacity, is.Served = 1, k.capacity.CPU, min(occupied, k.capacity.CPU)
+		is.Short, is.Demanded, is.Reserved = occupied-is.Served, h.demanded, k.limit.CPU-h.free.CPU
+		is.Memory, is.Work, is.Utility = min(h.memory, k.limit.Memory), h.work*h.rate, h.utility*h.rate
 		if is.Short > 0 {
 			is.Overloaded = 1
+		}
+		if speed := h.level.Speed; speed != 1 { // these count CPU at full speed
+			is.Short, is.Demanded = int64(math.Ceil(float64(is.Short)*speed)), h.series+int64(float64(h.demanded-h.series)*speed)
+			is.Work += float64(h.series) * h.rate * (1/speed - 1)
 		}
 	}
 	g.Ledger.Book(k.site, k.meter, &h.booked, &is)
@@ -200,6 +224,6 @@ func (g *Grid) book(h *Host) {
 // Charge bills energy that a host spends in an instant, and returns it with the facility's overhead.
 func (g *Grid) Charge(h *Host, joules float64) float64 {
 	joules *= h.group.pue
-	g.Ledger.Charge(h.group.site, h.group.meter, joules)
+	g.Ledger.Charge(h.group.site, h.group.meter, joules, false)
 	return joules
 }

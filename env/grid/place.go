@@ -168,11 +168,18 @@ func (g *Grid) carry(vm *VM, sign int64) {
 	h := &g.Hosts[vm.seat.Host]
 	used, load := g.loadOf(vm)
 	h.demanded, h.load = h.demanded+sign*used, h.load+sign*load
-	if vm.state == workload.Busy && vm.pauses == 0 {
+	g.mark(h, changed)
+	if vm.state != workload.Busy {
+		return
+	}
+	h.busy, h.memory = h.busy+int32(sign), h.memory+sign*vm.Demand().Memory
+	if vm.followsSeries() {
+		h.series += sign * used
+	}
+	if vm.pauses == 0 {
 		work, utility := g.output(vm)
 		h.work, h.utility = h.work+float64(sign)*work, h.utility+float64(sign)*utility
 	}
-	g.mark(h, changed)
 }
 
 // loadOf returns the CPU that a resident's job uses, and that with the VM's overhead.

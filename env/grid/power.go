@@ -3,6 +3,7 @@ package grid
 import (
 	"time"
 
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -10,11 +11,15 @@ import (
 // VMs of one that fails must be taken off it.
 func (g *Grid) SetWorking(h *Host, working bool) {
 	s, limit := &g.Sites[h.Site()], h.group.limited(h.group.limit)
-	h.state, h.on = power.Failed, false
+	if h.state == power.Failed {
+		g.Ledger.Shift(h.Site(), ledger.HostsFailed, -1)
+	}
 	if working {
 		h.state, h.rest, h.on = h.group.Start, h.group.Start, h.group.Start == power.On
 		s.Capacity, s.Free = s.Capacity.Plus(limit), s.Free.Plus(limit)
 	} else {
+		h.state, h.on = power.Failed, false
+		g.Ledger.Shift(h.Site(), ledger.HostsFailed, +1)
 		s.Capacity, s.Free = s.Capacity.Minus(limit), s.Free.Minus(limit)
 	}
 	g.mark(h, woken)
@@ -31,7 +36,7 @@ func (g *Grid) SetPower(h *Host, to power.State) (ready time.Duration) {
 		}
 		g.mark(h, woken)
 	case to != power.On && h.state == power.On && h.Empty():
-		h.on, h.rest = false, to
+		h.on, h.rest, g.Rested[to] = false, to, true
 		g.beginChange(h, power.Stopping)
 		g.mark(h, changed)
 	}
@@ -55,6 +60,12 @@ func (g *Grid) WorstCycle(h *Host) power.Change {
 	return worst
 }
 
+// SetLevel makes a host run at one of its group's levels, at once and for nothing.
+func (g *Grid) SetLevel(h *Host, level int) {
+	h.level = &h.group.levels[level]
+	g.mark(h, changed)
+}
+
 // change returns the cost of the change that the host is in.
 func (h *Host) change() power.Change {
 	rest := h.group.Power.Rest(h.rest)
@@ -73,7 +84,7 @@ func (g *Grid) beginChange(h *Host, changing power.State) {
 		return
 	}
 	if change.Joules > 0 {
-		g.Charge(h, change.Joules)
+		g.Ledger.Charge(h.Site(), h.group.meter, change.Joules*h.group.pue, true)
 	}
 	g.endChange(h)
 }

@@ -145,12 +145,12 @@ func (g *Grid) slowTime(h *Host) time.Duration {
 	return s.Now + time.Duration(math.Round(float64(g.Clock.Now-s.since)*h.rate))
 }
 
-// pace gives a host the rate that its load allows, and arranges the next end on it.
+// pace gives a host the rate that its level and its load allow, and arranges the next end on it.
 func (g *Grid) pace(h *Host) {
 	if len(g.slow) == 0 {
 		g.slow = make([]slowClock, len(g.Hosts))
 	}
-	s, rate := &g.slow[h.id], min(1, float64(h.group.capacity.CPU)/float64(h.load))
+	s, rate := &g.slow[h.id], h.level.Speed/max(1, h.Load())
 	if rate != h.rate {
 		g.setRate(h, rate)
 	}

@@ -68,7 +68,9 @@ func (g *Grid) nextUsage(vm *VM) {
 }
 
 func (g *Grid) nextResize(vm *VM) {
+	g.carry(vm, -1)
 	vm.resizes++
+	g.carry(vm, +1)
 	demand, sized, headroom := vm.Demand(), vm.demandAt(vm.sizedAt), g.Setup.VMs.Headroom
 	if !sized.Scale(1+headroom).Covers(demand) || !demand.Covers(sized.Scale(1-headroom)) {
 		vm.sizedAt = vm.resizes

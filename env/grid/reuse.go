@@ -50,6 +50,14 @@ func (v *idleVMs) clone() idleVMs {
 // Reuses reports whether a queued VM must take the place of an idle one, and so needs no plan.
 func (p *Pool) Reuses(vm *VM) bool { return p.reusable(vm) != nil }
 
+// IdleLike returns how many idle VMs a job of this VM's size could take.
+func (p *Pool) IdleLike(vm *VM) int {
+	if s := p.idle.sets[flavourOf(vm)]; s != nil {
+		return s.count
+	}
+	return 0
+}
+
 // reusable returns the idle VMs that a queued VM must take one of, or nil if there are none.
 func (p *Pool) reusable(vm *VM) *idleSet {
 	if p.idle.sets == nil || vm.resident || p.choosy(vm) {

@@ -18,6 +18,7 @@ const (
 	CPUDemanded // by jobs, without the VMs' overhead
 	CPUReserved // by VMs, and for those on their way
 	Work        // CPU that moves jobs on, at the speed of the fastest core; what is lost is taken off again
+	MemoryHeld  // by running jobs
 	JobsWaiting
 	JobsRunning
 
@@ -25,12 +26,13 @@ const (
 
 	HostsOverloaded // whose VMs ask for more CPU than there is
 	CPUShort        // asked for and not served
-	CPUMigrating    // lost by VMs while they move
-	JobsDeferrable  // waiting jobs that have a deadline
-	JobsInherited   // waiting jobs that came before the span
-	Utility         // earned a second; what is lost is taken off again
-	CarbonRate      // grams a second
-	CostRate        // money a second
+	HostsFailed
+	CPUMigrating   // lost by VMs while they move
+	JobsDeferrable // waiting jobs that have a deadline
+	JobsInherited  // waiting jobs that came before the span
+	Utility        // earned a second; what is lost is taken off again
+	CarbonRate     // grams a second
+	CostRate       // money a second
 	levels
 
 	common = HostsOverloaded
@@ -71,6 +73,7 @@ const (
 type Account struct {
 	now      *time.Duration
 	meter    power.Meter
+	wasted   power.Meter // the part that hosts draw while they are idle, waking or stopping
 	since    time.Duration
 	uncommon bool // a level past the common ones has been used
 	level    [levels]float64
@@ -97,14 +100,14 @@ func (a *Account) Count(c Count) float64 { return a.count[c] }
 
 // Reading is an account's totals at one instant.
 type Reading struct {
-	Joules float64
-	Sum    [levels]float64
-	Count  [counts]float64
+	Joules, Wasted float64
+	Sum            [levels]float64
+	Count          [counts]float64
 }
 
 // Read returns the totals so far.
 func (a *Account) Read() Reading {
-	r := Reading{Joules: a.Joules(), Count: a.count}
+	r := Reading{Joules: a.Joules(), Wasted: a.wasted.Joules(*a.now), Count: a.count}
 	for l := range levels {
 		r.Sum[l] = a.Sum(l)
 	}

@@ -67,6 +67,7 @@ func (l *Ledger) Restart() {
 	for i := range l.accounts {
 		a := &l.accounts[i]
 		a.meter.Restart(*l.now)
+		a.wasted.Restart(*l.now)
 		a.since, a.sum, a.count = *l.now, [levels]float64{}, [counts]float64{}
 		a.level[JobsInherited], a.uncommon = a.level[JobsWaiting], a.uncommon || a.level[JobsWaiting] > 0
 	}
@@ -121,10 +122,13 @@ func (l *Ledger) Correct(site int, level Level, by float64) {
 }
 
 // Charge bills energy that a host of a type spends in an instant.
-func (l *Ledger) Charge(site, hostType int, joules float64) {
+func (l *Ledger) Charge(site, hostType int, joules float64, wasted bool) {
 	l.Types[hostType].Charge(joules)
 	for a := range l.of(site) {
 		a.meter.Charge(joules)
+		if wasted {
+			a.wasted.Charge(joules)
+		}
 	}
 	l.Correct(site, CarbonRate, float64(joules*l.sites[site].rates.Carbon/power.JoulesPerKWh))
 	l.Correct(site, CostRate, float64(joules*l.sites[site].rates.Price/power.JoulesPerKWh))
@@ -132,9 +136,10 @@ func (l *Ledger) Charge(site, hostType int, joules float64) {
 
 // Entry is what one host adds to its accounts.
 type Entry struct {
-	Draw                                        power.Nanowatts
+	Draw, Wasted                                power.Nanowatts
 	On, Overloaded                              int32
 	Capacity, Served, Short, Demanded, Reserved int64 // CPU
+	Memory                                      int64
 	Work, Utility                               float64
 }
 
@@ -145,12 +150,16 @@ func (l *Ledger) Book(site, hostType int, was, is *Entry) {
 	t.HostsOn += int(is.On - was.On)
 	for a := range l.of(site) {
 		a.meter.Shift(now, draw)
+		if is.Wasted != was.Wasted {
+			a.wasted.Shift(now, is.Wasted-was.Wasted)
+		}
 		a.settle()
 		a.level[HostsOn] += float64(is.On - was.On)
 		a.level[CPUOn] += float64(is.Capacity - was.Capacity)
 		a.level[CPUServed] += float64(is.Served - was.Served)
 		a.level[CPUDemanded] += float64(is.Demanded - was.Demanded)
 		a.level[CPUReserved] += float64(is.Reserved - was.Reserved)
+		a.level[MemoryHeld] += float64(is.Memory - was.Memory)
 		a.level[Work] += is.Work - was.Work
 		if is.Short != was.Short || is.Utility != was.Utility {
 			a.uncommon = true

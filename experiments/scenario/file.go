@@ -23,6 +23,7 @@ type File struct {
 	Overcommit Overcommit `yaml:"overcommit"`
 	Queue      Queue      `yaml:"queue"`
 	Migration  *Migration `yaml:"migration"`
+	Power      Power      `yaml:"power"`
 	Failures   *Failures  `yaml:"failures"`
 	Agents     Agents     `yaml:"agents"`
 
@@ -37,6 +38,11 @@ type File struct {
 // Queue says how waiting jobs are served when no policy admits them.
 type Queue struct {
 	Backfill int `yaml:"backfill" min:"0" max:"100000"`
+}
+
+// Power sets the power decision.
+type Power struct {
+	Review units.Duration `yaml:"review" min:"1s"`
 }
 
 // Policies names the policies that commands use unless they are given others.
@@ -59,6 +65,7 @@ func (f *File) SetDefaults() {
 		Workload:   Workload{WarmStart: true},
 		Overcommit: Overcommit{CPU: 1, Memory: 1},
 		Migration:  new(Migration),
+		Power:      Power{Review: units.Duration(15 * time.Second)},
 		Policies:   Policies{Default: "first-fit", Compare: []string{"first-fit", "best-fit", "worst-fit", "least-power"}},
 		Objective:  "energy",
 		Measure:    Measure{SampleEvery: units.Duration(5 * time.Minute), Log: results.All.String()},

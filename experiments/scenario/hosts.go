@@ -37,6 +37,47 @@ type Hosts struct {
 	Start string `yaml:"start" oneof:"off sleep on"`
 	Off   Rest   `yaml:"off"`
 	Sleep Rest   `yaml:"sleep"`
+
+	Levels []Level `yaml:"levels,omitempty"`
+}
+
+// Level is a frequency or a power cap at which hosts can run, besides their full speed.
+type Level struct {
+	Speed units.Ratio `yaml:"speed" required:"true" min:"0.01"`
+	Watts []float64   `yaml:"watts" required:"true"`
+}
+
+// Check refuses a level that is no slower than the host, or whose watts are not a curve.
+func (l *Level) Check() error {
+	if l.Speed >= 1 {
+		return errors.New("a level's speed is a share of the full speed, below 1; the key power gives the watts at full speed")
+	}
+	if n := len(l.Watts); n != 2 && n != len(power.Curve{}) || slices.Min(l.Watts) < 0 || slices.Max(l.Watts) > 1e6 {
+		return errors.New("give a level's watts as [idle, busy], or as 11 figures for 0, 10, ... 100% load, each from 0 to 1e6")
+	}
+	return nil
+}
+
+// Check holds the levels to their limit.
+func (h *Hosts) Check() error {
+	if len(h.Levels) > 100 {
+		return errors.New("that is past the limit of 100 levels")
+	}
+	return nil
+}
+
+// levels returns them from the fastest down.
+func (h *Hosts) levels() (levels []power.Level) {
+	for _, l := range h.Levels {
+		level := power.Level{Speed: float64(l.Speed)}
+		copy(level.Curve[:], l.Watts)
+		for i := 0; len(l.Watts) == 2 && i < len(level.Curve); i++ {
+			level.Curve[i] = l.Watts[0] + (l.Watts[1]-l.Watts[0])*float64(i)/10
+		}
+		levels = append(levels, level)
+	}
+	slices.SortStableFunc(levels, func(a, b power.Level) int { return cmp.Compare(b.Speed, a.Speed) })
+	return levels
 }
 
 // NUMA divides a host into equal nodes.
@@ -119,7 +160,7 @@ func (h *Hosts) group() setup.HostGroup {
 	return setup.HostGroup{
 		Type: cmp.Or(h.Type, h.Power.Name, "custom"), Count: h.Count,
 		Cores: h.Cores, MIPS: cmp.Or(h.MIPS, int64(h.Power.MHz), 1000), Memory: int64(h.Memory), Network: int64(h.Network),
-		Power: power.Model{Curve: h.Power.Curve, Off: rest(h.Off), Sleep: rest(h.Sleep)},
+		Power: power.Model{Curve: h.Power.Curve, Off: rest(h.Off), Sleep: rest(h.Sleep), Levels: h.levels()},
 		Start: map[string]power.State{"off": power.Off, "sleep": power.Asleep, "on": power.On}[h.Start],
 		Nodes: h.NUMA.Nodes, SplitAbove: int64(h.NUMA.SplitAbove),
 	}
@@ -131,7 +172,11 @@ func (s *Scenario) checkSize() error {
 	for _, site := range s.config.Grid.Sites {
 		for _, g := range site.Hosts {
 			nodes += g.Count * g.Nodes
-			watts += float64(g.Count) * max(site.PUE, 1) * max(g.Power.Curve.Peak(), g.Power.Off.Watts, g.Power.Sleep.Watts)
+			peak := max(g.Power.Curve.Peak(), g.Power.Off.Watts, g.Power.Sleep.Watts)
+			for _, level := range g.Power.Levels {
+				peak = max(peak, level.Curve.Peak())
+			}
+			watts += float64(g.Count) * max(site.PUE, 1) * peak
 			amount += float64(g.Count) * float64(max(g.Memory, g.Network))
 		}
 	}

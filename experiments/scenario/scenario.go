@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/joulegym/joulegym/agents"
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/env/workload/trace"
@@ -195,7 +194,7 @@ func (s *Scenario) buildRules() error {
 	if _, err := results.ParseDetail(f.Measure.Log); err != nil {
 		return s.Errorf("measure.log", "%w", err)
 	}
-	c.Linger = agentSettings[agents.IdleShutdown](f.Agents, idleShutdown).Linger(f.VMs.Reuse)
+	c.PowerReview = time.Duration(f.Power.Review)
 	f.Measure.SampleEvery = units.Duration(s.sampleEvery())
 	c.Backfill, c.Warmup, c.SampleEvery = f.Queue.Backfill, time.Duration(f.Measure.Warmup), time.Duration(f.Measure.SampleEvery)
 	return nil

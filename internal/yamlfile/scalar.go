@@ -107,7 +107,7 @@ func magnitude(v reflect.Value) float64 {
 	return float64(v.Int())
 }
 
-// Describe lists a struct's keys with their present values, as key=value.
+// Describe lists a struct's keys with their present values, as key=value. A nil pointer has no value.
 func Describe(settings any) []string {
 	v := reflect.ValueOf(settings)
 	names, fields := fields(v.Type())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/features"
+	"github.com/joulegym/joulegym/env/powering"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/policies"
 )
@@ -60,6 +61,8 @@ func newView(r Role, registry *policies.Registry, c *env.Config, teacher env.Pol
 		v.actions = largestPool(c, v.needs.With(deputy).Global)
 	case env.Route:
 		v.actions = len(c.Grid.Sites) + 1
+	case env.Power:
+		v.actions = powering.Candidates(&c.Grid, v.needs.With(deputy).Global)
 	}
 	switch {
 	case r.MaxVMs < 1 || r.MaxVMs > maxListed:

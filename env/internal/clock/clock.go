@@ -21,6 +21,7 @@ const (
 	Migration
 	Faults
 	Workflow
+	Powering
 	Env
 	FirstAgent
 

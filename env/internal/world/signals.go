@@ -2,6 +2,7 @@ package world
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
@@ -63,8 +64,11 @@ func (s *Signals) read(site int) {
 		}
 		value, until, ok := signal.At(now)
 		if !ok {
-			s.Err = fmt.Errorf("%s does not cover the run at site %s: it spans %v to %v, and the run needs it from %v on", signal.Name,
-				own.Name, units.Duration(signal.Times[0]), units.Duration(signal.End), units.Duration(now))
+			why := fmt.Sprintf("it spans %v to %v", units.Duration(signal.Times[0]), units.Duration(signal.End))
+			if i := slices.IndexFunc(signal.Gaps, func(g power.Gap) bool { return g.From <= now && now < g.To }); i >= 0 {
+				why = fmt.Sprintf("it has a gap from %v to %v", units.Duration(signal.Gaps[i].From), units.Duration(signal.Gaps[i].To))
+			}
+			s.Err = fmt.Errorf("%s does not cover the run at site %s: %s, and the run needs it from %v on", signal.Name, own.Name, why, units.Duration(now))
 			return 0
 		}
 		next = min(next, until)

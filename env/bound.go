@@ -1,0 +1,98 @@
+package env
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/joulegym/joulegym/env/ledger"
+	"github.com/joulegym/joulegym/power"
+)
+
+// The bound on energy is a linear programme. Each host divides its time between resting and the measured points
+// of its curves, so that the hosts that are on do the run's work and hold its memory, at the least energy.
+//
+// It is solved in its dual form, which puts a price in watts on a unit of CPU and on a byte of memory. Each host
+// then takes whatever state pays it best. Any prices give a true bound, and the best give the programme's own. The
+// bound is then linear in the run's totals, so that of each window is true too, and they add up.
+
+// bound is the watts that each unit of CPU, each byte of memory and each failed host stand for, and the rest.
+type bound struct{ cpu, memory, failed, watts float64 }
+
+// joules returns the bound over a stretch of the run.
+func (b bound) joules(m measure) float64 {
+	return b.cpu*m.served() + b.memory*m.total(ledger.MemoryHeld) + b.failed*m.total(ledger.HostsFailed) + b.watts*power.Seconds(m.to.at-m.from.at)
+}
+
+func (m measure) served() float64 { return m.total(ledger.CPUDemanded) - m.total(ledger.CPUShort) }
+
+// offer is a group of hosts, as the programme sees it.
+type offer struct {
+	host          *Host
+	model         *power.Model
+	count, memory float64
+	rest          float64 // the least that one draws when it is not on
+	extra         float64 // what being on costs beyond that, less what its CPU earns
+}
+
+// solveBound returns the prices that give the greatest bound over a stretch of the run.
+func (e *Env) solveBound(m measure) bound {
+	var offers []offer
+	idle, dearest := e.config.idleRule(), 0.0
+	for i := range e.grid.Sites {
+		for _, first := range e.grid.Sites[i].Groups {
+			h := &e.grid.Hosts[first]
+			model := &e.grid.GroupOf(h).Power
+			rest := min(model.Curve[0], model.Level(len(model.Levels)).Curve[0])
+			for _, state := range []power.State{power.Off, power.Asleep} {
+				if idle.MayRest(e.grid.GroupOf(h), state) || e.grid.Rested[state] {
+					rest = min(rest, model.Rest(state).Least())
+				}
+			}
+			offers = append(offers, offer{host: h, model: model, count: float64(e.grid.GroupOf(h).Count), memory: float64(h.Limit().Memory), rest: rest * h.PUE()})
+			dearest = max(dearest, 10*h.Peak()/float64(h.Capacity().CPU)/model.Level(len(model.Levels)).Speed)
+		}
+	}
+	memory := m.total(ledger.MemoryHeld) / max(power.Seconds(m.to.at-m.from.at), 1e-9)
+	// The bound is concave in the price of CPU, so a golden-section search finds the best.
+	const golden = math.Phi - 1
+	low, high := 0.0, dearest
+	inner := func(price float64) float64 { return pricesAt(price, offers, memory).joules(m) }
+	left, right := high-golden*high, golden*high
+	atLeft, atRight := inner(left), inner(right)
+	for range 70 {
+		if atLeft < atRight {
+			low, left, atLeft, right = left, right, atRight, left+golden*(high-left)
+			atRight = inner(right)
+		} else {
+			high, right, atRight, left = right, left, atLeft, right-golden*(right-low)
+			atLeft = inner(left)
+		}
+	}
+	return pricesAt(low, offers, memory)
+}
+
+// pricesAt returns the bound for a price of CPU. The price of memory is the least at which the hosts that it
+// pays to have on hold so much.
+func pricesAt(cpu float64, offers []offer, memory float64) bound {
+	b := bound{cpu: cpu}
+	for i := range offers {
+		o, model := &offers[i], offers[i].model
+		o.extra = math.Inf(1)
+		for l := range len(model.Levels) + 1 {
+			level := model.Level(l)
+			earned, pue := cpu*level.Speed*float64(o.host.Capacity().CPU)/10, o.host.PUE()
+			for tenths, watts := range level.Curve {
+				o.extra = min(o.extra, watts*pue-earned*float64(tenths)-o.rest)
+			}
+		}
+	}
+	slices.SortFunc(offers, func(a, b offer) int { return cmp.Compare(a.extra*b.memory, b.extra*a.memory) })
+	for i := 0; memory > 0 && i < len(offers); i++ {
+		b.memory, memory = max(offers[i].extra/offers[i].memory, 0), memory-offers[i].count*offers[i].memory
+	}
+	for _, o := range offers {
+		b.watts, b.failed = b.watts+o.count*(o.rest+min(o.extra-b.memory*o.memory, 0)), min(b.failed, -o.rest)
+	}
+	return b
+}

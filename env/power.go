@@ -1,0 +1,117 @@
+package env
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/joulegym/joulegym/env/powering"
+	"github.com/joulegym/joulegym/env/setup"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/power"
+)
+
+// powerDecision is the Power decision. Package powering has its state and its rules.
+type powerDecision struct{}
+
+// idleAgent is the agent that stops what is idle. It steps aside for a policy that takes the Power decision.
+type idleAgent interface{ Idle() setup.Idle }
+
+// idleRule returns what the scenario's agents do with idle VMs and hosts.
+func (c *Config) idleRule() setup.Idle {
+	for _, a := range c.Agents {
+		if a, ok := a.(idleAgent); ok {
+			return a.Idle()
+		}
+	}
+	return setup.Idle{VMs: workload.Forever, Hosts: workload.Forever, Rest: power.Off}
+}
+
+// linger returns how long, by that rule, a host stays on after its last job. It may be workload.Forever.
+func (c *Config) linger() time.Duration {
+	idle := c.idleRule()
+	if c.Grid.VMs.Reuse {
+		return idle.Hosts + min(idle.VMs, workload.Forever-idle.Hosts)
+	}
+	return idle.Hosts
+}
+
+func (e *Env) startPowering() {
+	review := cmp.Or(e.config.PowerReview, 15*time.Second)
+	if e.needs.NoPowerReviews {
+		review = 0
+	}
+	e.powering.Start(e.grid, e.config.idleRule(), review)
+}
+
+// openPower shows the question that package powering has opened, if it has.
+func (e *Env) openPower(opened bool) bool {
+	if q := &e.powering.Question; opened {
+		e.decision.show(Power, e.head(q.Host().Site()), q.VM())
+	}
+	return opened
+}
+
+// Power returns the open Power decision: what it is about, and what its candidates do.
+func (o *Observation) Power() *powering.Question { return &o.env.powering.Question }
+
+func (powerDecision) candidates(o *Observation) int { return o.Power().Candidates() }
+
+func (powerDecision) allowed(o *Observation, c int) bool { return o.Power().Allowed(c) }
+
+func (powerDecision) apply(e *Env, a *Action) error {
+	if !e.decision.Allowed(a.Candidate) || a.Wait < 0 {
+		return errMasked
+	}
+	e.powering.Apply(a.Candidate, a.Wait)
+	return nil
+}
+
+// powerColumns are those of the feature set "power". Each kind of candidate has its own, and leaves the others
+// zero. A name with "_by_" is the product of the two figures, so that a linear score can weigh a timeout by the
+// state of the grid.
+var powerColumns = []string{
+	"vm_stop", "vm_stay", "vm_stay_squared", "vm_stay_by_busy", "vm_stay_by_taken", "vm_stay_by_size", "vm_stay_by_waste", "vm_stay_by_alike", "vm_stay_by_demand",
+	"host_stop", "host_stay", "host_stay_squared", "host_stay_by_waste", "host_stay_by_room", "host_stay_by_empty", "host_stay_by_demand", "host_wake_time",
+	"wake", "wake_by_waste", "wake_by_room", "wake_by_empty", "wake_by_demand", "wake_by_surge",
+	"stop_now", "stop_now_by_room", "stop_now_by_empty", "stop_now_by_demand",
+	"level", "level_slowdown", "level_slowdown_by_load", "level_saved_watts",
+}
+
+const vmColumns, hostColumns, wakeColumns, stopColumns, levelColumns = 0, 9, 17, 23, 27
+
+func powerRow(o *Observation, candidate int, row []float32) {
+	powerRows(o, []int{candidate}, row, len(row))
+}
+
+func powerRows(o *Observation, candidates []int, rows []float32, stride int) {
+	q := o.Power()
+	supply, wake := q.Supply(), max(powering.WakeTime(q.Host(), q.Rest()), time.Second).Seconds()
+	recent, usual := q.Demand()
+	room, empty, demand := scaled(supply.Room(), 10), scaled(float64(supply.Empty), 3), scaled(usual*wake, 3)
+	for i, candidate := range candidates {
+		c, row := q.Choice(candidate), rows[i*stride:]
+		if c.Do == powering.Nothing {
+			continue
+		}
+		h, stay := c.Host, scaled(c.After.Seconds()/20, 180)
+		waste := float32(h.WattsAt(0) * h.PUE() / o.env.grid.Peak)
+		switch {
+		case c.Do == powering.Wake:
+			copy(row[wakeColumns:], []float32{1, waste, room, empty, demand, scaled(recent*wake, 3) - demand})
+		case c.Do == powering.SetLevel:
+			level := h.Group().Power.Level(c.Level)
+			saved := h.Group().Power.Curve.Watts(h.Used(), h.Capacity().CPU) - level.Curve.Watts(h.Used(), h.Capacity().CPU)
+			slowdown := float32(1 - level.Speed)
+			copy(row[levelColumns:], []float32{1, slowdown, slowdown * share(h.Used(), h.Capacity().CPU), float32(saved * h.PUE() / o.env.grid.Peak)})
+		case q.Topic == powering.Review:
+			copy(row[stopColumns:], []float32{1, room, empty, demand})
+		case q.Topic == powering.EmptyHost:
+			copy(row[hostColumns:], []float32{1, stay, stay * stay, stay * waste, stay * room, stay * empty, stay * demand,
+				scaled(powering.WakeTime(h, c.Rest).Seconds(), 300)})
+		default:
+			busy, taken := q.Shares()
+			copy(row[vmColumns:], []float32{1, stay, stay * stay, stay * float32(busy), stay * float32(taken), stay * float32(o.vm.Reserved().ShareOf(h.Limit())),
+				stay * waste, stay * scaled(float64(o.IdleLike(o.vm)), 10), stay * demand})
+		}
+	}
+}

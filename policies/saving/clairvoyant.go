@@ -1,0 +1,106 @@
+package saving
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/powering"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/units"
+)
+
+// Clairvoyant is a yardstick for placement and power together: it knows when every job will end, though not
+// what will arrive. It charges a host's idle draw to its jobs by a concave function of how full the host will
+// be, and puts each job where that adds least over its life. Idle VMs are kept as by Spare, but by how full
+// their hosts are about to be.
+type Clairvoyant struct {
+	Spare `yaml:",inline"`
+	// Exponent is that of the function. Near 0 only keeping a host on for longer counts; near 1, only the room taken.
+	Exponent float64 `yaml:"exponent" above:"0" max:"1"`
+}
+
+// ClairvoyantDefaults returns the options that did best on generated days that no figure is measured on.
+func ClairvoyantDefaults() Clairvoyant {
+	return Clairvoyant{Spare{Keep: units.Duration(25 * time.Minute)}, 0.8}
+}
+
+// Needs returns the place and power decisions.
+func (Clairvoyant) Needs() env.Needs { return env.Needs{Kinds: env.Place | env.Power} }
+
+// Suits refuses a scenario that does not grant true lifetimes.
+func (Clairvoyant) Suits(c *env.Config) error {
+	if !c.TrueLifetimes {
+		return errors.New("it needs to know when jobs end: add --set true_lifetimes=true")
+	}
+	return nil
+}
+
+func secondsLeft(o *env.Observation, vm *env.VM) float64 {
+	const horizon = 30 * 24 * time.Hour // later ends are all alike
+	left, _ := o.Lifetime(vm)
+	if at, started := vm.Started(); started {
+		left -= o.Now() - at
+	}
+	return min(max(left, 0), horizon).Seconds()
+}
+
+// Act places a job, or answers a power decision.
+func (c Clairvoyant) Act(o *env.Observation) env.Action {
+	const soon = 180 // seconds
+	if o.Kind() == env.Place {
+		return env.Action{Candidate: c.place(o)}
+	}
+	if q := o.Power(); q.Topic == powering.IdleVM {
+		return c.keep(o, overTime(o, q.Host(), soon, func(held grid.Resources) float64 { return held.ShareOf(q.Host().Limit()) })/soon)
+	}
+	return c.Spare.Act(o)
+}
+
+func (c Clairvoyant) place(o *env.Observation) (best int) {
+	vm, least := o.VM(), math.Inf(1)
+	length := secondsLeft(o, vm)
+	for candidate := o.NextFit(vm, 0, grid.AllHosts); candidate >= 0; candidate = o.NextFit(vm, candidate+1, grid.AllHosts) {
+		h := o.Host(candidate)
+		added := func(held grid.Resources) float64 {
+			return math.Pow(held.Plus(vm.Reserved()).ShareOf(h.Limit()), c.Exponent) - math.Pow(held.ShareOf(h.Limit()), c.Exponent)
+		}
+		joules := (h.WattsAt(h.Used()+vm.Used())-h.WattsAt(h.Used()))*length + h.WattsAt(0)*overTime(o, h, length, added)
+		if !h.On() {
+			joules += h.Group().Power.Rest(h.State()).Wake.Joules
+		}
+		if joules*h.PUE() < least {
+			best, least = candidate, joules*h.PUE()
+		}
+		if candidate == h.Candidate()+h.Nodes()-1 {
+			candidate += (o.Alike(h) - 1) * h.Nodes()
+		}
+	}
+	return best
+}
+
+// overTime integrates a function of what a host's jobs will hold, over the coming seconds.
+func overTime(o *env.Observation, h *env.Host, seconds float64, f func(held grid.Resources) float64) (sum float64) {
+	type job struct {
+		ends float64
+		size grid.Resources
+	}
+	jobs, held, at := make([]job, 0, 32), grid.Resources{}, 0.0
+	for vm := range o.Residents(h) {
+		if vm.State() != workload.Idle {
+			jobs, held = append(jobs, job{min(secondsLeft(o, vm), seconds), vm.Reserved()}), held.Plus(vm.Reserved())
+		}
+	}
+	slices.SortFunc(jobs, func(a, b job) int { return cmp.Compare(a.ends, b.ends) })
+	for _, j := range append(jobs, job{ends: seconds}) {
+		if j.ends > at {
+			sum += f(held) * (j.ends - at)
+		}
+		held, at = held.Minus(j.size), j.ends
+	}
+	return sum
+}
