@@ -1,12 +1,14 @@
 package env_test
 
 import (
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/power"
 )
 
 // rotating has state, and no Clone.
@@ -46,6 +48,28 @@ func TestACopyThatCannotBeMadeRefusesToPlay(t *testing.T) {
 		}
 		if _, err := e.Step(env.Action{}); err != nil {
 			t.Errorf("with %s that cannot be copied, the original fails: %v", name, err)
+		}
+	}
+}
+
+// These worlds have what the scenarios of the built-in policies lack: jobs that are turned away, and slowed hosts.
+func TestACopyAtEveryStepChangesNothing(t *testing.T) {
+	buffers := [2]*env.Env{{}, {}}
+	for seed := range uint64(300) {
+		r := rand.New(rand.NewPCG(seed, 21))
+		c, episode := roomyWorld(t, r)
+		c.Grid.Overcommit.CPU = oneOf(r, 1., 3)
+		hostsOf(&c).Power.Levels = []power.Level{{Speed: 0.5, Curve: line(10, 40)}}
+		p := steady{victim: int64(len(episode.Workload.Jobs) - 1), dodge: oneOf(r, nil, neverAdmit, refuseAt(env.Place)), power: anyPowerRule(r)}
+		e := env.New(c)
+		err := e.Begin(p, episode)
+		for step := 0; err == nil && !e.Done(); step++ {
+			buffers[step%2].CopyFrom(e)
+			e = buffers[step%2]
+			_, err = e.Step(p.Act(e.Observation()))
+		}
+		if got, want := e.Summary(), played(t, c, p, episode); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("seed %d: the reward is %v with copies and %v without, and the error %v", seed, got.Reward, want.Reward, err)
 		}
 	}
 }

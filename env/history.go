@@ -38,8 +38,9 @@ func (h *History) precedes(at time.Duration) bool {
 
 // runsAs reports whether the same default policy would reach the same states in both environments.
 func (c *Config) runsAs(other *Config) bool {
-	return c.Backfill == other.Backfill && c.ReviewEvery == other.ReviewEvery && c.TrueLifetimes == other.TrueLifetimes &&
-		len(c.Agents) == len(other.Agents) && (len(c.Agents) == 0 || &c.Agents[0] == &other.Agents[0]) && reflect.DeepEqual(&c.Grid, &other.Grid)
+	return c.Backfill == other.Backfill && c.ReviewEvery == other.ReviewEvery && c.PowerReview == other.PowerReview &&
+		c.TrueLifetimes == other.TrueLifetimes && reflect.DeepEqual(&c.Grid, &other.Grid) &&
+		len(c.Agents) == len(other.Agents) && (len(c.Agents) == 0 || &c.Agents[0] == &other.Agents[0])
 }
 
 // before returns an environment, which must not be changed, that has run all that comes before a time.

@@ -14,6 +14,8 @@ import (
 	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/units"
+	"github.com/joulegym/joulegym/policies/saving"
 )
 
 // warmSpan returns the part of a whole episode from a time on, which starts from a history of it.
@@ -47,6 +49,16 @@ func TestAWarmSpanByHand(t *testing.T) {
 	wantNear(t, "the turnaround", *s.TurnaroundMeanS, 130)
 	if s.JobsInherited != 2 || s.JobsArrived != 1 || s.JobsCompleted != 1 || len(rows.Jobs) != 1 || rows.Jobs[0].JobID != 3 {
 		t.Errorf("%d jobs were inherited, %d arrived and %d completed, with the rows %v", s.JobsInherited, s.JobsArrived, s.JobsCompleted, rows.Jobs)
+	}
+}
+
+func TestAHostThatEmptiesAsTheSpanBeginsIsStoppedByTheNewRule(t *testing.T) {
+	after := func(d time.Duration) steady { return steady{power: saving.Timeout{After: new(units.Timer(d))}} }
+	for _, earlier := range []steady{{}, after(10 * sec)} {
+		c := tenCores(1)
+		c.Agents, c.Default = idleAfter(10*sec), func() env.Policy { return earlier }
+		s, _ := audited(t, c, after(40*sec), warmFrom(100*sec, until(200*sec, vmJob(0, 100*sec, 2, 1))))
+		wantJoules(t, s, 100*40)
 	}
 }
 
@@ -137,7 +149,7 @@ func TestWindowsAddUpToTheUncutRun(t *testing.T) {
 		c.Default = func() env.Policy { return steady{victim: -1} }
 		victim := oneOf(r, episode.Workload.Jobs...)
 		victim.Detail.MaxWait = oneOf(r, 0, hour)
-		p := steady{victim: victim.ID, dodge: oneOf(r, nil, neverAdmit, refuseAt(env.Place))}
+		p := steady{victim: victim.ID, dodge: oneOf(r, nil, neverAdmit, refuseAt(env.Place)), power: anyPowerRule(r)}
 		episode = warmFrom(oneOf(r, 0, hour), episode)
 		uncut, _ := audited(t, c, p, episode)
 		episode.Cuts = []time.Duration{hour + sec, 2 * hour, 3 * hour, 4*hour - sec}
@@ -188,7 +200,8 @@ func TestASharedHistoryGivesWhatAFreshOneDoes(t *testing.T) {
 	for seed := range uint64(25) {
 		r := rand.New(rand.NewPCG(seed, 16))
 		c, whole := anyWorld(r)
-		c.Default, c.Grid.Sites[0].Carbon = func() env.Policy { return shuffler{} }, hourly(300)
+		earlier := oneOf[env.Policy](r, shuffler{}, steady{power: miser{}}, steady{power: saving.SpareDefaults()})
+		c.Default, c.Grid.Sites[0].Carbon = func() env.Policy { return earlier }, hourly(300)
 		want := make([]record.Summary, 8)
 		from := func(i int) time.Duration { return time.Duration(i+1) * 35 * sec }
 		for i := range want {

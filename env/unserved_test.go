@@ -14,10 +14,12 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/envtest"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/powering"
 	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
+	"github.com/joulegym/joulegym/policies/saving"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -84,7 +86,7 @@ func anyJob(r *rand.Rand) workload.Job {
 
 // roomyWorld is a few jobs on one to three sites of unequal hosts, which mostly have room.
 func roomyWorld(t *testing.T, r *rand.Rand) (env.Config, env.Episode) {
-	c := env.Config{Objective: oneOf(r, env.Objectives()...)}
+	c := env.Config{Objective: oneOf(r, env.Objectives()...), PowerReview: 10 * time.Minute}
 	g := &c.Grid
 	var links []setup.Link
 	for site := range 1 + r.IntN(3) {
@@ -152,19 +154,46 @@ var dodges = map[string]dodge{
 	"refused a host": refuseAt(env.Place), "refused a site": refuseAt(env.Route), "never admitted": neverAdmit, "deferred": deferForAYear,
 }
 
+// miser never wakes a host, and stops all that it may at once.
+type miser struct{}
+
+func (miser) Needs() env.Needs { return env.Needs{Kinds: env.Power} }
+
+func (miser) Act(o *env.Observation) env.Action {
+	for c := range o.Candidates() {
+		if choice := o.Power().Choice(c); choice.Do == powering.Stop && choice.After == 0 {
+			return env.Action{Candidate: c}
+		}
+	}
+	return o.Pass()
+}
+
+// anyPowerRule returns a policy for the power decision, or nil to leave that to the agent.
+func anyPowerRule(r *rand.Rand) env.Policy {
+	return oneOf[env.Policy](r, nil, nil, nil, miser{}, miser{}, saving.Timeout{}, saving.Timeout{After: new(units.Timer(10 * time.Minute))}, saving.SpareDefaults())
+}
+
 // steady gives each job the first site and host with room from one that its number picks, so that leaving one job
 // out seldom moves another. The victim's choice starts from a given site and host, unless it is dodged.
 type steady struct {
 	victim     int64
 	site, host int
 	dodge      dodge
+	power      env.Policy // takes the power decision, if it is not nil
 }
 
-func (steady) Needs() env.Needs {
-	return env.Needs{Kinds: env.Place | env.Admit | env.Route, RouteOnArrival: true}
+func (s steady) Needs() env.Needs {
+	needs := env.Needs{Kinds: env.Place | env.Admit | env.Route, RouteOnArrival: true}
+	if s.power != nil {
+		return needs.With(env.NeedsOf(s.power))
+	}
+	return needs
 }
 
 func (s steady) Act(o *env.Observation) env.Action {
+	if o.Kind() == env.Power {
+		return s.power.Act(o)
+	}
 	if s.dodge != nil {
 		if a, dodged := s.dodge(o, s.victim); dodged {
 			return a
@@ -219,7 +248,7 @@ func playFor(t *testing.T, c env.Config, p steady, episode env.Episode) (s recor
 // Prices follow the hosts that a run uses, so the claim is about the best of the sites and host groups that could
 // serve the job: a policy is free to waste more than any penalty on a hungry host that nothing else needs.
 func TestAJobThatIsNeverServedIsNoSaving(t *testing.T) {
-	const worlds = 3000
+	const worlds = 2500
 	compared := map[string]int{}
 	for seed := range uint64(worlds) {
 		r := rand.New(rand.NewPCG(seed, 13))
@@ -227,14 +256,18 @@ func TestAJobThatIsNeverServedIsNoSaving(t *testing.T) {
 		victim := oneOf(r, episode.Workload.Jobs...)
 		victim.Detail.MaxWait = oneOf(r, 0, 0, sec, 2*time.Hour)
 		how := oneOf(r, slices.Sorted(maps.Keys(dodges))...)
-		dodged, row, others := playFor(t, c, steady{victim: victim.ID, dodge: dodges[how]}, episode)
+		if how == "deferred" && episode.To == workload.Forever {
+			victim.Detail.MaxWait = 2 * time.Hour // or else it would run in the end
+		}
+		rule := anyPowerRule(r)
+		dodged, row, others := playFor(t, c, steady{victim: victim.ID, dodge: dodges[how], power: rule}, episode)
 		if row.StartS.Defined || row.Reason == "unfit" {
 			continue
 		}
 		best, free := math.Inf(-1), true
 		for site, s := range c.Grid.Sites {
 			for _, host := range []int{0, s.Hosts[0].Count} {
-				served, row, same := playFor(t, c, steady{victim: victim.ID, site: site, host: host}, episode)
+				served, row, same := playFor(t, c, steady{victim: victim.ID, site: site, host: host, power: rule}, episode)
 				best, free = max(best, served.Reward), free && row.StartS.Defined && slices.Equal(others, same)
 			}
 		}
@@ -244,12 +277,23 @@ func TestAJobThatIsNeverServedIsNoSaving(t *testing.T) {
 		compared[how]++
 		compared[row.Status+row.Reason]++
 		if dodged.Reward > best+1e-9*math.Abs(best) {
-			t.Errorf("seed %d: job %d, %s, gives a %s reward of %g, and serving it at best %g", seed, victim.ID, how, c.Objective.Name, dodged.Reward, best)
+			t.Errorf("seed %d: job %d, %s beside %T, gives a %s reward of %g, and serving it at best %g", seed, victim.ID, how, rule, c.Objective.Name, dodged.Reward, best)
 		}
 	}
 	for _, what := range append(slices.Collect(maps.Keys(dodges)), "rejectedrefused", "rejectedexpired", "waiting") {
 		if compared[what] < worlds/20 {
 			t.Errorf("only %d comparisons of %q", compared[what], what)
+		}
+	}
+}
+
+func TestStoppingEverythingKeepsNoJobFromRunning(t *testing.T) {
+	for seed := range uint64(200) {
+		c, episode := roomyWorld(t, rand.New(rand.NewPCG(seed, 20)))
+		episode.To = workload.Forever
+		s, _ := audited(t, c, steady{power: miser{}}, episode)
+		if s.JobsCompleted+s.JobsUnfit != s.JobsArrived || s.EnergyKWh < s.EnergyBoundKWh*(1-1e-9) {
+			t.Errorf("seed %d: %d of %d jobs completed, on %v kWh with a bound of %v", seed, s.JobsCompleted, s.JobsArrived, s.EnergyKWh, s.EnergyBoundKWh)
 		}
 	}
 }

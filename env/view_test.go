@@ -154,6 +154,7 @@ func scribble(o *env.Observation) {
 	view := o.Sites()
 	for site := range view.Count() {
 		groups, tags, _ := view.Description(site)
+		clear(groups[0].Power.Levels)
 		clear(groups)
 		clear(tags)
 		clear(view.Neighbours(nil, site))
@@ -200,14 +201,15 @@ func TestScribblingOnTheViewChangesNothing(t *testing.T) {
 		for _, job := range episode.Workload.Jobs {
 			job.Detail.Tags = oneOf(r, nil, []string{"gpu"})
 		}
-		p := steady{dodge: oneOf(r, nil, refuseAt(env.Place))}
+		hostsOf(&c).Power.Levels = []power.Level{{Speed: 0.5, Curve: line(10, 40)}}
+		p := steady{dodge: oneOf(r, nil, refuseAt(env.Place)), power: oneOf[env.Policy](r, nil, miser{})}
 		var read, reread []sites.Report
 		want, got := played(t, c, reader{p, &read, p}, episode), played(t, c, reader{p, &reread, scribbler{p}}, episode)
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("seed %d: the reward is %v, and %v without scribbling", seed, got.Reward, want.Reward)
 		}
-		if !slices.Equal(read, reread) {
-			t.Errorf("seed %d: scribbling changes what the sites report", seed)
+		if !slices.Equal(read, reread) || hostsOf(&c).Power.Levels[0].Speed != 0.5 {
+			t.Errorf("seed %d: scribbling changes what the sites report, or their description", seed)
 		}
 	}
 }

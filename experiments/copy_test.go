@@ -70,6 +70,7 @@ func relay(t *testing.T, c env.Config, p env.Policy, episode env.Episode, buffer
 // checkCopies tests a policy as the caller, and as the default beside a caller that takes another decision.
 func checkCopies(t *testing.T, name string, s *scenario.Scenario, newPolicy func() env.Policy, buffer **env.Env) {
 	c, needs, whole := s.Config(), env.NeedsOf(newPolicy()), episode(t, s, 1)
+	c.TrueLifetimes = strings.HasPrefix(name, "clairvoyant")
 	if env.Suits(newPolicy(), &c) != nil {
 		return
 	}
@@ -105,7 +106,9 @@ func checkCopies(t *testing.T, name string, s *scenario.Scenario, newPolicy func
 // Between them these worlds have every feature and every agent.
 func TestACopyPlaysOnAsTheOriginalWould(t *testing.T) {
 	all := pinnedWorlds(t)
-	for _, names := range []string{"apps+failures elastic+failures planetlab reuse+failures", "links+failures faults sites lcg unequal"} {
+	all["reuse+levels"] = load(t, "testdata/worlds/reuse.yaml", scenario.Options{Set: []string{"sites.0.hosts.0.levels=[{speed: 0.6, watts: [80, 100]}]",
+		"failures={hosts: {mtbf: 6h, repair: 10m}}"}})
+	for _, names := range []string{"apps+failures elastic+failures planetlab reuse+levels", "links+failures faults sites lcg unequal"} {
 		t.Run(names, func(t *testing.T) {
 			t.Parallel()
 			buffer := &env.Env{} // it passes from world to world

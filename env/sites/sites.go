@@ -45,7 +45,11 @@ func (v View) Count() int { return len(v.w.Grid.Sites) }
 // Description returns a copy of what a site has registered: its hardware, its tags and its PUE.
 func (v View) Description(site int) (hosts []setup.HostGroup, tags []string, pue float64) {
 	s := &v.w.Grid.Setup.Sites[site]
-	return slices.Clone(s.Hosts), slices.Clone(s.Tags), cmp.Or(s.PUE, 1)
+	hosts = slices.Clone(s.Hosts)
+	for i := range hosts {
+		hosts[i].Power.Levels = slices.Clone(hosts[i].Power.Levels)
+	}
+	return hosts, slices.Clone(s.Tags), cmp.Or(s.PUE, 1)
 }
 
 // HostCount returns how many hosts a site has.
