@@ -68,12 +68,21 @@ func (t *trainingSpec) origin(s *scenario.Scenario, seed int64) (learn.Origin, e
 	file.Training = t.settings
 	file.Description, file.Policies.Compare, file.Training.Algo = "", nil, ""
 	if s.Trace != nil {
-		split, err := s.Split()
+		train, validation, err := s.Sources()
 		if err != nil {
 			return o, err
 		}
-		o.Train, o.Validation = describeWindow(s.Trace.Jobs, split.Train), describeWindow(s.Trace.Jobs, split.Validation)
-		file.Workload.Trace, hashes = "", s.Trace.Report.SHA256
+		file.Workload.Trace = ""
+		if train[0].Scenario == s {
+			o.Train, o.Validation = describeWindow(s.Trace.Jobs, train[0].In), describeWindow(s.Trace.Jobs, validation[0].In)
+		}
+		for _, source := range append(train, validation...) {
+			hashes += source.Trace.Report.SHA256
+			if source.Scenario != s {
+				whole := describeWindow(source.Trace.Jobs, source.In)
+				o.Earlier = append(o.Earlier, learn.Origin{Scenario: s.Name, Train: whole, Validation: whole})
+			}
+		}
 	}
 	series, err := s.SeriesHashes()
 	if err != nil {

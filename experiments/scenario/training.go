@@ -35,21 +35,27 @@ func (t *Training) Check() error {
 	if (t.Train == nil) != (t.Validation == nil) {
 		return errors.New("give both train and validation, or neither")
 	}
+	if t.Train != nil && t.namesTraces() != (len(t.Validation.Traces) > 0) {
+		return errors.New("give traces for both train and validation, or for neither")
+	}
 	return nil
 }
 
-// Part is a stretch of a trace, by time or by rows.
+// Part is a stretch of a trace, by time or by rows, or else other traces.
 type Part struct {
 	From     units.Duration `yaml:"from,omitempty"`
 	To       units.Duration `yaml:"to,omitempty"`
 	FirstJob int            `yaml:"first_job,omitempty" min:"0"`
 	Jobs     int            `yaml:"jobs,omitempty" min:"1"`
+	Traces   []string       `yaml:"traces,omitempty"`
 }
 
 // Check refuses a part that has no end, or two.
 func (p *Part) Check() error {
-	if byTime, byRows := p.To > p.From && p.FirstJob+p.Jobs == 0, p.Jobs > 0 && p.From+p.To == 0; !byTime && !byRows {
-		return errors.New("give from and a later to, or else first_job and jobs")
+	noTime, noRows, noTraces := p.From+p.To == 0, p.FirstJob+p.Jobs == 0, len(p.Traces) == 0
+	byTime, byRows, byTraces := p.To > p.From && noRows && noTraces, p.Jobs > 0 && noTime && noTraces, !noTraces && noTime && noRows
+	if !byTime && !byRows && !byTraces {
+		return errors.New("give from and a later to, or first_job and jobs, or else traces")
 	}
 	return nil
 }
@@ -121,6 +127,9 @@ func (s *Scenario) Part(name string) (Span, error) {
 	if s.Trace == nil {
 		return Span{}, fmt.Errorf("split needs a trace: %s generates new jobs for each seed, so test on seeds that you did not train or tune on", s.Name)
 	}
+	if s.File.Training.namesTraces() && names[part] == "test" {
+		return s.Span(), nil
+	}
 	split, err := s.Split()
 	if err != nil {
 		return Span{}, err
@@ -143,10 +152,13 @@ func (s *Scenario) Split() (*Split, error) {
 	}
 	jobs := s.traceJobs()
 	switch {
+	case t.namesTraces():
+		return nil, s.Errorf("training", "training and validation have traces of their own: to run on one, name it with --trace")
 	case t.Train != nil:
 		spans = [2]Span{t.Train.span(), t.Validation.span()}
 	case jobs[0].Arrival == jobs[own.End-1].Arrival:
-		return nil, s.Errorf("training", "the trace cannot be split by time, as all its jobs arrive at once")
+		return nil, s.Errorf("training", "the trace cannot be split by time, as all its jobs arrive at once: name others to learn from, as in "+
+			"--set 'training.train.traces=[A, B]' --set 'training.validation.traces=[C]'")
 	case 2*own.First >= own.End-own.First:
 		from := jobs[0].Arrival.Truncate(time.Hour)
 		spans = [2]Span{{From: from, To: cut(from, own.From, 0.75)}, {From: cut(from, own.From, 0.75), To: own.From}}

@@ -99,10 +99,10 @@ func OutcomeOf(e *env.Env, p env.Policy, episode env.Episode, steps int) Outcome
 	return o
 }
 
-// TotalWork adds up the work of some outcomes.
-func TotalWork(outcomes []Outcome) (work float64) {
+// MeanWork returns the mean work of some outcomes.
+func MeanWork(outcomes []Outcome) (work float64) {
 	for _, o := range outcomes {
-		work += o.Work
+		work += o.Work / float64(len(outcomes))
 	}
 	return work
 }

@@ -15,5 +15,7 @@ overcommit: {by_use: true, memory: unlimited}
 migration: {mode: timed, bandwidth: 62.5MB/s, slowdown: 10%, joules_per_mb: 0, review: 300s}
 agents:
   idle_shutdown: {after: 0}
+training:
+  migrate: true
 policies:
   compare: ['pabfd:detect=thr', 'pabfd:detect=lr', consolidate]

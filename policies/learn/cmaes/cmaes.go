@@ -81,7 +81,7 @@ func (l *learner) Iterate(ctx context.Context, i int) ([]learn.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.Note(episodes, outcomes)
+	l.Note(outcomes)
 	l.Losses = append(l.Losses, ranks(outcomes, len(episodes)))
 	l.search.tell(l.Losses[i])
 	share := max(leastShare, 3/float64(i+3))

@@ -70,7 +70,7 @@ func (l *learner) Iterate(ctx context.Context, iteration int) ([]learn.Outcome, 
 	if err != nil {
 		return nil, err
 	}
-	l.Note(episodes, outcomes)
+	l.Note(outcomes)
 	samples, rng := l.appraise(), t.Rand("batches", iteration)
 	rate := l.LearningRate * (1 - float64(iteration)/float64(l.Iterations()))
 	for range l.Epochs {

@@ -14,38 +14,50 @@ import (
 // Pace sizes a learner's iterations, so that each takes about the same work on any scenario. Work is counted
 // and not timed, so training repeats exactly. A learner saves its pace with its state.
 type Pace struct {
-	WorkPerJob float64 // in the last iteration
+	EpisodeWork float64 // that a whole episode took in the last iteration
+	share       float64 // of each episode that was drawn last
 }
 
 // Episodes draws the episodes of an iteration. Unless the settings give a number of jobs, playing each episode
 // once takes about the given work, in the unit of learn.Outcome.Work.
 func (p *Pace) Episodes(tr *Trainee, iteration int, work float64) []env.Episode {
 	const mostDraws = 1024
-	jobs := cmp.Or(float64(tr.budget.Jobs), work/cmp.Or(p.WorkPerJob, tr.work))
+	wanted := cmp.Or(float64(tr.budget.Jobs)/tr.jobs, work/cmp.Or(p.EpisodeWork, tr.work))
 	rng := tr.Task.Rand("episodes", iteration)
-	episodes := make([]env.Episode, min(max(int(math.Round(jobs/tr.jobs)), 1), mostDraws))
+	episodes := make([]env.Episode, min(max(int(math.Round(wanted)), 1), mostDraws))
 	for i := range episodes {
 		episodes[i] = tr.Task.Train[sort.SearchFloat64s(tr.odds, rng.Float64()*tr.odds[len(tr.odds)-1])]
 	}
-	if share := jobs / tr.jobs; share < 0.5 && tr.budget.Jobs == 0 {
-		episodes[0] = shortened(episodes[0], share)
+	p.share = 1
+	if wanted < 2.0/3 && tr.budget.Jobs == 0 {
+		p.share, episodes[0] = wanted, tr.part(episodes[0], wanted, rng.Float64())
 	}
 	return episodes
 }
 
-// Note takes in the outcomes of playing each of some episodes equally often.
-func (p *Pace) Note(episodes []env.Episode, outcomes []learn.Outcome) {
-	p.WorkPerJob = learn.TotalWork(outcomes) / float64(len(outcomes)/len(episodes)) / max(countJobs(episodes), 1)
-}
+// Note takes in the outcomes of the episodes that were drawn last.
+func (p *Pace) Note(outcomes []learn.Outcome) { p.EpisodeWork = learn.MeanWork(outcomes) / p.share }
 
-// shortened returns the first part of an episode.
-func shortened(e env.Episode, share float64) env.Episode {
+// part returns a share of an episode, from its beginning (where is 0) to its end (1). A later part starts warm.
+func (tr *Trainee) part(e env.Episode, share, where float64) env.Episode {
 	part := *e.Workload
-	keep := int(math.Ceil(share * float64(len(part.Jobs))))
-	if e.To != workload.Forever && !e.UntilPlaced {
-		e.To = e.From + 1 + time.Duration(share*float64(e.To-e.From))
-		keep = sort.Search(len(part.Jobs), func(i int) bool { return part.Jobs[i].Arrival >= e.To })
+	jobs := part.Jobs
+	before := func(at time.Duration) int {
+		return sort.Search(len(jobs), func(i int) bool { return jobs[i].Arrival >= at })
 	}
-	part.Jobs, e.Workload = part.Jobs[:keep], &part
+	if e.To == workload.Forever || e.UntilPlaced {
+		part.Jobs, e.Workload = jobs[:int(math.Ceil(share*float64(len(jobs))))], &part
+		return e
+	}
+	length := time.Duration(math.Ceil(share * float64(e.To-e.From)))
+	from := e.From + time.Duration(where*float64(e.To-e.From-length))
+	if before(from) == before(from+length) || tr.Task.Config.Default == nil {
+		from = e.From
+	}
+	if e.History == nil && from > e.From {
+		e.History = env.NewHistory(e.Workload, e.Seed)
+	}
+	part.Jobs = jobs[before(from):before(from+length)]
+	e.Workload, e.From, e.To = &part, from, from+length
 	return e
 }

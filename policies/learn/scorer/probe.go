@@ -95,13 +95,14 @@ func (tr *Trainee) rescale() {
 	}
 }
 
-// weigh measures the work that a job takes, and favours the episodes in which policies differ. Where there
+// weigh measures the work that an episode takes, and favours the episodes in which policies differ. Where there
 // are many short ones, most are decided by the load alone, and teach nothing. It takes a few runs of each to find them.
 func (tr *Trainee) weigh(ctx context.Context) error {
-	const probes, shortEpisode = 4, 500
+	const probes, shortEpisode, sampleJobs = 4, 500, 5000
 	t := tr.Task
 	tr.odds, tr.jobs = make([]float64, len(t.Train)), max(countJobs(t.Train)/float64(len(t.Train)), 1)
-	short, sample := tr.jobs < shortEpisode && tr.budget.Iterations > 0, t.Train[len(t.Train)/2:][:1]
+	short, share := tr.jobs < shortEpisode && tr.budget.Iterations > 0, min(sampleJobs/tr.jobs, 1)
+	sample := []env.Episode{tr.part(t.Train[len(t.Train)/2], share, 0)}
 	if short {
 		sample = t.Train
 	}
@@ -109,7 +110,7 @@ func (tr *Trainee) weigh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tr.work = learn.TotalWork(outcomes) / probes / max(countJobs(sample), 1)
+	tr.work = learn.MeanWork(outcomes) / share
 	typical := 1e-9
 	for _, o := range outcomes {
 		typical += math.Abs(o.Reward) / float64(len(outcomes))

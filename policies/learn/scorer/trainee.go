@@ -43,7 +43,7 @@ type Trainee struct {
 	budget learn.Budget
 	odds   []float64 // of each training episode, cumulative
 	jobs   float64   // in a training episode, on average
-	work   float64   // that a job took in the probes
+	work   float64   // that an episode took in the probes
 }
 
 func newTrainee(ctx context.Context, t *learn.Task, b learn.Budget) (*Trainee, error) {
