@@ -43,3 +43,10 @@ func BenchmarkHundredThousandHosts(b *testing.B) {
 		b.Run(spec, func(b *testing.B) { benchTrial(b, s, spec, results.None) })
 	}
 }
+
+// The model is trained for a few seconds, since how many hosts are on and are rated depends on the policy.
+func BenchmarkTrainedPlacer(b *testing.B) {
+	s := huawei(b, "huawei")
+	model := train(b, s, "cmaes:iterations=8").Path
+	b.Run("huawei", func(b *testing.B) { benchTrial(b, s, model, results.None) })
+}

@@ -160,6 +160,23 @@ func (t *Tracker) book(v *tracked, sign float64) {
 	p.fresh = false
 }
 
+// age moves a VM into its next bin. It is book twice over, and quicker.
+func (t *Tracker) age(v *tracked) {
+	p, was, is := &t.hosts[v.host], &v.table[v.bin], &v.table[v.bin+1]
+	v.bin++
+	if p.residents == 1 {
+		*p = Prospect{Newest: p.Newest}
+		t.book(v, 1)
+		return
+	}
+	for k := range Horizons {
+		p.cpu[k] = p.cpu[k] - float64(was.Runs[k])*v.cpu + float64(is.Runs[k])*v.cpu
+		p.vms[k] = p.vms[k] - float64(was.Runs[k]) + float64(is.Runs[k])
+		p.hold[k] = p.hold[k] - float64(was.Hold[k]) + float64(is.Hold[k])
+	}
+	p.fresh = false
+}
+
 // Advance brings the forecasts up to a time. Call it before reading them.
 func (t *Tracker) Advance(now time.Duration) {
 	if now < t.next {
@@ -177,9 +194,7 @@ func (t *Tracker) Advance(now time.Duration) {
 				t.next = min(t.next, due)
 				break
 			}
-			t.book(v, -1)
-			v.bin++
-			t.book(v, 1)
+			t.age(v)
 			if v.bin < len(t.aging) {
 				t.aging[v.bin].Push(b)
 			}

@@ -87,7 +87,7 @@ type FAL struct {
 func Defaults() Settings {
 	budget := Budget{Iterations: 100, Start: Zero, Place: true}
 	return Settings{
-		Shortlist: 24,
+		Shortlist: 16,
 		CMAES:     CMAES{Budget: budget, Population: 24, Spread: 1},
 		PPO: PPO{
 			Gradient: Gradient{Budget: budget, LearningRate: 0.02, Batch: 2048, Horizon: 1_000_000},

@@ -12,29 +12,37 @@ import (
 )
 
 // hostList chooses the hosts to rate for a VM, so that a decision takes the same time in a pool of any size.
-// They are those that were best for the last VM of about its size, those that have gained room since, the next
-// few in turn, and one empty host of each kind.
+// Where few hosts in use have room, they are all of those. Otherwise they are those that were best for the last
+// VM of about its size, those that have gained room since, and the next few in turn. One empty host of each
+// kind is added.
 type hostList struct {
 	most    int
 	sizes   [64]sizeList
-	size    int     // of the open decision
-	freed   [32]int // their first candidates
-	frees   int     // so far; the latest are in freed, which is a ring
-	listed  []int   // for each candidate, the last decision in which it was looked at
-	lists   int
-	inUse   int // how many of the open decision's candidates are on hosts in use
+	freed   [32]int // a ring of the first candidates of the hosts that have gained room last
+	frees   int     // so far
 	groups  []group
 	hostsOn float64 // when the groups' spares were found
+
+	decisions int
+	seen      []int // for each candidate, the last decision in which it was looked at
+	size      int   // the index in sizes of the open decision
+	inUse     int   // how many of its candidates are on hosts in use
 }
 
 // sizeList is what is remembered for VMs of about one size.
 type sizeList struct {
 	favourites [favourites]int
 	known      int // how many of those there are
-	next       int // the candidate whose turn it is
 	frees      int // as of its last decision
-	list       int
+	next       int // the candidate whose turn it is
+	// fits counts the candidates with room in this round of turns, and lastFits in the round before.
+	fits, lastFits int
 }
+
+const (
+	favourites = 4
+	turns      = 2
+)
 
 // group is like hosts, and the first empty one of them that is off, asleep and on.
 type group struct {
@@ -42,14 +50,8 @@ type group struct {
 	spares [3]int // likewise, or -1
 }
 
-const (
-	favourites = 4
-	turns      = 100
-	perChange  = 0
-)
-
 func newHostList(o *env.Observation, most int) hostList {
-	l := hostList{most: most, listed: make([]int, o.Size()), hostsOn: -1}
+	l := hostList{most: most, seen: make([]int, o.Size()), hostsOn: -1}
 	hosts, groups := o.Hosts(), map[*setup.HostGroup]int{}
 	for i := range hosts {
 		at, known := groups[hosts[i].Group()]
@@ -64,7 +66,7 @@ func newHostList(o *env.Observation, most int) hostList {
 
 func (l *hostList) clone() hostList {
 	c := *l
-	c.listed, c.groups = slices.Clone(l.listed), slices.Clone(l.groups)
+	c.seen, c.groups = slices.Clone(l.seen), slices.Clone(l.groups)
 	return c
 }
 
@@ -79,45 +81,70 @@ func (l *hostList) noteFreed(h *env.Host) {
 func (l *hostList) shortlist(o *env.Observation, candidates []int) []int {
 	vm := o.VM()
 	want := o.Want(vm)
+	l.decisions++
 	l.size = bits.Len64(uint64(want.CPU))%8*8 + bits.Len64(uint64(want.Memory))%8
 	s := &l.sizes[l.size]
-	l.lists++
-	consider := func(c int) {
-		if l.listed[c] != l.lists {
-			l.listed[c] = l.lists
-			if h := o.Host(c); h.On() && !h.Empty() && o.Fits(vm, c) {
-				candidates = append(candidates, c)
-			}
-		}
+	if s.lastFits > l.most {
+		candidates = l.likely(o, s, candidates)
+		candidates = l.takeTurns(o, s, candidates, turns)
+	} else {
+		candidates = l.takeTurns(o, s, candidates, l.most+1)
 	}
-	for _, c := range s.favourites[:s.known] {
-		consider(c)
-	}
-	for i := l.frees - 1; i >= max(s.frees, l.frees-len(l.freed)) && len(candidates) < l.most*3/4; i-- {
-		h := o.Host(l.freed[i%len(l.freed)])
-		for node := range h.Nodes() {
-			consider(h.Candidate() + node)
-		}
-	}
-	most := min(l.most, max(len(candidates), favourites)+turns+perChange*(l.lists-s.list-1))
-	s.frees, s.list = l.frees, l.lists
-	for from, end := s.next, o.Size(); len(candidates) < most; {
-		c := o.NextFit(vm, s.next, grid.PoweredHosts)
-		if c >= 0 && c < end {
-			consider(c)
-			s.next = c + 1
-		} else if s.next = 0; end > from {
-			end = from
-		} else {
-			break
-		}
-	}
-	l.inUse = len(candidates)
+	s.frees, l.inUse = l.frees, len(candidates)
 	if !o.Reuses(vm) {
 		candidates = l.spares(o, candidates)
 	}
 	if len(candidates) == 0 {
 		candidates = append(candidates, o.NextFit(vm, 0, grid.AllHosts))
+	}
+	return candidates
+}
+
+// isNew reports whether a candidate is on a host in use, and has not been looked at in this decision.
+func (l *hostList) isNew(o *env.Observation, c int) bool {
+	seen := l.seen[c] == l.decisions
+	l.seen[c] = l.decisions
+	return !seen && o.Host(c).On() && !o.Host(c).Empty()
+}
+
+// likely appends the favourites, and the hosts that have gained room.
+func (l *hostList) likely(o *env.Observation, s *sizeList, candidates []int) []int {
+	for _, c := range s.favourites[:s.known] {
+		if l.isNew(o, c) && o.Fits(o.VM(), c) {
+			candidates = append(candidates, c)
+		}
+	}
+	for i := l.frees - 1; i >= max(s.frees, l.frees-len(l.freed)) && len(candidates) < l.most; i-- {
+		first := l.freed[i%len(l.freed)]
+		for c := first; c < first+o.Host(first).Nodes(); c++ {
+			if l.isNew(o, c) && o.Fits(o.VM(), c) {
+				candidates = append(candidates, c)
+			}
+		}
+	}
+	return candidates
+}
+
+// takeTurns appends up to so many more candidates, going round the pool at most once.
+func (l *hostList) takeTurns(o *env.Observation, s *sizeList, candidates []int, more int) []int {
+	began, wrapped := s.next, false
+	for more > 0 {
+		c := o.NextFit(o.VM(), s.next, grid.PoweredHosts)
+		switch {
+		case wrapped && (c < 0 || c >= began):
+			return candidates
+		case c < 0:
+			s.next, s.fits, s.lastFits, wrapped = 0, 0, s.fits, true
+			if began == 0 {
+				return candidates
+			}
+			continue
+		case l.isNew(o, c):
+			candidates, more = append(candidates, c), more-1
+		}
+		s.next = c + 1
+		s.fits++
+		s.lastFits = max(s.lastFits, s.fits)
 	}
 	return candidates
 }

@@ -40,15 +40,18 @@ func (p *Policy) shortlist(o *env.Observation, candidates []int) []int {
 		}
 		return p.scene.Movers(o, func(h *env.Host) bool { return !version1 && slices.Contains(site.review.targets, h.ID()) }, candidates)
 	}
-	// Of any other kind, the first that are allowed, and the last, which is the pass.
-	last := o.Candidates() - 1
-	for c := 0; c < last && len(candidates) < p.model.Shortlist; c++ {
+	// A tie goes to the pass, so an untrained scorer leaves things as they are. Only a queue must be served.
+	pass, admits := o.Pass().Candidate, o.Kind() == env.Admit
+	if !admits && o.Allowed(pass) {
+		candidates = append(candidates, pass)
+	}
+	for c := 0; c < pass && (!admits || len(candidates) < p.model.Shortlist); c++ {
 		if o.Allowed(c) {
 			candidates = append(candidates, c)
 		}
 	}
-	if o.Allowed(last) {
-		candidates = append(candidates, last)
+	if admits {
+		candidates = append(candidates, pass)
 	}
 	return candidates
 }
