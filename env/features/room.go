@@ -8,7 +8,7 @@ import (
 // roomSet describes how well a VM would fill a host, in each resource that it may run out of.
 func roomSet() env.Features {
 	return set("room", env.Place, roomRows,
-		"cpu_left", "memory_left", "network_left", "fill", "fill_squared", "snug", "alignment", "skew_added",
+		"cpu_left", "memory_left", "network_taken", "fill", "fill_squared", "snug", "alignment", "skew_added",
 		"stranded_added", "share_taken", "idle_share", "few_residents")
 }
 
@@ -52,7 +52,7 @@ func roomRows(v *site, o *env.Observation, candidates []int, rows []float32, str
 		fill := 1 - ramp(after.least())
 
 		r := (*[12]float32)(rows[i*stride:])
-		r[0], r[1], r[2] = a.size*after.cpu, a.size*after.memory, a.size*(after.network-1)
+		r[0], r[1], r[2] = a.size*after.cpu, a.size*after.memory, a.size*(1-after.network)
 		r[3], r[4], r[5] = a.size*fill, a.size*fill*fill, a.size/(1+20*(1-fill))
 		r[6] = a.scale * (need.cpu*before.cpu + need.memory*before.memory + need.network*before.network)
 		r[7] = a.scale * (after.skew() - before.skew())
