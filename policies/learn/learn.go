@@ -6,6 +6,7 @@ package learn
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"math/rand/v2"
 	"sort"
 	"strconv"
@@ -97,6 +98,15 @@ func OutcomeOf(e *env.Env, p env.Policy, episode env.Episode, steps int) Outcome
 		o.Work += row * float64(counted.Rated())
 	}
 	return o
+}
+
+// TypicalReward returns the mean size of the rewards of some outcomes. It is positive.
+func TypicalReward(outcomes []Outcome) float64 {
+	typical := 1e-9
+	for _, o := range outcomes {
+		typical += math.Abs(o.Reward) / float64(len(outcomes))
+	}
+	return typical
 }
 
 // MeanWork returns the mean work of some outcomes.

@@ -3,9 +3,9 @@
 package cmaes
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
@@ -82,7 +82,7 @@ func (l *learner) Iterate(ctx context.Context, i int) ([]learn.Outcome, error) {
 		return nil, err
 	}
 	l.Note(outcomes)
-	l.Losses = append(l.Losses, ranks(outcomes, len(episodes)))
+	l.Losses = append(l.Losses, losses(outcomes, len(episodes)))
 	l.search.tell(l.Losses[i])
 	share := max(leastShare, 3/float64(i+3))
 	floats.Scale(1-share, l.Average)
@@ -90,14 +90,13 @@ func (l *learner) Iterate(ctx context.Context, i int) ([]learn.Outcome, error) {
 	return outcomes, nil
 }
 
-// ranks returns each member's loss: how often others beat it, over the episodes. Rewards differ by
-// orders of magnitude between episodes, and a mean of them would heed only the largest.
-func ranks(outcomes []learn.Outcome, episodes int) []float64 {
+// losses returns each member's loss over the episodes. Rewards can differ by orders of magnitude between
+// episodes, and their mean would heed only the largest. So each counts by about its logarithm, except near zero.
+func losses(outcomes []learn.Outcome, episodes int) []float64 {
+	small := learn.TypicalReward(outcomes) / 5
 	losses := make([]float64, len(outcomes)/episodes)
-	for i, own := range outcomes {
-		for other := i % episodes; other < len(outcomes); other += episodes {
-			losses[i/episodes] += float64(cmp.Compare(outcomes[other].Reward, own.Reward))
-		}
+	for i, o := range outcomes {
+		losses[i/episodes] -= math.Asinh(o.Reward / small)
 	}
 	return losses
 }

@@ -5,10 +5,12 @@ package ppo
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/policies/learn"
 	"github.com/joulegym/joulegym/policies/learn/scorer"
+	"gonum.org/v1/gonum/stat"
 )
 
 const (
@@ -86,27 +88,32 @@ func (l *learner) Iterate(ctx context.Context, iteration int) ([]learn.Outcome, 
 // appraise returns the samples of the roll-outs with their advantages, and fits the critic anew.
 func (l *learner) appraise() (samples []*sample) {
 	var all []course
-	for first := 0; first < len(l.rollouts); first += l.Repeats {
-		group := l.rollouts[first:][:l.Repeats]
-		courses, before, squares := coursesOf(group), len(samples), 0.0
+	var groups [][]*sample
+	var spreads []float64
+	for group := range slices.Chunk(l.rollouts, l.Repeats) {
+		var own []*sample
+		courses, squares := coursesOf(group), 0.0
 		for i, c := range courses {
 			advantages := c.advantages(l.Critic.Weights[:], l.discount, l.Lambda)
 			for j := range group[i].samples {
 				if s := &group[i].samples[j]; s.mark < len(advantages) {
 					s.advantage = advantages[s.mark]
-					samples, squares = append(samples, s), squares+s.advantage*s.advantage
+					own, squares = append(own, s), squares+s.advantage*s.advantage
 				}
 			}
 		}
-		// Episodes differ in their stakes by orders of magnitude, so each is scaled by its own.
-		spread := math.Sqrt(squares/float64(len(samples)-before)) + 1e-9
-		for _, s := range samples[before:] {
-			s.advantage /= spread
+		all, groups, spreads = append(all, courses...), append(groups, own), append(spreads, math.Sqrt(squares/float64(len(own)+1)))
+	}
+	// Episodes differ in their stakes by orders of magnitude, so each is scaled by its own. Half of the mean is
+	// added, or one whose roll-outs hardly differ would be magnified into noise.
+	least := stat.Mean(spreads, nil)/2 + 1e-12
+	for g, own := range groups {
+		for _, s := range own {
+			s.advantage /= spreads[g] + least
 		}
-		all = append(all, courses...)
 	}
 	l.Critic.fit(all, l.discount)
-	return samples
+	return slices.Concat(groups...)
 }
 
 // loss sets the slopes of the clipped objective, for some of the samples of a batch.

@@ -111,11 +111,7 @@ func (tr *Trainee) weigh(ctx context.Context) error {
 		return err
 	}
 	tr.work = learn.MeanWork(outcomes) / share
-	typical := 1e-9
-	for _, o := range outcomes {
-		typical += math.Abs(o.Reward) / float64(len(outcomes))
-	}
-	total := 0.0
+	typical, total := learn.TypicalReward(outcomes), 0.0
 	for e := range tr.odds {
 		var sizes [probes]float64
 		for i := 0; short && i < probes; i++ {
