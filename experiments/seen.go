@@ -28,10 +28,15 @@ type mark struct {
 	Signature uint32
 }
 
-// signature stands for a job's CPU and its length in seconds, which every layout of a trace keeps.
+// signature stands for a job's CPU and its length in seconds, which every layout of a trace keeps. A series of
+// use counts too, since the VMs of two days may differ in nothing else.
 func signature(j *workload.Job) uint32 {
 	var row [16]byte
-	binary.LittleEndian.PutUint64(row[:], uint64(j.Demand.CPU))
+	cpu := j.Demand.CPU
+	for i := 0; j.Detail != nil && i < len(j.Detail.Usage); i++ {
+		cpu += j.Detail.Usage[i].CPU
+	}
+	binary.LittleEndian.PutUint64(row[:], uint64(cpu))
 	binary.LittleEndian.PutUint64(row[8:], uint64(j.Duration.Round(time.Second)))
 	return crc32.ChecksumIEEE(row[:])
 }
