@@ -123,7 +123,10 @@ func TestOtherDaysCanBeTrainedOn(t *testing.T) {
 		r, files := rand.New(rand.NewPCG(uint64(day), 0)), map[string]string{}
 		for vm := range 20 + day {
 			// Use rises after an hour, which overloads the hosts unless VMs are moved.
-			files[fmt.Sprint("vm", vm)] = strings.Repeat("10\n", 12) + strings.Repeat(fmt.Sprintln(10+r.IntN(80)), 276)
+			files[fmt.Sprint("vm", vm)] = strings.Repeat("10\n", 12)
+			for range 276 {
+				files[fmt.Sprint("vm", vm)] += fmt.Sprintln(30 + r.IntN(40))
+			}
 		}
 		days = append(days, filepath.ToSlash(testdata.Folder(t, files)))
 	}

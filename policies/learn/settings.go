@@ -22,6 +22,7 @@ type Budget struct {
 	Start      string `yaml:"start"` // Zero, a policy to imitate, or a model to go on from
 
 	Place   bool  `yaml:"place"`
+	Power   bool  `yaml:"power"`
 	Migrate *bool `yaml:"migrate,omitempty"` // nil leaves it to the scenario
 	Admit   bool  `yaml:"admit"`
 }
@@ -34,7 +35,7 @@ func (b *Budget) Kinds(migrates bool) (kinds env.Kind) {
 	if b.Migrate != nil {
 		migrates = *b.Migrate
 	}
-	for kind, learned := range map[env.Kind]bool{env.Place: b.Place, env.Migrate: migrates, env.Admit: b.Admit} {
+	for kind, learned := range map[env.Kind]bool{env.Place: b.Place, env.Power: b.Power, env.Migrate: migrates, env.Admit: b.Admit} {
 		if learned {
 			kinds |= kind
 		}
