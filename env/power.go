@@ -2,6 +2,7 @@ package env
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"github.com/joulegym/joulegym/env/powering"
@@ -85,19 +86,25 @@ func powerRow(o *Observation, candidate int, row []float32) {
 
 func powerRows(o *Observation, candidates []int, rows []float32, stride int) {
 	q := o.Power()
-	supply, wake := q.Supply(), max(powering.WakeTime(q.Host(), q.Rest()), time.Second).Seconds()
+	wake := max(powering.WakeTime(q.Host(), q.Rest()), time.Second).Seconds()
 	recent, usual := q.Demand()
-	room, empty, demand := scaled(supply.Room(), 10), scaled(float64(supply.Empty), 3), scaled(usual*wake, 3)
+	demand := upTo3.of(usual * wake)
+	if q.Topic == powering.IdleVM {
+		idleVMRows(o, candidates, rows, stride, demand)
+		return
+	}
+	supply := q.Supply()
+	room, empty := upTo10.of(supply.Room()), upTo3.of(float64(supply.Empty))
 	for i, candidate := range candidates {
 		c, row := q.Choice(candidate), rows[i*stride:]
 		if c.Do == powering.Nothing {
 			continue
 		}
-		h, stay := c.Host, scaled(c.After.Seconds()/20, 180)
+		h := c.Host
 		waste := float32(h.WattsAt(0) * h.PUE() / o.env.grid.Peak)
 		switch {
 		case c.Do == powering.Wake:
-			copy(row[wakeColumns:], []float32{1, waste, room, empty, demand, scaled(recent*wake, 3) - demand})
+			copy(row[wakeColumns:], []float32{1, waste, room, empty, demand, upTo3.of(recent*wake) - demand})
 		case c.Do == powering.SetLevel:
 			level := h.Group().Power.Level(c.Level)
 			saved := h.Group().Power.Curve.Watts(h.Used(), h.Capacity().CPU) - level.Curve.Watts(h.Used(), h.Capacity().CPU)
@@ -105,13 +112,39 @@ func powerRows(o *Observation, candidates []int, rows []float32, stride int) {
 			copy(row[levelColumns:], []float32{1, slowdown, slowdown * share(h.Used(), h.Capacity().CPU), float32(saved * h.PUE() / o.env.grid.Peak)})
 		case q.Topic == powering.Review:
 			copy(row[stopColumns:], []float32{1, room, empty, demand})
-		case q.Topic == powering.EmptyHost:
+		default:
+			stay := stays[candidate%len(stays)]
 			copy(row[hostColumns:], []float32{1, stay, stay * stay, stay * waste, stay * room, stay * empty, stay * demand,
 				scaled(powering.WakeTime(h, c.Rest).Seconds(), 300)})
-		default:
-			busy, taken := q.Shares()
-			copy(row[vmColumns:], []float32{1, stay, stay * stay, stay * float32(busy), stay * float32(taken), stay * float32(o.vm.Reserved().ShareOf(h.Limit())),
-				stay * waste, stay * scaled(float64(o.IdleLike(o.vm)), 10), stay * demand})
 		}
 	}
 }
+
+func idleVMRows(o *Observation, candidates []int, rows []float32, stride int, demand float32) {
+	q, h := o.Power(), o.Power().Host()
+	busy, taken := q.Shares()
+	size, waste := float32(o.vm.Reserved().ShareOf(h.Limit())), float32(h.WattsAt(0)*h.PUE()/o.env.grid.Peak)
+	alike := upTo10.of(float64(o.IdleLike(o.vm)))
+	for i, candidate := range candidates {
+		if candidate < len(stays) {
+			stay := stays[candidate]
+			copy(rows[i*stride+vmColumns:], []float32{1, stay, stay * stay, stay * float32(busy), stay * float32(taken), stay * size,
+				stay * waste, stay * alike, stay * demand})
+		}
+	}
+}
+
+// stays are the timeouts of the candidates, on a scale that reaches 1 at an hour.
+var stays = func() (stays [len(powering.Timeouts)]float32) {
+	for i, timeout := range powering.Timeouts {
+		stays[i] = scaled(timeout.Seconds()/20, 180)
+	}
+	return stays
+}()
+
+// logScale is scaled for one typical value, whose logarithm it holds.
+type logScale float64
+
+var upTo3, upTo10 = logScale(math.Log1p(3)), logScale(math.Log1p(10))
+
+func (s logScale) of(v float64) float32 { return float32(math.Log1p(v) / float64(s)) }

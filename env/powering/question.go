@@ -40,14 +40,14 @@ type Choice struct {
 	Level int           // SetLevel: 0 is full speed
 }
 
-// timeouts are the times after which a candidate stops a VM or a host. An action's Wait gives any other.
-var timeouts = [...]time.Duration{0, 20 * time.Second, time.Minute, 3 * time.Minute, 10 * time.Minute, time.Hour}
+// Timeouts are the times after which a candidate stops a VM or a host. An action's Wait gives any other.
+var Timeouts = [...]time.Duration{0, 20 * time.Second, time.Minute, 3 * time.Minute, 10 * time.Minute, time.Hour}
 
 // The candidates are the same at every decision of an episode, and the mask says which of them apply: a stop
 // after each timeout, to off; the same, to sleep; a wake for each group of hosts; each level; and the pass.
 const (
-	firstSleep = len(timeouts)
-	firstWake  = 2 * len(timeouts)
+	firstSleep = len(Timeouts)
+	firstWake  = 2 * len(Timeouts)
 )
 
 // Candidates returns how many the decision has on a grid, whose sites may be joined into one pool.
@@ -97,7 +97,7 @@ func (q *Question) Candidates() int { return firstWake + q.state.groups + q.stat
 // Stop returns the candidate that stops the idle VM or an empty host, a host to its usual Rest, after about so
 // long. An action's Wait gives the exact time.
 func (q *Question) Stop(after time.Duration) (candidate int) {
-	for candidate+1 < len(timeouts) && after > (timeouts[candidate]+timeouts[candidate+1])/2 {
+	for candidate+1 < len(Timeouts) && after > (Timeouts[candidate]+Timeouts[candidate+1])/2 {
 		candidate++
 	}
 	if q.Topic != IdleVM && q.Rest() == power.Asleep {
@@ -114,6 +114,14 @@ func (q *Question) SetLevel(level int) int { return firstWake + q.state.groups +
 
 // Allowed reports whether a candidate applies.
 func (q *Question) Allowed(candidate int) bool {
+	if candidate < firstWake { // A learner asks about each of these, so the usual answers come quickly.
+		switch {
+		case q.Topic == IdleVM:
+			return candidate >= 0 && candidate < firstSleep
+		case q.Topic == Review && (q.empty < 0 || candidate%firstSleep != 0):
+			return false
+		}
+	}
 	return candidate == q.Candidates()-1 || q.Choice(candidate).Do != Nothing
 }
 
@@ -124,7 +132,7 @@ func (q *Question) Choice(candidate int) Choice {
 	switch group, level := candidate-firstWake, candidate-firstWake-s.groups; {
 	case candidate < 0:
 	case group < 0:
-		return q.stop(timeouts[candidate%firstSleep], []power.State{power.Off, power.Asleep}[candidate/firstSleep])
+		return q.stop(Timeouts[candidate%firstSleep], []power.State{power.Off, power.Asleep}[candidate/firstSleep])
 	case level < 0:
 		if q.Topic == Review && group < len(q.resting) && q.resting[group] >= 0 {
 			return Choice{Do: Wake, Host: &s.g.Hosts[q.resting[group]]}

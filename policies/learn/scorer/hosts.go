@@ -86,9 +86,9 @@ func (l *hostList) shortlist(o *env.Observation, candidates []int) []int {
 	s := &l.sizes[l.size]
 	if s.lastFits > l.most {
 		candidates = l.likely(o, s, candidates)
-		candidates = l.takeTurns(o, s, candidates, turns)
+		candidates = l.takeTurns(o, s, candidates)
 	} else {
-		candidates = l.takeTurns(o, s, candidates, l.most+1)
+		candidates = l.all(o, s, candidates)
 	}
 	s.frees, l.inUse = l.frees, len(candidates)
 	if !o.Reuses(vm) {
@@ -105,6 +105,21 @@ func (l *hostList) isNew(o *env.Observation, c int) bool {
 	seen := l.seen[c] == l.decisions
 	l.seen[c] = l.decisions
 	return !seen && o.Host(c).On() && !o.Host(c).Empty()
+}
+
+// all appends the candidates on hosts in use that the VM fits, until they turn out to be too many.
+func (l *hostList) all(o *env.Observation, s *sizeList, candidates []int) []int {
+	s.fits, s.next = 0, 0
+	for c := range o.Fitting(o.VM(), grid.PoweredHosts) {
+		if !o.Host(c).Empty() {
+			candidates = append(candidates, c)
+		}
+		if len(candidates) > l.most {
+			s.fits, s.lastFits, s.next = len(candidates), len(candidates), c+1
+			break
+		}
+	}
+	return candidates
 }
 
 // likely appends the favourites, and the hosts that have gained room.
@@ -125,26 +140,20 @@ func (l *hostList) likely(o *env.Observation, s *sizeList, candidates []int) []i
 	return candidates
 }
 
-// takeTurns appends up to so many more candidates, going round the pool at most once.
-func (l *hostList) takeTurns(o *env.Observation, s *sizeList, candidates []int, more int) []int {
-	began, wrapped := s.next, false
-	for more > 0 {
+// takeTurns appends the next few candidates in turn.
+func (l *hostList) takeTurns(o *env.Observation, s *sizeList, candidates []int) []int {
+	for wanted, rounds := len(candidates)+turns, 0; len(candidates) < wanted && rounds < 2; {
 		c := o.NextFit(o.VM(), s.next, grid.PoweredHosts)
-		switch {
-		case wrapped && (c < 0 || c >= began):
-			return candidates
-		case c < 0:
-			s.next, s.fits, s.lastFits, wrapped = 0, 0, s.fits, true
-			if began == 0 {
-				return candidates
-			}
-			continue
-		case l.isNew(o, c):
-			candidates, more = append(candidates, c), more-1
-		}
 		s.next = c + 1
-		s.fits++
-		s.lastFits = max(s.lastFits, s.fits)
+		switch {
+		case c < 0:
+			s.fits, s.lastFits, rounds = 0, s.fits, rounds+1
+		case !o.Host(c).Empty():
+			s.fits++
+			if l.isNew(o, c) {
+				candidates = append(candidates, c)
+			}
+		}
 	}
 	return candidates
 }
