@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
@@ -97,15 +98,15 @@ func (w *Workflow) hostsFor(whole *grid.VM, spec *workload.App, launched bool) [
 	slices.Sort(peaks)
 	peaks = slices.Compact(peaks)
 	frugal := func(room roomOf, together bool) []*grid.Host {
-		for _, most := range peaks {
-			hosts := w.packComponents(whole, spec, together, func(h *grid.Host, nodes numa.Room) bool {
-				return (g.HasUsed(h) || h.Peak() <= most) && room(h, nodes)
+		upTo := func(i int) []*grid.Host {
+			return w.packComponents(whole, spec, together, func(h *grid.Host, nodes numa.Room) bool {
+				return (g.HasUsed(h) || h.Peak() <= peaks[i]) && room(h, nodes)
 			})
-			if hosts != nil {
-				return hosts
-			}
 		}
-		return nil
+		if used := upTo(0); used != nil {
+			return used
+		}
+		return upTo(sort.Search(len(peaks)-1, func(i int) bool { return upTo(i) != nil }))
 	}
 	together := spec.Class != workload.Pipeline
 	if g.Peak > g.Ledger.Peak() {
