@@ -34,7 +34,7 @@ func signature(j *workload.Job) uint32 {
 	var row [16]byte
 	cpu := j.Demand.CPU
 	for i := 0; j.Detail != nil && i < len(j.Detail.Usage); i++ {
-		cpu += j.Detail.Usage[i].CPU
+		cpu = 31*cpu + j.Detail.Usage[i].CPU
 	}
 	binary.LittleEndian.PutUint64(row[:], uint64(cpu))
 	binary.LittleEndian.PutUint64(row[8:], uint64(j.Duration.Round(time.Second)))
@@ -121,11 +121,19 @@ func locate(s *scenario.Scenario, w *learn.Window, shift time.Duration) (at scen
 	}
 	for _, span := range spans {
 		at, _ = s.Stretch(span) // a span without jobs gives an empty stretch
-		if at.End-at.First == w.Jobs && digest(s.Trace.Jobs[at.First:at.End], shift) == w.Digest {
+		if at.End-at.First == w.Jobs && digest(s.Trace.Jobs[at.First:at.End], shift) == w.Digest && firstMarkFits(w, s.Trace.Jobs[at.First:at.End]) {
 			return at, true
 		}
 	}
 	return at, false
+}
+
+// firstMarkFits reports whether a job with a series of use has the signature of the window's first. The digest
+// leaves use out, and so may be the same for two days.
+func firstMarkFits(w *learn.Window, jobs []workload.Job) bool {
+	var first mark
+	_, err := binary.Decode(w.Marks, binary.LittleEndian, &first)
+	return err != nil || len(jobs) == 0 || jobs[0].Detail == nil || len(jobs[0].Detail.Usage) == 0 || first.Signature == signature(&jobs[0])
 }
 
 // findShift has each mark vote for the shifts of the clock that would put it on a job with its signature.
