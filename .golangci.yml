@@ -28,7 +28,7 @@ linters:
           list-mode: lax
           deny: &ours [{pkg: github.com/joulegym/joulegym, desc: "imports run one way"}]
         internal:
-          files: ["**/internal/**", "!**/cmd/**", "!**/policies/**", "!**/internal/survey/**"] # the survey is a program that uses all the rest
+          files: ["**/internal/**", "!**/cmd/**", "!**/env/**", "!**/policies/**", "!**/internal/survey/**"] # the survey is a program that uses all the rest
           list-mode: lax
           allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env/workload$]
           deny: *ours
@@ -37,6 +37,29 @@ linters:
           list-mode: lax
           allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env]
           deny: *ours
+        env-base:
+          files: ["**/env/internal/clock/**", "**/env/internal/index/**", "**/env/internal/numa/**", "**/env/ledger/**", "**/env/setup/**", "**/env/workload/**"]
+          list-mode: lax
+          allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env/workload]
+          deny: *ours
+        env-grid:
+          files: ["**/env/grid/**"]
+          list-mode: lax
+          allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env/workload$, github.com/joulegym/joulegym/env/setup, github.com/joulegym/joulegym/env/ledger,
+            github.com/joulegym/joulegym/env/internal/clock, github.com/joulegym/joulegym/env/internal/index, github.com/joulegym/joulegym/env/internal/numa]
+          deny: *ours
+        env-features:
+          files: ["**/env/internal/**", "**/env/powering/**", "**/env/agent/**", "**/env/sites/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/joulegym/joulegym/env$, desc: "only env knows of decisions and episodes"}
+            - {pkg: github.com/joulegym/joulegym/env/features, desc: "feature sets are above env"}
+        env-moves:
+          files: ["**/env/internal/migration/**", "**/env/internal/network/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/joulegym/joulegym/env/internal/workflow, desc: "it is above this package"}
+            - {pkg: github.com/joulegym/joulegym/env/internal/faults, desc: "it is above this package"}
         policies:
           files: ["**/policies/**"]
           list-mode: lax

@@ -19,7 +19,7 @@ func (g *Grid) CopyFrom(from *Grid, hooks Hooks) {
 	g.worstCycle = from.worstCycle
 	g.Clock.CopyFrom(&from.Clock)
 	g.Ledger.CopyFrom(&from.Ledger, &g.Clock.Now)
-	g.vms.copyFrom(&from.vms)
+	g.vms.CopyFrom(&from.vms)
 	g.Sites, g.Hosts, g.Room = append(g.Sites[:0], from.Sites...), append(g.Hosts[:0], from.Hosts...), append(g.Room[:0], from.Room...)
 	g.Used, g.Touched, g.crowded = append(g.Used[:0], from.Used...), append(g.Touched[:0], from.Touched...), append(g.crowded[:0], from.crowded...)
 	for i := range g.Sites {

@@ -63,8 +63,8 @@ func (d *Draft) Begin(p *Pool) {
 		d.hosts[h.id] = hostDraft{stale: true}
 		clear(d.freed[h.firstNode:][:h.group.nodes])
 	}
-	if more := int(p.grid.vms.size) - len(d.spots); more > 0 {
-		d.spots = slices.Grow(d.spots, more)[:p.grid.vms.size]
+	if more := int(p.grid.vms.Len()) - len(d.spots); more > 0 {
+		d.spots = slices.Grow(d.spots, more)[:p.grid.vms.Len()]
 	}
 	d.pool, d.edits, d.touched, d.count = p, d.edits[:0], d.touched[:0], 0
 }

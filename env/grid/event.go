@@ -90,14 +90,12 @@ func (g *Grid) Notice() *Event {
 	if len(g.marked) > 0 {
 		g.Refresh()
 	}
-	n, s := &g.notices, &g.vms
+	n := &g.notices
 	if n.read < len(n.events) {
 		n.read++
 		return &n.events[n.read-1]
 	}
 	n.events, n.read = n.events[:0], 0
-	if len(s.retired) > 0 {
-		s.free, s.retired = append(s.free, s.retired...), s.retired[:0]
-	}
+	g.vms.Recycle()
 	return nil
 }

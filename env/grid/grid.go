@@ -41,7 +41,7 @@ type Grid struct {
 	hooks   Hooks
 	pools   []Pool
 	hostOf  []int32 // each node
-	vms     slab
+	vms     index.Slab[VM]
 	slow    []slowClock // by host, once any has been slowed
 	marked  []int32     // hosts
 	crowded index.Set   // like Touched, for Displace

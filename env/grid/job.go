@@ -17,7 +17,7 @@ func (g *Grid) setState(vm *VM, state workload.State, site int) {
 	vm.state, vm.site = state, int16(site)
 	if state == workload.Gone {
 		vm.epoch++
-		g.vms.retired = append(g.vms.retired, vm.id)
+		g.vms.Retire(int32(vm.id)) // events about it may be unread
 	}
 }
 

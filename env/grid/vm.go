@@ -110,58 +110,23 @@ func (v *VM) Site() int { return int(v.site) }
 // HostID returns the number of the host that it is on or last was on, if any.
 func (v *VM) HostID() (int, bool) { return int(v.seat.Host), v.seat.Host != none }
 
-// slab stores VMs in chunks, so that they never move and growth copies nothing.
-type slab struct {
-	chunks  []*[chunkSize]VM
-	size    VMID
-	free    []VMID
-	retired []VMID // gone, but events about them may be unread
-}
-
-const chunkSize = 128
-
-func (s *slab) at(id VMID) *VM { return &s.chunks[uint32(id)/chunkSize][uint32(id)%chunkSize] }
-
 // addVM returns a VM in no state yet.
 func (g *Grid) addVM(job *workload.Job, site int) *VM {
-	s := &g.vms
-	id, epoch := s.size, uint32(0)
-	if n := len(s.free); n > 0 {
-		id, s.free = s.free[n-1], s.free[:n-1]
-		epoch = s.at(id).epoch
-		if s.at(id).hooked {
-			g.hooks.Forget(id)
-		}
-	} else {
-		s.size++
-		s.grow()
+	id, vm := g.vms.Add()
+	if vm.hooked {
+		g.hooks.Forget(VMID(id))
 	}
-	vm := s.at(id)
-	*vm = VM{request: workload.RequestOf(job), id: id, epoch: epoch, parent: none, seat: numa.Nowhere, site: int16(site), started: workload.Forever}
+	*vm = VM{request: workload.RequestOf(job), id: VMID(id), epoch: vm.epoch, parent: none, seat: numa.Nowhere, site: int16(site), started: workload.Forever}
 	return vm
 }
 
-func (s *slab) grow() {
-	for len(s.chunks)*chunkSize < int(s.size) {
-		s.chunks = append(s.chunks, new([chunkSize]VM))
-	}
-}
-
-func (s *slab) copyFrom(from *slab) {
-	*s = slab{s.chunks, from.size, append(s.free[:0], from.free...), append(s.retired[:0], from.retired...)}
-	s.grow()
-	for i := 0; i*chunkSize < int(s.size); i++ {
-		copy(s.chunks[i][:], from.chunks[i][:min(int(s.size)-i*chunkSize, chunkSize)])
-	}
-}
-
 // VM returns the VM that has this number now.
-func (g *Grid) VM(id VMID) *VM { return g.vms.at(id) }
+func (g *Grid) VM(id VMID) *VM { return g.vms.At(int32(id)) }
 
 // Find returns the VM that ref names, or nil if the name has lapsed.
 func (g *Grid) Find(ref Ref) *VM {
-	if id := VMID(ref); id >= 0 && id < g.vms.size && g.vms.at(id).Ref() == ref {
-		return g.vms.at(id)
+	if id := int32(ref); id >= 0 && id < g.vms.Len() && g.vms.At(id).Ref() == ref {
+		return g.vms.At(id)
 	}
 	return nil
 }
@@ -169,8 +134,8 @@ func (g *Grid) Find(ref Ref) *VM {
 // VMs yields every VM that has not gone.
 func (g *Grid) VMs() iter.Seq[*VM] {
 	return func(yield func(*VM) bool) {
-		for id := range g.vms.size {
-			if vm := g.vms.at(id); vm.state != workload.Gone && !yield(vm) {
+		for id := range g.vms.Len() {
+			if vm := g.vms.At(id); vm.state != workload.Gone && !yield(vm) {
 				return
 			}
 		}

@@ -1,5 +1,5 @@
 // Package index searches a pool's candidates, which are plain numbers from 0, by their room and by score.
-// Every search returns -1 if it finds nothing.
+// It also has the tables that the simulator keeps by such numbers. Every search returns -1 if it finds nothing.
 package index
 
 import (
