@@ -52,7 +52,7 @@ func (a *IdleShutdown) Notice(w *agent.World, e *env.Event) {
 // Idle returns its rule. By this method the environment knows it as the agent that steps aside for a policy
 // that takes the power decision.
 func (a *IdleShutdown) Idle() setup.Idle {
-	return setup.Idle{VMs: time.Duration(a.After), Hosts: a.hostAfter(), Rest: a.rest()}
+	return setup.Idle{VMAfter: time.Duration(a.After), HostAfter: a.hostAfter(), Rest: a.rest()}
 }
 
 func (a *IdleShutdown) hostAfter() time.Duration {

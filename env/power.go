@@ -24,16 +24,16 @@ func (c *Config) idleRule() setup.Idle {
 			return a.Idle()
 		}
 	}
-	return setup.Idle{VMs: workload.Forever, Hosts: workload.Forever, Rest: power.Off}
+	return setup.Idle{VMAfter: workload.Forever, HostAfter: workload.Forever, Rest: power.Off}
 }
 
 // linger returns how long, by that rule, a host stays on after its last job. It may be workload.Forever.
 func (c *Config) linger() time.Duration {
 	idle := c.idleRule()
 	if c.Grid.VMs.Reuse {
-		return idle.Hosts + min(idle.VMs, workload.Forever-idle.Hosts)
+		return idle.HostAfter + min(idle.VMAfter, workload.Forever-idle.HostAfter)
 	}
-	return idle.Hosts
+	return idle.HostAfter
 }
 
 func (e *Env) startPowering() {

@@ -142,10 +142,10 @@ func (q *Question) Choice(candidate int) Choice {
 			return Choice{Do: SetLevel, Host: h, Level: level}
 		}
 	case level > s.levels:
-	case q.Topic == IdleVM && s.idle.VMs != workload.Forever:
-		return Choice{Do: Stop, Host: h, After: s.idle.VMs}
-	case q.Topic == EmptyHost && s.idle.Hosts != workload.Forever:
-		return Choice{Do: Stop, Host: h, After: s.idle.Hosts, Rest: s.idle.Rest}
+	case q.Topic == IdleVM && s.idle.VMAfter != workload.Forever:
+		return Choice{Do: Stop, Host: h, After: s.idle.VMAfter}
+	case q.Topic == EmptyHost && s.idle.HostAfter != workload.Forever:
+		return Choice{Do: Stop, Host: h, After: s.idle.HostAfter, Rest: s.idle.Rest}
 	}
 	return Choice{}
 }

@@ -90,14 +90,14 @@ type Routing struct {
 
 // Idle is a rule for stopping what is idle.
 type Idle struct {
-	VMs, Hosts time.Duration // how long they stay; may be workload.Forever
-	Rest       power.State   // that hosts go to
+	VMAfter, HostAfter time.Duration // how long they stay; may be workload.Forever
+	Rest               power.State   // that hosts go to
 }
 
 // MayRest reports whether a policy may send a group's hosts to a state: to one that the scenario describes, starts
 // them in, or sends them to by this rule. Any other would be instant and free only because nobody gave its figures.
 func (i Idle) MayRest(hosts *HostGroup, state power.State) bool {
 	described := func(s power.State) bool { return *hosts.Power.Rest(s) != power.Rest{} }
-	usual := i.Hosts != workload.Forever || !described(power.Off) && !described(power.Asleep)
+	usual := i.HostAfter != workload.Forever || !described(power.Off) && !described(power.Asleep)
 	return described(state) || hosts.Start == state || state == i.Rest && usual
 }
