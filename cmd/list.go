@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/joulegym/joulegym/env/workload/trace"
+	"github.com/joulegym/joulegym/experiments/bench"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/policies"
@@ -64,6 +65,9 @@ func (p *program) inventory() ([]listed, error) {
 			}
 			all = append(all, listed{section.title, e.Name, e.Doc})
 		}
+	}
+	for _, t := range bench.Tasks() {
+		all = append(all, listed{"bench tasks", t.Name, t.Doc})
 	}
 	for _, s := range power.Catalogue() {
 		all = append(all, listed{"power curves", s.Name, fmt.Sprintf("%s, %s, %d cores: %g to %g W (SPECpower, %s)",

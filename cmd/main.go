@@ -73,6 +73,7 @@ func (p *program) app() *cli.App {
 			p.compareCommand(),
 			p.trainCommand(),
 			p.sweepCommand(),
+			p.benchCommand(),
 			p.reportCommand(),
 			p.inspectCommand(),
 			p.listCommand(),

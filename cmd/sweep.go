@@ -15,18 +15,23 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-func (p *program) sweepCommand() *cli.Command {
-	flags := withSharedFlags(
+// batchFlags are those of the commands that are made of sweeps.
+func batchFlags() []cli.Flag {
+	return []cli.Flag{
 		switchFlag("dry-run", "check and count the runs, and make none"),
 		switchFlag("slurm", "submit the missing runs as a Slurm job array, with a job that merges them"),
 		countFlag("shards", "with --slurm, deal the runs into `N` tasks", fmt.Sprint(sweep.DefaultShards)),
 		countFlag("throttle", "with --slurm, run at most `N` tasks at once", "all"),
 		&cli.StringSliceFlag{Name: "sbatch", Usage: "with --slurm, pass `OPTION` to sbatch, as in --sbatch=--time=2:00:00"},
 		&cli.StringFlag{Name: "shard", Usage: "make only part `K/N` of the runs, for any batch system; K counts from 1"},
-		switchFlag("merge", "write the table and the report from what shards have made"),
+		switchFlag("merge", "write the results from what shards have made"),
 		switchFlag("any-build", "accept saved runs that another build of joulegym made"),
 		&cli.StringFlag{Name: "expect", Hidden: true}, // the sweep's digest when a job was submitted
-	)
+	}
+}
+
+func (p *program) sweepCommand() *cli.Command {
+	flags := withSharedFlags(batchFlags()...)
 	for _, f := range flags {
 		if f, ok := f.(*cli.StringFlag); ok && f.Name == "out" {
 			f.DefaultText = "a folder in runs/ that the same command finds again"
@@ -139,7 +144,7 @@ func (p *program) submit(c *cli.Context, s *sweep.Sweep, path, out string) error
 	if !filepath.IsAbs(path) {
 		path = "./" + path // it may start with a dash
 	}
-	args := []string{"sweep", path, "--out=" + out, fmt.Sprint("--any-build=", s.AnyBuild)}
+	args := []string{"sweep", path, "--out=" + out}
 	for _, name := range []string{"trace", "log"} {
 		if c.IsSet(name) {
 			args = append(args, "--"+name+"="+c.String(name))
@@ -148,8 +153,7 @@ func (p *program) submit(c *cli.Context, s *sweep.Sweep, path, out string) error
 	for _, set := range c.StringSlice("set") {
 		args = append(args, "--set="+set)
 	}
-	sub, err := s.Submit(c.Context, sweep.Slurm{Args: args, Shards: c.Int("shards"), Throttle: c.Int("throttle"),
-		Options: c.StringSlice("sbatch")})
+	sub, err := submit(c, s, args)
 	if err != nil {
 		return err
 	}
@@ -161,6 +165,12 @@ func (p *program) submit(c *cli.Context, s *sweep.Sweep, path, out string) error
 		text += "\ncluster: " + sub.Cluster
 	}
 	return p.announce(c, sub, text)
+}
+
+// submit gives a sweep to Slurm. Its jobs run this program with args, which must name the same sweep.
+func submit(c *cli.Context, s *sweep.Sweep, args []string) (*sweep.Submission, error) {
+	return s.Submit(c.Context, sweep.Slurm{Args: append(args, fmt.Sprint("--any-build=", s.AnyBuild)),
+		Shards: c.Int("shards"), Throttle: c.Int("throttle"), Options: c.StringSlice("sbatch")})
 }
 
 // announce prints a fact as JSON or as text.

@@ -30,14 +30,18 @@ func printTable(w io.Writer, runs []results.Run, baseline string) error {
 }
 
 func printComparison(w io.Writer, c *stats.Comparison) error {
-	width := tableWidth
+	_, err := io.WriteString(w, tableText(report.NewTable(c, tableRows), widthFor(w)))
+	return err
+}
+
+// widthFor returns how wide a table may be.
+func widthFor(w io.Writer) int {
 	if f, ok := w.(*os.File); ok {
 		if columns, _, err := term.GetSize(int(f.Fd())); err == nil && columns > 0 {
-			width = columns
+			return columns
 		}
 	}
-	_, err := io.WriteString(w, tableText(report.NewTable(c, tableRows), width))
-	return err
+	return tableWidth
 }
 
 func tableText(t report.Table, width int) string {

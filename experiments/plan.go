@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/results"
 )
@@ -22,6 +24,11 @@ type Cell struct {
 	Learns    bool
 	TrainSeed int64
 	Windows   Windows
+	// Original is set in a cell that runs a jittered copy of another's model, and Copy numbers those from 1.
+	Original *Cell
+	Copy     int
+	// SharesModel says that other processes may train the same model in the same folder, and are waited for.
+	SharesModel bool
 
 	// Resolve returns its scenario and its policy, not yet trained.
 	Resolve func() (*scenario.Scenario, *ResolvedPolicy, error)
@@ -72,7 +79,7 @@ func (p *Plan) trial(first int) Trial {
 	cell, seed, window := p.Row(first)
 	_, rows := p.RunOf(first)
 	w := &p.Cells[cell].Windows
-	t := Trial{Seed: seed, Span: *cmp.Or(w.Whole, &w.Spans[window])}
+	t := Trial{Seed: seed, Span: *cmp.Or(w.Whole, &w.Spans[window]), vary: w.Vary}
 	for i := range rows {
 		t.Windows = append(t.Windows, Window{p.IDs[first+i], window + i, w.Spans[window+i]})
 	}
@@ -118,16 +125,30 @@ type activeCell struct {
 	*Cell
 	resolved func() (Trial, error)
 	runsLeft atomic.Int64
+	training *cellTraining
+}
 
-	trained         *ResolvedPolicy
-	trainingFailure error
+// cellTraining is the training of a cell, which its jittered copies share. It stays empty if the cell does not learn.
+type cellTraining struct {
+	*Cell
+	trained *ResolvedPolicy
+	failure error
+}
+
+func (c *activeCell) resolve() (Trial, error) {
+	s, policy, err := c.Resolve()
+	policy = cmp.Or(c.training.trained, policy)
+	if err == nil && c.Copy > 0 && c.training.failure == nil {
+		policy, err = policy.jittered(s, c.Copy)
+	}
+	return Trial{Scenario: s, Policy: policy}, err
 }
 
 // Make trains the learners of some rows, given in ascending order, and then makes the runs that give them.
 func (r *Runner) Make(ctx context.Context, p *Plan, rows []int, o *Output) error {
 	var firsts []int
-	var learners []*activeCell
-	active := map[int]*activeCell{}
+	var learners []*cellTraining
+	active, trainings := map[int]*activeCell{}, map[*Cell]*cellTraining{}
 	for _, i := range rows {
 		first, _ := p.RunOf(i)
 		if len(firsts) > 0 && firsts[len(firsts)-1] == first {
@@ -136,15 +157,15 @@ func (r *Runner) Make(ctx context.Context, p *Plan, rows []int, o *Output) error
 		firsts = append(firsts, first)
 		cell, _, _ := p.Row(i)
 		if active[cell] == nil {
-			c := &activeCell{Cell: p.Cells[cell]}
-			c.resolved = sync.OnceValues(func() (Trial, error) {
-				s, policy, err := c.Resolve()
-				return Trial{Scenario: s, Policy: cmp.Or(c.trained, policy)}, err
-			})
-			active[cell] = c
-			if c.Learns {
-				learners = append(learners, c)
+			original := cmp.Or(p.Cells[cell].Original, p.Cells[cell])
+			if trainings[original] == nil {
+				trainings[original] = &cellTraining{Cell: original}
+				if original.Learns {
+					learners = append(learners, trainings[original])
+				}
 			}
+			active[cell] = &activeCell{Cell: p.Cells[cell], training: trainings[original]}
+			active[cell].resolved = sync.OnceValues(active[cell].resolve)
 		}
 		active[cell].runsLeft.Add(1)
 	}
@@ -170,7 +191,7 @@ func (c *activeCell) run(ctx context.Context, t Trial, o *Output, progress func(
 		return nil, err
 	}
 	t.Scenario, t.Policy, t.Decisions = resolved.Scenario, resolved.Policy, o.Decisions
-	failure := c.trainingFailure
+	failure := c.training.failure
 	if failure == nil {
 		failure, err = o.attempt(ctx, func() (err error) {
 			rows, err = t.Record(ctx, o.Logs, o.Detail, progress)
@@ -194,7 +215,7 @@ func (c *activeCell) run(ctx context.Context, t Trial, o *Output, progress func(
 
 // trainAll trains the cells side by side, which scales better than one training on many cores. Finished
 // models are only read.
-func (r *Runner) trainAll(ctx context.Context, cells []*activeCell, o *Output) error {
+func (r *Runner) trainAll(ctx context.Context, cells []*cellTraining, o *Output) error {
 	if len(cells) == 0 {
 		return nil
 	}
@@ -203,7 +224,7 @@ func (r *Runner) trainAll(ctx context.Context, cells []*activeCell, o *Output) e
 		c, trainer := cells[i], &Runner{Workers: 1 + (r.workers()-1)/len(cells), Progress: &share{tell: progress}}
 		failure, err := o.attempt(ctx, func() error { return c.train(ctx, trainer) })
 		if failure != nil {
-			c.trainingFailure = fmt.Errorf("training: %w", failure)
+			c.failure = fmt.Errorf("training: %w", failure)
 		}
 		return err
 	})
@@ -216,7 +237,7 @@ func (r *Runner) trainAll(ctx context.Context, cells []*activeCell, o *Output) e
 	return err
 }
 
-func (c *activeCell) train(ctx context.Context, r *Runner) error {
+func (c *cellTraining) train(ctx context.Context, r *Runner) error {
 	s, policy, err := c.Resolve()
 	if err != nil {
 		return err
@@ -224,6 +245,12 @@ func (c *activeCell) train(ctx context.Context, r *Runner) error {
 	dir, err := c.ModelDir()
 	if err != nil {
 		return err
+	}
+	if c.SharesModel {
+		// Where there are no locks, both train, and write the same files.
+		lock := flock.New(filepath.Join(dir, ".lock"))
+		_, _ = lock.TryLockContext(ctx, time.Second)
+		defer lock.Close() //nolint:errcheck // nothing was written
 	}
 	c.trained, err = r.trained(ctx, s, policy, c.TrainSeed, dir)
 	return err

@@ -28,6 +28,7 @@ type ResolvedPolicy struct {
 
 	dir       string
 	trainSeed *int64
+	jitter    int // which jittered copy it is, or 0
 	notes     []string
 	models    []*learn.Model
 	seen      []func() *seenJobs // by each of its models
@@ -162,7 +163,11 @@ func (p *ResolvedPolicy) useModel(s *scenario.Scenario, m *learn.Model, path str
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	maker, err := learner.Learner(learner.Defaults).Load(m.Policy, s.Policies().FeatureSets())
+	stored, err := jitteredPolicy(m, p.jitter)
+	if err != nil {
+		return nil, err
+	}
+	maker, err := learner.Learner(learner.Defaults).Load(stored, s.Policies().FeatureSets())
 	if err != nil {
 		return nil, fmt.Errorf("%s: the model cannot be used: %w", path, err)
 	}

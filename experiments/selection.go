@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/table"
 	"github.com/joulegym/joulegym/internal/units"
@@ -21,6 +22,8 @@ type Selection struct {
 type Windows struct {
 	Spans []scenario.Span
 	Whole *scenario.Span // if set, the one run whose measurement the spans cut; else each is a run of its own
+	// Vary, if set, changes the grid and the jobs of each window's run.
+	Vary func(window int, c *env.Config, e *env.Episode)
 }
 
 // Apply settles what every policy runs on. If a learner needs some of the scenario's own jobs to train on,

@@ -28,6 +28,8 @@ type Trial struct {
 	Windows []Window
 	// Decisions, if set, is the folder of a table to add the run's Decision rows to.
 	Decisions string
+
+	vary func(window int, c *env.Config, e *env.Episode)
 }
 
 // Window is the part of a run that a row of results measures.
@@ -94,7 +96,11 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 	for _, w := range t.windows()[1:] {
 		episode.Cuts = append(episode.Cuts, w.Span.From)
 	}
-	e := t.Scenario.NewEnv()
+	config := t.Scenario.Config()
+	if t.vary != nil {
+		t.vary(t.Windows[0].Index, &config, &episode)
+	}
+	e := env.New(config)
 	e.Log(log)
 	policy, take, finish := t.Policy.New(), e.Step, func() error { return nil }
 	if t.Decisions != "" {

@@ -35,6 +35,9 @@ func (s *Sweep) settings(c *cell) (settings []results.Setting) {
 			settings = append(settings, results.Setting{Key: s.axes[i].key, Value: v.shown})
 		}
 	}
+	if c.Copy > 0 {
+		settings = append(settings, results.Setting{Key: CopyKey, Value: c.Copy})
+	}
 	return settings
 }
 
@@ -131,13 +134,14 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 	if t := built.Trace; t != nil && slices.ContainsFunc(s.episodes, func(e scenario.Span) bool { return e.FirstJob+e.Jobs > len(t.Jobs) }) {
 		return s.withSettings(c, s.file.fail("episodes", errors.New("an episode ends past the last job of "+t.Report.Path)))
 	}
-	windows, notes, err := experiments.Selection{Windows: s.file.Windows, Episodes: s.episodes}.Apply(built, s.learns)
+	windows, notes, err := experiments.Selection{Split: s.design.Split, Windows: s.file.Windows, Episodes: s.episodes}.Apply(built, s.learns)
 	if errors.Is(err, scenario.ErrTooManyWindows) {
 		err = s.file.fail("windows", err)
 	}
 	if err != nil {
 		return s.withSettings(c, err)
 	}
+	windows.Vary, c.SharesModel = s.design.Vary, s.design.Models != ""
 	c.Windows, c.notes = windows, append(c.notes, notes...)
 	c.ModelDir = func() (string, error) { return s.makeModelDir(c) }
 	c.Resolve = func() (*scenario.Scenario, *experiments.ResolvedPolicy, error) { return s.resolve(c) }

@@ -31,6 +31,9 @@ type Sweep struct {
 	program string // the hash of this build
 	file    *file
 	dir     string // of the file
+	design  Design // zero if there is a file
+
+	firstTrainSeed int64
 
 	name     string
 	source   *yamlfile.Value    // the scenario before any key is swept
@@ -49,27 +52,34 @@ type Sweep struct {
 }
 
 // Open reads a sweep file and checks every run of it. It writes nothing.
-func Open(ctx context.Context, runner *experiments.Runner, path string, o scenario.Options) (_ *Sweep, err error) {
-	o.Policies, o.Files = cmp.Or(o.Policies, policies.Builtin()), cmp.Or(o.Files, &scenario.Files{})
-	s := &Sweep{runner: runner, options: o, started: time.Now(), dir: filepath.Dir(path)}
-	if s.program, err = program(); err != nil {
+func Open(ctx context.Context, runner *experiments.Runner, path string, o scenario.Options) (*Sweep, error) {
+	f, err := readFile(path)
+	if err != nil {
 		return nil, err
 	}
-	if s.file, err = readFile(path); err != nil {
-		return nil, err
+	s := &Sweep{runner: runner, file: f, dir: filepath.Dir(path), firstTrainSeed: f.FirstSeed}
+	return s, s.open(ctx, o)
+}
+
+func (s *Sweep) open(ctx context.Context, o scenario.Options) (err error) {
+	o.Policies, o.Files = cmp.Or(o.Policies, policies.Builtin()), cmp.Or(o.Files, &scenario.Files{})
+	s.options, s.started = o, time.Now()
+	if s.program, err = program(); err != nil {
+		return err
 	}
 	if s.axes, err = s.file.axes(o); err != nil {
-		return nil, err
+		return err
 	}
 	if s.name, s.source, err = s.file.openScenario(o); err != nil {
-		return nil, err
+		return err
 	}
+	s.name = cmp.Or(s.design.Name, s.name)
 	for _, step := range []func() error{s.listPolicies, s.readEpisodes, s.checkSize, s.listCells, func() error { return s.check(ctx) }, s.listRuns} {
 		if err := step(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return s, nil
+	return nil
 }
 
 func (s *Sweep) readEpisodes() (err error) {
@@ -83,13 +93,6 @@ func (s *Sweep) readEpisodes() (err error) {
 }
 
 func (s *Sweep) windows() int { return max(1, s.file.Windows, len(s.episodes)) }
-
-func (s *Sweep) trainSeeds(e *sweptPolicy) int {
-	if e.learns {
-		return s.file.TrainSeeds
-	}
-	return 1
-}
 
 // shape returns the number of values of each key of the grid, and then of samples. What does not
 // concern the policy counts as one.
@@ -115,7 +118,7 @@ func (s *Sweep) dimension(axis int) int {
 func (s *Sweep) checkSize() error {
 	runs := 0.0
 	for _, e := range s.policies {
-		n := float64(max(1, s.file.Seeds)) * float64(s.windows()) * float64(s.trainSeeds(e))
+		n := float64(max(1, s.file.Seeds)) * float64(s.windows()) * float64(e.trainSeeds*(1+e.copies))
 		for _, size := range s.shape(e) {
 			n *= float64(size)
 		}
@@ -143,9 +146,14 @@ func (s *Sweep) listCells() error {
 					values[i] = &a.values[at[s.dimension(i)]]
 				}
 			}
-			for n := range s.trainSeeds(e) {
-				planned := experiments.Cell{Policy: e.spec, Learns: e.learns, TrainSeed: s.file.FirstSeed + int64(n)}
-				all = append(all, placed{at, &cell{Cell: planned, values: values}})
+			for n := range e.trainSeeds {
+				original := &cell{Cell: experiments.Cell{Policy: e.spec, Learns: e.learns, TrainSeed: s.firstTrainSeed + int64(n)}, values: values}
+				all = append(all, placed{at, original})
+				for nth := range e.copies {
+					c := *original
+					c.Original, c.Copy = &original.Cell, nth+1
+					all = append(all, placed{at, &c})
+				}
 			}
 		}
 	}
@@ -181,9 +189,10 @@ func (s *Sweep) listRuns() error {
 		if c.random {
 			f.Seeds = cmp.Or(f.Seeds, experiments.DefaultSeeds)
 		}
-		if c.model = s.models; c.Learns {
+		if c.Learns && c.Original == nil {
 			s.models++
 		}
+		c.model = s.models - 1 // copies follow their original
 		if !traces[c.trace] {
 			traces[c.trace], s.traces = true, append(s.traces, c.trace.Report)
 		}

@@ -20,6 +20,8 @@ type sweptPolicy struct {
 	spec    string // as it was typed
 	learns  bool
 	usesKey []bool // beside the axes
+
+	trainSeeds, copies int
 }
 
 // option returns which of a spec's members the key is an option of, and the option's name.
@@ -103,7 +105,8 @@ func (s *Sweep) listPolicies() error {
 	if err != nil {
 		return err
 	}
-	if s.base = base; !f.source.Has("policies") {
+	s.base = base
+	if f.Policies == nil {
 		f.Policies = s.defaultPolicies()
 	}
 	for i, spec := range f.Policies {
@@ -117,7 +120,17 @@ func (s *Sweep) listPolicies() error {
 		if err != nil {
 			return f.fail(fmt.Sprint("policies.", i), err)
 		}
-		e := &sweptPolicy{spec: spec, learns: policy.Learns}
+		e := &sweptPolicy{spec: spec, learns: policy.Learns, trainSeeds: 1}
+		entrant := Entrant{TrainSeeds: f.TrainSeeds}
+		if s.design.Entrants != nil {
+			entrant = s.design.Entrants[i]
+		}
+		if policy.Learns {
+			e.trainSeeds = entrant.TrainSeeds
+		}
+		if policy.Learns || len(policy.Files) > 0 {
+			e.copies = entrant.Copies
+		}
 		for _, a := range s.axes {
 			e.usesKey = append(e.usesKey, a.concerns(e, s.options.Policies))
 		}

@@ -27,19 +27,19 @@ func (s *Sweep) makeModelDir(c *cell) (string, error) {
 // modelDir holds the revision and the build in its name, for the same reason as the journal does.
 func (s *Sweep) modelDir(c *cell) string {
 	prefix := fmt.Sprint(c.ID, "-r", revision, "-")
-	name := prefix + s.program
-	if _, missing := os.Stat(s.state(modelsDir, name)); missing != nil && s.AnyBuild {
-		others, _ := fs.Glob(os.DirFS(s.state(modelsDir)), prefix+"*") // fails only on a bad pattern
+	name, models := prefix+s.program, cmp.Or(s.design.Models, s.state(modelsDir))
+	if _, missing := os.Stat(filepath.Join(models, name)); missing != nil && s.AnyBuild {
+		others, _ := fs.Glob(os.DirFS(models), prefix+"*") // fails only on a bad pattern
 		name = append(others, name)[0]
 	}
-	return s.state(modelsDir, name)
+	return filepath.Join(models, name)
 }
 
 // writeLearning gathers the models' learning curves, each named by its policy and settings.
 func (s *Sweep) writeLearning(to string) error {
 	var all []results.CurvePoint
 	for _, c := range s.cells {
-		if !c.Learns {
+		if !c.Learns || c.Original != nil {
 			continue
 		}
 		dir, name := s.modelDir(c), c.Policy+s.settingsText(c)

@@ -47,8 +47,8 @@ type observation struct {
 	at    levels
 }
 
-// meanOf estimates the mean of independent values, with Student's t interval.
-func meanOf(values []float64) Estimate {
+// MeanOf estimates the mean of independent values, with Student's t interval.
+func MeanOf(values []float64) Estimate {
 	all := make([]observation, len(values))
 	for i, v := range values {
 		all[i] = observation{v, levels{bySeed: int64(i)}}
@@ -73,7 +73,7 @@ func estimate(all []observation) Estimate {
 	}
 	e = e.withInterval(all, sources)
 	if !e.HasInterval { // all variation is interaction, which only made-up figures achieve
-		return meanOf(values(all))
+		return MeanOf(values(all))
 	}
 	if i := slices.IndexFunc(sources, func(s source) bool { return s.factor == byWindow }); i >= 0 {
 		sources[i] = sources[i].asSeries()
