@@ -15,6 +15,11 @@ func isTime(n table.Name) bool {
 	return slices.ContainsFunc(timeWords, func(words []string) bool { return mentions(n, words...) }) && !isZone(n)
 }
 
+// isEnd tells a column with the time at which each value stops holding, such as "Hour ending".
+func isEnd(n table.Name) bool {
+	return (n.Has("end", "ending", "until") || n.Last == "to") && !n.Has("start", "from")
+}
+
 func isZone(n table.Name) bool {
 	return slices.Contains([]string{"timezone", "tz", "utcoffset", "gmtoffset", "timezonename"}, n.Key)
 }
@@ -30,7 +35,7 @@ func timeColumn(t *table.Table, zoneGiven bool) (column int) {
 		zone, _ := n.Zone()
 		inUTC := strings.EqualFold(string(zone), "UTC") || strings.EqualFold(string(zone), "GMT")
 		rank := []int{0, 0, slices.IndexFunc(timeWords, func(words []string) bool { return mentions(n, words...) })}
-		if n.Has("end", "ending", "to", "until", "updated", "created", "published") {
+		if isEnd(n) || n.Has("to", "updated", "created", "published") {
 			rank[0] = 1
 		}
 		if inUTC == zoneGiven {

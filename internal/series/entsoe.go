@@ -21,7 +21,8 @@ func adaptToENTSOE(t *table.Table, locale *table.Locale) {
 	}
 }
 
-// isSecondAuction tells the rows of the further auction that some bidding zones list beside the coupled market's.
+// isSecondAuction tells the rows of EXAA's auction, which Germany and Austria list beside the coupled
+// market's. Exports call it "Sequence 2" or "Sequence Sequence 2".
 func isSecondAuction(t *table.Table, sequence int) bool {
-	return sequence >= 0 && bytes.EqualFold(t.Text(sequence), []byte("Sequence 2"))
+	return sequence >= 0 && bytes.HasSuffix(t.Text(sequence), []byte("2"))
 }

@@ -24,14 +24,14 @@ type quantity struct {
 var carbon = quantity{
 	name:     "carbon intensity",
 	words:    []string{"lca", "lifecycle", "intensity", "co2", "carbon", "moer", "value"},
-	unlike:   []string{"price", "percent", "pct"},
+	unlike:   []string{"price", "percent", "pct", "share"},
 	examples: []string{"g/kWh", "kg/kWh", "lb/MWh"},
 	amount:   gramsIn,
 	// No grid emits 5 kg for each kWh. WattTime gives pounds, and calls them a value or a marginal rate.
 	isEvident: func(name table.Name, greatest float64) bool {
 		_, hasMass := gramsIn(name)
 		return greatest >= 5 && mentions(name, "intensity", "co2", "carbon") && !hasMass && !energy.MatchString(name.Text) &&
-			!mentions(name, "moer", "aoer", "marginal", "watttime")
+			!mentions(name, "twh", "moer", "aoer", "marginal", "watttime")
 	},
 }
 
@@ -46,7 +46,7 @@ var price = quantity{
 }
 
 var (
-	energy = regexp.MustCompile(`(?i)^(.*?)(?:per)?[\W_]*(?:([kmg])wh|([kmg])(?:ilo|ega|iga)watt[\W_]*hours?)(?:[^a-z]|$)`)
+	energy = regexp.MustCompile(`(?i)^(.*?)(?:per)?[\W_]*(?:([kmg])wh(?:e|el)?|([kmg])(?:ilo|ega|iga)watt[\W_]*hours?)(?:[^a-z]|$)`)
 	gas    = regexp.MustCompile(`co2(?:e(?:q(?:uiv(?:alents?)?)?)?)?`)
 )
 
@@ -60,8 +60,9 @@ func (q quantity) unitIn(text string) (worth float64, ok bool) {
 	return worth / map[string]float64{"k": 1, "m": 1e3, "g": 1e6}[strings.ToLower(m[2]+m[3])], ok
 }
 
-var grams = map[string]float64{"mg": 1e-3, "g": 1, "gr": 1, "gram": 1, "gramme": 1, "kg": 1e3, "kilogram": 1e3,
-	"lb": 453.59237, "pound": 453.59237, "t": 1e6, "tonne": 1e6, "metricton": 1e6} // a bare ton may be a short one
+// grams lacks mg, which in lower case may be a megagram, and the bare ton, which may be a short one.
+var grams = map[string]float64{"g": 1, "gr": 1, "gram": 1, "gramme": 1, "kg": 1e3, "kilogram": 1e3,
+	"lb": 453.59237, "pound": 453.59237, "t": 1e6, "tonne": 1e6, "metricton": 1e6}
 
 // gramsIn returns the last mass that is a whole word, or is joined only to the gas, as in gCO2eq.
 func gramsIn(name table.Name) (worth float64, ok bool) {
@@ -74,13 +75,21 @@ func gramsIn(name table.Name) (worth float64, ok bool) {
 	return 0, false
 }
 
-// moneyIn tells a currency from its hundredths.
+var (
+	// hundredths matches the end of a name whose words are joined by spaces: c, c EUR, USc, EURct.
+	hundredths = regexp.MustCompile(`(?:^| )(?:(?:eur|usd?)? ?(?:c|ct)|c ?(?:eur|usd|chf)|p|snt|gbx)$`)
+	// scaledMoney matches thousands, millions and thousandths of a currency, which its name alone does not tell apart.
+	scaledMoney = regexp.MustCompile(`(?:^| )(?:[km] ?(?:eur|usd|gbp)?|mills?)$`)
+)
+
+// moneyIn tells a currency from its hundredths. GBp is pence.
 func moneyIn(name table.Name) (worth float64, ok bool) {
-	if name.Has("cent", "cents", "eurocent", "eurocents", "pence", "ct", "cts", "öre", "øre", "ore", "paise", "rappen", "rp") ||
-		slices.Contains([]string{"c", "p", "snt", "ceur"}, name.Last) {
+	text := strings.Join(name.Words, " ")
+	if name.Has("cent", "cents", "centimes", "eurocent", "eurocents", "pence", "ct", "cts", "öre", "øre", "ore", "paise", "rappen", "rp") ||
+		hundredths.MatchString(text) || strings.HasSuffix(name.Text, "GBp") {
 		return 0.01, true
 	}
-	return 1, true
+	return 1, !scaledMoney.MatchString(text)
 }
 
 // mentions reports whether a name has any of these words. Long ones, and the gas, may be part of a

@@ -54,7 +54,8 @@ func (q quantity) read(path string, o Options) (*Series, error) {
 		return nil, err
 	}
 	defer t.Close()
-	points := q.readPoints(t, o)
+	when := timeColumn(t, o.Zone != "")
+	points := q.readPoints(t, o, when)
 	placeRepeatedHours(points)
 	points = slices.DeleteFunc(points, func(p point) bool { return math.IsNaN(p.value) })
 	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.at, b.at) })
@@ -63,8 +64,8 @@ func (q quantity) read(path string, o Options) (*Series, error) {
 		if i == 0 || p.at != points[i-1].at {
 			s.Times, s.Values = append(s.Times, time.Unix(0, int64(p.at)).UTC()), append(s.Values, p.value)
 		} else if p.value != points[i-1].value {
-			t.FailAt(p.line, "line %d has the same time and another value; if these are local times and the clocks went back, "+
-				"set %s.zone to the place, such as Europe/Berlin", points[i-1].line, o.Section)
+			t.FailAt(p.line, "line %d has the same time and another value; keep one area's rows, with date and hour in one column, "+
+				"or if the clocks went back, set %s.zone to the place, such as Europe/Berlin", points[i-1].line, o.Section)
 		}
 	}
 	if len(points) == 0 {
@@ -73,17 +74,23 @@ func (q quantity) read(path string, o Options) (*Series, error) {
 	if t.Err() != nil {
 		return nil, t.Err()
 	}
+	if isEnd(t.Header[when]) {
+		step := s.usualStep()
+		for i := range s.Times {
+			s.Times[i] = s.Times[i].Add(-step)
+		}
+	}
 	s.findGaps()
 	return s, nil
 }
 
-func (q quantity) readPoints(t *table.Table, o Options) (points []point) {
+func (q quantity) readPoints(t *table.Table, o Options, when int) (points []point) {
 	const largest = 1e9 // for each kWh, in any currency
 	if t.Header == nil {
 		t.FailAt(0, "no header; add a first line such as time,%s (%s)", q.name, q.examples[0])
 		return nil
 	}
-	when, sequence := timeColumn(t, o.Zone != ""), -1
+	sequence := -1
 	if isENTSOE(t, when) {
 		adaptToENTSOE(t, &o.Locale)
 		sequence = t.Column("sequence")
@@ -190,22 +197,29 @@ func placeRepeatedHours(points []point) {
 	}
 }
 
-// findGaps sets the gaps, which are over 24 hours and ten usual steps, and the end. The last value
-// holds as long as the one before it, or a lone value for an hour.
-func (s *Series) findGaps() {
+// usualStep returns the median time between values, or an hour for a lone value.
+func (s *Series) usualStep() time.Duration {
 	steps := make([]time.Duration, len(s.Times)-1)
 	for i := range steps {
 		steps[i] = s.Times[i+1].Sub(s.Times[i])
 	}
-	usual := time.Hour
-	if len(steps) > 0 {
-		usual = slices.Sorted(slices.Values(steps))[(len(steps)-1)/2]
+	if len(steps) == 0 {
+		return time.Hour
 	}
+	slices.Sort(steps)
+	return steps[(len(steps)-1)/2]
+}
+
+// findGaps sets the gaps, which are over 24 hours and ten usual steps, and the end. The last value
+// holds as long as the one before it.
+func (s *Series) findGaps() {
+	usual := s.usualStep()
 	held := usual
-	for i, step := range steps {
-		if held = step; step > 24*time.Hour && step/10 > usual {
-			s.Gaps, held = append(s.Gaps, Gap{s.Times[i].Add(usual), s.Times[i+1]}), usual
+	for i, next := range s.Times[1:] {
+		held = next.Sub(s.Times[i])
+		if held > 24*time.Hour && held/10 > usual {
+			s.Gaps, held = append(s.Gaps, Gap{s.Times[i].Add(usual), next}), usual
 		}
 	}
-	s.End = s.Times[len(steps)].Add(held)
+	s.End = s.Times[len(s.Times)-1].Add(held)
 }

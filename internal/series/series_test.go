@@ -53,12 +53,40 @@ func TestColumnsAndUnits(t *testing.T) {
 		{Price, "time,price_recent_mwh\n2023-06-01 12:00,30\n", "", 0.03},
 		{Price, "time,Price (c€/kWh)\n2023-06-01 12:00,30\n", "", 0.3},
 		{Price, "time,Price (¢/kWh)\n2023-06-01 12:00,30\n", "", 0.3},
+		{Price, "time,Price (EUR/MWhe)\n2023-06-01 12:00,30\n", "", 0.03},
+		{Price, "time,Price (GBp/kWh)\n2023-06-01 12:00,30\n", "", 0.3},
+		{Price, "time,Price (USc/kWh)\n2023-06-01 12:00,30\n", "", 0.3},
+		{Price, "time,Price (c EUR/kWh)\n2023-06-01 12:00,30\n", "", 0.3},
+		{Price, "time,Price (EURct/kWh)\n2023-06-01 12:00,30\n", "", 0.3},
+		{Carbon, "Time (UTC–1),carbon\n2023-06-01 11:00,300\n", "", 300},
+		{Carbon, "interval_end_utc,carbon\n2023-06-01 12:15,300\n2023-06-01 12:30,400\n", "", 300},
 		{Price, "time,ct/kWh\n2023-06-01 12:00,30\n", "", 0.3},
 		{Price, "time,price_gbp_per_kwh\n2023-06-01 12:00,0.3\n", "", 0.3},
 	} {
 		s, err := c.read.text(t, c.content, Options{Column: c.column})
 		if err != nil || s.Times[0] != time.Date(2023, 6, 1, 12, 0, 0, 0, time.UTC) || !near(s.Values[0], c.want) {
 			t.Errorf("%q: got %v, %v; want %v", c.content, s, err, c.want)
+		}
+	}
+}
+
+func TestNamesThatLeaveAUnitOrZoneOpen(t *testing.T) {
+	for _, c := range []struct {
+		read         readFunc
+		header, says string
+	}{
+		{Price, "time,price (mills/kWh)", "it.unit"},
+		{Price, "time,price (k€/GWh)", "it.unit"},
+		{Carbon, "time,carbon (Mg/MWh)", "it.unit"},
+		{Carbon, "time,carbon (Mt/TWh)", "it.unit"},
+		{Carbon, "time,low_carbon_share", "it.column"},
+		{Carbon, "time_europe_berlin,carbon", "it.zone"},
+		{Carbon, "time_pacific,carbon", "it.zone"},
+		{Carbon, "Time (UTC+1/UTC+2),carbon", "it.zone"},
+	} {
+		_, err := c.read.text(t, c.header+"\n2023-06-01 12:00,30\n", Options{})
+		if err == nil || !strings.Contains(err.Error(), c.says) {
+			t.Errorf("%s: got %v, want an error that names %s", c.header, err, c.says)
 		}
 	}
 }
@@ -122,7 +150,7 @@ const newExport = `MTU (CET/CEST),Area,Sequence,Day-ahead Price (EUR/MWh),Intrad
 func TestENTSOEAcrossBothClockChanges(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(oldExport), "\n")
 	slices.Reverse(lines[1:])
-	for _, content := range []string{oldExport, newExport, strings.Join(lines, "\n")} {
+	for _, content := range []string{oldExport, newExport, strings.ReplaceAll(newExport, ",Sequence ", ",Sequence Sequence "), strings.Join(lines, "\n")} {
 		s, err := readFunc(Price).text(t, content, Options{})
 		if err != nil {
 			t.Fatal(err)

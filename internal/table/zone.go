@@ -24,7 +24,7 @@ var offsetZone = regexp.MustCompile(`^(?i:UTC|GMT)? ?(?:([-+]) ?(0?\d|1[0-4])(?:
 var europe = map[string]Zone{"WET/WEST": "Europe/Lisbon", "CET/CEST": "Europe/Brussels", "EET/EEST": "Europe/Athens"}
 
 func (z Zone) location() (*time.Location, error) {
-	name := strings.Replace(string(z), "−", "-", 1)
+	name := strings.NewReplacer("−", "-", "–", "-").Replace(string(z))
 	if m := offsetZone.FindStringSubmatch(name); m != nil {
 		offset, _ := time.ParseDuration(m[1] + "0" + m[2] + "h0" + m[3] + "m") // the pattern allows only digits
 		return time.FixedZone(name, int(offset.Seconds())), nil
@@ -39,13 +39,13 @@ func (z Zone) location() (*time.Location, error) {
 	return nil, fmt.Errorf("%.40q is not a time zone, such as Europe/Berlin, America/New_York, UTC or UTC+8", name)
 }
 
-// zoneWords match a zone in a column's name. The last stands for those that leave the offset open.
+// zoneWords match a zone in a column's name. The last two stand for those that leave the offset open.
 var zoneWords = []*regexp.Regexp{
 	regexp.MustCompile(`()((?:Africa|America|Asia|Atlantic|Australia|Canada|Etc|Europe|Indian|Pacific|US)/[\w/+-]+)`),
-	regexp.MustCompile(`(?i)(^|[^a-z])([CEW]ET/[CEW]EST|(?:utc|gmt)(?:[ _]*(?:[-+−]|plus|minus)?[ _]*\d[\d:.]*)?)(?:[^a-z]|$)`),
+	regexp.MustCompile(`(?i)(^|[^a-z])([CEW]ET/[CEW]EST|(?:utc|gmt)(?:[ _]*(?:[-+−–]|plus|minus)?[ _]*\d[\d:.]*(?:/(?:utc|gmt)?[-+]\d+)?)?)(?:[^a-z]|$)`),
 	regexp.MustCompile(`([ (\[])([-+−]\d\d:?\d\d)`),
-	regexp.MustCompile(`(?i)(^|[^a-z])(local|[cew]es?t|me[s]?z|[ecmp][sdp]t|ae[sd]t|nz[sd]t|[bijk]st|hkt|sgt|msk)(?:[^a-z]|$)`),
-	regexp.MustCompile(`([ (\[_])([ECMP]T|Eastern|Central|Mountain|Pacific)(?:[^A-Za-z]|$)`),
+	regexp.MustCompile(`(?i)(^|[^a-z])(local|[cew]es?t|me[s]?z|[ecmp][sdp]t|ae[sd]t|nz[sd]t|[bijk]st|a[cw][sd]t|brt|hkt|sgt|msk|europe|america|asia|australia|pacific|eastern|beijing)(?:[^a-z]|$)`),
+	regexp.MustCompile(`([ (\[_])([ECMP]T|Central|Mountain)(?:[^A-Za-z]|$)`),
 }
 
 // Zone returns the time zone that the name states, if any, and the key of the rest of the name.
