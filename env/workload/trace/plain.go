@@ -43,7 +43,8 @@ var plain = &format{
 // doWithoutMemory lets jobs need no memory, unless a column looks as if it says otherwise.
 func (r *reader) doWithoutMemory() {
 	if i := slices.IndexFunc(r.Header, func(n table.Name) bool {
-		return strings.Contains(n.Key, "mem") || strings.HasPrefix(n.Key, "ram") || n.Has("ram")
+		// Words are looked at one by one, since time_ms would spell mem if they were joined.
+		return strings.Contains(strings.Join(n.Words, " "), "mem") || strings.HasPrefix(n.Key, "ram") || n.Has("ram")
 	}); i >= 0 {
 		r.FailAt(0, "is %q the memory that a job needs? Set workload.columns.memory to it and workload.units.memory to its unit, "+
 			"or workload.columns.memory to none", r.Header[i].Text)

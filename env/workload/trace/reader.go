@@ -100,7 +100,11 @@ func (r *reader) isLabelled(column int) bool {
 }
 
 func isTotalsLabel(word []byte, anyStatistic bool) bool {
-	if len(word) == 0 || len(word) > len("Grand Total:") || !strings.ContainsRune("tgsma", rune(word[0]|0x20)) {
+	if len(word) == 0 || !strings.ContainsRune("tgsma", rune(word[0]|0x20)) {
+		return false
+	}
+	word, _, _ = bytes.Cut(word, []byte(" (")) // as in "Total (2 jobs)"
+	if len(word) > len("Grand Total:") {
 		return false
 	}
 	word = bytes.TrimSuffix(word, []byte(":"))

@@ -44,13 +44,15 @@ var readings = map[string]struct {
 	options Options
 	want    []workload.Job
 }{
-	"a total":           {content: "id,arrival,duration,cores\n4,0,9,1\nGrand Total:,0,9,1\n", want: []workload.Job{job(4, 0, 9, 1, 0)}},
-	"a short total":     {content: "arrival,duration,cores,user\n0,9,1,a\nSum,9\n", want: []workload.Job{job(0, 0, 9, 1, 0)}},
-	"a total in a cell": {content: "id,user,arrival,duration,cores\n4,a,0,9,1\n,TOTAL,,9,1\n", want: []workload.Job{job(4, 0, 9, 1, 0)}},
-	"pandas' sum":       {content: ",arrival,duration,cores\n0,0,9,1\nsum,0,9,1\n", want: []workload.Job{job(0, 0, 9, 1, 0)}},
-	"a bare total":      {content: "arrival,end,cores\n0,9,1\n1,9,2\n,,3\n", want: []workload.Job{job(0, 0, 9, 1, 0), job(1, 1, 8, 2, 0)}},
-	"a job named sum":   {content: "id,arrival,duration,cores\nload,0,9,1\nsum,1,9,1\n", want: []workload.Job{job(0, 0, 9, 1, 0), job(1, 1, 9, 1, 0)}},
-	"Markdown":          {content: "| arrival | duration | cores |\n|---|--:|---|\n| 0 | 9 | 1 |\n", want: []workload.Job{job(0, 0, 9, 1, 0)}},
+	"a total":                    {content: "id,arrival,duration,cores\n4,0,9,1\nGrand Total:,0,9,1\n", want: []workload.Job{job(4, 0, 9, 1, 0)}},
+	"a total with its count":     {content: "id,arrival,duration,cores\na,0,9,1\nTotal (1 job),0,9,1\n", want: []workload.Job{job(0, 0, 9, 1, 0)}},
+	"times in ms, and no memory": {content: "submit_time_ms,runtime_ms,cores\n500,9000,1\n", want: []workload.Job{job(0, 0.5, 9, 1, 0)}},
+	"a short total":              {content: "arrival,duration,cores,user\n0,9,1,a\nSum,9\n", want: []workload.Job{job(0, 0, 9, 1, 0)}},
+	"a total in a cell":          {content: "id,user,arrival,duration,cores\n4,a,0,9,1\n,TOTAL,,9,1\n", want: []workload.Job{job(4, 0, 9, 1, 0)}},
+	"pandas' sum":                {content: ",arrival,duration,cores\n0,0,9,1\nsum,0,9,1\n", want: []workload.Job{job(0, 0, 9, 1, 0)}},
+	"a bare total":               {content: "arrival,end,cores\n0,9,1\n1,9,2\n,,3\n", want: []workload.Job{job(0, 0, 9, 1, 0), job(1, 1, 8, 2, 0)}},
+	"a job named sum":            {content: "id,arrival,duration,cores\nload,0,9,1\nsum,1,9,1\n", want: []workload.Job{job(0, 0, 9, 1, 0), job(1, 1, 9, 1, 0)}},
+	"Markdown":                   {content: "| arrival | duration | cores |\n|---|--:|---|\n| 0 | 9 | 1 |\n", want: []workload.Job{job(0, 0, 9, 1, 0)}},
 
 	"instances":    {content: "id,arrival,duration,cores,replicas\n9,5,9,1,2\n3,0,9,2,1\n", want: []workload.Job{job(2, 0, 9, 2, 0), job(0, 5, 9, 1, 0), job(1, 5, 9, 1, 0)}},
 	"no instances": {"id,arrival,duration,cores,replicas\n9,5,9,1,2\n", Options{Columns: Columns{"instances": none}}, []workload.Job{job(9, 5, 9, 1, 0)}},
@@ -110,6 +112,10 @@ func TestColumnsThatChangeTheWorkAreNotDropped(t *testing.T) {
 		header + "parents" + row + "[]" + row + "-1":        "",
 		header + "independent" + row + "yes":                "",
 		header + "count" + row + "3":                        "instances",
+		header + "number_of_tasks" + row + "3":              "instances",
+		header + "job_count" + row + "3":                    "instances",
+		header + "due_by" + row + "400":                     "deadline",
+		header + "preceding_jobs" + row + "4":               "depends_on",
 		header + "count" + row + "1":                        "",
 		header + "deadline" + row + "400":                   "deadline",
 		header + "sla_deadline" + row + "400":               "deadline",

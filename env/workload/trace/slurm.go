@@ -47,8 +47,9 @@ func slurmColumns() [fields]string {
 type slurmLog struct {
 	*reader
 	jobID, jobName, nodes, resources int
-	job                              []byte // the id of the latest
-	starts                           []int64
+	cluster                          int
+	job                              []byte  // the id of the latest
+	starts                           []int64 // of each job: a hash of when and on which cluster it started
 }
 
 func readSlurm(r *reader) {
@@ -60,7 +61,8 @@ func readSlurm(r *reader) {
 		}
 		return -1
 	}
-	s := &slurmLog{reader: r, jobID: first("jobid", "jobidraw"), jobName: first("jobname"), nodes: first("nnodes", "allocnodes"), resources: first("alloctres", "reqtres")}
+	s := &slurmLog{reader: r, jobID: first("jobid", "jobidraw"), jobName: first("jobname"), nodes: first("nnodes", "allocnodes"), resources: first("alloctres", "reqtres"),
+		cluster: first("cluster")}
 	if c := &r.at[memory]; c.unit == "" && r.has(memory) && r.Header[c.index].Key == "reqmem" {
 		c.unit, c.worth = "MiB", 1<<20 // Slurm's unit; by sacct(1), 2048M is 2G
 		r.reportColumn(memory.String(), c.index, c.unit)
@@ -109,8 +111,10 @@ func (s *slurmLog) addRow() {
 	j.Demand.Memory = s.memory(j.Demand.CPU)
 	if s.add(&j); len(s.Jobs) > len(s.starts) {
 		var start int64 // only whether two are the same matters
-		if s.started >= 0 {
-			start = hash(s.Text(s.started))
+		for _, column := range []int{s.started, s.cluster} {
+			if column >= 0 {
+				start ^= hash(s.Text(column))
+			}
 		}
 		s.starts = append(s.starts, start)
 	}

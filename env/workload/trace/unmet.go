@@ -3,6 +3,7 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,22 +43,24 @@ var anyFormatColumns = [fields]string{
 	dependsOn: "dependson dependencies dependency deps parents parentids predecessors precedingjob | children",
 }
 
+// countOfJobs matches keys such as count, tasks, numberofvms and jobcount, but not sacct's ntasks or job_num.
+var countOfJobs = regexp.MustCompile(`^(?:count|quantity|qty|arraysize|tasknum|(?:num|numberof)?(?:task|job|vm|pod)s|n(?:job|vm|pod)s|(?:task|job|vm|pod)s?count)$`)
+
 // hints say what else a column's name may have if it holds one of those fields, and why that stops a run.
 var hints = [fields]struct {
 	matches func(table.Name) bool
 	reason  string
 }{
 	instances: {func(n table.Name) bool {
-		return n.Has("instances", "replicas") && !n.Has("max", "min", "per") ||
-			slices.Contains([]string{"count", "quantity", "qty", "numtasks", "taskcount", "tasknum", "arraysize", "numvms", "vmcount"}, n.Key)
+		return n.Has("instances", "replicas") && !n.Has("max", "min", "per") || countOfJobs.MatchString(n.Key)
 	}, "may count the like jobs that a row stands for; if so, name it with workload.columns.instances"},
-	deadline: {func(n table.Name) bool { return strings.Contains(n.Key, "deadline") },
+	deadline: {func(n table.Name) bool { return strings.Contains(n.Key, "deadline") || n.Has("due") },
 		"may hold deadlines; if so, name it with workload.columns.deadline"},
 	gpus: {func(n table.Name) bool { return strings.Contains(n.Key, "gpu") || n.Has("accelerators") },
 		"asks for GPUs, which are not simulated"},
 	dependsOn: {func(n table.Name) bool {
 		return strings.HasPrefix(n.Key, "depend") || n.Has("depends", "dependency", "dependencies", "deps", "parent", "parents",
-			"predecessor", "prerequisites", "successors", "upstream") || n.Key == "after"
+			"predecessor", "predecessors", "preceding", "prerequisites", "successors", "upstream") || n.Key == "after"
 	}, "makes jobs wait for other jobs, which is not simulated"},
 }
 
