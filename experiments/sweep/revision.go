@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/workload/trace"
 	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/results"
 )
@@ -53,6 +54,12 @@ func (s *Sweep) changeOfCell(c *cell, hasCarbonOrPrice bool) string {
 	if built.File.Failures != nil {
 		return "what a failure does to a job has changed"
 	}
+	if len(built.SeriesFiles()) > 0 {
+		return "the units and time zones of series are now read otherwise"
+	}
+	if built.Trace != nil && mayReadOtherwise(built.Trace.Report, built.File.Workload.Options) {
+		return "such a trace is now read otherwise"
+	}
 	// The scenario's default policy takes the decisions that the cell's own does not.
 	specs := []string{c.Policy, built.File.Policies.Default}
 	for _, member := range policies.Members(strings.Join(specs, "+")) {
@@ -68,6 +75,16 @@ func (s *Sweep) changeOfCell(c *cell, hasCarbonOrPrice bool) string {
 		}
 	}
 	return ""
+}
+
+// mayReadOtherwise reports whether a trace has anything that 0.1.0 might have made other jobs of.
+func mayReadOtherwise(r trace.Report, o trace.Options) bool {
+	// Parquet's durations are in parts of a second, and were taken for seconds.
+	wasMisread := func(c trace.Column) bool {
+		return c.Field == "instances" || c.Field == "deadline" || slices.Contains([]string{"ms", "us", "ns"}, c.Unit)
+	}
+	cleaned, mapped := len(r.Repaired)+len(r.Dropped) > 0, len(o.Columns)+len(o.Units) > 0
+	return cleaned || mapped || r.Format == "bitbrains" || slices.ContainsFunc(r.Columns, wasMisread)
 }
 
 func (s *Sweep) migrates(spec string) bool {

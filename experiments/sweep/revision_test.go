@@ -28,6 +28,12 @@ func TestRunsWhoseMeaningChangedAreMadeAgainByAnyBuild(t *testing.T) {
 		{"policies: [first-fit]\nset: {policies.default: enacloud}", "default migration"},
 		{"policies: [carbon-aware]\nset: {carbon: 300}", "holding jobs"},
 		{"policies: [broker]\nset: {price: 0.1}\ngrid: {policy.goal: [cost]}", "holding jobs"},
+		{"policies: [first-fit]\nset: {carbon: 300}", "1 done, 0 to make"},
+		{"policies: [first-fit]\nset: {carbon: carbon.csv}", "series are now read otherwise"},
+		{"policies: [first-fit]\nset: {workload.trace: total.csv}", "trace is now read otherwise"},
+		{"policies: [first-fit]\nset: {workload.trace: copies.csv}", "trace is now read otherwise"},
+		{"policies: [first-fit]\nset: {workload.trace: ms.csv}", "trace is now read otherwise"},
+		{"policies: [first-fit]\nset: {workload.units.memory: MiB}", "trace is now read otherwise"},
 		{"policies: [consolidate]", "settles ties"},
 		{"policies: [broker]", "1 done, 0 to make"},
 		{"policies: [first-fit]\nset: {failures.hosts: {mtbf: 1h, repair: 1m}}", "failure"},
@@ -35,7 +41,11 @@ func TestRunsWhoseMeaningChangedAreMadeAgainByAnyBuild(t *testing.T) {
 		{"policies: [first-fit]\nset: {sites.0.hosts.0.count: 1}", "undone work"},                        // a job waits
 		{"policies: [first-fit]\nset: {sites.0.hosts.0.cores: 7, workload.wide: reject}", "undone work"}, // a job is unfit
 	} {
-		workspace(t, "lab.yaml", traced, "vms.csv", vms, "s.yaml", head+"seeds: 1\n"+c.sweep)
+		workspace(t, "lab.yaml", traced, "vms.csv", vms, "s.yaml", head+"seeds: 1\n"+c.sweep,
+			"carbon.csv", "Time (UTC+1),carbon\n2023-01-01 00:00,300\n2023-01-01 12:00,200\n",
+			"total.csv", "id,arrival,duration,cores\n1,0,9,1\nTotal,0,9,1\n",
+			"copies.csv", "arrival,duration,cores,instances\n0,9,1,2\n",
+			"ms.csv", "arrival,duration_ms,cores\n0,9000,1\n")
 		sweep(t, 0, "", "s.yaml", "--out", "o", "--shard", "1/1")
 		backdate(t, "o")
 		sweep(t, 0, c.says, "s.yaml", "--out", "o", "--any-build")
