@@ -16,8 +16,13 @@ import (
 // then takes whatever state pays it best. Any prices give a true bound, and the best give the programme's own. The
 // bound is then linear in the run's totals, so that of each window is true too, and they add up.
 
-// bound is the watts that each unit of CPU, each byte of memory and each failed host stand for, and the rest.
-type bound struct{ cpu, memory, failed, watts float64 }
+// bound is a draw in watts that no policy can go below, as a linear function of what the grid is doing.
+type bound struct {
+	cpu    float64 // for each unit of CPU served
+	memory float64 // for each byte held
+	failed float64 // for each failed host; it is not positive, since such a host does not even draw what a resting one does
+	watts  float64 // whatever the grid does
+}
 
 // joules returns the bound over a stretch of the run.
 func (b bound) joules(m measure) float64 {
@@ -43,14 +48,14 @@ func (e *Env) solveBound(m measure) bound {
 		for _, first := range e.grid.Sites[i].Groups {
 			h := &e.grid.Hosts[first]
 			model := &e.grid.GroupOf(h).Power
-			rest := min(model.Curve[0], model.Level(len(model.Levels)).Curve[0])
+			rest := model.Curve[0]
 			for _, state := range []power.State{power.Off, power.Asleep} {
-				if idle.MayRest(e.grid.GroupOf(h), state) || e.grid.Rested[state] {
+				if idle.MayRest(e.grid.GroupOf(h), state) || e.grid.Rested[state] { // An agent may use any state.
 					rest = min(rest, model.Rest(state).Least())
 				}
 			}
 			offers = append(offers, offer{host: h, model: model, count: float64(e.grid.GroupOf(h).Count), memory: float64(h.Limit().Memory), rest: rest * h.PUE()})
-			dearest = max(dearest, 10*h.Peak()/float64(h.Capacity().CPU)/model.Level(len(model.Levels)).Speed)
+			dearest = max(dearest, dearestCPU(h, model))
 		}
 	}
 	memory := m.total(ledger.MemoryHeld) / max(power.Seconds(m.to.at-m.from.at), 1e-9)
@@ -72,6 +77,16 @@ func (e *Env) solveBound(m measure) bound {
 	return pricesAt(low, offers, memory)
 }
 
+// dearestCPU returns the most watts that a unit of a host's CPU can cost. Its last step costs most: that to full
+// load at full speed, from 90% or from the next level.
+func dearestCPU(h *Host, model *power.Model) float64 {
+	steps := 10.0
+	if len(model.Levels) > 0 {
+		steps = max(steps, 1/(1-model.Levels[0].Speed))
+	}
+	return steps * h.Peak() / float64(h.Capacity().CPU)
+}
+
 // pricesAt returns the bound for a price of CPU. The price of memory is the least at which the hosts that it
 // pays to have on hold so much.
 func pricesAt(cpu float64, offers []offer, memory float64) bound {
@@ -89,10 +104,12 @@ func pricesAt(cpu float64, offers []offer, memory float64) bound {
 	}
 	slices.SortFunc(offers, func(a, b offer) int { return cmp.Compare(a.extra*b.memory, b.extra*a.memory) })
 	for i := 0; memory > 0 && i < len(offers); i++ {
-		b.memory, memory = max(offers[i].extra/offers[i].memory, 0), memory-offers[i].count*offers[i].memory
+		b.memory = max(offers[i].extra/offers[i].memory, 0)
+		memory -= offers[i].count * offers[i].memory
 	}
 	for _, o := range offers {
-		b.watts, b.failed = b.watts+o.count*(o.rest+min(o.extra-b.memory*o.memory, 0)), min(b.failed, -o.rest)
+		b.watts += o.count * (o.rest + min(o.extra-b.memory*o.memory, 0))
+		b.failed = min(b.failed, -o.rest)
 	}
 	return b
 }

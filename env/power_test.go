@@ -163,6 +163,25 @@ func TestTheBoundCountsMemoryRestAndLevels(t *testing.T) {
 	wantNear(t, "with levels", bound(geared(tenCores(4)), vmJob(0, 100*sec, 8, 0)), 140*100)
 }
 
+func TestTheBoundOfAFullHostWithALevelNearItsFullSpeed(t *testing.T) {
+	// The level cannot do all the work, so the host draws its 200 W throughout. The last 1% of its CPU costs 150 W.
+	c := tenCores(1)
+	hostsOf(&c).Power.Levels = []power.Level{{Speed: 0.99, Curve: power.Curve(slices.Repeat([]float64{50}, 11))}}
+	s, _ := audited(t, c, firstFit, until(100*sec, vmJob(0, 100*sec, 10, 0)))
+	wantNear(t, "the bound", s.EnergyBoundKWh*3.6e6, 200*100)
+}
+
+func TestSlowingJobsDoesNotRaiseTheBound(t *testing.T) {
+	// The job's memory keeps a host on for 100 s at the least, however long a governor makes it.
+	bound := func(governor saving.Governor) float64 {
+		s, _ := audited(t, geared(tenCores(1)), joined(t, governor), until(workload.Forever, vmJob(0, 100*sec, 1, 10)))
+		return s.EnergyBoundKWh * 3.6e6
+	}
+	if slow, fast := bound(saving.Powersave()), bound(saving.Performance()); slow > fast*(1+1e-9) {
+		t.Errorf("the same job has a bound of %g J when slowed, and %g J at full speed", slow, fast)
+	}
+}
+
 // anyPower takes any allowed candidate of the power decision.
 func anyPower(o *env.Observation, _ *powering.Question) env.Action {
 	for {

@@ -213,6 +213,9 @@ func (g *Grid) book(h *Host) {
 		if is.Short > 0 {
 			is.Overloaded = 1
 		}
+		if h.rate != 1 { // Slowed jobs hold their memory for longer, which the bound must not count as needed.
+			is.Memory = int64(float64(is.Memory) * h.rate)
+		}
 		if speed := h.level.Speed; speed != 1 { // these count CPU at full speed
 			is.Short, is.Demanded = int64(math.Ceil(float64(is.Short)*speed)), h.series+int64(float64(h.demanded-h.series)*speed)
 			is.Work += float64(h.series) * h.rate * (1/speed - 1)

@@ -18,7 +18,7 @@ const (
 	CPUDemanded // by jobs, without the VMs' overhead
 	CPUReserved // by VMs, and for those on their way
 	Work        // CPU that moves jobs on, at the speed of the fastest core; what is lost is taken off again
-	MemoryHeld  // by running jobs
+	MemoryHeld  // by running jobs, times the share of full speed at which they run
 	JobsWaiting
 	JobsRunning
 
