@@ -12,6 +12,7 @@ import (
 	"github.com/joulegym/joulegym/env/powering"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/policies/saving"
 	"github.com/joulegym/joulegym/power"
 )
@@ -270,3 +271,26 @@ func TestPowerFeatures(t *testing.T) {
 		t.Errorf("%d rows were checked, want 5", checked)
 	}
 }
+
+func TestASearchTellsEmptyHostsApartByTheirLevels(t *testing.T) {
+	// Of two empty hosts the second is slowed, so that a core adds 4 W there and 10 W on the first.
+	c := geared(tenCores(2))
+	hostsOf(&c).Start = power.On
+	slowSecond := powerRule(func(o *env.Observation, q *powering.Question) env.Action {
+		if q.Topic == powering.Level && q.Host().ID() == 1 {
+			return env.Action{Candidate: q.SetLevel(2)}
+		}
+		return o.Pass()
+	})
+	team, err := env.Join(heuristic.LeastPower(), powerOnly{slowSecond})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, _ := audited(t, c, team, until(workload.Forever, vmJob(10*sec, 10*sec, 1, 1)))
+	wantJoules(t, s, 100*30+60*10+64*20)
+}
+
+// powerOnly is a powerRule that leaves placing to another policy.
+type powerOnly struct{ powerRule }
+
+func (powerOnly) Needs() env.Needs { return env.Needs{Kinds: env.Power} }

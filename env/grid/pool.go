@@ -94,14 +94,14 @@ func (p *Pool) Host(candidate int) *Host {
 }
 
 // Alike returns how many hosts in a row, from this one on, no VM could tell apart: they are empty, and of
-// one group in one power state. It is at least 1.
+// one group, in one power state and at one level. It is at least 1.
 func (p *Pool) Alike(h *Host) int {
 	if !h.Empty() {
 		return 1
 	}
 	rest := p.hosts[int(h.id)-p.firstHost:]
 	for i := range rest {
-		if o := &rest[i]; o.group != h.group || !o.Empty() || o.on != h.on || o.state != h.state || o.rest != h.rest {
+		if o := &rest[i]; o.group != h.group || !o.Empty() || o.on != h.on || o.state != h.state || o.rest != h.rest || o.level != h.level {
 			return i
 		}
 	}
