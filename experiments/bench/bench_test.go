@@ -185,6 +185,9 @@ func TestMeasuresAndSplitsShareTheirModels(t *testing.T) {
 	if want := (3 + 2*(1+2)) * 10; len(runs) != want || slices.ContainsFunc(runs, func(r results.Run) bool { return r.SawTrainingJobs() }) {
 		t.Errorf("there are %d runs, want %d, all on unseen jobs", len(runs), want)
 	}
+	if !slices.ContainsFunc(runs, func(r results.Run) bool { return r.JobsArrived != *r.Jobs }) {
+		t.Error("the wide test ran the trace's rows as they are")
+	}
 	if err := os.WriteFile(filepath.Join(data, "spane-episodes.csv"), []byte("first_job,jobs\n2100,300\n"), 0o666); err != nil {
 		t.Fatal(err)
 	}
