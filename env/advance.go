@@ -47,10 +47,10 @@ func (e *Env) advance() error {
 // announce tells everyone what has happened, and what has happened because they were told.
 func (e *Env) announce() {
 	for event := e.grid.Notice(); event != nil; event = e.grid.Notice() {
-		for _, l := range e.listeners {
+		for i := 0; i < len(e.listeners) && e.listened.Has(event.Kind); i++ {
 			e.view.show(None, event.Site, event.VM)
 			e.told = *event
-			l.Listen(&e.view, &e.told)
+			e.listeners[i].Listen(&e.view, &e.told)
 		}
 		for i := range e.agents {
 			e.agents[i].tell(event)

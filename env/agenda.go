@@ -33,15 +33,18 @@ func (a *agenda) copyFrom(from *agenda) {
 
 // open shows the next decision on the agenda, and reports whether there was one.
 func (e *Env) open() bool {
-	powers := e.needs.Kinds&Power != 0
+	a, powers := &e.agenda, e.needs.Kinds&Power != 0
 	return powers && e.openPower(e.powering.OpenStop()) ||
-		e.openRoute(&e.agenda.submitted) || e.openQueue() || e.openRoute(&e.agenda.leftovers) || e.openReview() ||
+		a.submitted.Len() > 0 && e.openRoute(&a.submitted) ||
+		a.queues.order.Len() > 0 && e.openQueue() ||
+		a.leftovers.Len() > 0 && e.openRoute(&a.leftovers) ||
+		a.reviews.order.Len() > 0 && e.openReview() ||
 		powers && e.openPower(e.powering.OpenOther())
 }
 
-// noted returns the kinds of event that note needs.
+// noted returns the kinds of event that note needs. The grid reports Freed unasked wherever jobs are queued.
 func (e *Env) noted() grid.EventKinds {
-	kinds := grid.Events(grid.Arrived, sites.Reached, grid.Enqueued, grid.Freed)
+	kinds := grid.Events(grid.Arrived, sites.Reached, grid.Enqueued)
 	if e.needs.MigrateOnChange {
 		kinds |= grid.Events(grid.Ended, grid.Resized)
 	}

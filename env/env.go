@@ -31,6 +31,7 @@ type Env struct {
 	needs     Needs  // the caller's and the default policy's
 	fallback  Policy // the default policy
 	listeners []Listener
+	listened  grid.EventKinds // by any of them
 	agents    []attached
 	source    rand.PCG
 	rand      *rand.Rand
@@ -54,11 +55,11 @@ type Env struct {
 type attached struct {
 	Agent
 	world agent.World
-	aside bool // a policy does its work
+	hears grid.EventKinds // none if it has stepped aside for a policy
 }
 
 func (a *attached) tell(event *Event) {
-	if !a.aside {
+	if a.hears.Has(event.Kind) {
 		a.Notice(&a.world, event)
 	}
 }
@@ -185,14 +186,18 @@ func (e *Env) attach() {
 	if l, ok := e.fallback.(Listener); ok && e.fallbackActs() {
 		e.listeners = append(e.listeners, l)
 	}
-	e.grid.Heard = e.noted()
+	e.listened = 0
 	for _, l := range e.listeners {
-		e.grid.Heard |= heardBy(l)
+		e.listened |= heardBy(l)
 	}
+	e.grid.Heard = e.noted() | e.listened
 	for i := range e.agents {
-		_, stopsIdle := e.agents[i].Agent.(idleAgent)
-		e.agents[i].world, e.agents[i].aside = agent.Attach(&e.world, i), stopsIdle && e.needs.Kinds&Power != 0
-		e.grid.Heard |= heardBy(e.agents[i].Agent)
+		a := &e.agents[i]
+		a.world, a.hears = agent.Attach(&e.world, i), heardBy(a.Agent)|grid.Events(agent.TimerFired)
+		if _, stopsIdle := a.Agent.(idleAgent); stopsIdle && e.needs.Kinds&Power != 0 {
+			a.hears = 0
+		}
+		e.grid.Heard |= a.hears
 	}
 }
 

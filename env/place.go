@@ -17,7 +17,10 @@ func (e *Env) openQueue() bool {
 			return false
 		}
 		pool := e.grid.Pool(site)
-		if e.needs.Kinds&Admit != 0 && pool.QueueLen() > 0 {
+		if pool.QueueLen() == 0 {
+			continue
+		}
+		if e.needs.Kinds&Admit != 0 {
 			e.decision.show(Admit, site, nil)
 			return true
 		}

@@ -81,9 +81,11 @@ func (s *Sentinel) Clone() env.Agent {
 	return &c
 }
 
-// Hears names the events that Notice acts on, besides its timers.
+// Hears names the events that Notice acts on, besides its timers. The first two are for its reviews, which count
+// from the first event of a run.
 func (s *Sentinel) Hears() grid.EventKinds {
-	return grid.Events(grid.Started, grid.Migrated, grid.Ended, grid.Completed, grid.Rejected, agent.VMCrashed, agent.HostFailed)
+	return grid.Events(grid.Arrived, grid.HostEmptied,
+		grid.Started, grid.Migrated, grid.Ended, grid.Completed, grid.Rejected, agent.VMCrashed, agent.HostFailed)
 }
 
 // Notice follows each process from its start to its end.

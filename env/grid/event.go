@@ -54,33 +54,31 @@ type notices struct {
 func (g *Grid) Notify(e Event) {
 	if e.VM != nil {
 		g.notifyVM(e.Kind, e.VM)
-	} else if g.Heard.Has(e.Kind) {
+	} else if g.Heard.Has(e.Kind) || e.Kind == Freed {
 		g.notices.events = append(g.notices.events, e)
 	}
 }
 
-// add fills in an event where it lies, which is much quicker than copying it there.
-func (n *notices) add(kind EventKind, site int) *Event {
-	n.events = append(n.events, Event{})
-	e := &n.events[len(n.events)-1]
-	e.Kind, e.Site = kind, site
-	return e
-}
-
 func (g *Grid) notifyVM(kind EventKind, vm *VM) {
-	if !g.Heard.Has(kind) {
-		return
-	}
-	e := g.notices.add(kind, vm.Site())
-	e.VM = vm
-	if vm.seat.Host != none {
-		e.Host = &g.Hosts[vm.seat.Host]
+	if g.Heard>>kind&1 != 0 {
+		g.addNotice(kind, int(vm.site), vm, vm.seat.Host)
 	}
 }
 
-func (g *Grid) notifyHost(kind EventKind, h *Host) {
-	if g.Heard.Has(kind) {
-		g.notices.add(kind, h.Site()).Host = h
+// addNotice fills in an event where it lies, which is much quicker than copying it there.
+func (g *Grid) addNotice(kind EventKind, site int, vm *VM, host int32) {
+	g.notices.events = append(g.notices.events, Event{})
+	e := &g.notices.events[len(g.notices.events)-1]
+	e.Kind, e.Site, e.VM = kind, site, vm
+	if host != none {
+		e.Host = &g.Hosts[host]
+	}
+}
+
+// notifyFreed reports room at a site, on a host or none, if anyone hears of it or it may let a queued job start.
+func (g *Grid) notifyFreed(p *Pool, site int, host int32) {
+	if p.queue.Len() > 0 || g.Heard.Has(Freed) {
+		g.addNotice(Freed, site, nil, host)
 	}
 }
 

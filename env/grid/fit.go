@@ -150,8 +150,10 @@ func (p *Pool) Room() Resources {
 func (p *Pool) Holds(vm *VM, size Resources) bool { return p.holds(vm.job(), size) }
 
 func (p *Pool) holds(job *workload.Job, size Resources) bool {
+	d := job.Details()
+	anyHost := len(d.Tags) == 0 && d.Sites == nil && d.MinMIPS == 0
 	for _, k := range p.groups {
-		if k.limit.Covers(size) && k.suits(job) {
+		if k.limit.Covers(size) && (anyHost || k.meets(d)) {
 			return true
 		}
 	}

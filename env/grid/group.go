@@ -115,11 +115,9 @@ func (k *group) splits(size Resources) bool {
 }
 
 // suits reports whether the hardware and the site are what a job needs.
-func (k *group) suits(job *workload.Job) bool {
-	d := job.Detail
-	if d == nil {
-		return true
-	}
+func (k *group) suits(job *workload.Job) bool { return job.Detail == nil || k.meets(job.Detail) }
+
+func (k *group) meets(d *workload.Detail) bool {
 	for _, tag := range d.Tags {
 		if !slices.Contains(k.tags, tag) {
 			return false

@@ -168,7 +168,12 @@ func (g *Grid) mark(h *Host, m marks) {
 
 // reserve changes a reservation at a seat from one size to another.
 func (g *Grid) reserve(at numa.Seat, from, to Resources) {
-	h, gained := &g.Hosts[at.Host], g.Room.Change(at, from, to)
+	h, gained := &g.Hosts[at.Host], from.Minus(to)
+	if at.Nodes == 1 {
+		g.Room[at.First] = g.Room[at.First].Plus(gained)
+	} else {
+		gained = g.Room.Change(at, from, to)
+	}
 	s := &g.Sites[h.group.site]
 	h.free, s.Free = h.free.Plus(gained), s.Free.Plus(h.group.limited(gained))
 	g.mark(h, changed)
@@ -186,13 +191,14 @@ func (g *Grid) Refresh() {
 			g.pace(h)
 		}
 		g.book(h)
-		g.Pool(h.Site()).index(h)
+		p := g.Pool(h.Site())
+		p.index(h)
 		if h.marks&freed != 0 {
-			g.notifyHost(Freed, h)
+			g.notifyFreed(p, h.Site(), id)
 		}
 		if h.marks&(freed|woken) != 0 && h.Empty() && h.state == power.On {
 			h.since = g.Clock.Now
-			g.notifyHost(HostEmptied, h)
+			g.Notify(Event{Kind: HostEmptied, Site: h.Site(), Host: h})
 		}
 		h.marks = 0
 	}

@@ -11,8 +11,12 @@ import (
 // setState is the only way that a VM's state or site changes, which keeps the books in balance.
 func (g *Grid) setState(vm *VM, state workload.State, site int) {
 	if vm.parent == none && (site != vm.Site() || !state.Waiting() || !vm.state.Waiting()) {
-		g.count(vm, vm.state, vm.Site(), -1)
-		g.count(vm, state, site, +1)
+		if vm.state != workload.Gone {
+			g.count(vm, vm.state, vm.Site(), -1)
+		}
+		if state != workload.Gone {
+			g.count(vm, state, site, +1)
+		}
 	}
 	vm.state, vm.site = state, int16(site)
 	if state == workload.Gone {
@@ -60,7 +64,10 @@ func (g *Grid) Submit(job *workload.Job, site int, whole *VM) *VM {
 
 // Enqueue takes a VM from wherever it is to the back or the front of a site's queue. It keeps its work.
 func (g *Grid) Enqueue(vm *VM, site int, front bool) {
-	from := g.lift(vm)
+	from := vm.state
+	if from != workload.Pending {
+		g.lift(vm)
+	}
 	g.Pool(site).push(vm, front)
 	g.setState(vm, workload.Queued, site)
 	g.Sites[site].Queued = g.Sites[site].Queued.Plus(vm.reserved)
@@ -73,7 +80,8 @@ func (g *Grid) Enqueue(vm *VM, site int, front bool) {
 // Hold takes a VM from wherever it is into a state in which it has neither a host nor a place in a queue. It
 // keeps its work. Gone stops an idle VM.
 func (g *Grid) Hold(vm *VM, state workload.State, site int) {
-	from := g.lift(vm)
+	from := vm.state
+	g.lift(vm)
 	g.setState(vm, state, site)
 	if from != workload.Idle {
 		vm.hooked = true
@@ -81,12 +89,12 @@ func (g *Grid) Hold(vm *VM, state workload.State, site int) {
 	}
 }
 
-// lift takes a VM out of its queue or off its host, and returns the state that it was in.
-func (g *Grid) lift(vm *VM) workload.State {
+// lift takes a VM out of its queue or off its host.
+func (g *Grid) lift(vm *VM) {
 	switch {
 	case vm.state == workload.Queued:
 		g.leaveQueue(vm)
-		g.Notify(Event{Kind: Freed, Site: vm.Site()}) // those behind it may now start
+		g.notifyFreed(g.Pool(vm.Site()), vm.Site(), none) // those behind it may now start
 	case vm.state == workload.Idle:
 		g.mark(g.removeIdle(vm), freed)
 	case vm.resident:
@@ -98,7 +106,6 @@ func (g *Grid) lift(vm *VM) workload.State {
 		vm.epoch++
 		vm.reserved = g.want(vm)
 	}
-	return vm.state
 }
 
 func (g *Grid) leaveQueue(vm *VM) {

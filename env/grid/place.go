@@ -42,7 +42,10 @@ func (g *Grid) Assign(vm *VM, at numa.Seat) {
 func (g *Grid) Boot(vm *VM) { g.boot(vm, true) }
 
 func (g *Grid) boot(vm *VM, cold bool) {
-	ready := g.SetPower(&g.Hosts[vm.seat.Host], power.On)
+	ready := g.Clock.Now
+	if h := &g.Hosts[vm.seat.Host]; h.state != power.On {
+		ready = g.SetPower(h, power.On)
+	}
 	if cold {
 		ready += g.Setup.VMs.Boot
 	}
@@ -165,6 +168,12 @@ func (g *Grid) leaveHost(vm *VM) *Host {
 
 // carry adds what a resident uses and does to its host, or with sign -1 takes it off.
 func (g *Grid) carry(vm *VM, sign int64) {
+	if vm.state == workload.Busy || g.Setup.VMs.Overhead > 0 {
+		g.addLoad(vm, sign)
+	}
+}
+
+func (g *Grid) addLoad(vm *VM, sign int64) {
 	h := &g.Hosts[vm.seat.Host]
 	used, load := g.loadOf(vm)
 	h.demanded, h.load = h.demanded+sign*used, h.load+sign*load
@@ -172,12 +181,17 @@ func (g *Grid) carry(vm *VM, sign int64) {
 	if vm.state != workload.Busy {
 		return
 	}
-	h.busy, h.memory = h.busy+int32(sign), h.memory+sign*vm.Demand().Memory
-	if vm.followsSeries() {
-		h.series += sign * used
+	job := vm.job()
+	work, utility, memory := float64(used), float64(job.Utility), job.Demand.Memory
+	if job.Detail != nil {
+		work, utility = g.output(vm)
+		memory = vm.Demand().Memory
+		if vm.followsSeries() {
+			h.series += sign * used
+		}
 	}
+	h.busy, h.memory = h.busy+int32(sign), h.memory+sign*memory
 	if vm.pauses == 0 {
-		work, utility := g.output(vm)
 		h.work, h.utility = h.work+float64(sign)*work, h.utility+float64(sign)*utility
 	}
 }

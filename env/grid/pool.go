@@ -3,7 +3,6 @@ package grid
 import (
 	"iter"
 	"math"
-	"slices"
 
 	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/internal/numa"
@@ -153,7 +152,14 @@ func (p *Pool) PlaceInQueue(vm *VM) int {
 		return 0
 	}
 	// Tickets rise along the queue. Their differences do so even where the numbers wrap round.
-	place, _ := slices.BinarySearchFunc(ids, vm.ticket, func(id VMID, ticket int32) int { return int(p.grid.VM(id).ticket - ticket) })
+	place := 0
+	for end := len(ids); place < end; {
+		if middle := (place + end) >> 1; p.grid.VM(ids[middle]).ticket-vm.ticket < 0 {
+			place = middle + 1
+		} else {
+			end = middle
+		}
+	}
 	if place == len(ids) || ids[place] != vm.id {
 		return none
 	}

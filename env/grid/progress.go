@@ -82,7 +82,7 @@ func (g *Grid) RollBack(vm *VM, kept float64) {
 // time that the job would take on the fastest core, so a slow host adds nothing to either.
 func (g *Grid) output(vm *VM) (work, utility float64) {
 	job := vm.job()
-	if job.Detail == nil || vm.parent == none && job.Detail.Work == 0 {
+	if vm.parent == none && job.Detail.Work == 0 {
 		return float64(vm.used), vm.Utility()
 	}
 	share := float64(job.Length(g.Fastest, g.InMIPS)) / float64(max(g.RunTime(vm), 1))

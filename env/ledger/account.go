@@ -114,17 +114,57 @@ func (a *Account) Read() Reading {
 	return r
 }
 
-// settle must come before any change to a level.
+// settle brings the integrals up to now. It must come before any change to a level, once time has passed.
 func (a *Account) settle() {
-	if *a.now == a.since {
-		return
-	}
-	elapsed := power.Seconds(*a.now - a.since)
-	for l := range common {
-		a.sum[l] += float64(a.level[l] * elapsed)
-	}
-	for l := common; a.uncommon && l < levels; l++ {
-		a.sum[l] += float64(a.level[l] * elapsed)
+	elapsed, level, sum := power.Seconds(*a.now-a.since), &a.level, &a.sum
+	for l := 0; l < int(levels)-2 && (l < int(common) || a.uncommon); l += 3 { // three at a time, since this is the hottest loop of a run
+		sum[l] += float64(level[l] * elapsed)
+		sum[l+1] += float64(level[l+1] * elapsed)
+		sum[l+2] += float64(level[l+2] * elapsed)
 	}
 	a.since = *a.now
+}
+
+var _ = [1]int{}[common%3+levels%3] // settle needs multiples of three
+
+func (a *Account) shift(l Level, by float64) {
+	if *a.now != a.since {
+		a.settle()
+	}
+	a.level[l] += by
+	if l >= common {
+		a.uncommon = true
+	}
+}
+
+func (a *Account) charge(joules float64, wasted bool) {
+	a.meter.Charge(joules)
+	if wasted {
+		a.wasted.Charge(joules)
+	}
+}
+
+func (a *Account) book(was, is *Entry) {
+	a.meter.Shift(*a.now, is.Draw-was.Draw)
+	if is.Wasted != was.Wasted {
+		a.wasted.Shift(*a.now, is.Wasted-was.Wasted)
+	}
+	if *a.now != a.since {
+		a.settle()
+	}
+	if is.On != was.On {
+		a.level[HostsOn] += float64(is.On - was.On)
+		a.level[CPUOn] += float64(is.Capacity - was.Capacity)
+	}
+	a.level[CPUServed] += float64(is.Served - was.Served)
+	a.level[CPUDemanded] += float64(is.Demanded - was.Demanded)
+	a.level[CPUReserved] += float64(is.Reserved - was.Reserved)
+	a.level[MemoryHeld] += float64(is.Memory - was.Memory)
+	a.level[Work] += is.Work - was.Work
+	if is.Short != was.Short || is.Utility != was.Utility {
+		a.uncommon = true
+		a.level[HostsOverloaded] += float64(is.Overloaded - was.Overloaded)
+		a.level[CPUShort] += float64(is.Short - was.Short)
+		a.level[Utility] += is.Utility - was.Utility
+	}
 }

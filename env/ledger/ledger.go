@@ -82,20 +82,41 @@ func (l *Ledger) Grid() *Account { return &l.accounts[0] }
 // Site returns the account of a site.
 func (l *Ledger) Site(i int) *Account { return &l.accounts[min(i+1, len(l.accounts)-1)] }
 
-// of yields the accounts that what happens at a site goes into.
-func (l *Ledger) of(site int) func(func(*Account) bool) {
-	return func(yield func(*Account) bool) {
-		for i := 0; i < len(l.accounts) && yield(&l.accounts[i]) && i == 0; {
-			i = site + 1
-		}
-	}
-}
+// What happens at a site goes into the grid's account and, if there are several sites, into that site's.
 
 // Add adds to a count of a site and of the grid.
 func (l *Ledger) Add(site int, c Count, amount float64) {
-	for a := range l.of(site) {
-		a.count[c] += amount
+	l.accounts[0].count[c] += amount
+	if len(l.accounts) > 1 {
+		l.accounts[site+1].count[c] += amount
 	}
+}
+
+// Shift changes a level from now on.
+func (l *Ledger) Shift(site int, level Level, by float64) {
+	l.accounts[0].shift(level, by)
+	if len(l.accounts) > 1 {
+		l.accounts[site+1].shift(level, by)
+	}
+}
+
+// Correct adds to the integral of a level.
+func (l *Ledger) Correct(site int, level Level, by float64) {
+	l.accounts[0].sum[level] += by
+	if len(l.accounts) > 1 {
+		l.accounts[site+1].sum[level] += by
+	}
+}
+
+// Charge bills energy that a host of a type spends in an instant, which may be wasted.
+func (l *Ledger) Charge(site, hostType int, joules float64, wasted bool) {
+	l.Types[hostType].Charge(joules)
+	l.accounts[0].charge(joules, wasted)
+	if len(l.accounts) > 1 {
+		l.accounts[site+1].charge(joules, wasted)
+	}
+	l.Correct(site, CarbonRate, float64(joules*l.sites[site].rates.Carbon/power.JoulesPerKWh))
+	l.Correct(site, CostRate, float64(joules*l.sites[site].rates.Price/power.JoulesPerKWh))
 }
 
 // Tally is Add for something that befell a job, which does not count if the job is inherited.
@@ -103,35 +124,6 @@ func (l *Ledger) Tally(site int, arrival time.Duration, c Count, amount float64)
 	if arrival >= l.Since {
 		l.Add(site, c, amount)
 	}
-}
-
-// Shift changes a level from now on.
-func (l *Ledger) Shift(site int, level Level, by float64) {
-	for a := range l.of(site) {
-		a.settle()
-		a.level[level] += by
-		a.uncommon = a.uncommon || level >= common
-	}
-}
-
-// Correct adds to the integral of a level.
-func (l *Ledger) Correct(site int, level Level, by float64) {
-	for a := range l.of(site) {
-		a.sum[level] += by
-	}
-}
-
-// Charge bills energy that a host of a type spends in an instant.
-func (l *Ledger) Charge(site, hostType int, joules float64, wasted bool) {
-	l.Types[hostType].Charge(joules)
-	for a := range l.of(site) {
-		a.meter.Charge(joules)
-		if wasted {
-			a.wasted.Charge(joules)
-		}
-	}
-	l.Correct(site, CarbonRate, float64(joules*l.sites[site].rates.Carbon/power.JoulesPerKWh))
-	l.Correct(site, CostRate, float64(joules*l.sites[site].rates.Price/power.JoulesPerKWh))
 }
 
 // Entry is what one host adds to its accounts.
@@ -145,28 +137,12 @@ type Entry struct {
 
 // Book replaces a host's entry. It is the only way that power changes.
 func (l *Ledger) Book(site, hostType int, was, is *Entry) {
-	now, draw, t := *l.now, is.Draw-was.Draw, &l.Types[hostType]
-	t.Shift(now, draw)
+	t := &l.Types[hostType]
+	t.Shift(*l.now, is.Draw-was.Draw)
 	t.HostsOn += int(is.On - was.On)
-	for a := range l.of(site) {
-		a.meter.Shift(now, draw)
-		if is.Wasted != was.Wasted {
-			a.wasted.Shift(now, is.Wasted-was.Wasted)
-		}
-		a.settle()
-		a.level[HostsOn] += float64(is.On - was.On)
-		a.level[CPUOn] += float64(is.Capacity - was.Capacity)
-		a.level[CPUServed] += float64(is.Served - was.Served)
-		a.level[CPUDemanded] += float64(is.Demanded - was.Demanded)
-		a.level[CPUReserved] += float64(is.Reserved - was.Reserved)
-		a.level[MemoryHeld] += float64(is.Memory - was.Memory)
-		a.level[Work] += is.Work - was.Work
-		if is.Short != was.Short || is.Utility != was.Utility {
-			a.uncommon = true
-			a.level[HostsOverloaded] += float64(is.Overloaded - was.Overloaded)
-			a.level[CPUShort] += float64(is.Short - was.Short)
-			a.level[Utility] += is.Utility - was.Utility
-		}
+	l.accounts[0].book(was, is)
+	if len(l.accounts) > 1 {
+		l.accounts[site+1].book(was, is)
 	}
 	*was = *is
 	if l.sites[site].rates != (Rates{}) {

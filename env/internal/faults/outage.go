@@ -46,6 +46,7 @@ type Faults struct {
 	of      Parts
 	source  rand.PCG           // its own, so that what fails does not depend on what is decided
 	outages index.Table[int32] // that each host is in
+	repairs index.Table[int32] // outages that will end, by site
 	crashes index.Table[crash] // by VM
 
 	streak   int     // host failures since a job last arrived or completed
@@ -72,7 +73,8 @@ func New(of Parts, source rand.PCG) Faults {
 
 // CopyFrom makes f a copy of another grid's failures, for a copy of that grid.
 func (f *Faults) CopyFrom(from *Faults, of Parts) {
-	*f = Faults{of, from.source, append(f.outages[:0], from.outages...), append(f.crashes[:0], from.crashes...), from.streak, from.progress}
+	*f = Faults{of, from.source, append(f.outages[:0], from.outages...), append(f.repairs[:0], from.repairs...),
+		append(f.crashes[:0], from.crashes...), from.streak, from.progress}
 }
 
 // Audit checks that the hosts that have failed are those in an outage, and that they are empty.
@@ -130,13 +132,17 @@ func (f *Faults) Handle(e clock.Event) {
 			g.Notify(grid.Event{Kind: grid.Freed, Site: h.Site(), Host: h})
 		}
 	}
-	switch {
-	case e.Kind() == outageEnds && hazard != nil:
-		f.plan(hazard, e.Key)
+	switch repairs := f.repairs.At(hosts[0].Site()); {
 	case e.Kind() == outageEnds:
+		*repairs--
+		if hazard != nil {
+			f.plan(hazard, e.Key)
+		}
 	case hazard != nil:
+		*repairs++
 		g.Clock.Schedule(g.Clock.Now+units.Seconds(rand.New(&f.source).ExpFloat64()*hazard.Repair.Seconds()), outageEnds, e.Key)
 	case listed.For != workload.Forever:
+		*repairs++
 		g.Clock.Schedule(listed.At+listed.For, outageEnds, e.Key)
 	}
 }
@@ -178,15 +184,13 @@ func (f *Faults) Futile() error {
 
 // Repairing reports whether a pool, or any if p is nil, has an outage that will end.
 func (f *Faults) Repairing(p *grid.Pool) bool {
-	if len(f.outages) == 0 {
-		return false
-	}
-	for e := range f.of.Grid.Clock.Events {
-		if e.Kind() == outageEnds {
-			if hosts, _, _ := f.outage(e.Key); p == nil || f.of.Grid.Pool(hosts[0].Site()) == p {
-				return true
-			}
+	for site, repairs := range f.repairs {
+		if repairs > 0 && (p == nil || f.of.Grid.Pool(site) == p) {
+			return true
 		}
 	}
 	return false
 }
+
+// Imagine follows grid.Grid.Imagine, after which no outage ends.
+func (f *Faults) Imagine() { clear(f.repairs) }

@@ -82,7 +82,9 @@ func (r *Capacity) Set(candidate int, key Key, on bool) {
 		in, out = out, in
 	}
 	setLeaf(in, candidate, key)
-	setLeaf(out, candidate, 0)
+	if out[len(out)/2+candidate] != 0 {
+		setLeaf(out, candidate, 0)
+	}
 }
 
 func setLeaf(tree []Key, leaf int, key Key) {

@@ -24,7 +24,10 @@ type Report struct {
 
 func (n *Network) report(site int, r *Report) {
 	s, a := &n.g.Sites[site], n.g.Ledger.Site(site)
-	r.At, r.Capacity, r.Free, r.Room, r.Queued = n.g.Clock.Now, s.Capacity, s.Free, n.g.Pool(site).Room(), s.Queued
+	r.Room = n.g.Pool(site).Room()
+	r.At, r.Capacity = n.g.Clock.Now, s.Capacity
+	r.Free = s.Free
+	r.Queued = s.Queued
 	r.Waiting, r.Running, r.HostsOn = int(a.Level(ledger.JobsWaiting)), int(a.Level(ledger.JobsRunning)), int(a.Level(ledger.HostsOn))
 	r.Watts, r.MeanRun = a.Watts(), 0
 	if s.Completed > 0 {

@@ -12,9 +12,10 @@ import (
 // anything. The senior gang in its queue goes first and, unless a repair is under way there, takes room from
 // junior gangs or is packed anew. Call it when all that could be placed has been.
 func (w *Workflow) BreakDeadlock(repairing func(*grid.Pool) bool) bool {
-	if len(w.apps) == 0 {
-		return false
-	}
+	return len(w.apps) > 0 && w.breakAny(repairing)
+}
+
+func (w *Workflow) breakAny(repairing func(*grid.Pool) bool) bool {
 	for site := range w.g.Touched.All() {
 		p := w.g.Pool(site)
 		if p.QueueLen() == 0 {

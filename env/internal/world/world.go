@@ -57,6 +57,7 @@ func (w *World) CopyFrom(from *World) {
 func (w *World) Imagine(remaining func(grid.VMID) time.Duration) {
 	w.Grid.Imagine(remaining)
 	w.Signals.freeze()
+	w.Faults.Imagine()
 	w.Workflow.Imagine()
 }
 
@@ -138,7 +139,9 @@ func (h hooks) Changed(vm *grid.VM, from workload.State) {
 	} else if from == workload.Booting && vm.State() == workload.Busy {
 		h.Faults.Started(vm)
 	}
-	h.Workflow.Changed(vm)
+	if _, isPart := vm.Parent(); isPart {
+		h.Workflow.Changed(vm)
+	}
 }
 
 func (h hooks) Leaving(vm *grid.VM) { h.Migration.Leaving(vm) }
