@@ -34,6 +34,9 @@ func Curve(path string) (curve power.Curve, err error) {
 	readings := copiedReadings(text)
 	if len(readings) == 0 {
 		readings = listedReadings(text)
+		if len(readings) > 0 && areLoads(readings) {
+			return curve, fmt.Errorf("%s: these figures are the loads; add a column with the watts at each", path)
+		}
 		if len(readings) > 0 && readings[0].watts > readings[len(readings)-1].watts {
 			return curve, fmt.Errorf("%s: the watts fall; list them from 0 to 100%% load, or add a column of loads", path)
 		}
@@ -117,6 +120,11 @@ func listedReadings(text []byte) (readings []reading) {
 		}
 	}
 	return nil
+}
+
+// areLoads reports whether listed figures are 0, 10, ... 100 or 0, 0.1, ... 1, as in a table that has lost its watts.
+func areLoads(readings []reading) bool {
+	return !slices.ContainsFunc(readings, func(r reading) bool { return r.watts != r.load && r.watts != r.load/100 })
 }
 
 // isAmbiguous matches a number whose comma may be a decimal mark or a thousands separator.

@@ -47,14 +47,16 @@ func TestCurveSpellings(t *testing.T) {
 
 func TestBadCurvesNameTheCause(t *testing.T) {
 	for content, want := range map[string]string{
-		strings.Replace(plainCurve, "30,1030.5\n", "", 1): "no row for 30% load",
-		plainCurve + "35,1\n":                             "s.csv:12: the load 35 is not one of",
-		plainCurve + "100,1\n":                            "s.csv:12: line 1 has the same load",
-		strings.Replace(plainCurve, ",1030", ",-1", 1):    "s.csv:8: -1.5 W is not from 0",
-		"11 10 9 8 7 6 5 4 3 2 1":                         "the watts fall",
-		"1 2 3 4 5 6 7 8 9 10":                            "or the 11 figures alone",
-		"kW\n1 2 3 4 5 6 7 8 9 10 11":                     "or the 11 figures alone",
-		"x,y\n" + plainCurve:                              "needs the columns load and watts",
+		strings.Replace(plainCurve, "30,1030.5\n", "", 1):                     "no row for 30% load",
+		plainCurve + "35,1\n":                                                 "s.csv:12: the load 35 is not one of",
+		plainCurve + "100,1\n":                                                "s.csv:12: line 1 has the same load",
+		strings.Replace(plainCurve, ",1030", ",-1", 1):                        "s.csv:8: -1.5 W is not from 0",
+		"load,watts\n0,\n10,\n20,\n30,\n40,\n50,\n60,\n70,\n80,\n90,\n100,\n": "are the loads",
+		"load\n0\n.1\n.2\n.3\n.4\n.5\n.6\n.7\n.8\n.9\n1\n":                    "are the loads",
+		"11 10 9 8 7 6 5 4 3 2 1":                                             "the watts fall",
+		"1 2 3 4 5 6 7 8 9 10":                                                "or the 11 figures alone",
+		"kW\n1 2 3 4 5 6 7 8 9 10 11":                                         "or the 11 figures alone",
+		"x,y\n" + plainCurve:                                                  "needs the columns load and watts",
 	} {
 		if _, err := Curve(testdata.File(t, "s.csv", content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want one with %q", err, want)
