@@ -45,6 +45,7 @@ type batsimProfile struct {
 	Delay  *float64
 	Seq    []string
 	Repeat *float64
+	Nb     *float64 // what Repeat was called until 2018
 
 	seconds float64
 	summed  bool // seconds is known
@@ -114,7 +115,7 @@ func delayOf(profiles map[string]*batsimProfile, name string, depth int) (float6
 			if err != nil {
 				return 0, err
 			}
-			p.seconds += seconds * *cmp.Or(p.Repeat, new(1.0))
+			p.seconds += seconds * *cmp.Or(p.Repeat, p.Nb, new(1.0))
 		}
 	default:
 		return 0, fmt.Errorf("profile %.40q of type %.40q has no delay: its run time depends on Batsim's platform", name, p.Type)

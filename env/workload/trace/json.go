@@ -20,7 +20,10 @@ func (b *builder) openJSON(path string, f *format) (*table.Table, *format, error
 		return nil, nil, err
 	}
 	if f == nil {
-		f = map[bool]*format{true: philly, false: batsim}[bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))]
+		f = batsim
+		if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
+			f = philly
+		}
 	}
 	if f.fromJSON == nil {
 		return nil, nil, fmt.Errorf("%s: this is JSON, and the %s format is not", path, f.name)

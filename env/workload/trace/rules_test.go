@@ -91,9 +91,10 @@ var readings = map[string]struct {
 	"Helios": {content: "job_id,gpu_num,cpu_num,node_num,state,submit_time,duration\n1,8,24,2,FAILED,0,30\n2,8,24,1,CANCELLED,0,0\n", want: []workload.Job{job(1, 0, 30, 24, 0)}},
 	"Materna": {content: "Timestamp;CPU cores;CPU capacity provisioned [MHZ];CPU usage [MHZ];CPU usage [%];Memory capacity provisioned [KB]\n" +
 		"04.01.2016 00:00:00;2;0;900;12,50;1024\n04.01.2016 00:05:00;2;0;90;1,25;1024\n", want: []workload.Job{using(job(0, 0, 600, 2, 1<<20), step(0, 250), step(300, 25))}},
-	"Batsim":         {content: batsimWorkload, want: []workload.Job{job(1, 0.5, 60, 2, 0), job(2, 3, 7, 4, 0)}},
-	"Philly's log":   {content: phillyLog, want: []workload.Job{job(0, 0, 90, 2, 0)}},
-	"Philly's table": {content: "timestamp,duration,num_gpus,gpu_time\n2017-10-01 01:00:00,5.0,4,20.0\n", want: []workload.Job{job(0, 0, 5, 4, 0)}},
+	"Batsim":               {content: batsimWorkload, want: []workload.Job{job(1, 0.5, 60, 2, 0), job(2, 3, 7, 4, 0)}},
+	"Batsim's old repeats": {content: strings.Replace(batsimWorkload, "repeat", "nb", 1), want: []workload.Job{job(1, 0.5, 60, 2, 0), job(2, 3, 7, 4, 0)}},
+	"Philly's log":         {content: phillyLog, want: []workload.Job{job(0, 0, 90, 2, 0)}},
+	"Philly's table":       {content: "timestamp,duration,num_gpus,gpu_time\n2017-10-01 01:00:00,5.0,4,20.0\n", want: []workload.Job{job(0, 0, 5, 4, 0)}},
 }
 
 func TestFilesGiveTheirJobs(t *testing.T) {

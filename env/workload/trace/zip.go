@@ -53,7 +53,7 @@ func (b *builder) readZip(archive, member string) error {
 	}
 	folder, err := os.MkdirTemp("", "joulegym-zip-")
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: no temporary folder to unpack it in (%w); unzip it first", archive, err)
 	}
 	defer os.RemoveAll(folder) //nolint:errcheck // the system clears what is left
 	target := folder
