@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 
@@ -15,8 +16,16 @@ import (
 const mostTrainings = 60
 
 // learningFigure draws a line for each training. Policies that were also run keep their colours.
-func learningFigure(dir string, policies []string) ([]figure, error) {
-	points, err := results.ReadTable[results.CurvePoint](filepath.Join(dir, results.LearningFile))
+func learningFigure(dir string, m results.Manifest, policies []string) ([]figure, error) {
+	name := results.LearningFile
+	if m.Files != nil { // that name may be taken by a file which is no part of these results
+		i := slices.IndexFunc(m.Files, func(name string) bool { return strings.HasPrefix(name, "learning") })
+		if i < 0 {
+			return nil, nil
+		}
+		name = m.Files[i]
+	}
+	points, err := results.ReadTable[results.CurvePoint](filepath.Join(dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

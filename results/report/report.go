@@ -51,7 +51,7 @@ func WriteComparison(dir string, o Options) (*stats.Comparison, error) {
 			return nil, err
 		}
 	}
-	figures, err := figuresOf(dir, c)
+	figures, err := figuresOf(dir, manifest, c)
 	if err != nil {
 		return nil, err
 	}
@@ -80,14 +80,14 @@ func onlyTraining(dir string) bool {
 	return has(results.LearningFile) && !has(results.RunsFile)
 }
 
-func figuresOf(dir string, c *stats.Comparison) ([]figure, error) {
+func figuresOf(dir string, m results.Manifest, c *stats.Comparison) ([]figure, error) {
 	if c == nil {
-		return learningFigure(dir, nil)
+		return learningFigure(dir, m, nil)
 	}
 	h := newHistory(c)
 	overTime, err1 := h.overTime(dir)
 	byHostType, err2 := h.byHostType(dir)
-	learning, err3 := learningFigure(dir, c.Policies)
+	learning, err3 := learningFigure(dir, m, c.Policies)
 	return slices.Concat(sweepFigures(c), rankingFigure(c), paretoFigure(c), overTime, byHostType, learning), cmp.Or(err1, err2, err3)
 }
 

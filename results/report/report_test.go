@@ -241,6 +241,20 @@ func TestAModelsFolder(t *testing.T) {
 	wantFigures(t, dir, "learning")
 }
 
+func TestAnotherFileOfLearningIsNotDrawn(t *testing.T) {
+	for _, want := range [][]string{nil, {"learning"}} {
+		dir := t.TempDir()
+		check(t, os.WriteFile(filepath.Join(dir, results.LearningFile), []byte("a user's"), 0o666))
+		f := must(results.Create(dir, true))
+		if want != nil {
+			check(t, results.WriteTable(f.Path(results.LearningFile), []results.CurvePoint{{Policy: "a", ValidationReward: new(-5.0)}}))
+		}
+		check(t, f.Finish([]results.Run{{Policy: "a"}}, results.Manifest{}))
+		check(t, Write(dir, Options{}))
+		wantFigures(t, dir, want...)
+	}
+}
+
 func TestParetoFront(t *testing.T) {
 	at := func(name string, service, cost float64) tradeOff {
 		return tradeOff{key{label: name}, stats.Estimate{Mean: service}, stats.Estimate{Mean: cost}}
