@@ -78,6 +78,7 @@ var powerColumns = []string{
 	"level", "level_slowdown", "level_slowdown_by_load", "level_saved_watts",
 }
 
+// These are where each kind of candidate's columns begin.
 const vmColumns, hostColumns, wakeColumns, stopColumns, levelColumns = 0, 9, 17, 23, 27
 
 func powerRow(o *Observation, candidate int, row []float32) {
@@ -142,7 +143,7 @@ var stays = func() (stays [len(powering.Timeouts)]float32) {
 	return stays
 }()
 
-// logScale is scaled for one typical value, whose logarithm it holds.
+// logScale does what scaled does for one fixed typical value, and saves working out that value's logarithm again.
 type logScale float64
 
 var upTo3, upTo10 = logScale(math.Log1p(3)), logScale(math.Log1p(10))

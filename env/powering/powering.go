@@ -33,8 +33,8 @@ type State struct {
 	levels int           // levels of any host, its full speed included; 0 if none has others
 
 	stops      queue.Queue[subject] // idle VMs and empty hosts to ask about
-	reviews    queue.Queue[int]     // sites, likewise
-	loaded     queue.Queue[int]     // hosts whose load has changed, likewise
+	reviews    queue.Queue[int]     // sites whose review is due
+	loaded     queue.Queue[int]     // hosts whose load has changed since their level was set
 	changed    int                  // hosts woken or stopped in the review under way
 	nextReview time.Duration
 
@@ -64,7 +64,7 @@ func (s *State) Start(g *grid.Grid, idle setup.Idle, review time.Duration) {
 	s.Question.state = s
 	for site := range g.Sites {
 		if site == 0 || !g.Setup.OnePool {
-			s.pools = append(s.pools, poolState{empty: index.NewSet(len(g.Hosts)), began: g.Clock.Now, rated: g.Clock.Now})
+			s.pools = append(s.pools, poolState{empty: index.NewSet(len(g.Hosts)), began: g.Clock.Now, lastArrival: g.Clock.Now})
 		}
 		p := s.pool(site)
 		p.groups = append(p.groups, g.Sites[site].Groups...)

@@ -56,7 +56,8 @@ func Candidates(s *setup.Grid, onePool bool) int {
 	return firstWake + groups + levels + 1
 }
 
-// shape returns the most groups of any pool, and the most levels of any host: none, or else its full speed too.
+// shape returns the most groups of any pool, and the most levels of any host. Full speed counts as a level only
+// where a host has others.
 func shape(s *setup.Grid, onePool bool) (groups, levels int) {
 	for _, site := range s.Sites {
 		if onePool {
@@ -94,7 +95,7 @@ func (q *Question) Host() *grid.Host { return &q.state.g.Hosts[q.host] }
 // Candidates returns how many there are, the pass included.
 func (q *Question) Candidates() int { return firstWake + q.state.groups + q.state.levels + 1 }
 
-// Stop returns the candidate that stops the idle VM or an empty host, a host to its usual Rest, after about so
+// Stop returns the candidate that stops the idle VM, or sends an empty host to its usual Rest, after about so
 // long. An action's Wait gives the exact time.
 func (q *Question) Stop(after time.Duration) (candidate int) {
 	for candidate+1 < len(Timeouts) && after > (Timeouts[candidate]+Timeouts[candidate+1])/2 {
@@ -130,7 +131,8 @@ func (q *Question) Allowed(candidate int) bool {
 func (q *Question) Choice(candidate int) Choice {
 	s, h := q.state, q.Host()
 	switch group, level := candidate-firstWake, candidate-firstWake-s.groups; {
-	case candidate < 0:
+	case candidate < 0 || candidate >= q.Candidates():
+		return Choice{}
 	case group < 0:
 		return q.stop(Timeouts[candidate%firstSleep], []power.State{power.Off, power.Asleep}[candidate/firstSleep])
 	case level < 0:
@@ -141,7 +143,7 @@ func (q *Question) Choice(candidate int) Choice {
 		if q.Topic == Level && level <= len(s.g.GroupOf(h).Power.Levels) {
 			return Choice{Do: SetLevel, Host: h, Level: level}
 		}
-	case level > s.levels:
+	// What is left is the pass.
 	case q.Topic == IdleVM && s.idle.VMAfter != workload.Forever:
 		return Choice{Do: Stop, Host: h, After: s.idle.VMAfter}
 	case q.Topic == EmptyHost && s.idle.HostAfter != workload.Forever:
@@ -151,16 +153,21 @@ func (q *Question) Choice(candidate int) Choice {
 }
 
 func (q *Question) stop(after time.Duration, rest power.State) Choice {
-	h := q.Host()
-	if q.Topic == Review && q.empty >= 0 {
-		h = &q.state.g.Hosts[q.empty]
-	}
-	switch {
-	case q.Topic == IdleVM && rest == power.Off,
-		(q.Topic == EmptyHost || q.Topic == Review && q.empty >= 0 && after == 0) && q.state.idle.MayRest(q.state.g.GroupOf(h), rest):
+	h := q.hostToStop()
+	stopsVM := q.Topic == IdleVM && rest == power.Off
+	stopsHost := q.Topic == EmptyHost || q.Topic == Review && q.empty >= 0 && after == 0
+	if stopsVM || stopsHost && q.state.idle.MayRest(q.state.g.GroupOf(h), rest) {
 		return Choice{Do: Stop, Host: h, After: after, Rest: rest}
 	}
 	return Choice{}
+}
+
+// hostToStop returns the empty host that a review would stop, if there is one, and otherwise Host.
+func (q *Question) hostToStop() *grid.Host {
+	if q.Topic == Review && q.empty >= 0 {
+		return &q.state.g.Hosts[q.empty]
+	}
+	return q.Host()
 }
 
 // review makes q the review of a site's pool, and reports whether there is anything to choose.
@@ -180,14 +187,14 @@ func (q *Question) review(site int) bool {
 	return found || q.empty >= 0
 }
 
-// Rest returns the state in which the host usually rests: that of the scenario's rule, if it may.
+// Rest returns the state in which the host usually rests: that of the scenario's rule if it may, and else the other.
 func (q *Question) Rest() power.State {
-	idle, h := q.state.idle, q.Host()
-	if q.Topic == Review && q.empty >= 0 {
-		h = &q.state.g.Hosts[q.empty]
-	}
-	if idle.MayRest(q.state.g.GroupOf(h), idle.Rest) {
+	idle := q.state.idle
+	switch {
+	case idle.MayRest(q.state.g.GroupOf(q.hostToStop()), idle.Rest):
 		return idle.Rest
+	case idle.Rest == power.Off:
+		return power.Asleep
 	}
-	return power.Off + power.Asleep - idle.Rest
+	return power.Off
 }

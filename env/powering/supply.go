@@ -33,24 +33,24 @@ func supplyOf(h *grid.Host) (s Supply) {
 	return s
 }
 
-// The memories of the two rates of arrival.
-var memories = [2]time.Duration{90 * time.Second, 10 * time.Minute}
+// fadeTimes are the time constants of the recent and the usual rate of arrival.
+var fadeTimes = [2]time.Duration{90 * time.Second, 10 * time.Minute}
 
 type poolState struct {
 	Supply
 	groups []int     // the first host of each; never changed
 	empty  index.Set // the hosts that are on and have no VM
 
-	arrived      [2]float64 // hosts' worth of jobs, the older ones faded by each memory
-	began, rated time.Duration
+	arrived            [2]float64 // hosts' worth of jobs, the older ones faded by each of fadeTimes
+	began, lastArrival time.Duration
 }
 
 func (p *poolState) faded(now time.Duration, i int) float64 {
-	return p.arrived[i] * math.Exp(float64(p.rated-now)/float64(memories[i]))
+	return p.arrived[i] * math.Exp(float64(p.lastArrival-now)/float64(fadeTimes[i]))
 }
 
 func (p *poolState) arrive(now time.Duration, size float64) {
-	p.arrived, p.rated = [2]float64{p.faded(now, 0) + size, p.faded(now, 1) + size}, now
+	p.arrived, p.lastArrival = [2]float64{p.faded(now, 0) + size, p.faded(now, 1) + size}, now
 }
 
 // survey brings up to date what is known of a site's pool, from the hosts that have changed.
@@ -59,7 +59,9 @@ func (s *State) survey(site int) *poolState {
 	s.draft.Begin(s.g.Pool(site))
 	for h := range s.draft.Changed() {
 		own, is := &s.hosts[h.ID()], supplyOf(h)
-		p.Hosts, p.Empty, p.room = p.Hosts+is.Hosts-own.counted.Hosts, p.Empty+is.Empty-own.counted.Empty, p.room+is.room-own.counted.room
+		p.Hosts += is.Hosts - own.counted.Hosts
+		p.Empty += is.Empty - own.counted.Empty
+		p.room += is.room - own.counted.room
 		own.counted = is
 		if isEmpty(h) {
 			p.empty.Add(h.ID())
@@ -81,7 +83,7 @@ func (q *Question) Supply() Supply { return q.state.survey(q.Host().Site()).Supp
 func (q *Question) Demand() (recent, usual float64) {
 	p, now := q.state.pool(q.Host().Site()), q.state.g.Clock.Now
 	rate := func(i int) float64 { // over the time that there has been, where that is shorter
-		return p.faded(now, i) / min(max(now-p.began, memories[0]), memories[i]).Seconds()
+		return p.faded(now, i) / min(max(now-p.began, fadeTimes[0]), fadeTimes[i]).Seconds()
 	}
 	return rate(0), rate(1)
 }

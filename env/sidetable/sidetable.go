@@ -5,18 +5,14 @@ package sidetable
 import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/index"
 )
 
 // ByID has a record for each number from 0, which is zero at first.
 type ByID[T any] []T
 
 // At returns a record. It may move when a higher number is asked for.
-func (t *ByID[T]) At(id int) *T {
-	if id >= len(*t) {
-		*t = append(*t, make([]T, id+1-len(*t))...)
-	}
-	return &(*t)[id]
-}
+func (t *ByID[T]) At(id int) *T { return (*index.Table[T])(t).At(id) }
 
 // ByVM has a record for each VM. It is zero again once the VM has crashed, or its ID has gone to another.
 type ByVM[T any] []owned[T]

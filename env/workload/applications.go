@@ -115,7 +115,8 @@ func (a *Application) replicas(name string) (first, count int, err error) {
 		if p.Name == name {
 			return first, p.Replicas, nil
 		}
-		if first += p.Replicas; p.Name != "" {
+		first += p.Replicas
+		if p.Name != "" {
 			names = append(names, p.Name)
 		}
 	}

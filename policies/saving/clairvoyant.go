@@ -20,7 +20,7 @@ import (
 // their hosts are about to be.
 type Clairvoyant struct {
 	Spare `yaml:",inline"`
-	// Exponent is that of the function. Near 0 only keeping a host on for longer counts; near 1, only the room taken.
+	// Exponent is the power to which a host's fill is raised. Near 0 only keeping a host on for longer counts; near 1, only the room taken.
 	Exponent float64 `yaml:"exponent" above:"0" max:"1"`
 }
 
@@ -40,6 +40,7 @@ func (Clairvoyant) Suits(c *env.Config) error {
 	return nil
 }
 
+// secondsLeft returns how long a VM's job has yet to run.
 func secondsLeft(o *env.Observation, vm *env.VM) float64 {
 	const horizon = 30 * 24 * time.Hour // later ends are all alike
 	left, _ := o.Lifetime(vm)
@@ -56,7 +57,8 @@ func (c Clairvoyant) Act(o *env.Observation) env.Action {
 		return env.Action{Candidate: c.place(o)}
 	}
 	if q := o.Power(); q.Topic == powering.IdleVM {
-		return c.keep(o, overTime(o, q.Host(), soon, func(held grid.Resources) float64 { return held.ShareOf(q.Host().Limit()) })/soon)
+		fill := func(held grid.Resources) float64 { return held.ShareOf(q.Host().Limit()) }
+		return c.keep(o, overTime(o, q.Host(), soon, fill)/soon)
 	}
 	return c.Spare.Act(o)
 }

@@ -34,6 +34,7 @@ func (s Spare) Act(o *env.Observation) env.Action {
 		return s.keep(o, busy)
 	}
 	_, usual := q.Demand()
+	// The surplus is counted in hosts. One is stopped or woken only where that brings it nearer to zero.
 	surplus := q.Supply().Room() - s.Margin*usual*powering.WakeTime(q.Host(), q.Rest()).Seconds()
 	if surplus >= 0.5 && o.Allowed(q.Stop(0)) {
 		return stopAfter(o, 0)

@@ -44,7 +44,7 @@ func stopAfter(o *env.Observation, d time.Duration) env.Action {
 // nearest to a share of the way from its slowest to its fastest, which may rise with its load.
 type Governor struct {
 	Up          float64 `yaml:"up" min:"0" max:"1"`
-	base, slope float64
+	base, slope float64 // That share is base + slope × load.
 }
 
 // Performance always runs at full speed.

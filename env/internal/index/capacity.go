@@ -124,7 +124,8 @@ func nextLeaf(tree []Key, from int, need Key) int {
 	for {
 		switch {
 		case !tree[i].covers(need):
-			if i++; i&(i-1) == 0 {
+			i++
+			if i&(i-1) == 0 {
 				return none
 			}
 			i >>= bits.TrailingZeros(uint(i))

@@ -120,7 +120,8 @@ func (f *Treaps) insert(t, x int32) int32 {
 		return f.mend(x)
 	}
 	it := &f.items[t]
-	if it.most = it.most.max(f.items[x].room); f.before(x, t) {
+	it.most = it.most.max(f.items[x].room)
+	if f.before(x, t) {
 		it.left = f.insert(it.left, x)
 	} else {
 		it.right = f.insert(it.right, x)
