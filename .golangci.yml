@@ -63,7 +63,8 @@ linters:
         policies:
           files: ["**/policies/**"]
           list-mode: lax
-          allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env, github.com/joulegym/joulegym/policies]
+          allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env, github.com/joulegym/joulegym/policies,
+            github.com/joulegym/joulegym/agents] # the registry holds the built-in agents too
           deny: *ours
         agents:
           files: ["**/agents/**"]

@@ -1,8 +1,8 @@
 package policies
 
 import (
-	"github.com/joulegym/joulegym/agents"          //nolint:depguard // the registry lists the agents too
-	"github.com/joulegym/joulegym/agents/recovery" //nolint:depguard // the registry lists the agents too
+	"github.com/joulegym/joulegym/agents"
+	"github.com/joulegym/joulegym/agents/recovery"
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/policies/broker"
