@@ -85,6 +85,9 @@ func (t *Table) nextText() bool {
 		if !closed {
 			t.cells, closed = split(line, x.separator, t.cells[:0])
 		}
+		if !closed && x.separator == '|' && bytes.Count(line, []byte{'|'}) >= t.Width-1 {
+			t.cells, closed = bytes.Split(line, []byte{'|'}), true // sacct quotes nothing, so the quote is part of a name
+		}
 		if isComment(line, x.separator) {
 			if x.separator != spaces && len(t.cells) == t.Width && hasNumber(t.cells) {
 				t.err = t.RowError(t.line, "could be a row or a comment", "this could be a row or a comment: delete the line, or the %c that starts it", trim(line)[0])

@@ -34,6 +34,8 @@ func TestSacctAsSitesDumpIt(t *testing.T) {
 			[]workload.Job{job(0, 0, 60, 2, 0), job(1, 70, 120, 2, 0)}},
 		"dumps that overlap": {"JobID|Submit|Start|Elapsed|NCPUS|State\n8|0|1|00:01:00|2|RUNNING\n9|3|3|00:00:00|1|FAILED\n8|0|1|00:02:00|2|COMPLETED\n",
 			[]workload.Job{job(8, 0, 120, 2, 0), job(9, 3, 0.001, 1, 0)}},
+		"names with a quote": {"JobID|JobName|Submit|Elapsed|NCPUS\n1|\"a|0|00:01:00|1\n2|b|0|00:01:00|2\n3|c\"|0|00:01:00|3\n",
+			[]workload.Job{job(1, 0, 60, 1, 0), job(2, 0, 60, 2, 0), job(3, 0, 60, 3, 0)}},
 		"two clusters":                           {"Cluster|JobID|Submit|Start|Elapsed|NCPUS\na|8|0|0|00:01:00|2\nb|8|0|0|00:01:00|4\n", []workload.Job{job(0, 0, 60, 2, 0), job(1, 0, 60, 4, 0)}},
 		"cancelled while pending, with no state": {"JobID|Submit|Start|End|NCPUS\n1|0|50|50|999\n2|0|50|60|1\n", []workload.Job{job(2, 0, 10, 1, 0)}},
 	} {
