@@ -82,7 +82,7 @@ func (e *Env) chargeShortening() {
 		}
 		if l.Site(site).Watts() > 0 {
 			l.Use(site, 0, 0)
-			l.Add(site, ledger.BehindS, joules/(2*peak))
+			l.Add(site, ledger.BehindS, joules/(2*peak)) // as host time at its default price
 		}
 	}
 }
@@ -112,6 +112,7 @@ func (e *Env) overhead(vm *VM, h *Host) time.Duration {
 			linger = 0 // it is on anyway
 		}
 	}
+	// A served job pays for its delay three times: in energy, in waiting, and in being behind when time runs out.
 	return max(time.Hour, linger+3*e.delay(h))
 }
 

@@ -9,7 +9,7 @@ type Summary struct {
 	TrueLifetimes bool    `parquet:"true_lifetimes" json:"true_lifetimes"` // policies were shown the future
 
 	EnergyKWh           float64  `parquet:"energy_kwh" json:"energy_kwh"`
-	EnergyBoundKWh      float64  `parquet:"energy_bound_kwh" json:"energy_bound_kwh"`   // the least with which any policy could do the same work
+	EnergyBoundKWh      float64  `parquet:"energy_bound_kwh" json:"energy_bound_kwh"`   // the least with which the same work could be done in the same time
 	EnergyWastedKWh     *float64 `parquet:"energy_wasted_kwh" json:"energy_wasted_kwh"` // by hosts that were idle, waking or stopping
 	CarbonKg            *float64 `parquet:"carbon_kg" json:"carbon_kg"`
 	Cost                *float64 `parquet:"cost" json:"cost"` // in the price series' currency

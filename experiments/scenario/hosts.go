@@ -55,6 +55,9 @@ func (l *Level) Check() error {
 	if n := len(l.Watts); n != 2 && n != len(power.Curve{}) || slices.Min(l.Watts) < 0 || slices.Max(l.Watts) > 1e6 {
 		return errors.New("give a level's watts as [idle, busy], or as 11 figures for 0, 10, ... 100% load, each from 0 to 1e6")
 	}
+	if l.Watts[0] > l.Watts[len(l.Watts)-1] {
+		return errors.New("a level's watts go from idle to busy, and these are less when busy")
+	}
 	return nil
 }
 

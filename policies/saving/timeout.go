@@ -43,15 +43,15 @@ func stopAfter(o *env.Observation, d time.Duration) env.Action {
 // the scenario's rule. A host whose load is above Up runs at full speed. Any other takes the level whose speed is
 // nearest to a share of the way from its slowest to its fastest, which may rise with its load.
 type Governor struct {
-	Up          float64 `yaml:"up" min:"0" max:"1"`
-	base, slope float64 // That share is base + slope × load.
+	Up          units.Ratio `yaml:"up" min:"0" max:"1"`
+	base, slope float64     // That share is base + slope × load.
 }
 
 // Performance always runs at full speed.
 func Performance() Governor { return Governor{base: 1} }
 
 // Powersave always runs at the slowest level.
-func Powersave() Governor { return Governor{Up: math.Inf(1)} }
+func Powersave() Governor { return Governor{Up: units.Ratio(math.Inf(1))} }
 
 // OnDemand runs at a speed in proportion to the load, as od_update does in Linux's cpufreq_ondemand.c.
 func OnDemand() Governor { return Governor{Up: 0.8, slope: 1} }
@@ -80,7 +80,7 @@ func (g Governor) Act(o *env.Observation) env.Action {
 	load, model, best := q.Host().Load(), &q.Host().Group().Power, 0
 	slowest := model.Levels[len(model.Levels)-1].Speed
 	wanted := slowest + (g.base+g.slope*load)*(1-slowest)
-	for i := 1; load <= g.Up && i <= len(model.Levels); i++ {
+	for i := 1; load <= float64(g.Up) && i <= len(model.Levels); i++ {
 		if math.Abs(model.Level(i).Speed-wanted) < math.Abs(model.Level(best).Speed-wanted) {
 			best = i
 		}
