@@ -13,7 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-const policyUsage = "`P`: a name, name:key=value,..., a learner to train first, or a model file; + joins policies for different decisions"
+const policyUsage = "`P`: a name, name:key=value,..., a learner to train first, a model file, or python:module:factory; + joins policies for different decisions"
 
 func (p *program) runCommand() *cli.Command {
 	return &cli.Command{
@@ -109,6 +109,7 @@ func selection(c *cli.Context, s *scenario.Scenario) (chosen experiments.Selecti
 // present prints an outcome as JSON, or as a table with the place of its results.
 func (p *program) present(c *cli.Context, o *experiments.Outcome, where string) error {
 	p.sayNotes(o.Manifest.Notes)
+	p.sayMasked(o.Runs)
 	if !c.Bool("json") {
 		defer p.say("\nresults: %s", where)
 		return printTable(p.stdout, o.Runs, o.Manifest.Baseline)

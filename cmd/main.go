@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/joulegym/joulegym/cmd/internal/bridge"
 	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/policies"
@@ -37,7 +38,9 @@ func Main(registry *policies.Registry) {
 
 // Run runs a command line, whose first word is the program's name, and returns its exit code.
 func Run(ctx context.Context, registry *policies.Registry, args []string, stdout, stderr io.Writer) int {
-	p := &program{registry: registry, args: args, stdout: stdout, stderr: stderr}
+	var python bridge.Workers
+	defer python.Close()
+	p := &program{registry: registry.Clone().Add(python.Entry(registry)), args: args, stdout: stdout, stderr: stderr}
 	app := p.app()
 	args, err := flagsFirst(app, args)
 	if err == nil {

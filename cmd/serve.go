@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/cmd/internal/bridge"
+	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/urfave/cli/v2"
 )
 
@@ -20,37 +20,49 @@ func (p *program) serveCommands() []*cli.Command {
 	envs, comparison := p.compareCommand(), p.compareCommand()
 	compare := comparison.Action
 	envs.Name, envs.Hidden = "serve-envs", true
+	envs.Flags = append(envs.Flags, &cli.StringSliceFlag{Name: "more-traces"})
 	envs.Action = p.serving(func(c *cli.Context, conn *bridge.Conn) error {
-		s, err := p.scenario(c)
-		if err != nil {
-			return err
+		var all []bridge.Window
+		for _, trace := range append([]string{c.String("trace")}, c.StringSlice("more-traces")...) {
+			windows, err := p.windows(c, trace)
+			if err != nil {
+				return err
+			}
+			all = append(all, windows...)
 		}
-		p.sayNotes(s.Notes)
-		selection, err := selection(c, s)
-		if err != nil {
-			return err
-		}
-		windows, _, err := selection.Apply(s, false)
-		if err != nil {
-			return err
-		}
-		return conn.ServeEnvs(s, windows.Spans)
+		return conn.ServeEnvs(all)
 	})
 	comparison.Name, comparison.Hidden = "serve-compare", true
-	comparison.Action = p.serving(func(c *cli.Context, conn *bridge.Conn) error {
-		ctx, fail := context.WithCancelCause(c.Context)
-		defer fail(nil)
-		registry, err := conn.Functions(p.registry, fail)
-		if err != nil {
+	comparison.Action = p.serving(func(c *cli.Context, conn *bridge.Conn) (err error) {
+		if p.registry, err = conn.Functions(p.registry); err != nil {
 			return err
 		}
-		c.Context, p.registry = ctx, registry
 		if err := compare(c); err != nil {
-			return cmp.Or(context.Cause(ctx), err) // the runner knows only that it was stopped
+			return err
 		}
 		return conn.Finish()
 	})
 	return []*cli.Command{envs, comparison}
+}
+
+// windows returns the episodes that the flags choose on a trace, which may be empty.
+func (p *program) windows(c *cli.Context, trace string) (all []bridge.Window, err error) {
+	options := p.scenarioOptions(c)
+	options.Trace = trace
+	s, err := scenario.Load(c.Args().First(), options)
+	if err != nil {
+		return nil, err
+	}
+	p.sayNotes(s.Notes)
+	selection, err := selection(c, s)
+	if err != nil {
+		return nil, err
+	}
+	windows, _, err := selection.Apply(s, false)
+	for _, span := range windows.Spans {
+		all = append(all, bridge.Window{Scenario: s, Span: span})
+	}
+	return all, err
 }
 
 // How long a server that must stop has to remove what it has half written, and how often it looks

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/features"
@@ -16,8 +17,9 @@ type Decision struct {
 	RunID      string    `parquet:"run_id,dict"`
 	Step       int64     `parquet:"step,delta"`
 	Kind       string    `parquet:"kind,dict"`
-	Mask       []bool    `parquet:"mask,list"`     // for each candidate
-	Features   []float32 `parquet:"features,list"` // of each candidate in turn: those of measure.features, or else the basic set, for the kind
+	Mask       []bool    `parquet:"mask,list"`          // for each candidate
+	Features   []float32 `parquet:"features,list"`      // of each candidate in turn: those of measure.features, or else the basic set, for the kind
+	Names      string    `parquet:"feature_names,dict"` // of each candidate's features, joined by commas
 	Action     int64     `parquet:"action"`
 	Reward     float64   `parquet:"reward"`
 	Terminated bool      `parquet:"terminated"`
@@ -30,6 +32,7 @@ type decisionLog struct {
 	env    *env.Env
 	ids    results.LogIDs
 	sets   []env.Features // one for each kind
+	names  []string       // of each set's columns
 	memory env.Memory
 	row    Decision
 }
@@ -44,7 +47,7 @@ func newDecisionLog(t *Trial, e *env.Env) (*decisionLog, error) {
 		if own := features.OfKind(named, set.Kind); len(own) > 0 {
 			set = features.Join(own)
 		}
-		l.sets = append(l.sets, set.With(&l.memory))
+		l.sets, l.names = append(l.sets, set.With(&l.memory)), append(l.names, strings.Join(set.Columns, ","))
 	}
 	if err := os.MkdirAll(t.Decisions, 0o777); err != nil {
 		return nil, err
@@ -56,9 +59,10 @@ func newDecisionLog(t *Trial, e *env.Env) (*decisionLog, error) {
 // step is Env.Step, logged.
 func (l *decisionLog) step(a env.Action) (env.Result, error) {
 	o, row := l.env.Observation(), &l.row
-	set := &l.sets[slices.IndexFunc(l.sets, func(f env.Features) bool { return f.Kind == o.Kind() })]
+	at := slices.IndexFunc(l.sets, func(f env.Features) bool { return f.Kind == o.Kind() })
+	set := &l.sets[at]
 	size := o.Candidates() * len(set.Columns)
-	row.RunID = l.ids.At(power.Seconds(o.Now()))
+	row.RunID, row.Names = l.ids.At(power.Seconds(o.Now())), l.names[at]
 	row.Kind, row.Mask, row.Features = o.Kind().String(), o.Mask(row.Mask[:0]), slices.Grow(row.Features[:0], size)[:size]
 	set.Fill(o, row.Features)
 	result, err := l.env.Step(a)

@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -32,12 +33,10 @@ type ResolvedPolicy struct {
 	notes     []string
 	models    []*learn.Model
 	seen      []func() *seenJobs // by each of its models
-	foreign   bool               // a part of it runs outside joulegym, so what it has learned from is not known
+	members   []policies.Maker   // of a+b
+	foreign   []*Provenance      // of those that run outside joulegym
+	trainFrom *int64             // the seed that its learners are to have, once that is settled
 }
-
-// Foreign is a policy that runs outside joulegym, as a Python function does. Its results say that it is
-// not known which jobs it was trained on.
-type Foreign interface{ Foreign() }
 
 // ResolvePolicy resolves a policy as users type it, and checks that it makes sense on the scenario.
 // It trains nothing.
@@ -48,10 +47,14 @@ func ResolvePolicy(s *scenario.Scenario, spec string) (*ResolvedPolicy, error) {
 // ResolvePolicyIn is ResolvePolicy with the paths of model files relative to dir.
 func ResolvePolicyIn(dir string, s *scenario.Scenario, spec string) (*ResolvedPolicy, error) {
 	p := &ResolvedPolicy{Spec: spec, dir: dir}
-	return p, p.resolve(s, func(training *trainingSpec) (policies.Maker, error) {
+	err := p.resolve(s, func(training *trainingSpec) (policies.Maker, error) {
 		p.Learns = true
 		return func() env.Policy { return untrained{training.kinds} }, nil
 	})
+	if len(p.members) == 1 && p.IsForeign() {
+		p.Spec = cmp.Or(p.foreign[0].Name, p.Spec)
+	}
+	return p, err
 }
 
 // untrained stands for a learner in the checks that come before its training.
@@ -64,7 +67,7 @@ func (untrained) Act(*env.Observation) env.Action { panic("experiments: a learne
 // trained returns p with its learners trained from a seed. Their files are kept in dir, where an
 // interrupted training goes on, and a finished one is just read.
 func (r *Runner) trained(ctx context.Context, s *scenario.Scenario, p *ResolvedPolicy, seed int64, dir string) (*ResolvedPolicy, error) {
-	ready := &ResolvedPolicy{Spec: p.Spec, dir: p.dir}
+	ready := &ResolvedPolicy{Spec: p.Spec, dir: p.dir, trainFrom: &seed}
 	err := ready.resolve(s, func(training *trainingSpec) (policies.Maker, error) {
 		own := dir
 		if len(ready.Curve) > 0 { // a second learner of a+b
@@ -100,16 +103,14 @@ func (p *ResolvedPolicy) resolve(s *scenario.Scenario, learnerMaker func(*traini
 // resolveWith leaves each part of the policy that names a learner to a function.
 func (p *ResolvedPolicy) resolveWith(s *scenario.Scenario, learner func(spec string) (policies.Maker, error)) (err error) {
 	member := func(spec string) (policies.Maker, error) {
-		name, _, _ := strings.Cut(spec, ":")
+		name, text, _ := strings.Cut(spec, ":")
 		named := func(known string) bool { return strings.EqualFold(known, strings.TrimSpace(name)) }
 		switch {
 		case slices.ContainsFunc(s.Policies().Names(), named):
-			maker, err := s.Policies().Resolve(spec)
-			if err == nil {
-				_, foreign := maker().(Foreign)
-				p.foreign = p.foreign || foreign
-			}
-			return maker, err
+			return s.Policies().Resolve(spec)
+		case slices.ContainsFunc(s.Policies().NamesOf(policies.Loaders), named):
+			entry, _ := s.Policies().Find(policies.Loaders, strings.TrimSpace(name)) // it has just been found
+			return entry.Loader()(text, p.dir, p.trainFrom)
 		case slices.ContainsFunc(s.Policies().NamesOf(policies.Learners), named):
 			return learner(spec)
 		case strings.ContainsAny(spec, `./\`) && !strings.Contains(spec, "=") || p.isModel(spec):
@@ -120,15 +121,22 @@ func (p *ResolvedPolicy) resolveWith(s *scenario.Scenario, learner func(spec str
 	if strings.Contains(p.Spec, "+") && p.isModel(p.Spec) {
 		p.New, err = p.load(s, p.Spec)
 	} else {
-		p.New, err = policies.Joined(p.Spec, member)
+		p.New, err = policies.Joined(p.Spec, func(spec string) (policies.Maker, error) {
+			maker, err := member(spec)
+			if err == nil {
+				p.members = append(p.members, maker)
+				p.noteForeign(maker())
+			}
+			return maker, err
+		})
 	}
 	if err != nil {
 		return err
 	}
-	p.Needs = env.NeedsOf(p.New())
 	if err := env.Suits(p.New(), new(s.Config())); err != nil {
 		return fmt.Errorf("policy %q does not suit scenario %s: %w", p.Spec, s.Name, err)
 	}
+	p.Needs = env.NeedsOf(p.New())
 	return nil
 }
 
@@ -188,9 +196,15 @@ func (p *ResolvedPolicy) useModel(s *scenario.Scenario, m *learn.Model, path str
 // testedOnTraining reports whether the policy has learned from any job of an episode, or returns nil if
 // that is not known.
 func (p *ResolvedPolicy) testedOnTraining(s *scenario.Scenario, seed int64, span scenario.Span) *bool {
-	known := !p.foreign
+	var answers []*bool
 	for _, seen := range p.seen {
-		includes := seen().includes(s, seed, span)
+		answers = append(answers, seen().includes(s, seed, span))
+	}
+	for _, about := range p.foreign {
+		answers = append(answers, about.TrainedOn.includes(s, seed, span))
+	}
+	known := true
+	for _, includes := range answers {
 		if includes != nil && *includes {
 			return includes
 		}

@@ -63,6 +63,9 @@ func (t *trainingSpec) chooseStart(s *scenario.Scenario, b *learn.Budget) error 
 	err := t.teacher.resolveWith(s, func(spec string) (policies.Maker, error) {
 		return nil, fmt.Errorf("%s has yet to be trained: name a rule or a model file", spec)
 	})
+	if err == nil && t.teacher.IsForeign() {
+		err = fmt.Errorf("%s runs outside joulegym: name a rule or a model file", b.Start)
+	}
 	if err != nil {
 		return fmt.Errorf("policy %q: start: %w", t.spec, err)
 	}

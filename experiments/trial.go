@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/record"
@@ -102,7 +103,9 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 	}
 	e := env.New(config)
 	e.Log(log)
-	policy, take, finish := t.Policy.New(), e.Step, func() error { return nil }
+	policy, foreign := t.Policy.newRun()
+	defer foreign.close()
+	take, finish := e.Step, func() error { return nil }
 	if t.Decisions != "" {
 		decisions, err := newDecisionLog(t, e)
 		if err != nil {
@@ -111,18 +114,29 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 		defer decisions.Abort()
 		policy, take, finish = env.Watched(policy, &decisions.memory), decisions.step, decisions.Close
 	}
-	steps := 0
+	steps, rows, counted := 0, t.Rows(), int64(0)
+	for i := range rows {
+		rows[i].MaskedActions = new(int64)
+	}
 	_, err = learn.Play(ctx, e, policy, episode, func(a env.Action) (env.Result, error) {
 		steps++
 		if steps%256 == 0 && progress != nil {
 			progress(e.Progress())
+		}
+		masked, err := foreign.check()
+		if err != nil {
+			return env.Result{}, err
+		}
+		if masked > counted {
+			window, _ := slices.BinarySearch(episode.Cuts, e.Observation().Now()+1)
+			*rows[window].MaskedActions += masked - counted
+			counted = masked
 		}
 		return take(a)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s on %s, seed %d: %w", t.Policy.Spec, t.Scenario.Name, t.Seed, err)
 	}
-	rows := t.Rows()
 	for i, summary := range e.Windows() {
 		rows[i].Summary = summary
 	}

@@ -20,6 +20,7 @@ const (
 	Objectives  Kind = "objective"
 	FeatureSets Kind = "feature set"
 	Agents      Kind = "agent"
+	Loaders     Kind = "loader"
 )
 
 // Entry is something that users can name. Simple and the Define functions make one.
@@ -57,6 +58,18 @@ func Define[O any, P env.Policy](name, doc string, defaults O, build func(O) P) 
 		return func() env.Policy { return build(options) }, nil
 	})
 }
+
+// Loader returns a policy from outside the program. Users write its name, a colon and the text. Paths count
+// from the folder. The training seed is nil until the policy has said that it takes one.
+type Loader func(text, folder string, trainSeed *int64) (Maker, error)
+
+// DefineLoader returns the entry of a loader.
+func DefineLoader(name, doc string, load Loader) Entry {
+	return newEntry(Loaders, name, doc, struct{}{}, load)
+}
+
+// Loader returns the loader of an entry.
+func (e Entry) Loader() Loader { return e.value.(Loader) }
 
 // DefineObjective returns the entry of an objective: a value of the books so far, of which more is better.
 func DefineObjective(name, doc string, value func(*ledger.Books) float64) Entry {

@@ -28,6 +28,7 @@ type Run struct {
 	TraceJobs        *int64   `parquet:"trace_jobs"` // in the whole trace; nil for generated jobs
 	TrainSeed        *int64   `parquet:"train_seed"`
 	TestedOnTraining *bool    `parquet:"tested_on_training"` // nil where it cannot be known
+	MaskedActions    *int64   `parquet:"masked_actions"`     // that a policy in Python chose; nil in results of release 0.1.0
 	Error            string   `parquet:"error"`              // empty is stored as null; otherwise all figures are
 
 	record.Summary

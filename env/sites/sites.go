@@ -120,6 +120,17 @@ func (v View) ComputeTime(work float64, cpu, mips int64) time.Duration {
 // InMIPS reports whether CPU is counted in MIPS rather than in thousandths of a core.
 func (v View) InMIPS() bool { return v.w.Grid.InMIPS }
 
+// CPUPerCore returns the CPU of one core, in the workload's units. In MIPS, it is that of the fastest.
+func (v View) CPUPerCore() float64 {
+	if v.InMIPS() {
+		return float64(v.w.Grid.Fastest)
+	}
+	return workload.Core
+}
+
+// Totals returns the books of the whole grid, from which rewards come. They are no part of what a site knows.
+func (v View) Totals() *ledger.Account { return v.w.Grid.Ledger.Grid() }
+
 // Send posts a message from this site. Listeners hear of it at m.To after the path's latency.
 func (v View) Send(m Message) {
 	m.From = v.here

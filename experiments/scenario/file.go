@@ -28,7 +28,7 @@ type File struct {
 	Agents     Agents     `yaml:"agents"`
 
 	Policies      Policies         `yaml:"policies"`
-	Objective     string           `yaml:"objective"`
+	Objective     Objective        `yaml:"objective"`
 	Penalties     ledger.Penalties `yaml:"penalties"`
 	TrueLifetimes bool             `yaml:"true_lifetimes"`
 	Measure       Measure          `yaml:"measure"`
@@ -67,7 +67,7 @@ func (f *File) SetDefaults() {
 		Migration:  new(Migration),
 		Power:      Power{Review: units.Duration(15 * time.Second)},
 		Policies:   Policies{Default: "first-fit", Compare: []string{"first-fit", "best-fit", "worst-fit", "least-power"}},
-		Objective:  "energy",
+		Objective:  Objective{"energy": 1},
 		Measure:    Measure{SampleEvery: units.Duration(5 * time.Minute), Log: results.All.String()},
 	}
 	f.Grid.setDefaults()

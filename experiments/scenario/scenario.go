@@ -184,7 +184,7 @@ func (s *Scenario) Errorf(key, format string, args ...any) error {
 
 func (s *Scenario) buildRules() error {
 	f, c := &s.File, &s.config
-	objective, err := s.Policies().Objective(f.Objective)
+	objective, err := f.Objective.build(s.Policies())
 	if err != nil {
 		return s.Errorf("objective", "%w", err)
 	}

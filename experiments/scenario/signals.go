@@ -116,10 +116,10 @@ func (s *Scenario) buildSignals(sites []listed) error {
 	if err != nil {
 		return err
 	}
-	switch objective := strings.ToLower(s.File.Objective); {
-	case objective == "carbon" && carbon == nil:
+	switch objective := s.File.Objective; {
+	case objective["carbon"] > 0 && carbon == nil:
 		return s.Errorf("objective", "this needs the sites' carbon intensity, as in --set carbon=FILE")
-	case objective == "cost" && price == nil:
+	case objective["cost"] > 0 && price == nil:
 		return s.Errorf("objective", "this needs the sites' price, as in --set price=FILE")
 	}
 	return s.align(slices.Concat(carbon, price))

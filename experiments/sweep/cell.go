@@ -134,7 +134,7 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 	if t := built.Trace; t != nil && slices.ContainsFunc(s.episodes, func(e scenario.Span) bool { return e.FirstJob+e.Jobs > len(t.Jobs) }) {
 		return s.withSettings(c, s.file.fail("episodes", errors.New("an episode ends past the last job of "+t.Report.Path)))
 	}
-	windows, notes, err := experiments.Selection{Split: s.design.Split, Windows: s.file.Windows, Episodes: s.episodes}.Apply(built, s.learns)
+	windows, notes, err := experiments.Selection{Split: cmp.Or(s.design.Split, s.file.Split), Windows: s.file.Windows, Episodes: s.episodes}.Apply(built, s.learns)
 	if errors.Is(err, scenario.ErrTooManyWindows) {
 		err = s.file.fail("windows", err)
 	}

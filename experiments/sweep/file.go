@@ -30,6 +30,7 @@ type file struct {
 	Seeds      int    `yaml:"seeds" min:"1" max:"1000000"`
 	FirstSeed  int64  `yaml:"first_seed"`
 	TrainSeeds int    `yaml:"train_seeds" min:"1" max:"1000000"`
+	Split      string `yaml:"split,omitempty" oneof:"train validation test"`
 	Windows    int    `yaml:"windows,omitempty" min:"1" max:"1000000"`
 	Episodes   string `yaml:"episodes,omitempty"`
 
@@ -75,6 +76,8 @@ func (f *file) check() error {
 	switch sampled := f.Random != nil && len(f.Random.Keys()) > 0; {
 	case f.Windows > 0 && f.Episodes != "":
 		return f.fail("episodes", errors.New("give windows or episodes, not both"))
+	case f.Split != "" && f.Episodes != "":
+		return f.fail("episodes", errors.New("give split or episodes, not both"))
 	case sampled && f.Samples == 0:
 		return f.fail("random", errors.New("say how many samples to draw, as in samples: 50"))
 	case !sampled && f.Samples > 0:

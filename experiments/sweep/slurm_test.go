@@ -115,11 +115,37 @@ func startSlurm(t *testing.T) {
 	})
 }
 
+// pythonOnSlurm runs a best-fit that is written in Python beside the built-in one.
+func pythonOnSlurm(t *testing.T) {
+	python, err := filepath.Abs("../../python")
+	must(t, err)
+	t.Setenv("PYTHONPATH", python+":"+python+"/tests")
+	if said, err := exec.Command("python3", "-c", "import joulegym").CombinedOutput(); err != nil && os.Getenv(requireVariable) == "" {
+		t.Skipf("python3 lacks what joulegym needs: %s", said)
+	}
+	workspace(t, "lab.yaml", generated, "s.yaml", head+"policies: [best-fit, python:mine:best_fit]\nseeds: 2")
+	sweep(t, 0, "", "s.yaml", "--out=out", "--slurm", "--shards=2")
+	awaitEmptyQueue(t)
+	runs, _, err := results.Load("out")
+	must(t, err)
+	if len(runs) != 4 || runs[0].EnergyKWh != runs[2].EnergyKWh || runs[1].EnergyKWh != runs[3].EnergyKWh || runs[0].EnergyKWh == runs[1].EnergyKWh {
+		t.Errorf("the runs are %+v", runs)
+	}
+}
+
+func awaitEmptyQueue(t *testing.T) {
+	await(t, "an empty queue", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		return run(t, "squeue", "--noheader") == ""
+	})
+}
+
 func TestSlurm(t *testing.T) {
 	if !isolate(t) {
 		return
 	}
 	startSlurm(t)
+	t.Run("Python", pythonOnSlurm)
 	const odd = `it's "a" $HOME ` + "`b` 5%j; c"
 	workspace(t, odd+"/"+odd+"/lab.yaml", traced, odd+"/"+odd+".csv", vms,
 		odd+"/"+odd+"/s.yaml", head+"policies: [probe, 'probe:weight=1']\nseeds: 3\nsbatch: [--time=5]\ngrid: {"+after+": [60s, 300s]}")
@@ -142,10 +168,7 @@ func TestSlurm(t *testing.T) {
 		}
 	}
 	drain := func() string {
-		await(t, "an empty queue", func() bool {
-			time.Sleep(100 * time.Millisecond)
-			return run(t, "squeue", "--noheader") == ""
-		})
+		awaitEmptyQueue(t)
 		return run(t, "cat", filepath.Join(job.Logs, "merge-"+job.Merge+".log"))
 	}
 

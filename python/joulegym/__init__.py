@@ -7,16 +7,31 @@ is in `joulegym.sites`, and the adapter for Stable-Baselines3 in `joulegym.sb3`.
 import gymnasium
 
 from joulegym._bridge import SimulatorError, program
-from joulegym._compare import Policy, compare
+from joulegym._commands import compare, sweep, train
 from joulegym._env import Env
+from joulegym._policy import Policy
 from joulegym._results import Results, load
 from joulegym._settings import Settings
+from joulegym._state import PowerState
 from joulegym._vector import VectorEnv
 
-__all__ = ["Env", "Policy", "Results", "Settings", "SimulatorError", "VectorEnv", "compare", "load", "program"]
+__all__ = [
+    "Env",
+    "Policy",
+    "PowerState",
+    "Results",
+    "Settings",
+    "SimulatorError",
+    "VectorEnv",
+    "compare",
+    "load",
+    "program",
+    "sweep",
+    "train",
+]
 
 
-def _register(name: str, **settings: str) -> None:
+def _register(name: str, **settings: object) -> None:
     gymnasium.register(
         f"joulegym/{name}",
         entry_point="joulegym:Env",
@@ -33,3 +48,4 @@ _register("Consolidation-v0", decision="migrate", scenario="enacloud")
 _register("Routing-v0", decision="route", scenario="clusters-light")
 _register("Admission-v0", decision="admit")
 _register("Power-v0", decision="power")
+_register("Scheduling-v0", decision=["place", "migrate"], scenario="enacloud")

@@ -20,7 +20,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-PROTOCOL = 1
+PROTOCOL = 2
 PATIENCE_S = 30e-6  # covers a step of a few copies; longer ones need this core for their own work
 
 StrPath = str | os.PathLike[str]
@@ -44,17 +44,44 @@ def program() -> str:
     raise SimulatorError("the joulegym program is not installed: run pip install . in a clone, or set JOULEGYM_PROGRAM")
 
 
+def map_file(path: str) -> mmap.mmap:
+    """Return the memory that the Go program shares through a file."""
+    with Path(path).open("r+b") as file:
+        return mmap.mmap(file.fileno(), 0)
+
+
+def refusal(code: int, said: str) -> SimulatorError:
+    """Return the error for a program that ended with an exit code, and said this on standard error."""
+    if code == 1 and (message := re.search("^joulegym: (.*)", said, re.MULTILINE | re.DOTALL)):
+        return SimulatorError(message[1].strip())
+    how = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
+    return SimulatorError(f"the joulegym process {how}\n{said}".strip())
+
+
+def warn_of_notes(said: str) -> None:
+    """Warn of what the command printed as notes, such as rows of a trace that were dropped."""
+    for note in re.findall("^note: (.*)", said, re.MULTILINE):
+        warnings.warn(note, stacklevel=4)
+
+
+def environment() -> dict[str, str]:
+    """Return the variables with which the program's own Python processes import what this one would."""
+    paths = os.pathsep.join(str(Path(path).absolute()) for path in sys.path)
+    return {"JOULEGYM_PYTHON": sys.executable, **os.environ, "PYTHONPATH": paths}
+
+
 class SharedArrays:
     """The arrays that are shared with the Go program, each with a row for every copy of the environment."""
 
     def __init__(self, layout: dict[str, Any]) -> None:
-        with Path(layout["path"]).open("r+b") as file:
-            memory = mmap.mmap(file.fileno(), 0)
+        memory = map_file(layout["path"])
         self.arrays: dict[str, NDArray[Any]] = {
             a["name"]: np.ndarray(a["shape"], a["dtype"], memory, a["offset"]) for a in layout["arrays"]
         }
         self.arrays["action_mask"] = self.arrays["action_mask"].view(np.int8)  # as Discrete.sample wants it
         self.features: tuple[str, ...] = tuple(layout["features"])
+        self.low, self.high = (_with_infinity(layout["bounds"][side]) for side in ("low", "high"))
+        self.costs: tuple[str, ...] = tuple(layout["costs"])
         self.sites: tuple[str, ...] = tuple(layout["sites"])
         self.windows: int = layout["windows"]
         self.actions: int = self.arrays["action_mask"].shape[1]
@@ -65,37 +92,29 @@ class SharedArrays:
         return row | {key: float(row[key]) for key in self._floats if row[key] is not None}
 
 
-class Bridge:
-    """One child process. It ends when this object is closed or dropped, or when Python ends in any way."""
+def _with_infinity(bounds: list[float]) -> NDArray[np.float32]:
+    array = np.array(bounds, np.float32)
+    array[abs(array) == np.finfo(np.float32).max] *= np.inf
+    return array
 
-    def __init__(self, arguments: Sequence[str], path: StrPath | None, folder: Path | None = None) -> None:
-        self._messages = tempfile.TemporaryFile()  # noqa: SIM115 (a pipe could fill up, and block the child)
-        # In a session of its own, it does not get the Ctrl-C that is meant for Python.
-        self.process = subprocess.Popen(
-            [path or program(), *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._messages,
-            bufsize=0,
-            cwd=folder,
-            start_new_session=True,
-        )
-        assert self.process.stdin
-        assert self.process.stdout
-        self._to, self._from = self.process.stdin.fileno(), self.process.stdout.fileno()
+
+class Channel:
+    """The conversation with the Go program, over two file descriptors. None is the empty message."""
+
+    def __init__(self, source: int, sink: int) -> None:
+        self._from, self._to = source, sink
         self._unread = b""
-        self._linger = _lingering(self._from)
-        self.alive = True
-        self._finalizer = weakref.finalize(self, _end, self.process, self._messages, os.getpid())
-        _bridges.add(self)
+        self._linger = _lingering(source)
+
+    def greet(self) -> None:
         if (spoken := self.receive()["protocol"]) != PROTOCOL:
             self.close()
             raise SimulatorError(f"the program speaks protocol {spoken} and this package {PROTOCOL}: rebuild the older")
 
     def call(self, request: Any = None) -> Any:
-        """Send a message and return the answer. None is the empty message."""
+        """Send a message, or the bytes of its line, and return the answer."""
         try:
-            line = b"\n" if request is None else json.dumps(request).encode() + b"\n"
+            line = b"\n" if request is None else request if type(request) is bytes else as_line(request)
             try:
                 while line:
                     line = line[os.write(self._to, line) :]
@@ -118,23 +137,50 @@ class Bridge:
         line, _, self._unread = data.partition(b"\n")
         return json.loads(line) if line else None
 
-    def pass_on_notes(self) -> None:
-        """Warn of what the command would have printed as notes, such as rows of a trace that were dropped."""
-        for note in re.findall("^note: (.*)", self._said(), re.MULTILINE):
-            warnings.warn(note, stacklevel=3)
+    def _death(self) -> BaseException:
+        return SystemExit()
 
-    def _said(self) -> str:
+    def close(self) -> None:
+        pass
+
+
+def as_line(message: Any) -> bytes:
+    return json.dumps(message).encode() + b"\n"
+
+
+class Bridge(Channel):
+    """One child process. It ends when this object is closed or dropped, or when Python ends in any way."""
+
+    def __init__(self, arguments: Sequence[str], path: StrPath | None, folder: Path | None = None) -> None:
+        self._messages = tempfile.TemporaryFile()  # noqa: SIM115 (a pipe could fill up, and block the child)
+        # In a session of its own, it does not get the Ctrl-C that is meant for Python.
+        self.process = subprocess.Popen(
+            [path or program(), *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._messages,
+            bufsize=0,
+            cwd=folder,
+            env=environment(),
+            start_new_session=True,
+        )
+        assert self.process.stdin
+        assert self.process.stdout
+        super().__init__(self.process.stdout.fileno(), self.process.stdin.fileno())
+        self.alive = True
+        self._finalizer = weakref.finalize(self, _end, self.process, self._messages, os.getpid())
+        _bridges.add(self)
+        self.greet()
+
+    def said(self) -> str:
+        """Return what the program has written to standard error."""
         self._messages.seek(0)
         return self._messages.read().decode(errors="replace").strip()
 
     def _death(self) -> SimulatorError:
-        code = self.process.wait()
-        said = self._said()
+        error = refusal(self.process.wait(), self.said())
         self.close()
-        if code == 1 and (refusal := re.search("^joulegym: (.*)", said, re.MULTILINE | re.DOTALL)):
-            return SimulatorError(refusal[1])
-        how = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
-        return SimulatorError(f"the joulegym process {how}\n{said}".strip())
+        return error
 
     def close(self) -> None:
         self.alive = False

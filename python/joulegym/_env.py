@@ -8,8 +8,9 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from joulegym._copies import METADATA, Copies, Info, Observation, Reader, Start
+from joulegym._copies import METADATA, Copies, Info, Observation, Reader, Start, check_options
 from joulegym._settings import Settings
+from joulegym._state import State
 
 
 class Env(gymnasium.Env[Observation, Any]):
@@ -42,11 +43,12 @@ class Env(gymnasium.Env[Observation, Any]):
 
         With windows= or episodes=, one is drawn too, unless options={"window": i} names it.
         """
+        check_options(options, "window")
         super().reset(seed=seed if seed is None else int(seed))
         self._start, self._taken = self._copies.choose(0, seed, self.np_random, options), array("i")
         self._running = True
         reader = self._replay()
-        return reader.observation.copy(), reader.info()
+        return reader.observe(), reader.info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         """Take an action or, if it is masked, the next that is not. The last step's info has the run's "summary"."""
@@ -58,12 +60,19 @@ class Env(gymnasium.Env[Observation, Any]):
         self._taken.append(number)
         info = reader.info()
         if news:
-            info["summary"], self._running = self._copies.shared.summary(news["ended"][0]["summary"]), False
-        return reader.observation.copy(), reader.reward[0], reader.terminated[0], reader.truncated[0], info
+            self._running = False
+            if not self.settings.flat_info:
+                info["summary"] = self._copies.shared.summary(news["ended"][0]["summary"])
+        return reader.observe(), reader.reward[0], reader.terminated[0], reader.truncated[0], info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Return which actions are allowed now."""
         return np.array(self._present().mask, bool)
+
+    def state(self, *tables: str) -> State:
+        """Return the hosts, vms, queue, job and sites as they are now, or only the tables that are named."""
+        self._present()
+        return self._copies.states.read(self._copies.call, 0, tables)
 
     def render(self) -> Any:
         """Return a picture of the hosts, as an RGB array."""
@@ -83,7 +92,7 @@ class Env(gymnasium.Env[Observation, Any]):
             raise ResetNeeded("no episode is under way: call reset() first")
         try:
             self._copies.reset([self._start])
-            self._reader = Reader(self._copies.shared, self._copies.info_keys)
+            self._reader = Reader(self._copies.shared, self.settings, self._copies.info_keys, self.settings.flat_info)
             for action in self._taken:
                 self._reader.write(action)
                 self._copies.call()

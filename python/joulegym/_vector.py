@@ -1,5 +1,6 @@
 """The vector environment."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,8 +12,9 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from joulegym._copies import METADATA, Copies, Info, Observation
+from joulegym._copies import METADATA, Copies, Info, Observation, check_options, observe
 from joulegym._settings import Settings
+from joulegym._state import State
 
 Flags = NDArray[np.bool_]
 
@@ -43,6 +45,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self.site_names = self._copies.shared.sites
         self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
         self._everyone = np.ones(num_envs, bool)
+        self._keys = self.settings.observation_keys
+        self._decisions = np.array(self.settings.decisions, object) if self.settings.scheduling else None
         self._ended: list[int] = []
         self._begun = False
 
@@ -50,19 +54,21 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
         """Reset copy i with seed + i, or with seed[i]. options["reset_mask"] limits which copies are reset."""
+        check_options(options, "window", "reset_mask")
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = range(seed, seed + self.num_envs)
         elif seed is None:
             seed = [None] * self.num_envs
-        chosen = (options or {}).get("reset_mask", self._everyone)
-        if len(seed) != self.num_envs or len(chosen) != self.num_envs:
+        chosen = np.asarray((options or {}).get("reset_mask", self._everyone), bool)
+        if len(seed) != self.num_envs or chosen.shape != (self.num_envs,):
             raise ValueError(f"a list of seeds, and a reset_mask, needs one entry for each of {self.num_envs} copies")
         if not all(chosen):
             self._check_begun()
         self._restart({i: seed[i] for i in np.flatnonzero(chosen).tolist()}, options)
         self._begun = True
-        return self._copies.shared.arrays["observation"].copy(), self._info()
+        info = self._info()
+        return self._observe(), info if all(chosen) else _only(info, chosen)
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[np.float64], Flags, Flags, Info]:
         """Step every copy. info["summary"] has a column for each figure, and info["_summary"] says whose ended."""
@@ -76,23 +82,28 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         if self._ended:  # in the step before; they sat this one out
             self._restart(dict.fromkeys(self._ended))
         extra = self._take_endings(news["ended"]) if news else {}
-        return arrays["observation"].copy(), *outcome, self._info() | extra
+        return self._observe(), *outcome, self._info() | extra
 
     def action_masks(self) -> Flags:
         """Return which actions each copy allows now."""
         self._check_begun()
         return self._copies.shared.arrays["action_mask"].astype(bool)
 
+    def state(self, *tables: str) -> tuple[State, ...]:
+        """Return what `Env.state` would for each copy."""
+        self._check_begun()
+        return tuple(self._copies.states.read(self._copies.call, i, tables) for i in range(self.num_envs))
+
     def render(self) -> tuple[Any, ...]:
         """Return a picture of each copy's hosts, as an RGB array."""
         self._check_begun()
         return tuple(self._copies.picture(i) for i in range(self.num_envs))
 
-    def call(self, name: str) -> tuple[Any, ...]:
-        """Return each copy's "action_masks" or "render", as code written for SyncVectorEnv asks for them."""
-        if name not in ("action_masks", "render"):
-            raise AttributeError(f"the copies offer action_masks and render, not {name}")
-        return tuple(getattr(self, name)())
+    def call(self, name: str, *args: Any) -> tuple[Any, ...]:
+        """Return each copy's "action_masks", "state" or "render", as code written for SyncVectorEnv asks for them."""
+        if name not in ("action_masks", "state", "render"):
+            raise AttributeError(f"the copies offer action_masks, state and render, not {name}")
+        return tuple(getattr(self, name)(*args))
 
     def close_extras(self, **kwargs: Any) -> None:
         if hasattr(self, "_copies"):  # Gymnasium 1.1 also closes one that could not be made
@@ -119,21 +130,54 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self._copies.reset(starts)
         self._ended = [i for i in self._ended if i not in seeds]
 
+    def _observe(self, copies: int | slice = slice(None)) -> Observation:
+        arrays = self._copies.shared.arrays
+        return observe(self._keys, arrays["observation"][copies], arrays["action_mask"][copies])
+
     def _info(self) -> Info:
-        arrays, info = self._copies.shared.arrays, {}
-        for key in ("action_mask", *self._copies.info_keys):
-            info[key], info["_" + key] = arrays[key].copy(), self._everyone.copy()
-        return info
+        """Return the columns, each with the flags of the copies that have it, as Gymnasium lays them out."""
+        shared = self._copies.shared
+        info: Info = {key: shared.arrays[key].copy() for key in ("action_mask", *self._copies.info_keys)}
+        costs, flat = dict(zip(shared.costs, shared.arrays["costs"].T.copy(), strict=True)), self.settings.flat_info
+        info |= costs if flat else {"costs": self._flagged(costs)}
+        if self._decisions is not None:
+            info["decision"] = shared.arrays["decision"].copy() if flat else self._decisions[shared.arrays["decision"]]
+        return self._flagged(info)
+
+    def _flagged(self, columns: Info) -> Info:
+        flags = np.ones((len(columns), self.num_envs), bool)
+        columns.update(zip(_flag_keys(tuple(columns)), flags, strict=True))
+        return columns
 
     def _take_endings(self, endings: list[dict[str, Any]]) -> Info:
-        arrays, info = self._copies.shared.arrays, Info()
+        info, now = Info(), self._info()
         for ending in endings:
-            i, last = ending["copy"], {"summary": self._copies.shared.summary(ending["summary"])}
+            i = ending["copy"]
+            last: Info = {} if self.settings.flat_info else {"summary": self._copies.shared.summary(ending["summary"])}
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                last |= {key: arrays[key][i].copy() for key in ("action_mask", *self._copies.info_keys)}
-                last = {"final_obs": arrays["observation"][i].copy(), "final_info": last}
+                last = {"final_obs": self._observe(i), "final_info": last | of_copy(now, i)}
             self._add_info(info, last, i)
             self._ended.append(i)
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
             self._restart(dict.fromkeys(self._ended))
         return info
+
+
+@functools.cache
+def _flag_keys(keys: tuple[str, ...]) -> list[str]:
+    return ["_" + key for key in keys]
+
+
+def of_copy(info: Info, i: int) -> Info:
+    """Return one copy's part of a vector environment's info."""
+    return {key: of_copy(v, i) if isinstance(v, dict) else v[i] for key, v in info.items() if key[0] != "_"}
+
+
+def _only(info: Info, chosen: Flags) -> Info:
+    """Blank the copies that were not chosen, and so clear their flags."""
+    for column in info.values():
+        if isinstance(column, dict):
+            _only(column, chosen)
+        else:
+            column[~chosen] = None if column.dtype == object else 0
+    return info

@@ -7,8 +7,8 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from joulegym._copies import Info, Observation
-from joulegym._vector import VectorEnv
+from joulegym._copies import Observation
+from joulegym._vector import VectorEnv, of_copy
 
 
 class SB3VecEnv(VecEnv):
@@ -22,7 +22,7 @@ class SB3VecEnv(VecEnv):
         if any(options != self._options[0] for options in self._options):
             raise ValueError("all copies must be given the same options")
         observations, info = self.env.reset(seed=self._seeds, options=self._options[0])
-        self.reset_infos = [_of_copy(info, i) for i in range(self.num_envs)]
+        self.reset_infos = [of_copy(info, i) for i in range(self.num_envs)]
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -33,9 +33,9 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, info = self.env.step(self._actions)
         dones, last, last_observations = terminated | truncated, info.pop("final_info", {}), info.pop("final_obs", [])
-        infos = [_of_copy(info, i) for i in range(self.num_envs)]
+        infos = [of_copy(info, i) for i in range(self.num_envs)]
         for i in np.flatnonzero(dones).tolist():
-            self.reset_infos[i], infos[i] = infos[i], _of_copy(last, i)
+            self.reset_infos[i], infos[i] = infos[i], of_copy(last, i)
             infos[i]["terminal_observation"] = last_observations[i]
             infos[i]["TimeLimit.truncated"] = bool(truncated[i] and not terminated[i])
         return observations, rewards.astype(np.float32), dones, infos
@@ -58,8 +58,3 @@ class SB3VecEnv(VecEnv):
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
-
-
-def _of_copy(info: Info, i: int) -> Info:
-    """Return one copy's part of a vector environment's info."""
-    return {key: _of_copy(v, i) if isinstance(v, dict) else v[i] for key, v in info.items() if key[0] != "_"}

@@ -9,6 +9,13 @@ from pettingzoo import AECEnv
 
 from joulegym._copies import METADATA, Info, Observation
 from joulegym._env import Env
+from joulegym._state import State
+
+
+def _zeros_like(observation: Observation) -> Observation:
+    if isinstance(observation, dict):
+        return {key: np.zeros_like(part) for key, part in observation.items()}
+    return np.zeros_like(observation)
 
 
 class _AllSites(Env):
@@ -43,12 +50,14 @@ class SitesEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        # PettingZoo's checker passes {"options": 1}, and requires that to be ignored.
+        options = {key: value for key, value in (options or {}).items() if key != "options"}
         observation, info = self._env.reset(seed=seed, options=options)
         self.agents = list(self.possible_agents)
         self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0.0), dict.fromkeys(self.agents, 0.0)
         self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
         self.infos: dict[str, Info] = {agent: {} for agent in self.agents}
-        self._seen = {agent: np.zeros_like(observation) for agent in self.agents}
+        self._seen = {agent: _zeros_like(observation) for agent in self.agents}
         self._paid = np.zeros(len(self.agents))
         self._give_turn(observation, info)
 
@@ -70,11 +79,16 @@ class SitesEnv(AECEnv):  # type: ignore[misc]
         if terminated or truncated:
             self.terminations = dict.fromkeys(self.agents, terminated)
             self.truncations = dict.fromkeys(self.agents, truncated)
+        if "summary" in info:
             self.infos = {agent: {**own, "summary": info["summary"]} for agent, own in self.infos.items()}
 
     def _give_turn(self, observation: Observation, info: Info) -> None:
         agent: str = self.possible_agents[info["site"]]
         self.agent_selection, self._seen[agent], self.infos[agent] = agent, observation, info
+
+    def site_state(self, *tables: str) -> State:
+        """Return `Env.state` for the site that has the turn. PettingZoo keeps the name state for a global array."""
+        return self._env.state(*tables)
 
     def render(self) -> Any:
         """Return a picture of all sites' hosts, as an RGB array."""

@@ -22,6 +22,8 @@ CASES: dict[str, dict[str, Any]] = {
     "Consolidation": {"scenario": "enacloud", "overrides": {**SHORT, "measure.warmup": 0}, "max_vms": 32},
     "Routing": {"scenario": "clusters-heavy", "overrides": {"workload.to": "8s", "measure.warmup": 0}},
     "Admission": {"scenario": "cloud", "overrides": SHORT, "max_vms": 8},
+    "Power": {"scenario": "cloud", "overrides": SHORT},
+    "Scheduling": {"scenario": "enacloud", "overrides": {**SHORT, "measure.warmup": 0}},
 }
 
 
@@ -39,6 +41,11 @@ def first_fit(observation: Any, info: Info) -> int:
 
 def first_allowed(observation: Any, info: Info) -> int:
     return int(info["action_mask"].argmax())
+
+
+def obey(observation: Any, info: Info) -> int:
+    assert info["action_mask"][info["teacher_action"]]
+    return int(info["teacher_action"])
 
 
 def play(env: joulegym.Env, act: Act, seed: int | None = 1, **options: Any) -> tuple[list[float], Info]:

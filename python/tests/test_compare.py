@@ -29,7 +29,7 @@ def test_a_function_runs_beside_the_built_in_policies(tmp_path: Path) -> None:
     assert logged[results.runs.run_id].tolist() == pytest.approx(results.runs.energy_kwh.tolist())
 
 
-@pytest.mark.parametrize("name", ["Consolidation", "Routing", "Admission"])
+@pytest.mark.parametrize("name", ["Consolidation", "Routing", "Admission", "Power", "Scheduling"])
 def test_a_function_meets_what_it_would_in_the_environment(name: str, tmp_path: Path) -> None:
     env, case = make(name), CASES[name]
     policy = joulegym.Policy("mine", first_allowed, decision=env.settings.decision, max_vms=env.settings.max_vms)
@@ -40,8 +40,10 @@ def test_a_function_meets_what_it_would_in_the_environment(name: str, tmp_path: 
 
 def test_masked_choices_are_reported(world: Any, tmp_path: Path) -> None:
     always = joulegym.Policy("zero", lambda observation, info: 0)
+    jobs = world([(0, 9, 4), (1, 9, 4), (20, 9, 4)])
     with pytest.warns(UserWarning, match="zero chose 1 masked actions"):
-        joulegym.compare(policies=[always], out=tmp_path / "out", **world([(0, 9, 4), (1, 9, 4)]))
+        runs = joulegym.compare(policies=[always, "first-fit"], windows=2, out=tmp_path / "out", **jobs).runs
+    assert runs.masked_actions.tolist() == [1, 0, 0, 0]
 
 
 def test_an_exception_in_a_function_leaves_no_results(tmp_path: Path) -> None:
@@ -66,7 +68,7 @@ def test_lambdas_keep_apart(world: Any, tmp_path: Path) -> None:
 def test_one_function_needs_no_list_and_its_decisions_can_be_logged(world: Any, tmp_path: Path) -> None:
     results = joulegym.compare(policies=first_fit, decisions=True, out=tmp_path / "out", **world([(0, 9, 1)]))
     assert results.runs.policy.tolist() == ["first_fit"]
-    assert "decisions" in results
+    assert results.decisions.feature_names[0].split(",") == list(make().feature_names)
 
 
 def test_a_function_is_refused_more_hosts_than_it_has_actions(tmp_path: Path) -> None:

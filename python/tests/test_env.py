@@ -4,22 +4,60 @@ from typing import Any
 
 import numpy as np
 import pytest
-from conftest import CASES, Info, figures, first_allowed, first_fit, make, play
+from conftest import CASES, figures, first_allowed, first_fit, make, obey, play, same
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
+from gymnasium.wrappers import RescaleObservation
 
 import joulegym
-
-
-def obey(observation: Any, info: Info) -> int:
-    assert info["action_mask"][info["teacher_action"]]
-    return int(info["teacher_action"])
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", CASES)
 def test_gymnasiums_checker_passes(name: str) -> None:
     check_env(make(name))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("choice", "keys"), [(True, ("observation", "action_mask")), (("obs", "mask"),) * 2])
+def test_the_mask_can_be_in_the_observation(choice: Any, keys: tuple[str, str]) -> None:
+    env, (matrix, info) = make("Admission", mask_in_observation=choice), make("Admission").reset(seed=1)
+    check_env(env)
+    assert same(env.reset(seed=1)[0], {keys[0]: matrix, keys[1]: info["action_mask"]})
+
+
+@pytest.mark.parametrize(("name", "features"), [*((name, None) for name in CASES), ("Placement", "energy")])
+def test_rescaling_keeps_the_features_apart(name: str, features: str | None) -> None:
+    env = RescaleObservation(make(name, features=features), np.float32(0), np.float32(1))
+    space: Any = env.unwrapped.observation_space
+    raw, twin = make(name, features=features), env.reset(seed=1)[0]
+    observation, info = raw.reset(seed=1)
+    while "summary" not in info and info["step"] < 200:
+        assert observation in space
+        assert np.allclose(space.low + twin * (space.high - space.low), observation, atol=1e-4)
+        action = first_allowed(observation, info)
+        (observation, *_, info), twin = raw.step(action), env.step(action)[0]
+
+
+def test_power_stops_an_empty_host_after_the_chosen_time(world: Any) -> None:
+    # The host is empty from 100 s to 1,000 s. Action 2 keeps it on, at 100 W, for a minute; the pass, not at all.
+    env = make("Power", **world([(0, 100, 4), (1000, 100, 4)], hosts=(1,)))
+    last = int(env.action_space.n) - 1  # type: ignore[attr-defined]
+    kept = play(env, lambda _, info: 2 if info["time_s"] == 100 and info["action_mask"][2] else last)[1]["summary"]
+    passed = play(env, lambda *_: last)[1]["summary"]
+    assert (kept["energy_kwh"] - passed["energy_kwh"]) * 3.6e6 == pytest.approx(100 * 60)
+
+
+@pytest.mark.parametrize("keyword", ["scenario", "features", "teacher", "split"])
+def test_a_list_is_refused_where_a_name_is_wanted(keyword: str) -> None:
+    with pytest.raises(TypeError, match=f"{keyword} takes one name"):
+        make("Placement", **{keyword: ["a", "b"]})
+
+
+def test_an_unknown_reset_option_is_refused() -> None:
+    for env in (make(), joulegym.VectorEnv(2, **CASES["Placement"])):
+        with pytest.raises(ValueError, match="unknown reset option 'widow'"):
+            env.reset(options={"widow": 1})
 
 
 @pytest.mark.parametrize("scenario", ["cloud", "grid200"])

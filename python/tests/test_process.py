@@ -135,6 +135,8 @@ def test_a_users_own_build_serves_what_it_adds(tmp_path: Path) -> None:
     own = tmp_path / "own"
     subprocess.run(["go", "build", "-o", own, "./cmd/internal/bridge/testdata/own"], cwd=ROOT, check=True)
     assert make(program=own, teacher="last").reset(seed=1)[1]["teacher_action"] == 23
-    assert make(program=own, features="number").reset(seed=1)[0][:, 0].tolist() == list(range(24))
+    env = make(program=own, features="number")
+    assert env.reset(seed=1)[0][:, 0].tolist() == list(range(24))
+    assert not env.observation_space.is_bounded("above")  # type: ignore[attr-defined]
     with pytest.raises(joulegym.SimulatorError, match="panic: no idea"):
         make(program=own, teacher="broken").reset(seed=1)

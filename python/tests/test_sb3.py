@@ -1,5 +1,6 @@
 import runpy
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from conftest import CASES, ROOT, make, same
 
 pytest.importorskip("sb3_contrib", reason='needs pip install ".[examples]"')
 
+from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
@@ -46,10 +48,23 @@ def test_a_learner_that_ignores_masks_runs() -> None:
     assert envs.step(np.zeros(2, int))[3][0]["invalid_actions"] > 0
 
 
+def test_maskable_ppo_trains_without_a_masked_action() -> None:
+    envs, masked, counts = SB3VecEnv(2, **CASES["Scheduling"], mask_in_observation=True), [], list[int]()
+
+    def note(variables: dict[str, Any], _: object) -> bool:
+        masked.append(not variables["action_masks"].all())
+        counts.extend(info["invalid_actions"] for info in variables["infos"])
+        return True
+
+    MaskablePPO("MultiInputPolicy", envs, n_steps=128, n_epochs=1, seed=0, device="cpu").learn(512, note)
+    assert any(masked)
+    assert not any(counts)
+
+
 def test_the_example_learns_to_beat_first_fit(tmp_path: Path) -> None:
     example = runpy.run_path(str(ROOT / "python/examples/maskable_ppo.py"))
     policy = example["as_policy"](example["train"]())
     runs = joulegym.compare("cloud", ["first-fit", policy], seeds=5, log="none", out=tmp_path).runs
     energy = runs.pivot(index="seed", columns="policy", values="energy_kwh")
     assert (energy["maskable-ppo"] < energy["first-fit"]).all()
-    assert runs.wait_total_s.sum() == runs.jobs_rejected.sum() == 0
+    assert runs.masked_actions.sum() == runs.wait_total_s.sum() == runs.jobs_rejected.sum() == 0

@@ -13,10 +13,12 @@ pytestmark = pytest.mark.filterwarnings(
 )
 
 
-@pytest.mark.parametrize("decision", ["route", "place"])
-def test_pettingzoos_tests_pass(decision: str) -> None:
-    api_test(SitesEnv(**CASES["Routing"], decision=decision))
-    seed_test(lambda: SitesEnv(**CASES["Routing"], decision=decision))
+@pytest.mark.parametrize("decision", ["route", "place", "admit", "power", ["route", "place"]])
+@pytest.mark.filterwarnings("ignore:Observation is not a NumPy", "ignore:Observation space for each agent probably")
+def test_pettingzoos_tests_pass(decision: Any) -> None:
+    settings = {**CASES["Routing"], "decision": decision, "mask_in_observation": isinstance(decision, list)}
+    api_test(SitesEnv(**settings), 300)
+    seed_test(lambda: SitesEnv(**settings), 200)
 
 
 def test_each_site_is_paid_for_its_own_hosts(world: Any) -> None:

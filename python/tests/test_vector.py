@@ -17,9 +17,11 @@ def make_vec(copies: int, name: str = "Placement", **settings: Any) -> joulegym.
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("name", ["Placement", "Consolidation"])
+@pytest.mark.parametrize("name", ["Placement", "Consolidation", "Scheduling"])
 def test_it_equals_single_environments_across_episodes(name: str, mode: AutoresetMode) -> None:
     settings = {**CASES[name], "windows": 6, "teacher": "best-fit" if name == "Placement" else None}
+    settings["flat_info"] = name == "Consolidation"
+    settings["mask_in_observation"] = name == "Scheduling"
     native = make_vec(3, name, autoreset_mode=mode, **settings)
     singles = gymnasium.make_vec(f"joulegym/{name}-v0", 3, "sync", {"autoreset_mode": mode}, **settings)
     assert native.metadata["autoreset_mode"] is mode
@@ -28,7 +30,7 @@ def test_it_equals_single_environments_across_episodes(name: str, mode: Autorese
     ended = 0
     while ended < 7:
         assert same(got, want)
-        assert np.array_equal(native.action_masks(), got[-1]["action_mask"])
+        assert np.array_equal(native.action_masks(), singles.call("action_masks"))  # type: ignore[attr-defined]
         actions = native.action_space.sample()
         step, want_step = native.step(actions), singles.step(actions)
         assert same(step[1:4], want_step[1:4])
@@ -37,9 +39,7 @@ def test_it_equals_single_environments_across_episodes(name: str, mode: Autorese
         if mode is AutoresetMode.DISABLED and done.any():
             with pytest.raises(ResetNeeded):
                 native.step(actions)
-            got = native.reset(options={"reset_mask": done})
-            assert same(got[0], singles.reset(options={"reset_mask": done})[0])
-            want = got
+            got, want = native.reset(options={"reset_mask": done}), singles.reset(options={"reset_mask": done})
 
 
 def test_many_copies_on_several_cores_equal_few() -> None:
@@ -55,7 +55,7 @@ def test_nothing_returned_changes_later() -> None:
     envs = make_vec(2)
     envs.reset(seed=1)
     *outcome, info = envs.step([0, 0])
-    returned: list[Any] = [*outcome, *info.values(), envs.action_masks()]
+    returned: list[Any] = [*outcome, *info.pop("costs").values(), *info.values(), envs.action_masks()]
     kept = [array.copy() for array in returned]
     for _ in range(500):
         envs.step([0, 0])

@@ -1,6 +1,8 @@
 // Package bridge serves environments to the Python package, which runs it as a child process. A
 // library loaded into Python would be simpler, but Go's runtime does not survive a fork.
 //
+// A policy that is written in Python is served by the same conversation, in which Python may be the child.
+//
 // The two take turns to send a line of JSON over the child's standard input and output. Observations,
 // actions and all else that changes at every step lie in shared memory, so that the line of an ordinary
 // step is empty in both directions. Any error ends the process, with its message on standard error.
@@ -15,7 +17,7 @@ import (
 )
 
 // Protocol is the version of the conversation and of the shared arrays.
-const Protocol = 1
+const Protocol = 2
 
 // ErrGone is the error for a client that has left.
 var ErrGone = errors.New("the Python process has gone")

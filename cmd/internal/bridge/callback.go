@@ -1,111 +1,216 @@
 package bridge
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/policies"
 )
 
-// function is a policy that is written in Python.
-type function struct {
-	Role
-	Name string `json:"name"`
-
-	conn     *Conn
-	registry *policies.Registry
-	fail     func(error)
-	once     sync.Once
-	err      error
-	copyView
+// source tells Python which policy to make.
+type source struct {
+	Text      string `json:"text"`   // a function's name, or module:factory with any options
+	Folder    string `json:"folder"` // where else to look for the module
+	TrainSeed *int64 `json:"train_seed"`
 }
 
-// Functions asks Python for the policies that it has written, and returns a registry of them and the
-// others. They share the conversation, so only one may run at a time. If it breaks off, they call fail.
-func (c *Conn) Functions(others *policies.Registry, fail func(error)) (*policies.Registry, error) {
-	var functions []*function
+// description is what Python says of a policy that it has made.
+type description struct {
+	Role
+	experiments.Provenance
+}
+
+// answer is anything that Python says while it serves policies.
+type answer struct {
+	Error  string        `json:"error"`
+	Policy *description  `json:"policy"`
+	State  *stateRequest `json:"state"`
+}
+
+// worker is a Python process that serves one run at a time.
+type worker struct {
+	*Conn
+	states stateWriter
+	shown  copyView // of the policy that it ran last
+	broken bool
+}
+
+// call sends a message and returns the answer. An exception in the policy is an error that leaves the worker usable.
+func (w *worker) call(message any) (a answer, err error) {
+	if err = w.send(message); err == nil {
+		err = w.receive(&a)
+	}
+	if err != nil {
+		w.broken = true
+		return a, errors.New("its Python process has ended")
+	}
+	if a.Error != "" {
+		return a, errors.New(a.Error)
+	}
+	return a, nil
+}
+
+// lender hands out workers, each to one run until it is given back.
+type lender interface {
+	lend() (*worker, error)
+	takeBack(*worker)
+}
+
+// function is a policy that is written in Python, on one scenario.
+type function struct {
+	description
+	source   source
+	workers  lender
+	registry *policies.Registry
+	kinds    env.Kind
+	view     *view // nil until Suits
+	config   *env.Config
+}
+
+func newFunction(d description, from source, workers lender, registry *policies.Registry) (policies.Maker, error) {
+	kinds, _, err := d.featureSets(registry)
+	f := &function{description: d, source: from, workers: workers, registry: registry, kinds: kinds}
+	return func() env.Policy {
+		c := &call{function: f}
+		if f.view != nil {
+			c.blocks = f.view.openBlocks(&c.Memory)
+		}
+		return c
+	}, err
+}
+
+func (f *function) Needs() env.Needs {
+	if f.view == nil {
+		return env.Needs{Kinds: f.kinds}
+	}
+	return f.view.needs
+}
+
+func (f *function) Provenance() *experiments.Provenance { return &f.description.Provenance }
+
+// Suits is where the function meets its scenario, and so learns the shape of its observations.
+func (f *function) Suits(c *env.Config) (err error) {
+	f.config = c
+	f.view, err = newView(f.Role, f.registry, c, nil)
+	return err
+}
+
+// call is a function in one run. It is an experiments.Foreign.
+type call struct {
+	*function
+	env.Memory
+	blocks []block
+	worker *worker // from its first decision on
+	masked int64
+	err    error
+}
+
+func (c *call) Masked() int64 { return c.masked }
+
+func (c *call) Err() error { return c.err }
+
+func (c *call) Close() {
+	if c.worker != nil {
+		c.workers.takeBack(c.worker)
+	}
+}
+
+func (c *call) Act(o *env.Observation) env.Action {
+	if c.worker == nil {
+		c.err = c.begin()
+	} else {
+		c.worker.shown.bill(o)
+	}
+	if c.err == nil {
+		c.err = c.ask(o)
+	}
+	if c.err != nil {
+		return o.Pass()
+	}
+	w := &c.worker.shown
+	action := w.take()
+	c.masked = w.shared.invalid[0]
+	return w.meaning(o, action)
+}
+
+// begin has a worker make the policy afresh.
+func (c *call) begin() (err error) {
+	if c.worker, err = c.workers.lend(); err != nil {
+		return err
+	}
+	w := c.worker
+	if _, err := w.call(map[string]source{"make": c.source}); err != nil {
+		return err
+	}
+	if w.shown.view != c.view {
+		shared, err := w.share(c.view, c.config, 1, 1)
+		if err != nil {
+			w.broken = true
+			return err
+		}
+		if w.shown.shared != nil {
+			_ = w.shown.shared.memory.Unmap() // at worst it stays until the process ends
+		}
+		w.shown = c.view.forCopy(shared, 0)
+	}
+	w.shown.begin(c.blocks)
+	return nil
+}
+
+// ask shows a decision, and returns when Python has written its action.
+func (c *call) ask(o *env.Observation) error {
+	w := c.worker
+	if o.Kind()&(env.Place|env.Power) != 0 && o.Candidates() > c.view.actions {
+		return fmt.Errorf("%s is joined to a policy that makes one pool of all sites: name that one in policies.default instead", c.source.Text)
+	}
+	w.shown.show(o)
+	for {
+		a, err := w.call(nil)
+		if err != nil || a.State == nil {
+			return err
+		}
+		if err := w.states.write(w.Conn, o, &w.shown, a.State.Tables); err != nil {
+			w.broken = true
+			return err
+		}
+	}
+}
+
+// parent is the Python process that started this one. Only one run can have it at a time.
+type parent struct{ worker }
+
+func (p *parent) lend() (*worker, error) { return &p.worker, nil }
+
+func (*parent) takeBack(*worker) {}
+
+// Functions asks Python for the policies that it holds, and returns a registry of them and the others. They
+// share the conversation, so there must be one worker.
+func (c *Conn) Functions(others *policies.Registry) (*policies.Registry, error) {
+	var functions []struct {
+		Key    string      `json:"key"`
+		Policy description `json:"policy"`
+	}
 	if err := c.receive(&functions); err != nil {
 		return nil, err
 	}
-	all := others.Clone()
+	all, python := others.Clone(), &parent{worker{Conn: c}}
 	for _, f := range functions {
-		switch {
-		case strings.ContainsAny(f.Name, ":+") || f.Name != strings.TrimSpace(f.Name) || f.Name == "":
-			return nil, fmt.Errorf("a function cannot be called %q: give it a name without :, + or spaces at its ends", f.Name)
-		case slices.ContainsFunc(all.Names(), func(name string) bool { return strings.EqualFold(name, f.Name) }):
-			return nil, fmt.Errorf(`a function cannot be called %q, as another policy is: pass joulegym.Policy("mine", function)`, f.Name)
+		switch name := f.Policy.Name; {
+		case strings.ContainsAny(name, ":+") || name != strings.TrimSpace(name) || name == "":
+			return nil, fmt.Errorf("a function cannot be called %q: give it a name without :, + or spaces at its ends", name)
+		case slices.ContainsFunc(append(all.Names(), all.NamesOf(policies.Learners)...), func(known string) bool { return strings.EqualFold(known, f.Key) }):
+			return nil, fmt.Errorf(`a function cannot be called %q, as another policy is: pass joulegym.Policy("mine", function)`, name)
 		}
-		features, err := f.Role.features(others)
-		if err != nil {
-			return nil, err
-		}
-		f.conn, f.registry, f.fail, f.view = c, others, fail, &view{needs: env.Needs{Kinds: features.Kind}}
-		all.Add(policies.Simple(f.Name, "a Python function", func() *call {
-			c := &call{function: f}
-			c.opened = features.With(&c.Memory)
-			return c
+		all.Add(policies.DefineLoader(f.Key, "a Python function", func(string, string, *int64) (policies.Maker, error) {
+			return newFunction(f.Policy, source{Text: f.Key}, python, others)
 		}))
 	}
 	return all, nil
 }
 
 // Finish tells Python that its functions will not be called again, and the results are written.
-func (c *Conn) Finish() error { return c.send(nil) }
-
-// call is a function in one episode.
-type call struct {
-	*function
-	env.Memory
-	opened env.Features
-	begun  bool
-}
-
-func (f *function) Needs() env.Needs { return f.needs }
-
-// Foreign makes the function an experiments.Foreign.
-func (*function) Foreign() {}
-
-// Suits is where the function meets its scenario, and so learns the shape of its observations.
-func (f *function) Suits(c *env.Config) error {
-	f.once.Do(func() {
-		var v *view
-		if v, f.err = newView(f.Role, f.registry, c, nil); f.err != nil {
-			return
-		}
-		if f.err = f.conn.send(map[string]string{"open": f.Name}); f.err != nil {
-			return
-		}
-		var s *sharedArrays
-		if s, f.err = f.conn.share(v, c, 1, 1); f.err == nil {
-			f.copyView = v.forCopy(s, 0)
-		}
-	})
-	return f.err
-}
-
-func (c *call) Act(o *env.Observation) env.Action {
-	if !c.begun {
-		c.begin()
-		c.set, c.begun = c.opened, true
-	}
-	if err := c.ask(o); err != nil {
-		c.fail(err)
-		return o.Pass()
-	}
-	return c.answer(o)
-}
-
-// ask shows a decision, and returns when Python has written its action.
-func (c *call) ask(o *env.Observation) error {
-	if o.Kind() == env.Place && o.Candidates() > c.actions {
-		return fmt.Errorf("%s is joined to a policy that makes one pool of all sites: name that one in policies.default instead", c.Name)
-	}
-	c.show(o)
-	if err := c.conn.send(c.Name); err != nil {
-		return err
-	}
-	return c.conn.receive(&struct{}{})
-}
+func (c *Conn) Finish() error { return c.send(map[string]bool{"done": true}) }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
@@ -12,8 +13,8 @@ import (
 	"github.com/joulegym/joulegym/results"
 )
 
-// setup is Python's first request.
-type setup struct {
+// opening is Python's first request.
+type opening struct {
 	Role
 	Copies      int    `json:"copies"`
 	Teacher     string `json:"teacher"`
@@ -22,8 +23,9 @@ type setup struct {
 
 // request is any later one. The empty request steps every copy whose episode is under way.
 type request struct {
-	Reset []start `json:"reset"`
-	Hosts *int    `json:"hosts"` // of this copy
+	Reset []start       `json:"reset"`
+	Hosts *int          `json:"hosts"` // of this copy
+	State *stateRequest `json:"state"`
 }
 
 type start struct {
@@ -37,12 +39,19 @@ type ending struct {
 	Summary results.Run `json:"summary"`
 }
 
+// Window is a span of a scenario, over which an episode can be.
+type Window struct {
+	Scenario *scenario.Scenario
+	Span     scenario.Span
+}
+
 // server is copies of one environment, which step together.
 type server struct {
-	setup
-	scenario *scenario.Scenario
-	spans    []scenario.Span
-	teachers *experiments.ResolvedPolicy
+	opening
+	conn     *Conn
+	windows  []Window
+	teachers map[*scenario.Scenario]*experiments.ResolvedPolicy
+	states   stateWriter
 	shared   *sharedArrays
 	copies   []episode
 	effort   time.Duration // of a recent step, summed over the workers
@@ -58,10 +67,10 @@ type episode struct {
 }
 
 // ServeEnvs runs copies of a scenario's environment until Python leaves. Each episode is over one of
-// the spans.
-func (c *Conn) ServeEnvs(sc *scenario.Scenario, spans []scenario.Span) error {
-	s := &server{scenario: sc, spans: spans}
-	err := s.open(c)
+// the windows, whose scenarios may differ in their traces.
+func (c *Conn) ServeEnvs(windows []Window) error {
+	s := &server{conn: c, windows: windows}
+	err := s.open()
 	for r := new(request); err == nil; *r = (request{}) {
 		var reply any
 		if err = c.receive(r); err == nil {
@@ -74,38 +83,60 @@ func (c *Conn) ServeEnvs(sc *scenario.Scenario, spans []scenario.Span) error {
 	return err
 }
 
-func (s *server) open(c *Conn) (err error) {
-	if err = c.receive(&s.setup); err != nil {
+func (s *server) open() (err error) {
+	if err = s.conn.receive(&s.opening); err != nil {
 		return err
 	}
-	var teacher env.Policy
-	if s.Teacher != "" {
-		if s.teachers, err = experiments.ResolvePolicy(s.scenario, s.Teacher); err != nil {
+	s.teachers = map[*scenario.Scenario]*experiments.ResolvedPolicy{}
+	var v *view
+	for i, w := range s.windows {
+		if i > 0 && w.Scenario == s.windows[i-1].Scenario {
+			continue
+		}
+		own, err := s.viewOn(w.Scenario)
+		switch {
+		case err != nil:
 			return err
+		case v == nil:
+			v = own
+		case own.actions != v.actions || own.needs != v.needs || !slices.Equal(own.bounds.High, v.bounds.High):
+			return errors.New("the traces give environments of different shapes: make one for each")
 		}
-		if s.teachers.Learns {
-			return fmt.Errorf("teacher %q must first be trained: run joulegym train, and give the path of its model", s.Teacher)
-		}
-		teacher = s.teachers.New()
 	}
-	config := s.scenario.Config()
-	v, err := newView(s.Role, s.scenario.Policies(), &config, teacher)
-	if err != nil {
-		return err
-	}
-	if s.shared, err = c.share(v, &config, s.Copies, len(s.spans)); err != nil {
+	if s.shared, err = s.conn.share(v, new(s.windows[0].Scenario.Config()), s.Copies, len(s.windows)); err != nil {
 		return err
 	}
 	for i := range s.Copies {
-		s.copies = append(s.copies, episode{copyView: v.forCopy(s.shared, i), env: s.scenario.NewEnv()})
+		s.copies = append(s.copies, episode{copyView: v.forCopy(s.shared, i)})
 	}
-	return c.send(nil)
+	return s.conn.send(nil)
+}
+
+// viewOn finds the teacher for a scenario, if one is wanted, and returns the view there.
+func (s *server) viewOn(sc *scenario.Scenario) (*view, error) {
+	if s.Teacher == "" {
+		return newView(s.Role, sc.Policies(), new(sc.Config()), nil)
+	}
+	teacher, err := experiments.ResolvePolicy(sc, s.Teacher)
+	switch {
+	case err != nil:
+		return nil, err
+	case teacher.IsForeign():
+		return nil, fmt.Errorf("teacher %q is written in Python: call it yourself", s.Teacher)
+	case teacher.Learns:
+		return nil, fmt.Errorf("teacher %q must first be trained: run joulegym train, and give the path of its model", s.Teacher)
+	}
+	s.teachers[sc] = teacher
+	return newView(s.Role, sc.Policies(), new(sc.Config()), teacher.New())
 }
 
 func (s *server) handle(r *request) (reply any, err error) {
 	switch {
 	case r.Hosts != nil:
 		return map[string]any{"hosts": describeHosts(s.copies[*r.Hosts].env)}, nil
+	case r.State != nil:
+		e := &s.copies[r.State.Copy]
+		return nil, s.states.write(s.conn, e.env.Observation(), &e.copyView, r.State.Tables)
 	case r.Reset != nil:
 		return nil, inParallel(len(r.Reset), runtime.GOMAXPROCS(0), func(i int) error { return s.reset(r.Reset[i]) })
 	}
@@ -113,23 +144,27 @@ func (s *server) handle(r *request) (reply any, err error) {
 }
 
 func (s *server) reset(at start) error {
-	e, span := &s.copies[at.Copy], s.spans[at.Window]
-	e.trial = experiments.Trial{Scenario: s.scenario, Policy: &experiments.ResolvedPolicy{Spec: "python"}, Seed: at.Seed, Span: span,
-		Windows: []experiments.Window{{ID: experiments.RunID(s.scenario.Name, at.Seed, at.Window, span), Index: at.Window, Span: span}}}
-	var listener env.Listener = e.remember()
-	if s.teachers != nil {
-		e.teacher = &teacher{policy: s.teachers.New()}
-		listener, _ = env.Watched(e.teacher.policy, listener).(env.Listener)
+	e, sc, span := &s.copies[at.Copy], s.windows[at.Window].Scenario, s.windows[at.Window].Span
+	if e.trial.Scenario != sc {
+		e.env = sc.NewEnv()
+	}
+	e.trial = experiments.Trial{Scenario: sc, Policy: &experiments.ResolvedPolicy{Spec: "python"}, Seed: at.Seed, Span: span,
+		Windows: []experiments.Window{{ID: experiments.RunID(sc.Name, at.Seed, at.Window, span), Index: at.Window, Span: span}}}
+	memory := &env.Memory{}
+	blocks, listener := e.openBlocks(memory), env.Listener(memory)
+	if teacher := s.teachers[sc]; teacher != nil {
+		e.teacher = newTeacher(teacher.New(), e.view, new(sc.Config()))
+		listener = e.teacher.beside(listener)
 	}
 	e.env.Control(e.needs, listener)
-	jobs, err := s.scenario.Episode(at.Seed, span)
+	jobs, err := sc.Episode(at.Seed, span)
 	if err == nil {
 		_, err = e.env.ResetTo(jobs)
 	}
 	if err != nil {
 		return err
 	}
-	e.begin()
+	e.begin(blocks)
 	e.running = true
 	clear(row(s.shared, s.shared.siteReturns, at.Copy))
 	s.publish(e, env.Result{})
@@ -151,7 +186,7 @@ func (s *server) stepAll() (any, error) {
 	for i := range s.copies {
 		if s.shared.terminated[i] || s.shared.truncated[i] {
 			run := s.copies[i].trial.Rows()[0]
-			run.Summary = s.copies[i].env.Summary()
+			run.Summary, run.MaskedActions = s.copies[i].env.Summary(), new(s.shared.invalid[i])
 			ended = append(ended, ending{i, run})
 		}
 	}
@@ -168,21 +203,21 @@ func (s *server) step(i int) error {
 		return nil
 	}
 	o, action := e.env.Observation(), env.Action{}
-	now, site, goesOn := o.Now(), o.Site(), false
-	if !e.env.Done() {
-		action = e.answer(o)
-		goesOn = e.teacher != nil && o.Kind() == env.Migrate && action.Candidate != o.Pass().Candidate
+	switch {
+	case e.env.Done():
+	case e.teacher != nil:
+		action = e.teacher.complete(o, &e.copyView, e.take())
+	default:
+		action = e.meaning(o, e.take())
 	}
 	result, err := e.env.Step(action)
 	if errors.Is(err, env.ErrDone) { // the episode has no decisions, so this one step is all of it
 		result.Reward = e.env.Return()
 	} else if err != nil {
-		return fmt.Errorf("%s, seed %d: %w", s.scenario.Name, e.trial.Seed, err)
+		return fmt.Errorf("%s, seed %d: %w", e.trial.Scenario.Name, e.trial.Seed, err)
 	}
 	e.running = !result.Done()
-	if e.teacher != nil {
-		e.teacher.moveOn(goesOn && o.Now() == now && o.Site() == site)
-	}
+	e.bill(o)
 	for site := 0; s.SiteReturns && site < o.Sites().Count(); site++ {
 		row(s.shared, s.shared.siteReturns, i)[site] = e.env.SiteReturn(site)
 	}
@@ -201,7 +236,8 @@ func (s *server) publish(e *episode, r env.Result) {
 	}
 	e.show(o)
 	if e.teacher != nil {
-		s.shared.advice[i] = int64(e.teacher.advise(o, &e.copyView))
+		advice, exact := e.teacher.advise(o, &e.copyView)
+		s.shared.advice[i], s.shared.exact[i] = int64(advice), exact
 	}
 }
 

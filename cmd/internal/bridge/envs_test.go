@@ -16,10 +16,10 @@ func TestCopiesStepSideBySide(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const setup = `{"decision":"place","features":"draw+room","teacher":"best-fit","max_vms":1,"copies":8}`
+	const setup = `{"decisions":["place"],"features":"draw+room","teacher":"best-fit","max_vms":1,"copies":8}`
 	conn, _ := Greet(strings.NewReader(setup+"\n\n"), io.Discard)
-	s := &server{scenario: sc, spans: []scenario.Span{sc.Span()}}
-	if err := s.open(conn); err != nil {
+	s := &server{conn: conn, windows: []Window{{sc, sc.Span()}}}
+	if err := s.open(); err != nil {
 		t.Fatal(err)
 	}
 	reset := &request{}
@@ -42,5 +42,42 @@ func TestCopiesStepSideBySide(t *testing.T) {
 		if got != twin || got == other {
 			t.Errorf("copy %d earned %v; the first of its seed %v, and that of the other seed %v", i, got, twin, other)
 		}
+	}
+}
+
+// The cache must give what filling every row would, through changes of power, migrations and new episodes.
+func TestCachedRowsEqualFreshOnes(t *testing.T) {
+	for _, name := range []string{"grid200", "enacloud", "cloud"} {
+		set := []string{"workload.to=3h", "measure.warmup=0", "sites.0.hosts.0.count=40", "migration.budget=unlimited", "policies.default=pabfd"}
+		sc, err := scenario.Load(name, scenario.Options{Set: set})
+		if err != nil {
+			t.Fatal(err)
+		}
+		conn, _ := Greet(strings.NewReader(`{"decisions":["place"],"max_vms":1,"copies":1}`+"\n\n"), io.Discard)
+		s := &server{conn: conn, windows: []Window{{sc, sc.Span()}}}
+		if err := s.open(); err != nil || s.copies[0].cache == nil {
+			t.Fatalf("%s has no cache: %v", name, err)
+		}
+		e := &s.copies[0]
+		e.cache.most = 3 // so that sizes take each other's place
+		fresh := make([]float32, len(e.matrix))
+		for seed := range int64(2) {
+			for err = s.reset(start{Seed: seed}); err == nil && e.running; err = s.step(0) {
+				if e.fill(e.env.Observation(), fresh); !slices.Equal(fresh, e.matrix) {
+					t.Fatalf("%s, seed %d: the rows differ at step %d", name, seed, s.shared.steps[0])
+				}
+				s.shared.actions[0] = s.shared.steps[0] * 7 % int64(e.actions)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+func TestValuesPastTheBoundsAreCutOff(t *testing.T) {
+	b, rows := bounds{Low: []float32{0, -1}, High: []float32{1, 4}}, []float32{-2, 5, 0.5, -3}
+	if b.clip(rows); !slices.Equal(rows, []float32{0, 4, 0.5, -1}) {
+		t.Error(rows)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/edsrzf/mmap-go"
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/state"
 	"github.com/joulegym/joulegym/results"
 )
 
@@ -35,6 +36,9 @@ type sharedArrays struct {
 	sites        []int64
 	invalid      []int64
 	advice       []int64
+	exact        []bool
+	kinds        []int64 // the place of the open decision among the role's
+	costs        []float64
 	siteReturns  []float64
 }
 
@@ -43,6 +47,8 @@ type layout struct {
 	Path     string   `json:"path"`
 	Arrays   []array  `json:"arrays"`
 	Features []string `json:"features"`
+	Bounds   bounds   `json:"bounds"`
+	Costs    []string `json:"costs"`
 	Sites    []string `json:"sites"`
 	Windows  int      `json:"windows"`
 	Floats   []string `json:"floats"` // the columns of a summary, in whose JSON 1.0 is written as 1
@@ -55,13 +61,12 @@ type array struct {
 	Offset int    `json:"offset"`
 }
 
-// share makes the arrays, and returns when Python has mapped them too. The file behind them is gone by then,
-// so that nothing is left however either process ends.
+// share makes the arrays, and returns when Python has mapped them too.
 func (c *Conn) share(v *view, config *env.Config, copies, windows int) (*sharedArrays, error) {
 	if copies < 1 || copies > MaxCopies {
 		return nil, fmt.Errorf("num_envs is %d: give a number from 1 to the limit of %d", copies, MaxCopies)
 	}
-	s := &sharedArrays{layout: layout{Features: v.features.Columns, Windows: windows, Floats: floatColumns()}}
+	s := &sharedArrays{layout: layout{Features: v.columns, Bounds: v.bounds, Costs: state.CostNames[:], Windows: windows, Floats: floatColumns()}}
 	for _, site := range config.Grid.Sites {
 		s.layout.Sites = append(s.layout.Sites, site.Name)
 	}
@@ -69,24 +74,34 @@ func (c *Conn) share(v *view, config *env.Config, copies, windows int) (*sharedA
 		return nil, fmt.Errorf("%d copies with %d actions each need %d MiB of observations, past the limit of %d",
 			copies, v.actions, s.size>>20, MaxSharedBytes>>20)
 	}
+	var err error
+	s.memory, err = c.shareMemory(s.size, func(path string) any {
+		s.layout.Path = path
+		return map[string]layout{"arrays": s.layout}
+	})
+	s.arrange(v, copies)
+	return s, err
+}
+
+// shareMemory sends the message that tells Python of new memory, and returns when Python has mapped it. The file
+// behind it is gone by then, so that nothing is left however either process ends.
+func (c *Conn) shareMemory(size int, message func(path string) any) (memory mmap.MMap, err error) {
 	file, err := os.CreateTemp("", "joulegym-*.bridge")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.Remove(file.Name()) }() // Windows keeps a file that is mapped
-	s.layout.Path = file.Name()
 	// Written out, since a full disk would show as a crash when a page of a sparse file is first touched.
-	if _, err = file.Write(make([]byte, s.size)); err == nil {
-		s.memory, err = mmap.Map(file, mmap.RDWR, 0)
+	if _, err = file.Write(make([]byte, size)); err == nil {
+		memory, err = mmap.Map(file, mmap.RDWR, 0)
 	}
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
-	s.arrange(v, copies)
-	if err := c.send(map[string]layout{"sheet": s.layout}); err != nil {
+	if err := c.send(message(file.Name())); err != nil {
 		return nil, err
 	}
-	return s, c.receive(&struct{}{})
+	return memory, c.receive(&struct{}{})
 }
 
 func floatColumns() (names []string) {
@@ -102,7 +117,7 @@ func floatColumns() (names []string) {
 func (s *sharedArrays) arrange(v *view, copies int) {
 	s.size, s.layout.Arrays = 0, nil
 	s.actions = carve[int64](s, "action", copies)
-	s.observations = carve[float32](s, "observation", copies, v.actions, len(v.features.Columns))
+	s.observations = carve[float32](s, "observation", copies, v.actions, len(v.columns))
 	s.masks = carve[bool](s, "action_mask", copies, v.actions)
 	s.rewards = carve[float64](s, "reward", copies)
 	s.terminated = carve[bool](s, "terminated", copies)
@@ -112,6 +127,9 @@ func (s *sharedArrays) arrange(v *view, copies int) {
 	s.sites = carve[int64](s, "site", copies)
 	s.invalid = carve[int64](s, "invalid_actions", copies)
 	s.advice = carve[int64](s, "teacher_action", copies)
+	s.exact = carve[bool](s, "teacher_exact", copies)
+	s.kinds = carve[int64](s, "decision", copies)
+	s.costs = carve[float64](s, "costs", copies, len(state.CostNames))
 	s.siteReturns = carve[float64](s, "site_return", copies, len(s.layout.Sites))
 }
 

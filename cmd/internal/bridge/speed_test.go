@@ -20,9 +20,9 @@ func BenchmarkStep(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			conn, _ := Greet(strings.NewReader(fmt.Sprintf(`{"decision":"place","max_vms":1,"copies":%d}`+"\n\n", copies)), io.Discard)
-			s := &server{scenario: sc, spans: []scenario.Span{sc.Span()}}
-			err = s.open(conn)
+			conn, _ := Greet(strings.NewReader(fmt.Sprintf(`{"decisions":["place"],"max_vms":1,"copies":%d}`+"\n\n", copies)), io.Discard)
+			s := &server{conn: conn, windows: []Window{{sc, sc.Span()}}}
+			err = s.open()
 			for i := 0; b.Loop() && err == nil; i = (i + 1) % copies {
 				if e := &s.copies[i]; e.running {
 					s.shared.actions[i] = int64(slices.Index(e.mask, true))

@@ -1,10 +1,8 @@
 package bridge
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -18,80 +16,133 @@ import (
 // maxListed is the limit on Role.MaxVMs.
 const maxListed = 1 << 20
 
-// Role says which decision Python takes, and how it sees it.
+// Role says which decisions Python takes, and how it sees them.
 type Role struct {
-	Decision string `json:"decision"`
-	Features string `json:"features"` // names joined by +; empty means the decision's basic set
-	MaxVMs   int    `json:"max_vms"`  // shown in a migrate or admit decision
+	Decisions []string `json:"decisions"`
+	// Scheduling says that the decisions were given as a list. Each column's name then begins with its decision,
+	// and a pupil gets all of its teacher's answer.
+	Scheduling bool   `json:"scheduling"`
+	Features   string `json:"features"` // names joined by +; a decision that has none gets its basic set
+	MaxVMs     int    `json:"max_vms"`  // shown in a migrate or admit decision
 	// Eager routes each job on arrival, or reviews after every change. If nil, Python is asked when
 	// the policy that it learns from or replaces would be.
 	Eager *bool `json:"eager"`
 }
 
-// view turns a decision, whose candidates come and go, into a fixed number of actions.
+// view turns decisions, whose candidates come and go, into a fixed number of actions.
 type view struct {
-	needs    env.Needs
-	features env.Features
-	actions  int
+	Role
+	needs   env.Needs
+	blocks  []block
+	columns []string
+	bounds  bounds
+	actions int // the most of any block
+	oneSite bool
 }
+
+// block is the columns and actions of one kind of decision.
+type block struct {
+	env.Features
+	first   int // column
+	actions int
+}
+
+// listsVMs reports whether the candidates are VMs, of which only some may be shown.
+func (b *block) listsVMs() bool { return b.Kind&(env.Migrate|env.Admit) != 0 }
 
 // newView returns the view of a role. The teacher may be nil.
 func newView(r Role, registry *policies.Registry, c *env.Config, teacher env.Policy) (*view, error) {
-	features, err := r.features(registry)
+	kinds, sets, err := r.featureSets(registry)
 	if err != nil {
 		return nil, err
 	}
-	kind, deputy := features.Kind, env.NeedsOf(c.Default())
-	model := env.Needs{RouteOnArrival: true}
-	if teacher != nil {
-		if model = env.NeedsOf(teacher); model.Kinds&kind == 0 {
-			return nil, fmt.Errorf("the teacher takes the %v decision, not %v", model.Kinds, kind)
-		}
-	} else if deputy.Kinds&kind != 0 {
-		model = deputy
+	v, fallback := &view{Role: r, oneSite: len(c.Grid.Sites) == 1}, env.NeedsOf(c.Default())
+	if v.needs, err = r.needs(kinds, fallback, teacher); err != nil {
+		return nil, err
 	}
-	model.Kinds, model.Global = kind, model.Global && teacher != nil
-	model.Spreads = false // an action names one site
-	if r.Eager != nil {
-		model.RouteOnArrival, model.Reroutes, model.MigrateOnChange = *r.Eager, *r.Eager && model.Reroutes, *r.Eager
-	}
-	v := &view{needs: env.Needs{}.With(model), features: features, actions: r.MaxVMs + 1}
-	switch kind {
-	case env.Place:
-		v.actions = largestPool(c, v.needs.With(deputy).Global)
-	case env.Route:
-		v.actions = len(c.Grid.Sites) + 1
-	case env.Power:
-		v.actions = powering.Candidates(&c.Grid, v.needs.With(deputy).Global)
-	}
+	global := v.needs.With(fallback).Global
 	switch {
 	case r.MaxVMs < 1 || r.MaxVMs > maxListed:
 		return nil, fmt.Errorf("max_vms is %d: give a number from 1 to the limit of %d", r.MaxVMs, maxListed)
-	case kind == env.Migrate && c.Grid.Migration.Budget == 0:
+	case kinds&env.Migrate != 0 && c.Grid.Migration.Budget == 0:
 		return nil, errors.New(`migration is off in this scenario: add overrides={"migration.budget": "unlimited"}`)
-	case kind == env.Route && v.needs.With(deputy).Global:
+	case kinds&env.Route != 0 && global:
 		return nil, errors.New("the scenario's default policy joins all sites into one pool, which leaves nothing to route")
+	}
+	for _, own := range sets {
+		b := block{Features: features.Join(own), first: len(v.columns), actions: r.MaxVMs + 1}
+		switch b.Kind {
+		case env.Place:
+			b.actions = largestPool(c, global)
+		case env.Route:
+			b.actions = len(c.Grid.Sites) + 1
+		case env.Power:
+			b.actions = powering.Candidates(&c.Grid, global)
+		}
+		for _, column := range b.Columns {
+			if r.Scheduling {
+				column = b.Kind.String() + "." + column
+			}
+			v.columns = append(v.columns, column)
+		}
+		v.bounds.add(own, &c.Grid)
+		v.blocks, v.actions = append(v.blocks, b), max(v.actions, b.actions)
 	}
 	return v, nil
 }
 
-func (r Role) features(registry *policies.Registry) (env.Features, error) {
-	var decisions []string
-	for _, basic := range registry.BasicFeatureSets() {
-		decisions = append(decisions, basic.Kind.String())
-		switch {
-		case basic.Kind.String() != r.Decision:
-		case r.Features == "":
-			return basic, nil
-		default:
-			sets, err := features.Find(features.OfKind(registry.FeatureSets(), basic.Kind), strings.Split(r.Features, "+"))
-			if err != nil {
-				return env.Features{}, err
-			}
-			return features.Join(sets), nil
+// needs returns when Python is asked: when its teacher would be, or else the default policy.
+func (r Role) needs(kinds env.Kind, fallback env.Needs, teacher env.Policy) (env.Needs, error) {
+	var model env.Needs
+	if teacher != nil {
+		model = env.NeedsOf(teacher)
+		if untaught := kinds &^ (model.Kinds | fallback.Kinds); model.Kinds&kinds == 0 {
+			return model, fmt.Errorf("the teacher takes the %v decision, not %v", model.Kinds, kinds)
+		} else if untaught != 0 {
+			return model, fmt.Errorf("neither the teacher nor the default policy takes the %v decision: join one that does with +", untaught)
 		}
 	}
-	return env.Features{}, suggest.Unknown("decision", r.Decision, decisions)
+	global := model.Global
+	model = model.With(fallback).With(env.Needs{Kinds: kinds, RouteOnArrival: true})
+	model.Kinds, model.Global = kinds, global
+	model.Spreads = model.Spreads && r.Scheduling && teacher != nil // an action names one site
+	if r.Eager != nil {
+		model.RouteOnArrival, model.Reroutes, model.MigrateOnChange = *r.Eager, *r.Eager && model.Reroutes, *r.Eager
+	}
+	return env.Needs{}.With(model), nil
+}
+
+// featureSets returns the role's kinds of decision, and the feature sets of each in turn.
+func (r Role) featureSets(registry *policies.Registry) (kinds env.Kind, sets [][]env.Features, err error) {
+	basic := registry.BasicFeatureSets()
+	var names []string
+	for _, set := range basic {
+		names = append(names, set.Kind.String())
+	}
+	for _, name := range r.Decisions {
+		at := slices.Index(names, name)
+		if at < 0 {
+			return 0, nil, suggest.Unknown("decision", name, names)
+		}
+		if kinds&basic[at].Kind != 0 {
+			return 0, nil, fmt.Errorf("the decision %q is named twice", name)
+		}
+		kinds, sets = kinds|basic[at].Kind, append(sets, basic[at:at+1])
+	}
+	if kinds == env.None {
+		return 0, nil, errors.New("give at least one decision")
+	}
+	if r.Features == "" {
+		return kinds, sets, nil
+	}
+	suitable := slices.DeleteFunc(registry.FeatureSets(), func(f env.Features) bool { return f.Kind&kinds == 0 })
+	named, err := features.Find(suitable, strings.Split(r.Features, "+"))
+	for i := range sets {
+		if own := features.OfKind(named, sets[i][0].Kind); len(own) > 0 {
+			sets[i] = own
+		}
+	}
+	return kinds, sets, err
 }
 
 func largestPool(c *env.Config, global bool) (largest int) {
@@ -106,106 +157,4 @@ func largestPool(c *env.Config, global bool) (largest int) {
 		largest = max(largest, size)
 	}
 	return largest
-}
-
-// listsVMs reports whether the candidates are VMs, of which only some may be shown.
-func (v *view) listsVMs() bool { return v.needs.Kinds&(env.Migrate|env.Admit) != 0 }
-
-// copyView is a view of one copy's decisions, in its rows of the shared arrays.
-type copyView struct {
-	*view
-	set    env.Features // the view's, for the episode under way
-	shared *sharedArrays
-	index  int
-	matrix []float32
-	mask   []bool
-	listed []int // the candidate of each action, where they are VMs
-	ranks  []float64
-}
-
-func (v *view) forCopy(s *sharedArrays, i int) copyView {
-	return copyView{view: v, shared: s, index: i, matrix: row(s, s.observations, i), mask: row(s, s.masks, i)}
-}
-
-// remember gives the features a new memory, which must hear the events of the next episode.
-func (w *copyView) remember() *env.Memory {
-	memory := &env.Memory{}
-	w.set = w.features.With(memory)
-	return memory
-}
-
-// begin clears the rows for a new episode. One without decisions accepts any action.
-func (w *copyView) begin() {
-	clear(w.matrix)
-	for a := range w.mask {
-		w.mask[a] = true
-	}
-	w.shared.steps[w.index], w.shared.invalid[w.index], w.shared.advice[w.index] = 0, 0, 0
-}
-
-// show writes the open decision. Actions that stand for nothing have a row of zeros, and are masked.
-func (w *copyView) show(o *env.Observation) {
-	w.shared.times[w.index], w.shared.sites[w.index] = o.Now().Seconds(), int64(o.Site())
-	width := len(w.set.Columns)
-	if !w.listsVMs() {
-		w.set.Fill(o, w.matrix)
-		n := len(o.Mask(w.mask[:0]))
-		clear(w.matrix[n*width:])
-		clear(w.mask[n:])
-		return
-	}
-	w.list(o)
-	clear(w.matrix)
-	clear(w.mask)
-	for a, c := range w.listed {
-		w.set.Row(o, c, w.matrix[a*width:][:width])
-		w.mask[a] = o.Allowed(c)
-	}
-	w.mask[w.actions-1] = true
-}
-
-// list chooses the VMs to show: the head of the queue or, for migration, those that matter most, which
-// are on overloaded hosts and then on the least loaded.
-func (w *copyView) list(o *env.Observation) {
-	w.listed, w.ranks = w.listed[:0], w.ranks[:0]
-	if o.Kind() == env.Admit {
-		for c := range min(o.QueueLen(), w.actions-1) {
-			w.listed = append(w.listed, c)
-		}
-		return
-	}
-	for c := range o.Candidates() - 1 {
-		load := o.HostOf(o.Movable(c)).Load()
-		if load > 1 {
-			load = math.Inf(-1)
-		}
-		w.listed, w.ranks = append(w.listed, c), append(w.ranks, load)
-	}
-	slices.SortFunc(w.listed, func(a, b int) int { return cmp.Or(cmp.Compare(w.ranks[a], w.ranks[b]), a-b) })
-	w.listed = w.listed[:min(len(w.listed), w.actions-1)]
-}
-
-// allowedFrom returns the first action that the mask allows, going round from a.
-func (w *copyView) allowedFrom(a int) int {
-	if later := slices.Index(w.mask[a:], true); later >= 0 {
-		return a + later
-	}
-	return slices.Index(w.mask, true)
-}
-
-// answer returns what Python's action stands for. A masked one is counted, and the next allowed is taken.
-func (w *copyView) answer(o *env.Observation) env.Action {
-	a := int(w.shared.actions[w.index])
-	w.shared.steps[w.index]++
-	if !w.mask[a] {
-		w.shared.invalid[w.index]++
-		a = w.allowedFrom(a)
-	}
-	switch {
-	case !w.listsVMs():
-		return env.Action{Candidate: a}
-	case a < len(w.listed):
-		return env.Action{Candidate: w.listed[a]}
-	}
-	return o.Pass()
 }

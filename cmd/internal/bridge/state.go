@@ -1,0 +1,101 @@
+package bridge
+
+import (
+	"encoding/binary"
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/edsrzf/mmap-go"
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/state"
+)
+
+// stateRequest asks for the state of a copy. Tables has a bit for each that is wanted, in the order of stateTables.
+type stateRequest struct {
+	Copy   int  `json:"copy"`
+	Tables uint `json:"tables"`
+}
+
+// rowType describes a table's rows as NumPy does a structured type.
+type rowType struct {
+	Table   string   `json:"table"`
+	Names   []string `json:"names"`
+	Formats []string `json:"formats"`
+	Offsets []int    `json:"offsets"`
+	Size    int      `json:"itemsize"`
+}
+
+var stateTables = [...]rowType{typeOf[state.Host]("hosts"), typeOf[state.VM]("vms"), typeOf[state.Job]("queue"),
+	typeOf[state.Job]("job"), typeOf[state.Site]("sites")}
+
+func typeOf[Row any](table string) rowType {
+	t := rowType{Table: table, Size: int(reflect.TypeFor[Row]().Size())}
+	for _, f := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
+		format := f.Type.String()
+		if f.Type.Kind() == reflect.Array {
+			format = fmt.Sprintf("(%d,)%v", f.Type.Len(), f.Type.Elem())
+		}
+		t.Names, t.Formats, t.Offsets = append(t.Names, f.Tag.Get("column")), append(t.Formats, format), append(t.Offsets, int(f.Offset))
+	}
+	return t
+}
+
+// stateWriter puts states in shared memory: each table's length in bytes, and then each one's rows.
+type stateWriter struct {
+	memory     mmap.MMap
+	hosts      []state.Host
+	vms        []state.VM
+	queue, job []state.Job
+	sites      []state.Site
+}
+
+// write leaves the last reply to its caller. If the state has outgrown the memory, Python is first given a larger one.
+func (s *stateWriter) write(c *Conn, o *env.Observation, w *copyView, wanted uint) error {
+	fills := [len(stateTables)]func() []byte{
+		func() []byte { s.hosts = state.Hosts(s.hosts[:0], o); return bytesOf(s.hosts) },
+		func() []byte { s.vms = state.VMs(s.vms[:0], o, w.actionsOfVMs(o)); return bytesOf(s.vms) },
+		func() []byte { s.queue = state.Queue(s.queue[:0], o); return bytesOf(s.queue) },
+		func() []byte { s.job = state.Current(s.job[:0], o); return bytesOf(s.job) },
+		func() []byte { s.sites = state.Sites(s.sites[:0], o); return bytesOf(s.sites) },
+	}
+	const header = 8 * len(stateTables)
+	var tables [len(stateTables)][]byte
+	size := header
+	for i, fill := range fills {
+		if wanted&(1<<i) != 0 {
+			tables[i] = fill()
+			size += len(tables[i])
+		}
+	}
+	if size > len(s.memory) {
+		_ = s.memory.Unmap() // there is none at first
+		var err error
+		if s.memory, err = c.shareMemory(2*size, func(path string) any { return map[string]any{"path": path, "tables": stateTables} }); err != nil {
+			return err
+		}
+	}
+	rest := s.memory[header:]
+	for i, table := range tables {
+		binary.NativeEndian.PutUint64(s.memory[8*i:], uint64(len(table)))
+		rest = rest[copy(rest, table):]
+	}
+	return nil
+}
+
+func bytesOf[Row any](rows []Row) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(rows))), len(rows)*int(unsafe.Sizeof(rows[0])))
+}
+
+// actionsOfVMs returns the action that moves each VM that a migrate decision shows, or nil at any other.
+func (w *copyView) actionsOfVMs(o *env.Observation) map[grid.VMID]int {
+	if o.Kind() != env.Migrate {
+		return nil
+	}
+	actions := map[grid.VMID]int{}
+	for a, c := range w.listed {
+		actions[o.Movable(c).ID()] = a
+	}
+	return actions
+}

@@ -1,0 +1,201 @@
+// Package state gives what an observation shows as plain tables, and a run's costs as plain numbers. They are
+// for those who build their own features and rewards, as Python's users do. A column's name is in its tag.
+//
+// CPU is in cores. Where a workload counts MIPS, those are cores of the fastest kind in the grid.
+package state
+
+import (
+	"math"
+	"time"
+
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/powering"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/power"
+)
+
+const gibPerByte = 1.0 / (1 << 30)
+
+// Host is a candidate of the place decision: a host or one of its NUMA nodes. A node has its own room, and an
+// equal share of its host's hardware, use and draw.
+type Host struct {
+	ID         int64   `column:"host_id"`
+	CPU        float64 `column:"cpu_cores"`
+	CPULimit   float64 `column:"cpu_limit_cores"`
+	CPUFree    float64 `column:"cpu_free_cores"`
+	CPUUsed    float64 `column:"cpu_used_cores"`
+	Memory     float64 `column:"memory_limit_gib"`
+	MemoryFree float64 `column:"memory_free_gib"`
+	Watts      float64 `column:"power_w"`
+	AddedWatts float64 `column:"added_w"`
+	IdleS      float64 `column:"idle_s"`
+	VMs        int32   `column:"vms"`
+	State      int8    `column:"power_state"`
+	On         bool    `column:"on"`
+	Fits       bool    `column:"fits"`
+	Asked      bool    `column:"asked"`
+}
+
+// VM is one that is on a host.
+type VM struct {
+	JobID     int64   `column:"job_id"`
+	CPU       float64 `column:"cpu_cores"`
+	CPUUsed   float64 `column:"cpu_used_cores"`
+	Memory    float64 `column:"memory_gib"`
+	AgeS      float64 `column:"age_s"`
+	LifetimeS float64 `column:"lifetime_s"`
+	Host      int32   `column:"host"`
+	Action    int32   `column:"action"`
+	Running   bool    `column:"running"`
+	Moving    bool    `column:"moving"`
+}
+
+// Job is one that waits, or that a decision is about.
+type Job struct {
+	JobID     int64   `column:"job_id"`
+	CPU       float64 `column:"cpu_cores"`
+	CPUUsed   float64 `column:"cpu_used_cores"`
+	Memory    float64 `column:"memory_gib"`
+	WaitS     float64 `column:"wait_s"`
+	SlackS    float64 `column:"slack_s"`
+	ExpiresS  float64 `column:"expires_s"`
+	EstimateS float64 `column:"estimate_s"`
+	LifetimeS float64 `column:"lifetime_s"`
+	Utility   float64 `column:"utility_per_s"`
+	Type      int32   `column:"type"`
+	Host      int32   `column:"host"`
+}
+
+// pastHours is how far back a site's signals are shown.
+const pastHours = 24
+
+// Site is what the acting site last heard from one, and its signals.
+type Site struct {
+	ReportAgeS float64            `column:"report_age_s"`
+	LatencyS   float64            `column:"latency_s"`
+	CPULimit   float64            `column:"cpu_limit_cores"`
+	CPUFree    float64            `column:"cpu_free_cores"`
+	CPUQueued  float64            `column:"cpu_queued_cores"`
+	MemoryFree float64            `column:"memory_free_gib"`
+	Watts      float64            `column:"power_w"`
+	Carbon     float64            `column:"carbon_g_per_kwh"`
+	Price      float64            `column:"price_per_kwh"`
+	PastCarbon [pastHours]float64 `column:"carbon_past_g_per_kwh"`
+	PastPrice  [pastHours]float64 `column:"price_past_per_kwh"`
+	HostsOn    int32              `column:"hosts_on"`
+	Waiting    int32              `column:"jobs_waiting"`
+	Running    int32              `column:"jobs_running"`
+	Here       bool               `column:"here"`
+}
+
+// Hosts appends a row for each place candidate of the acting site.
+func Hosts(rows []Host, o *env.Observation) []Host {
+	core, vm, asked := o.Sites().CPUPerCore(), o.VM(), (*env.Host)(nil)
+	if o.Kind() == env.Power && o.Power().Topic != powering.Review {
+		asked = o.Power().Host()
+	}
+	for c := range o.Size() {
+		h := o.Host(c)
+		nodes, limit, free := float64(h.Nodes()), h.NodeLimit(), o.Free(c)
+		rows = append(rows, Host{ID: int64(h.ID()), CPU: float64(h.Capacity().CPU) / (core * nodes), CPULimit: float64(limit.CPU) / core,
+			CPUFree: float64(free.CPU) / core, CPUUsed: float64(h.Used()) / (core * nodes),
+			Memory: float64(limit.Memory) * gibPerByte, MemoryFree: float64(free.Memory) * gibPerByte,
+			Watts: h.Watts() / nodes, VMs: int32(h.Residents()), State: int8(h.State()), On: h.On(), Asked: h == asked})
+		row := &rows[len(rows)-1]
+		if h.Empty() && h.State() == power.On {
+			row.IdleS = power.Seconds(o.Now() - h.EmptySince())
+		}
+		if vm != nil && o.Kind() != env.Power {
+			row.Fits, row.AddedWatts = o.Fits(vm, c), h.AddedWatts(vm.Used())
+		}
+	}
+	return rows
+}
+
+// VMs appends a row for each VM on the acting site's hosts, in host order. Actions has the action that picks
+// each VM that can be picked, and may be nil.
+func VMs(rows []VM, o *env.Observation, actions map[grid.VMID]int) []VM {
+	core, now := o.Sites().CPUPerCore(), o.Now()
+	for h := range o.Powered() {
+		for vm := range o.Residents(h) {
+			size := vm.Reserved()
+			rows = append(rows, VM{JobID: vm.JobID(), CPU: float64(size.CPU) / core, CPUUsed: float64(vm.Used()) / core,
+				Memory: float64(size.Memory) * gibPerByte, LifetimeS: lifetime(o, vm), Host: int32(h.Candidate()), Action: -1,
+				Running: vm.State() == workload.Busy, Moving: vm.Moving()})
+			row := &rows[len(rows)-1]
+			if at, started := vm.Started(); started {
+				row.AgeS = power.Seconds(now - at)
+			}
+			if action, listed := actions[vm.ID()]; listed {
+				row.Action = int32(action)
+			}
+		}
+	}
+	return rows
+}
+
+// Queue appends a row for each job in the acting site's queue, in order.
+func Queue(rows []Job, o *env.Observation) []Job {
+	for place := range o.QueueLen() {
+		rows = append(rows, job(o, o.Queued(place)))
+	}
+	return rows
+}
+
+// Current appends a row for the job that the decision is about, if there is one.
+func Current(rows []Job, o *env.Observation) []Job {
+	if o.VM() == nil {
+		return rows
+	}
+	return append(rows, job(o, o.VM()))
+}
+
+func job(o *env.Observation, vm *env.VM) Job {
+	core, now, size := o.Sites().CPUPerCore(), o.Now(), o.Want(vm)
+	row := Job{JobID: vm.JobID(), CPU: float64(size.CPU) / core, CPUUsed: float64(vm.Used()) / core, Memory: float64(size.Memory) * gibPerByte,
+		WaitS: power.Seconds(vm.Waited(now)), SlackS: secondsUntil(vm.LatestStart(), now), ExpiresS: secondsUntil(vm.Expiry(), now),
+		EstimateS: math.NaN(), LifetimeS: lifetime(o, vm), Utility: vm.Utility(), Type: int32(vm.Type()), Host: -1}
+	if vm.Work() > 0 {
+		row.EstimateS = power.Seconds(o.Sites().ComputeTime(vm.Work(), vm.Demand().CPU, o.Host(0).Group().MIPS))
+	}
+	if vm.State() == workload.Busy || vm.State() == workload.Idle {
+		row.Host = int32(o.HostOf(vm).Candidate())
+	}
+	return row
+}
+
+// lifetime is NaN unless the scenario grants true lifetimes.
+func lifetime(o *env.Observation, vm *env.VM) float64 {
+	length, granted := o.Lifetime(vm)
+	if !granted {
+		return math.NaN()
+	}
+	return secondsUntil(length, 0)
+}
+
+func secondsUntil(at, now time.Duration) float64 {
+	if at == workload.Forever {
+		return math.Inf(1)
+	}
+	return power.Seconds(at - now)
+}
+
+// Sites appends a row for each site.
+func Sites(rows []Site, o *env.Observation) []Site {
+	sites, now := o.Sites(), o.Now()
+	core := sites.CPUPerCore()
+	for i := range sites.Count() {
+		r := sites.Report(i)
+		rows = append(rows, Site{ReportAgeS: power.Seconds(now - r.At), LatencyS: power.Seconds(sites.Path(o.Site(), i).Latency),
+			CPULimit: float64(r.Capacity.CPU) / core, CPUFree: float64(r.Free.CPU) / core, CPUQueued: float64(r.Queued.CPU) / core,
+			MemoryFree: float64(r.Free.Memory) * gibPerByte, Watts: r.Watts,
+			HostsOn: int32(r.HostsOn), Waiting: int32(r.Waiting), Running: int32(r.Running), Here: i == o.Site()})
+		row := &rows[len(rows)-1]
+		row.Carbon, row.Price = sites.Signals(i, now)
+		for hour := range pastHours {
+			row.PastCarbon[hour], row.PastPrice[hour] = sites.Signals(i, now-time.Duration(hour+1)*time.Hour)
+		}
+	}
+	return rows
+}

@@ -1,0 +1,128 @@
+"""Python policies in comparisons and sweeps, and the other commands from Python."""
+
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pytest
+from conftest import SHORT, first_allowed, first_fit, make, play
+
+import joulegym
+
+JOBS = [(at, 15, 1) for at in range(0, 1000, 10)]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+
+
+def test_best_fit_from_the_state_gives_its_energy_on_several_workers() -> None:
+    policies, grid = ["best-fit", "python:mine:best_fit"], {"agents.idle_shutdown.after": ["60s", "300s"]}
+    definition = {"scenario": "cloud", "policies": policies, "seeds": 2, "grid": grid}
+    runs = joulegym.sweep(definition, overrides={"workload.to": "6h"}, workers=2).runs
+    energy = runs.pivot(index=["seed", *grid], columns="policy", values="energy_kwh")
+    assert energy["best-fit"].nunique() == 4
+    assert energy["best-fit"].equals(energy["python:mine:best_fit"])
+    assert runs.masked_actions.sum() == 0
+    assert [path.name for path in Path().iterdir()] == ["runs"]
+
+
+def test_a_sweep_varies_options_and_runs_again_when_the_module_changes(world: Any) -> None:
+    scenario = world([(0, 9, 1)])["scenario"]
+    module = Path(shutil.copy(Path(__file__).with_name("mine.py"), "beside.py"))
+    text = f"version: 1\nscenario: {scenario}\npolicies: [python:beside:fixed]\ngrid: {{policy.python.host: [1, 2]}}"
+    Path("s.yaml").write_text(text)
+    assert sorted(joulegym.sweep("s.yaml", log="all").jobs.host) == [1, 2]
+    module.write_text(module.read_text().replace("info: host", "info: host + 1"))
+    assert sorted(joulegym.sweep("s.yaml", log="all", overwrite=True).jobs.host) == [2, 3]
+
+
+def test_a_factory_that_takes_a_training_seed_is_a_learner(world: Any) -> None:
+    settings = world([(at, 15, 1) for at in range(0, 200, 10)])
+    with pytest.warns(UserWarning, match="left unseen"):
+        runs = joulegym.compare(policies="python:mine:trained", train_seeds=2, **settings).runs
+    assert runs.train_seed.tolist() == [1, 2]
+    assert runs.energy_kwh[0] < runs.energy_kwh[1]  # the first keeps to one host
+    assert runs.tested_on_training.tolist() == [False, False]
+
+
+@pytest.mark.filterwarnings("ignore:mine ran on jobs")
+def test_functions_say_what_they_were_trained_on(world: Any) -> None:
+    def seen(trained_on: Any, **settings: Any) -> list[Any]:
+        policies = [joulegym.Policy("mine", first_fit, train_seed=seed, trained_on=trained_on) for seed in (7, 8)]
+        runs = joulegym.compare(policies=policies, log="none", **settings).runs
+        assert (set(runs.policy), set(runs.train_seed)) == ({"mine"}, {7, 8})
+        return [None if pd.isna(answer) else answer for answer in runs[runs.train_seed == 7].tested_on_training]
+
+    assert seen("train", windows=5, **world(JOBS)) == [True, True, True, False, False]
+    assert seen([range(2, 4)], scenario="cloud", overrides=SHORT, seeds=4) == [False, True, True, False]
+    assert seen(range(9), **world(JOBS)) == [None]  # seeds say nothing of a trace
+    with pytest.raises(ValueError, match="trained_on takes"):
+        joulegym.Policy("mine", first_fit, trained_on="training")
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("python:mine", "write python:module:factory"),
+        ("python:yours:make", "No module named 'yours'"),
+        ("python:mine:fixed:hots=1", "unexpected keyword argument 'hots'"),
+        ("python:mine:broken", "(?s)mine.py.*ZeroDivisionError"),
+    ],
+)
+def test_mistakes_are_named(world: Any, spec: str, message: str) -> None:
+    with pytest.raises(joulegym.SimulatorError, match=message):
+        joulegym.compare(policies=spec, **world([(0, 9, 1)]))
+
+
+def test_a_sweep_outlives_a_python_that_dies(world: Any) -> None:
+    definition = {
+        "scenario": world([(0, 9, 1)])["scenario"],
+        "policies": ["python:mine:broken:die=true", "python:mine:fixed"],
+    }
+    with pytest.raises(joulegym.SimulatorError, match=r"1 of 2 runs failed.*Python process has ended"):
+        joulegym.sweep(definition, workers=1, out="out")
+    assert joulegym.load("out").runs.error.isna().tolist() == [False, True]
+
+
+def test_data_frames_are_traces(world: Any) -> None:
+    settings = world(JOBS)
+    frame = pd.read_csv("jobs.csv")
+    energy = play(make(**settings), first_fit)[1]["summary"]["energy_kwh"]
+    assert joulegym.compare(policies="first-fit", trace=frame, **settings).runs.energy_kwh[0] == energy
+    env = make(**settings, trace=[frame[frame.id % 2 == 0], "jobs.csv", frame[:7]])
+    env.reset(seed=1)
+    assert {play(env, first_fit, None)[1]["summary"]["jobs_arrived"] for _ in range(20)} == {50, 100, 7}
+    with pytest.raises(TypeError, match="only an environment takes several"):
+        joulegym.compare(trace=[frame, frame])
+
+
+def test_a_trained_model_is_swept_on_a_split(world: Any) -> None:
+    settings = world(JOBS)
+    model = joulegym.train(algo="lifetime-aware", seed=3, **settings)
+    with pytest.warns(UserWarning, match="trained or validated"):
+        joulegym.compare(policies=model, split="validation", **settings)
+    runs = joulegym.sweep({"scenario": settings["scenario"], "policies": [model]}, split="test").runs
+    assert runs[["train_seed", "jobs_arrived", "tested_on_training"]].to_numpy().tolist() == [[3, 20, False]]
+
+
+def test_one_report_covers_several_folders() -> None:
+    def compare(out: str, policy: Any, **overrides: Any) -> None:
+        joulegym.compare("cloud", ["best-fit", policy], seeds=2, overrides=SHORT | overrides, log="none", out=out)
+
+    def report(*arguments: str) -> "subprocess.CompletedProcess[str]":
+        return subprocess.run([joulegym.program(), "report", *arguments], capture_output=True, text=True)
+
+    for seed in (1, 2):
+        compare(f"seed{seed}", joulegym.Policy("mine", first_allowed, train_seed=seed))
+    assert report("seed1", "seed2", "--out=both").returncode == 0
+    runs = joulegym.load("both").runs
+    assert runs.policy.value_counts().to_dict() == {"best-fit": 2, "mine": 4}
+    assert runs.run_id.is_unique
+    assert "mine" in Path("both/report.html").read_text()
+    compare("other", "first-fit", objective="wait")
+    assert "differ in objective" in report("seed1", "other").stderr
+    assert "one of the folders" in report("seed1", "seed2", "--out=seed2", "--overwrite").stderr
