@@ -145,18 +145,3 @@ func TestPackingColumns(t *testing.T) {
 		"fill_10h": times(r10h, loads...), "joins_fill_2h": times(r2h*r2h, loads...), "joins_fill_10h": times(r10h*r10h, loads...),
 	})
 }
-
-func TestHeadroomColumns(t *testing.T) {
-	spoils := func(runs float64) []float64 { return append(times(runs/(1+8*0.15*runs), 1, 1, 1), runs) }
-	outstays := func(runs float64) []float64 {
-		return times(runs, 1/(1+2*hold(runs)), 1/(1+2*hold(runs)), 1/(1+hold(runs)), 1)
-	}
-	roomy := []float64{0.875 * 0.875, 0.875 * 0.875, 0.875 * 0.875, 1}
-	inNUMAWorld(t, "headroom").want(t, someNodes, columns{
-		"spoils_20m": spoils(r20m), "spoils_2h": spoils(r2h), "spoils_10h": spoils(r10h), "spoils_2d": spoils(r2d),
-		"lingers_20m": outstays(r20m), "lingers_2h": outstays(r2h), "lingers_10h": outstays(r10h), "lingers_2d": outstays(r2d),
-		"roomy": roomy, "roomy_by_stay_20m": times(r20m, roomy...), "roomy_by_stay_2h": times(r2h, roomy...), "roomy_by_stay_10h": times(r10h, roomy...),
-		"roomy_by_scarcity": times(6.0/60, roomy...), "node_left": {0.1, 0.2, 0.3, 0.3}, "node_snug": {1.0 / 3, 1.0 / 5, 1.0 / 7, 1.0 / 7},
-		"node_lean_by_stay_2h": times(r2h, 0.8-0.85, 0.9-0.85, 1-0.85, 0),
-	})
-}

@@ -78,7 +78,7 @@ func (t *Task) Each(ctx context.Context, n int, do func(i int) error) error {
 type Outcome struct {
 	Reward float64
 	Steps  int
-	// Work is what it took to play, counted from its jobs and decisions. The unit is about a microsecond.
+	// Work is what it took to play, counted from its jobs and decisions. The unit is a microsecond or two.
 	Work float64
 }
 

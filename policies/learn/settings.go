@@ -66,6 +66,7 @@ type PPO struct {
 	Epochs      int     `yaml:"epochs" min:"1" max:"1000"`
 	Lambda      float64 `yaml:"lambda" min:"0" max:"1"`
 	Clip        float64 `yaml:"clip" above:"0" max:"1"`
+	Entropy     float64 `yaml:"entropy" min:"0" max:"10"` // the weight of its bonus at first
 	Temperature float64 `yaml:"temperature" min:"0.001" max:"1000"`
 }
 
@@ -87,12 +88,14 @@ type FAL struct {
 // Defaults returns the settings of a scenario that gives none.
 func Defaults() Settings {
 	budget := Budget{Iterations: 100, Start: Zero, Place: true}
+	longer := budget
+	longer.Iterations = 200
 	return Settings{
 		Shortlist: 16,
 		CMAES:     CMAES{Budget: budget, Population: 24, Spread: 1},
 		PPO: PPO{
-			Gradient: Gradient{Budget: budget, LearningRate: 0.02, Batch: 2048, Horizon: 1_000_000},
-			Repeats:  4, Epochs: 1, Lambda: 1, Clip: 0.2, Temperature: 1,
+			Gradient: Gradient{Budget: longer, LearningRate: 0.02, Batch: 2048, Horizon: 1_000_000},
+			Repeats:  4, Epochs: 1, Lambda: 0.9, Entropy: 0.01, Clip: 0.2, Temperature: 1,
 		},
 		DQN: DQN{
 			Gradient:    Gradient{Budget: budget, LearningRate: 0.003, Batch: 256, Horizon: 8000},

@@ -256,3 +256,15 @@ def test_a_window_of_time_starts_warm(world: Any) -> None:
 def test_consolidation_needs_no_migration_section(world: Any) -> None:
     env = make("Consolidation", **world([(0, 900, 4), (1, 900, 2), (2, 900, 3)]))
     assert env.reset(seed=1)[1]["time_s"] == 300  # the first review, by default
+
+
+def test_the_learners_features_remember_the_episode() -> None:
+    env = make(scenario="cloud", features="draw+room")
+    names = env.unwrapped.feature_names
+    for _ in range(2):
+        observation, info = env.reset(seed=1)
+        assert observation[:, names.index("load_staying_2h")].max() == 0
+        observation, _, _, _, info = env.step(0)
+        # Only what the features heard of the first VM tells them that load will stay on its host.
+        assert np.flatnonzero(observation[:, names.index("load_staying_2h")]).tolist() == [0]
+        assert observation[0, names.index("cpu_left")] < observation[1, names.index("cpu_left")]

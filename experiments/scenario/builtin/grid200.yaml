@@ -43,4 +43,4 @@ agents:
   idle_shutdown: {after: 300s, hosts_to: sleep}
 measure: {sample_every: 60s}
 policies:
-  compare: [first-fit, best-fit, worst-fit, least-power, 'cmaes:iterations=10', 'cmaes:iterations=30,power=true']
+  compare: [first-fit, best-fit, worst-fit, least-power, 'cmaes:iterations=10', 'cmaes:iterations=35,power=true']

@@ -16,7 +16,7 @@ import (
 
 const (
 	mostWeights    = 2000 // keeps the covariance matrix, and its update, within reason
-	generationWork = 1e6  // what a generation may take, unless the settings give its jobs
+	generationWork = 7e5  // what a generation may take, unless the settings give its jobs
 	leastShare     = 0.1  // of the newest centre in their moving mean
 )
 

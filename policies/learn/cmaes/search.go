@@ -59,11 +59,15 @@ func (s *search) factorize() {
 	}
 }
 
-// ask draws a generation.
+// ask draws a generation, in pairs of opposite steps. What a pair has in common then cancels, and less of the
+// noise in its losses moves the mean.
 func (s *search) ask(rng *rand.Rand) (members [][]float64) {
 	for k, z := range s.normal {
 		for i := range z.Len() {
 			z.SetVec(i, rng.NormFloat64())
+		}
+		if k%2 == 1 {
+			z.ScaleVec(-1, s.normal[k-1])
 		}
 		s.steps[k].MulVec(&s.root, z)
 		var x mat.VecDense

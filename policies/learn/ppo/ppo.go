@@ -74,12 +74,12 @@ func (l *learner) Iterate(ctx context.Context, iteration int) ([]learn.Outcome, 
 	}
 	l.Note(outcomes)
 	samples, rng := l.appraise(), t.Rand("batches", iteration)
-	rate := l.LearningRate * (1 - float64(iteration)/float64(l.Iterations()))
+	left := 1 - float64(iteration)/float64(l.Iterations())
 	for range l.Epochs {
 		rng.Shuffle(len(samples), func(a, b int) { samples[a], samples[b] = samples[b], samples[a] })
 		for batches, i := (len(samples)+l.Batch-1)/l.Batch, 0; err == nil && i < batches; i++ {
 			batch := samples[len(samples)*i/batches : len(samples)*(i+1)/batches]
-			err = l.Step(ctx, len(batch), rate, func(b *scorer.Bank, from, to int) { l.loss(b, batch[from:to], len(batch)) })
+			err = l.Step(ctx, len(batch), l.LearningRate*left, func(b *scorer.Bank, from, to int) { l.loss(b, batch[from:to], len(batch), l.Entropy*left*left) })
 		}
 	}
 	return outcomes, err
@@ -116,24 +116,34 @@ func (l *learner) appraise() (samples []*sample) {
 	return slices.Concat(groups...)
 }
 
-// loss sets the slopes of the clipped objective, for some of the samples of a batch.
-func (l *learner) loss(b *scorer.Bank, samples []*sample, batch int) {
+// loss sets the slopes of the clipped objective and of a bonus for entropy, for some of the samples of a batch.
+func (l *learner) loss(b *scorer.Bank, samples []*sample, batch int, bonus float64) {
 	slots := make([]scorer.Slot, len(samples))
 	for i, s := range samples {
 		slots[i] = b.Add(s.network, s.rows)
 	}
 	b.Forward(l.Weights)
-	var chances []float64
+	var chances, logs []float64
+	var entropy float64
 	for i, s := range samples {
 		chances = scorer.Softmax(b.Outputs(slots[i]), l.Temperature, chances)
 		ratio := chances[s.choice] / s.chance
+		pull := s.advantage * ratio
 		if s.advantage > 0 && ratio > 1+l.Clip || s.advantage < 0 && ratio < 1-l.Clip {
-			continue
+			pull = 0
 		}
-		chances[s.choice]--
+		logs, entropy = logs[:0], 0
+		for _, chance := range chances {
+			logs = append(logs, math.Log(chance+1e-12))
+			entropy -= chance * logs[len(logs)-1]
+		}
 		slopes := b.Slopes(slots[i])
 		for c, chance := range chances {
-			slopes[c] = float32(s.advantage * ratio * chance / l.Temperature / float64(batch))
+			slope := pull*chance + bonus*chance*(logs[c]+entropy)
+			if c == s.choice {
+				slope -= pull
+			}
+			slopes[c] = float32(slope / l.Temperature / float64(batch))
 		}
 	}
 }

@@ -140,12 +140,15 @@ func (p *Policy) rate(o *env.Observation, h *head) {
 	h.set.FillSome(o, h.Candidates, h.Rows, p.model.Networks[h.Network].Inputs)
 	h.Scores = h.batch.Forward(h.weights)
 	p.rated += len(h.Candidates)
+	if o.Kind() == env.Migrate { // Finding the VMs and their destinations costs as much as this many rows.
+		p.rated += 4*len(h.Candidates) + o.Candidates()/4
+	}
 	if o.Kind() == env.Place && p.model.Shortlist > 0 {
 		p.site(o).hosts.noteScores(h.Candidates, h.Scores)
 	}
 }
 
-// Rated returns how many candidates it has scored, which is most of the work that it has done.
+// Rated returns the work that it has done, in rows scored.
 func (p *Policy) Rated() int { return p.rated }
 
 // State returns the state at the open decision, or at the end of the episode.

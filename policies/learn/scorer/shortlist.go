@@ -6,6 +6,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/powering"
 )
 
 // siteList is what the shortlists of one site's decisions remember.
@@ -42,7 +43,10 @@ func (p *Policy) shortlist(o *env.Observation, candidates []int) []int {
 	}
 	// A tie goes to the pass, so an untrained scorer leaves things as they are. Only a queue must be served.
 	pass, admits := o.Pass().Candidate, o.Kind() == env.Admit
-	if !admits && o.Allowed(pass) {
+	// Where the pass stands for the scenario's own timeout, it is left out. It has no features, so a search that
+	// came to prefer it would find nothing more to learn about timeouts.
+	isTimeout := o.Kind() == env.Power && o.Power().Choice(pass).Do == powering.Stop
+	if !admits && !isTimeout && o.Allowed(pass) {
 		candidates = append(candidates, pass)
 	}
 	for c := 0; c < pass && (!admits || len(candidates) < p.model.Shortlist); c++ {
