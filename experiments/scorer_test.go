@@ -44,6 +44,16 @@ func TestALearnerCanStartAsARule(t *testing.T) {
 	}
 }
 
+func TestALearnerCanStartAsAPowerRule(t *testing.T) {
+	// With zero weights it stops an idle VM at once, so nearly every job waits for one to boot.
+	s := load(t, "grid200", scenario.Options{Set: []string{"workload.to=3h"}})
+	wait := func(spec string) float64 { return summary(t, s, spec).WaitTotalS }
+	const power = "cmaes:iterations=0,place=false,power=true"
+	if zero, got, want := wait(train(t, s, power).Path), wait(train(t, s, power+",start=spare").Path), wait("spare"); got > 1.5*want || zero < 3*want {
+		t.Errorf("jobs wait %.0f s under spare, %.0f s under its imitation, and %.0f s with zero weights", want, got, zero)
+	}
+}
+
 func TestALearnerCanGoOnFromAModel(t *testing.T) {
 	s := ownTrace(t, unchanged)
 	first := train(t, s, "cmaes:iterations=3,population=4,jobs=1")

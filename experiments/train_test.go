@@ -160,7 +160,7 @@ func TestAMigrationIsNotRewardedForItsExtraDecisions(t *testing.T) {
 func TestModelsConform(t *testing.T) {
 	worlds(t, func(t *testing.T, s *scenario.Scenario) {
 		s.File.Training.Migrate, s.File.Training.Features = new(true), []string{"draw", "room", "opening", "energy", "packing"}
-		for _, spec := range []string{"lifetime-aware", "ppo:iterations=1,jobs=1,admit=true"} {
+		for _, spec := range []string{"lifetime-aware", "ppo:iterations=1,jobs=1,admit=true,power=true"} {
 			got, err := envtest.Conform(s.Config(), resolve(t, s, train(t, s, spec).Path).New, episode(t, s, 1))
 			if err != nil || got.JobsRefused > 0 {
 				t.Errorf("%s refused %d jobs: %v", spec, got.JobsRefused, err)

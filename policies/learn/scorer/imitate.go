@@ -1,12 +1,14 @@
 package scorer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/powering"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -63,7 +65,7 @@ func (tr *Trainee) watch(episode env.Episode) (examples []example, err error) {
 	err = e.Begin(env.Watched(teacher, pupil), episode)
 	for o := e.Observation(); err == nil && !e.Done() && len(examples) < most; {
 		action := teacher.Act(o)
-		if chosen := firstStep(o, action); tr.Task.Kinds&o.Kind() != 0 && o.Allowed(chosen) {
+		if chosen := nearest(o, action); tr.Task.Kinds&o.Kind() != 0 && o.Allowed(chosen) {
 			if d := pupil.Score(o, chosen); len(d.Candidates) > 1 {
 				examples = append(examples, example{d.Network, slices.Index(d.Candidates, chosen), slices.Clone(d.Rows)})
 			}
@@ -73,14 +75,26 @@ func (tr *Trainee) watch(episode env.Episode) (examples []example, err error) {
 	return examples, err
 }
 
-// firstStep returns the candidate that an action begins with: for a plan of migrations, the first VM to move.
-func firstStep(o *env.Observation, a env.Action) int {
+// nearest returns the candidate that comes nearest to an action: for a plan of migrations, the first VM to move,
+// and for a timeout, the closest that a candidate has.
+func nearest(o *env.Observation, a env.Action) int {
 	for c := 0; o.Kind() == env.Migrate && len(a.Moves) > 0 && c < o.Pass().Candidate; c++ {
 		if o.Movable(c) == a.Moves[0].VM {
 			return c
 		}
 	}
-	return a.Candidate
+	if o.Kind() != env.Power || o.Power().Choice(a.Candidate).Do != powering.Stop {
+		return a.Candidate
+	}
+	wanted, best, least := o.Power().Choice(a.Candidate), a.Candidate, math.Inf(1)
+	for c := range o.Pass().Candidate {
+		choice := o.Power().Choice(c)
+		gap := math.Abs(math.Sqrt(choice.After.Seconds()) - math.Sqrt(cmp.Or(a.Wait, wanted.After).Seconds()))
+		if choice.Do == powering.Stop && choice.Rest == wanted.Rest && gap < least {
+			best, least = c, gap
+		}
+	}
+	return best
 }
 
 // Softmax writes the chance of each candidate over chances, and returns it.
