@@ -49,7 +49,7 @@ func TestALearnerCanStartAsAPowerRule(t *testing.T) {
 	s := load(t, "grid200", scenario.Options{Set: []string{"workload.to=3h"}})
 	wait := func(spec string) float64 { return summary(t, s, spec).WaitTotalS }
 	const power = "cmaes:iterations=0,place=false,power=true"
-	if zero, got, want := wait(train(t, s, power).Path), wait(train(t, s, power+",start=spare").Path), wait("spare"); got > 1.5*want || zero < 3*want {
+	if zero, got, want := wait(train(t, s, power).Path), wait(train(t, s, power+",start=spare").Path), wait("spare"); got > 1.5*want || zero < 2*want {
 		t.Errorf("jobs wait %.0f s under spare, %.0f s under its imitation, and %.0f s with zero weights", want, got, zero)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/powering"
 )
 
@@ -54,7 +55,8 @@ func (p *Policy) shortlist(o *env.Observation, candidates []int) []int {
 			candidates = append(candidates, c)
 		}
 	}
-	if admits {
+	// While no job makes progress, no room will come free, and a queue that is left to wait might do so for ever.
+	if admits && (len(candidates) == 0 || o.Sites().Level(ledger.Work) > 1e-6) {
 		candidates = append(candidates, pass)
 	}
 	return candidates
