@@ -15,12 +15,13 @@ import joulegym  # noqa: F401 (registers the environments)
 # Each with the numbers of copies to try, where None is the single environment.
 CASES: list[tuple[str, dict[str, Any], list[int | None]]] = [
     ("huawei", {"scenario": "huawei", "overrides": {"workload.warm_start": False}}, [None, 8, 64]),
+    ("huawei, with state()", {"scenario": "huawei", "state": True}, [None]),
     ("huawei-numa", {"scenario": "huawei-numa"}, [None, 64, 256]),
     ("huawei-numa, training", {"scenario": "huawei-numa", "split": "train", "windows": 50}, [256]),
 ]
 
 
-def single(seconds: float, **settings: Any) -> float:
+def single(seconds: float, state: bool = False, **settings: Any) -> float:
     with gymnasium.make("joulegym/Placement-v0", **settings) as env:
         _, info = env.reset(seed=1)
         steps, started = 0, time.perf_counter()
@@ -28,6 +29,8 @@ def single(seconds: float, **settings: Any) -> float:
             _, _, terminated, truncated, info = env.step(int(info["action_mask"].argmax()))
             if terminated or truncated:
                 _, info = env.reset()
+            if state:
+                env.unwrapped.state()  # type: ignore[attr-defined]
             steps += 1
     return steps / elapsed
 

@@ -63,23 +63,26 @@ func (w *copyView) bill(o *env.Observation) {
 
 // show writes the open decision. Actions that stand for nothing have a row of zeros, and are masked.
 func (w *copyView) show(o *env.Observation) {
-	at, width := 0, len(w.columns)
+	at := 0
 	for w.opened[at].Kind != o.Kind() {
 		at++
 	}
 	b := &w.opened[at]
 	w.open, w.shared.kinds[w.index] = b, int64(at)
 	w.shared.times[w.index], w.shared.sites[w.index] = o.Now().Seconds(), int64(o.Site())
-	if !b.listsVMs() && len(w.opened) == 1 {
-		n := w.showMask(o)
-		if w.cache != nil {
-			w.cache.fill(o, w, w.matrix[:n*width])
-		} else {
-			w.fill(o, w.matrix[:n*width])
-		}
-		clear(w.matrix[n*width:])
-		return
+	switch {
+	case w.cache != nil:
+		w.cache.show(o, w)
+	case len(w.opened) == 1 && !b.listsVMs():
+		w.showAll(o)
+	default:
+		w.showListed(o)
 	}
+}
+
+// showListed writes the rows of the candidates that list chooses, in the columns of their block.
+func (w *copyView) showListed(o *env.Observation) {
+	b, width := w.open, len(w.columns)
 	w.list(o)
 	clear(w.matrix)
 	b.FillSome(o, w.listed, w.matrix[b.first:], width)
@@ -95,10 +98,12 @@ func (w *copyView) show(o *env.Observation) {
 	w.mask[b.actions-1] = true
 }
 
-// fill writes every candidate's row, where there is one block.
-func (w *copyView) fill(o *env.Observation, rows []float32) {
-	w.open.Fill(o, rows)
-	w.bounds.clip(rows)
+// showAll writes every candidate's row, where there is one block.
+func (w *copyView) showAll(o *env.Observation) {
+	filled := w.showMask(o) * len(w.columns)
+	w.open.Fill(o, w.matrix)
+	w.bounds.clip(w.matrix[:filled])
+	clear(w.matrix[filled:])
 }
 
 // showMask writes the mask where actions are candidates, and returns their number. An application that fits no

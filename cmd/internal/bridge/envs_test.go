@@ -48,7 +48,7 @@ func TestCopiesStepSideBySide(t *testing.T) {
 // The cache must give what filling every row would, through changes of power, migrations and new episodes.
 func TestCachedRowsEqualFreshOnes(t *testing.T) {
 	for _, name := range []string{"grid200", "enacloud", "cloud"} {
-		set := []string{"workload.to=3h", "measure.warmup=0", "sites.0.hosts.0.count=40", "migration.budget=unlimited", "policies.default=pabfd"}
+		set := []string{"workload.to=3h", "measure.warmup=0", "sites.0.hosts.0.count=40", "failures.hosts={mtbf: 20h, repair: 10m}", "migration.budget=unlimited", "policies.default=pabfd"}
 		sc, err := scenario.Load(name, scenario.Options{Set: set})
 		if err != nil {
 			t.Fatal(err)
@@ -60,10 +60,11 @@ func TestCachedRowsEqualFreshOnes(t *testing.T) {
 		}
 		e := &s.copies[0]
 		e.cache.most = 3 // so that sizes take each other's place
-		fresh := make([]float32, len(e.matrix))
 		for seed := range int64(2) {
 			for err = s.reset(start{Seed: seed}); err == nil && e.running; err = s.step(0) {
-				if e.fill(e.env.Observation(), fresh); !slices.Equal(fresh, e.matrix) {
+				rows, mask := slices.Clone(e.matrix), slices.Clone(e.mask)
+				e.showAll(e.env.Observation())
+				if !slices.Equal(rows, e.matrix) || !slices.Equal(mask, e.mask) {
 					t.Fatalf("%s, seed %d: the rows differ at step %d", name, seed, s.shared.steps[0])
 				}
 				s.shared.actions[0] = s.shared.steps[0] * 7 % int64(e.actions)

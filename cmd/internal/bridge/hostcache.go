@@ -7,8 +7,8 @@ import (
 	"github.com/joulegym/joulegym/env/grid"
 )
 
-// hostCache keeps the basic place features for each recent size of VM. Their rows depend only on the host and
-// that size, and few hosts change in a step, so most rows need only be copied.
+// hostCache keeps the basic place features and the mask for each recent size of VM. A row depends only on the host
+// and that size, and few hosts change in a step, so most rows need only be copied.
 type hostCache struct {
 	draft   grid.Draft // it only tells which hosts have changed
 	step    int32
@@ -16,24 +16,28 @@ type hostCache struct {
 	sizes   []vmSize
 	entries []cachedRows // beside the sizes
 	most    int
+	groups  []int // a candidate of each group of hosts
 }
 
 type vmSize struct {
-	want grid.Resources
-	used int64
+	want  grid.Resources
+	used  int64
+	plain bool // the mask too depends only on the host and the size
 }
 
 type cachedRows struct {
 	rows []float32
+	mask []bool
 	step int32 // at which they were right
 }
 
 // newHostCache returns nil for a view that it would not speed up, or in which it would take too much memory.
 func newHostCache(v *view, copies int) *hostCache {
-	const leastActions, mostSizes, mostValues = 32, 32, 64 << 20
+	const leastActions, mostGroups, mostSizes, mostValues = 32, 16, 32, 64 << 20
 	b := &v.blocks[0]
 	most := min(mostSizes, mostValues/(copies*v.actions*len(v.columns)))
-	if len(v.blocks) > 1 || !slices.Equal(b.Columns, env.FeatureSets()[0].Columns) || !v.oneSite || v.actions < leastActions || most == 0 {
+	if len(v.blocks) > 1 || !slices.Equal(b.Columns, env.FeatureSets()[0].Columns) || !v.oneSite || v.actions < leastActions || most == 0 ||
+		v.groups > mostGroups {
 		return nil
 	}
 	return &hostCache{changed: make([]int32, v.actions), most: most}
@@ -47,8 +51,8 @@ func (c *hostCache) forget() {
 	}
 }
 
-// fill does what copyView.fill does.
-func (c *hostCache) fill(o *env.Observation, w *copyView, rows []float32) {
+// show does what copyView.showAll does.
+func (c *hostCache) show(o *env.Observation, w *copyView) {
 	c.step++
 	c.draft.Begin(o.Pool)
 	for h := range c.draft.Changed() {
@@ -56,11 +60,11 @@ func (c *hostCache) fill(o *env.Observation, w *copyView, rows []float32) {
 			c.changed[h.Candidate()+node] = c.step
 		}
 	}
-	size := vmSize{o.Want(o.VM()), o.VM().Used()}
+	size := vmSize{o.Want(o.VM()), o.VM().Used(), !w.reuse && !o.Migrating() && c.suitsAll(o)}
 	at := slices.Index(c.sizes, size)
 	if at < 0 {
-		w.fill(o, rows)
-		c.keep(size, rows)
+		w.showAll(o)
+		c.keep(size, w)
 		return
 	}
 	entry, width := &c.entries[at], len(w.columns)
@@ -69,14 +73,32 @@ func (c *hostCache) fill(o *env.Observation, w *copyView, rows []float32) {
 			row := entry.rows[candidate*width:][:width]
 			w.open.Row(o, candidate, row)
 			w.bounds.clip(row)
+			entry.mask[candidate] = o.Allowed(candidate)
 		}
 	}
 	entry.step = c.step
-	copy(rows, entry.rows)
+	copy(w.matrix, entry.rows)
+	if size.plain {
+		copy(w.mask, entry.mask)
+	} else {
+		w.showMask(o)
+	}
+}
+
+// suitsAll reports whether only a lack of room could keep the VM off a host.
+func (c *hostCache) suitsAll(o *env.Observation) bool {
+	if c.groups == nil {
+		for candidate := range o.Size() {
+			if !slices.ContainsFunc(c.groups, func(first int) bool { return o.Host(first).Group() == o.Host(candidate).Group() }) {
+				c.groups = append(c.groups, candidate)
+			}
+		}
+	}
+	return !slices.ContainsFunc(c.groups, func(first int) bool { return !o.Host(first).Suits(o.VM()) })
 }
 
 // keep stores the rows of a new size, in place of the oldest if there is no room.
-func (c *hostCache) keep(size vmSize, rows []float32) {
+func (c *hostCache) keep(size vmSize, w *copyView) {
 	at := len(c.sizes)
 	if at == c.most {
 		at = 0
@@ -92,5 +114,5 @@ func (c *hostCache) keep(size vmSize, rows []float32) {
 	if at == len(c.entries) {
 		c.entries = append(c.entries, cachedRows{})
 	}
-	c.entries[at] = cachedRows{append(c.entries[at].rows[:0], rows...), c.step}
+	c.entries[at] = cachedRows{append(c.entries[at].rows[:0], w.matrix...), append(c.entries[at].mask[:0], w.mask...), c.step}
 }

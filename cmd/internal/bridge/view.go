@@ -37,7 +37,10 @@ type view struct {
 	columns []string
 	bounds  bounds
 	actions int // the most of any block
+
 	oneSite bool
+	groups  int  // of hosts, at the first site
+	reuse   bool // of idle VMs
 }
 
 // block is the columns and actions of one kind of decision.
@@ -56,7 +59,7 @@ func newView(r Role, registry *policies.Registry, c *env.Config, teacher env.Pol
 	if err != nil {
 		return nil, err
 	}
-	v, fallback := &view{Role: r, oneSite: len(c.Grid.Sites) == 1}, env.NeedsOf(c.Default())
+	v, fallback := &view{Role: r, oneSite: len(c.Grid.Sites) == 1, groups: len(c.Grid.Sites[0].Hosts), reuse: c.Grid.VMs.Reuse}, env.NeedsOf(c.Default())
 	if v.needs, err = r.needs(kinds, fallback, teacher); err != nil {
 		return nil, err
 	}
