@@ -260,11 +260,11 @@ def test_consolidation_needs_no_migration_section(world: Any) -> None:
 
 def test_the_learners_features_remember_the_episode() -> None:
     env = make(scenario="cloud", features="draw+room")
-    names = env.unwrapped.feature_names
+    names = env.feature_names
     for _ in range(2):
-        observation, info = env.reset(seed=1)
+        observation = env.reset(seed=1)[0]
         assert observation[:, names.index("load_staying_2h")].max() == 0
-        observation, _, _, _, info = env.step(0)
+        observation = env.step(0)[0]
         # Only what the features heard of the first VM tells them that load will stay on its host.
         assert np.flatnonzero(observation[:, names.index("load_staying_2h")]).tolist() == [0]
         assert observation[0, names.index("cpu_left")] < observation[1, names.index("cpu_left")]
