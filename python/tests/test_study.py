@@ -37,7 +37,7 @@ def test_a_sweep_varies_options_and_runs_again_when_the_module_changes(world: An
     Path("s.yaml").write_text(text)
     assert sorted(joulegym.sweep("s.yaml", log="all").jobs.host) == [1, 2]
     module.write_text(module.read_text().replace("info: host", "info: host + 1"))
-    assert sorted(joulegym.sweep("s.yaml", log="all", overwrite=True).jobs.host) == [2, 3]
+    assert sorted(joulegym.sweep("s.yaml", log="all").jobs.host) == [2, 3]
 
 
 def test_a_factory_that_takes_a_training_seed_is_a_learner(world: Any) -> None:
