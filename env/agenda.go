@@ -5,6 +5,7 @@ import (
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/sites"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/queue"
 )
 
@@ -39,7 +40,7 @@ func (e *Env) open() bool {
 		a.queues.order.Len() > 0 && e.openQueue() ||
 		a.leftovers.Len() > 0 && e.openRoute(&a.leftovers) ||
 		a.reviews.order.Len() > 0 && e.openReview() ||
-		powers && e.openPower(e.powering.OpenOther())
+		powers && e.openPower(e.powering.OpenOther(len(e.coming) == 0 && e.episode.To == workload.Forever))
 }
 
 // noted returns the kinds of event that note needs. The grid reports Freed unasked wherever jobs are queued.

@@ -294,3 +294,17 @@ func TestASearchTellsEmptyHostsApartByTheirLevels(t *testing.T) {
 type powerOnly struct{ powerRule }
 
 func (powerOnly) Needs() env.Needs { return env.Needs{Kinds: env.Power} }
+
+func TestWakingHostsForNothingDoesNotKeepAnEpisodeAlive(t *testing.T) {
+	restless := powerRule(func(o *env.Observation, q *powering.Question) env.Action {
+		if o.Now() > 24*time.Hour {
+			t.Fatal("the episode has not ended after a day")
+		}
+		if q.Topic == powering.Review {
+			return choose(o, func(c powering.Choice) bool { return c.Do == powering.Wake })
+		}
+		return env.Action{Candidate: q.Stop(time.Minute)}
+	})
+	s, _ := audited(t, restful(tenCores(20)), restless, until(workload.Forever, vmJob(0, workload.Forever, 10, 1)))
+	wantNear(t, "running at the end", float64(s.JobsArrived-s.JobsCompleted), 1)
+}

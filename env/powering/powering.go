@@ -9,6 +9,7 @@ import (
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/clock"
 	"github.com/joulegym/joulegym/env/internal/index"
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/queue"
@@ -37,6 +38,8 @@ type State struct {
 	loaded     queue.Queue[int]     // hosts whose load has changed since their level was set
 	changed    int                  // hosts woken or stopped in the review under way
 	nextReview time.Duration
+	idleWakes  int     // since the last job came, or after that since one completed
+	completed  float64 // jobs, when that count began
 
 	vms   index.Table[time.Duration] // when each idle one stops
 	hosts []hostState
@@ -180,11 +183,11 @@ func (s *State) OpenStop() bool {
 }
 
 // OpenOther asks the next question of a review or about a level, and reports whether there was one. These come
-// last in an instant, when its jobs have been placed.
-func (s *State) OpenOther() bool {
+// last in an instant, when its jobs have been placed. Draining says that the episode only waits for its last jobs.
+func (s *State) OpenOther(draining bool) bool {
 	for ; s.reviews.Len() > 0; s.endReview() {
 		site := s.reviews.Items()[0]
-		if s.changed < max(2, s.g.Pool(site).Size()/100) && s.Question.review(site) {
+		if s.changed < max(2, s.g.Pool(site).Size()/100) && s.Question.review(site, s.mayWake(draining)) {
 			return true
 		}
 	}
@@ -200,6 +203,15 @@ func (s *State) OpenOther() bool {
 		}
 	}
 	return false
+}
+
+// mayWake stops a policy from keeping a stalled episode alive for ever by waking and stopping hosts.
+func (s *State) mayWake(draining bool) bool {
+	l := &s.g.Ledger
+	if completed := l.Books(l.Grid(), nil).Count(ledger.JobsCompleted); !draining || completed != s.completed {
+		s.idleWakes, s.completed = 0, completed
+	}
+	return s.idleWakes < len(s.hosts)
 }
 
 func (s *State) endReview() {
@@ -218,6 +230,7 @@ func (s *State) Apply(candidate int, wait time.Duration) {
 		s.endReview()
 	case choice.Do == Wake:
 		s.changed++
+		s.idleWakes++
 		g.SetPower(choice.Host, power.On)
 	case choice.Do == SetLevel:
 		g.SetLevel(choice.Host, choice.Level)

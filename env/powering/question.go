@@ -171,11 +171,14 @@ func (q *Question) hostToStop() *grid.Host {
 }
 
 // review makes q the review of a site's pool, and reports whether there is anything to choose.
-func (q *Question) review(site int) bool {
+func (q *Question) review(site int, mayWake bool) bool {
 	s, p := q.state, q.state.survey(site)
 	q.subject, q.empty, q.resting = subject{host: p.groups[0], Topic: Review}, p.empty.Next(0), q.resting[:0]
 	for range p.groups {
 		q.resting = append(q.resting, -1)
+	}
+	if !mayWake {
+		return q.empty >= 0
 	}
 	group, found := 0, false
 	for h := range s.draft.Spares() {
