@@ -96,47 +96,32 @@ func (w watcher) Hears() grid.EventKinds { return heardBy(w.Listener) }
 func (watcher) Act(*Observation) Action { panic("env: a listener was asked to decide") }
 
 // Memory is what feature sets remember of one episode. It is a Listener, and its zero value is ready.
-type Memory struct{ parts []Listener }
+type Memory struct{ listeners }
 
 // Remember returns the memory's part of type T, which create makes the first time. Sets that ask for the
 // same type share it.
 func Remember[T Listener](m *Memory, create func() T) T {
-	for _, part := range m.parts {
+	for _, part := range m.listeners {
 		if known, ok := part.(T); ok {
 			return known
 		}
 	}
 	part := create()
-	m.parts = append(m.parts, part)
+	m.listeners = append(m.listeners, part)
 	return part
 }
 
 // Clone returns an independent copy, or nil unless every part has a method Clone() Listener.
 func (m *Memory) Clone() *Memory {
 	c := &Memory{}
-	for _, part := range m.parts {
+	for _, part := range m.listeners {
 		copyable, ok := part.(interface{ Clone() Listener })
 		if !ok {
 			return nil
 		}
-		c.parts = append(c.parts, copyable.Clone())
+		c.listeners = append(c.listeners, copyable.Clone())
 	}
 	return c
-}
-
-// Hears returns the events that its parts need.
-func (m *Memory) Hears() (kinds grid.EventKinds) {
-	for _, part := range m.parts {
-		kinds |= heardBy(part)
-	}
-	return kinds
-}
-
-// Listen tells its parts of an event.
-func (m *Memory) Listen(o *Observation, e *Event) {
-	for _, part := range m.parts {
-		part.Listen(o, e)
-	}
 }
 
 // fillByHost fills the rows of the Place candidates. A run of like hosts gets copies of its first one's.

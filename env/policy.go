@@ -90,3 +90,21 @@ func heardBy(hearer any) grid.EventKinds {
 	}
 	return ^grid.EventKinds(0)
 }
+
+// listeners are several that listen as one.
+type listeners []Listener
+
+// Hears returns the events that any of them needs.
+func (all listeners) Hears() (kinds grid.EventKinds) {
+	for _, l := range all {
+		kinds |= heardBy(l)
+	}
+	return kinds
+}
+
+// Listen tells each of an event.
+func (all listeners) Listen(o *Observation, e *Event) {
+	for _, l := range all {
+		l.Listen(o, e)
+	}
+}

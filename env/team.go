@@ -2,16 +2,14 @@ package env
 
 import (
 	"fmt"
-
-	"github.com/joulegym/joulegym/env/grid"
 )
 
 // team is several policies that take different kinds.
 type team struct {
-	members   []Policy
-	kinds     []Kind
-	listeners []Listener
-	needs     Needs
+	listeners
+	members []Policy
+	kinds   []Kind
+	needs   Needs
 }
 
 // Join returns one policy made of several that take different kinds of decision.
@@ -53,19 +51,6 @@ func (t *team) Act(o *Observation) Action {
 		i++
 	}
 	return t.members[i].Act(o)
-}
-
-func (t *team) Hears() (kinds grid.EventKinds) {
-	for _, l := range t.listeners {
-		kinds |= heardBy(l)
-	}
-	return kinds
-}
-
-func (t *team) Listen(o *Observation, e *Event) {
-	for _, l := range t.listeners {
-		l.Listen(o, e)
-	}
 }
 
 // copy returns a team of copies of the members, or nil if one cannot be copied.
