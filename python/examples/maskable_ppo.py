@@ -10,13 +10,14 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import VecEnvWrapper, VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 from torch import nn
 
 import joulegym
 from joulegym.sb3 import SB3VecEnv
 
-STEPS = 1_000_000
+STEPS = 300_000
 
 
 class HostScorer(nn.Module):  # type: ignore[misc]
@@ -49,13 +50,35 @@ class ScoringPolicy(MaskableActorCriticPolicy):
         self.action_net = nn.Identity()
 
 
+class ChargeAtOnce(VecEnvWrapper):
+    """Charges each choice the power that it adds. In the grid's energy alone, chance arrivals drown its effect."""
+
+    def __init__(self, envs: VecMonitor, column: int) -> None:
+        super().__init__(envs)
+        self.column = column
+
+    def reset(self) -> VecEnvObs:
+        seen = self.venv.reset()
+        self.seen: Any = seen
+        return seen
+
+    def step_async(self, actions: Any) -> None:
+        self.added = self.seen[np.arange(self.num_envs), actions, self.column]
+        self.venv.step_async(actions)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        self.seen, rewards, dones, infos = self.venv.step_wait()
+        return self.seen, rewards - self.added, dones, infos
+
+
 def train(steps: int = STEPS, seed: int = 0, verbose: int = 0) -> MaskablePPO:
     torch.set_num_threads(1)  # the network is too small to share out
     copies = 64
     envs = SB3VecEnv(copies, scenario="cloud")
+    charged = ChargeAtOnce(VecMonitor(envs), envs.env.feature_names.index("added_watts"))
     model = MaskablePPO(
         ScoringPolicy,
-        VecNormalize(VecMonitor(envs), norm_obs=False, gamma=0.9),
+        VecNormalize(charged, norm_obs=False, gamma=0.9),
         n_steps=128,
         batch_size=1024,
         n_epochs=2,
