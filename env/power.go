@@ -102,7 +102,7 @@ func powerRows(o *Observation, candidates []int, rows []float32, stride int) {
 			continue
 		}
 		h := c.Host
-		waste := float32(h.WattsAt(0) * h.PUE() / o.env.grid.Peak)
+		waste := idleDraw(o, h)
 		switch {
 		case c.Do == powering.Wake:
 			copy(row[wakeColumns:], []float32{1, waste, room, empty, demand, upTo3.of(recent*wake) - demand})
@@ -124,7 +124,7 @@ func powerRows(o *Observation, candidates []int, rows []float32, stride int) {
 func idleVMRows(o *Observation, candidates []int, rows []float32, stride int, demand float32) {
 	q, h := o.Power(), o.Power().Host()
 	busy, taken := q.Shares()
-	size, waste := float32(o.vm.Reserved().ShareOf(h.Limit())), float32(h.WattsAt(0)*h.PUE()/o.env.grid.Peak)
+	size, waste := float32(o.vm.Reserved().ShareOf(h.Limit())), idleDraw(o, h)
 	alike := upTo10.of(float64(o.IdleLike(o.vm)))
 	for i, candidate := range candidates {
 		if candidate < len(stays) {
@@ -133,6 +133,11 @@ func idleVMRows(o *Observation, candidates []int, rows []float32, stride int, de
 				stay * waste, stay * alike, stay * demand})
 		}
 	}
+}
+
+// idleDraw returns what a host draws with no load, cooling included, over the greatest peak.
+func idleDraw(o *Observation, h *Host) float32 {
+	return float32(h.WattsAt(0) * h.PUE() / o.env.grid.Peak)
 }
 
 // stays are the timeouts of the candidates, on a scale that reaches 1 at an hour.

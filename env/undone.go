@@ -72,18 +72,21 @@ func (e *Env) chargeShortening() {
 	if short <= 0 || draw == 0 {
 		return
 	}
+	hostsStop := e.config.linger() != workload.Forever
 	for site := range e.grid.Sites {
-		joules := l.Site(site).Watts() / draw * short.Seconds() * max(draw-peak, 0)
+		watts := l.Site(site).Watts()
+		if watts <= 0 {
+			continue
+		}
+		joules := watts / draw * short.Seconds() * max(draw-peak, 0)
 		for i := range e.grid.Sites[site].Hosts {
 			h := &e.grid.Sites[site].Hosts[i]
-			if m := &e.grid.GroupOf(h).Power; h.On() && e.config.linger() != workload.Forever {
+			if m := &e.grid.GroupOf(h).Power; h.On() && hostsStop {
 				joules += max(m.Off.Enter.Joules, m.Sleep.Enter.Joules) * h.PUE()
 			}
 		}
-		if l.Site(site).Watts() > 0 {
-			l.Use(site, 0, 0)
-			l.Add(site, ledger.BehindS, joules/(2*peak)) // as host time at its default price
-		}
+		l.Use(site, 0, 0)
+		l.Add(site, ledger.BehindS, joules/(2*peak)) // as host time at its default price
 	}
 }
 
