@@ -21,7 +21,7 @@ func (admit) apply(e *Env, a *Action) error {
 	case !o.Allowed(a.Candidate):
 		return errMasked
 	case a.Candidate < o.QueueLen():
-		o.show(Place, o.site, o.Queued(a.Candidate))
+		e.openPlace(o.site, o.Queued(a.Candidate))
 	default:
 		e.agenda.queues.done()
 	}

@@ -115,10 +115,15 @@ func (e *Env) handle(due clock.Event) {
 		}
 		if _, started := vm.Started(); due.Kind() == retryDue {
 			e.retry(vm)
-		} else if !started && vm.State() != workload.Booting {
+		} else if !started && !placed(vm) {
 			e.reject(vm, ledger.JobsExpired)
 		}
 	}
+}
+
+// placed reports whether a job that has not started has its hosts.
+func placed(vm *VM) bool {
+	return vm.State() == workload.Booting || vm.State() == workload.Divided && vm.Wide()
 }
 
 // reject turns away a waiting VM's job, all of it if the VM is a part.

@@ -74,7 +74,10 @@ type Action struct {
 	Moves  []Move           // Place: migrations that make room first. Migrate: a plan, with the pass
 	Sites  []int            // Route: a site for each component of an application, in place of Candidate
 	Shares []workload.Share // Route: the shares of a divisible job, in place of Candidate
-	Wait   time.Duration    // Route: how long the pass lasts, if not the scenario's retry time. Power: the time of a stop
+	// InOrder, in Place, puts a wide job's other pieces on the hosts with the lowest numbers. Without it they go
+	// to those that can run them soonest.
+	InOrder bool
+	Wait    time.Duration // Route: how long the pass lasts, if not the scenario's retry time. Power: the time of a stop
 }
 
 // ActionError says why an action was refused.

@@ -41,6 +41,7 @@ type Env struct {
 	decision Observation
 	view     Observation // for listeners
 	answer   Action
+	seating  grid.Seating // scratch
 	timer    Event
 	told     Event // a listener's own copy
 	journal  journal

@@ -1,6 +1,9 @@
 package env
 
 import (
+	"errors"
+
+	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/migration"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
@@ -20,17 +23,42 @@ func (e *Env) openQueue() bool {
 		if pool.QueueLen() == 0 {
 			continue
 		}
+		if pool.QueuedParts() > 0 && e.grid.IsPiece(pool.Queued(0)) && e.makeRoom(pool) {
+			e.decision.show(Place, site, pool.Queued(0))
+			return true
+		}
 		if e.needs.Kinds&Admit != 0 {
 			e.decision.show(Admit, site, nil)
 			return true
 		}
 		for i := range min(pool.QueueLen(), 1+e.config.Backfill) {
 			if e.startable(pool, i) {
-				e.decision.show(Place, site, pool.Queued(i))
+				e.openPlace(site, pool.Queued(i))
 				return true
 			}
 		}
 	}
+}
+
+// openPlace asks where a queued VM goes. If a wide job is to be placed piece by piece, its pieces go to the front of
+// the queue, and are asked about next. That is also how they come to take the place of idle VMs.
+func (e *Env) openPlace(site int, vm *VM) {
+	if vm.Wide() && (e.needs.EachPiece || e.needs.Kinds&Migrate != 0 || e.config.Grid.VMs.Reuse) {
+		e.world.Workflow.Launch(vm, nil, 0)
+	} else {
+		e.decision.show(Place, site, vm)
+	}
+}
+
+// makeRoom reports whether the head of a queue has room, once idle VMs have given way to it.
+func (e *Env) makeRoom(p *grid.Pool) bool {
+	for !p.HasRoom(p.Queued(0)) {
+		if !e.config.Grid.VMs.Reuse || !e.grid.Displace() {
+			return false
+		}
+		e.announce()
+	}
+	return true
 }
 
 // Migrating reports whether a Place decision is for a running VM that was chosen to move.
@@ -51,10 +79,27 @@ func (place) apply(e *Env, a *Action) error {
 		return e.world.Migration.CarryOut(migration.Plan{Site: o.site, Moves: o.moves})
 	case a.Candidate == Refuse:
 		e.reject(o.vm, ledger.JobsRefused)
+	case o.vm.Wide():
+		return e.placeWide(a)
 	case len(a.Moves) > 0:
 		return e.world.Migration.CarryOut(migration.Plan{Site: o.site, Moves: a.Moves, Newcomer: o.vm, Candidate: a.Candidate})
 	case !e.grid.Place(o.vm, a.Candidate):
 		return migration.ErrNoFit
 	}
+	return nil
+}
+
+// placeWide places all the pieces of a wide job, the first on the action's candidate.
+func (e *Env) placeWide(a *Action) error {
+	o := &e.decision
+	switch {
+	case len(a.Moves) > 0:
+		return errors.New("a policy that moves VMs to make room for a wide job needs EachPiece")
+	case !o.Fits(o.vm, a.Candidate):
+		return migration.ErrNoFit
+	}
+	first := o.Host(a.Candidate)
+	e.grid.Choose(&e.seating, o.vm, first, a.InOrder)
+	e.world.Workflow.Launch(o.vm, e.seating.Hosts(), a.Candidate-first.Candidate())
 	return nil
 }

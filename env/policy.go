@@ -39,6 +39,10 @@ type Needs struct {
 	// Global joins all sites into one pool, with no delay between them. Nothing is routed.
 	Global bool
 
+	// EachPiece opens a Place decision for each piece of a wide job. Without it there is one, for the first,
+	// unless a policy takes Migrate or the scenario reuses VMs.
+	EachPiece bool
+
 	// MigrateOnChange opens Migrate after departures and resizes, in place of the review timer.
 	MigrateOnChange bool
 	// Headroom makes VMs reserve this share above their demand: see setup.VMs.
@@ -68,6 +72,9 @@ func Suits(p Policy, c *Config) error {
 // With adds the needs that go with those of o's kinds that n lacks.
 func (n Needs) With(o Needs) Needs {
 	added := o.Kinds &^ n.Kinds
+	if added&Place != 0 {
+		n.EachPiece = o.EachPiece
+	}
 	if added&Route != 0 {
 		n.RouteOnArrival, n.Reroutes, n.Spreads = o.RouteOnArrival, o.Reroutes, o.Spreads
 	}

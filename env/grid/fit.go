@@ -122,8 +122,11 @@ func (p *Pool) MayFit(size Resources) bool {
 	return p.capacity.Next(0, p.capacity.Key(numa.Share(size, p.mostNodes)), true, true) != none
 }
 
-// HasRoom reports whether a VM fits any candidate.
+// HasRoom reports whether a VM fits any candidate or, if it is a wide job, whether all its pieces fit at once.
 func (p *Pool) HasRoom(vm *VM) bool {
+	if vm.wide {
+		return p.hasWideRoom(vm)
+	}
 	if p.Fits(vm, p.witness) {
 		return true
 	}

@@ -39,6 +39,8 @@ type Grid struct {
 	Heard   EventKinds // the others are not reported, which saves making them
 
 	hooks   Hooks
+	batch   bool             // a job that is wider than a host runs in pieces
+	cuts    index.Table[Cut] // by VM, of the wide jobs
 	pools   []Pool
 	hostOf  []int32 // each node
 	vms     index.Slab[VM]
@@ -81,9 +83,9 @@ type Hooks interface {
 	Forget(VMID)
 }
 
-// New returns an empty grid at a time.
-func New(s *setup.Grid, inMIPS bool, now time.Duration, hooks Hooks) *Grid {
-	g := &Grid{Setup: *s, InMIPS: inMIPS, Peak: 1, Heard: ^EventKinds(0), hooks: hooks, Sites: make([]site, len(s.Sites))}
+// New returns an empty grid for a workload, at a time.
+func New(s *setup.Grid, jobs *workload.Workload, now time.Duration, hooks Hooks) *Grid {
+	g := &Grid{Setup: *s, InMIPS: jobs.InMIPS, batch: jobs.Batch, Peak: 1, Heard: ^EventKinds(0), hooks: hooks, Sites: make([]site, len(s.Sites))}
 	g.Clock.Now = now
 	g.Ledger = ledger.New(&g.Clock.Now, len(s.Sites))
 	g.buildHosts()

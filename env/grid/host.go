@@ -31,6 +31,8 @@ type Host struct {
 	wanting bool        // a resident has less than it wants
 	marks   marks
 
+	listedEmpty bool // its pool counts it as empty
+
 	demanded, series int64   // CPU that its jobs use, and that of those that follow a series
 	memory           int64   // that its jobs ask for
 	work, utility    float64 // that its VMs would do and earn in a second at full speed

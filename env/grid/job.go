@@ -46,14 +46,14 @@ func (g *Grid) Submit(job *workload.Job, site int, whole *VM) *VM {
 	vm := g.addVM(job, site)
 	vm.used = job.Demand.CPU
 	if d := job.Detail; d != nil {
-		vm.hooked = whole != nil || len(d.Inputs) > 0 || d.Output > 0
+		vm.hooked = len(d.Inputs) > 0 || d.Output > 0
 		if len(d.Usage) > 0 && d.Usage[0].After == 0 {
 			vm.used, vm.usages = d.Usage[0].CPU, 1
 		}
 	}
 	vm.reserved = g.want(vm)
 	if whole != nil {
-		vm.parent, vm.state = whole.id, workload.Pending
+		vm.parent, vm.state, vm.hooked = whole.id, workload.Pending, true
 		return vm
 	}
 	g.Ledger.Add(site, ledger.JobsArrived, 1)
@@ -70,7 +70,7 @@ func (g *Grid) Enqueue(vm *VM, site int, front bool) {
 	}
 	g.Pool(site).push(vm, front)
 	g.setState(vm, workload.Queued, site)
-	g.Sites[site].Queued = g.Sites[site].Queued.Plus(vm.reserved)
+	g.Sites[site].Queued = g.Sites[site].Queued.Plus(g.enterQueue(vm, site))
 	g.notifyVM(Enqueued, vm)
 	if vm.hooked {
 		g.hooks.Changed(vm, from)
@@ -106,11 +106,6 @@ func (g *Grid) lift(vm *VM) {
 		vm.epoch++
 		vm.reserved = g.want(vm)
 	}
-}
-
-func (g *Grid) leaveQueue(vm *VM) {
-	g.Pool(vm.Site()).remove(vm)
-	g.Sites[vm.site].Queued = g.Sites[vm.site].Queued.Minus(vm.reserved)
 }
 
 // Start runs a VM that is ready, for the first time or after it lost its host. For a job of several parts, it
@@ -151,7 +146,7 @@ func (g *Grid) end(vm *VM) {
 	}
 	g.notifyVM(Ended, vm)
 	g.Refresh()
-	if vm.hooked {
+	if vm.hooked || vm.parent != none {
 		vm.epoch++
 		g.hooks.Ended(vm)
 	} else {

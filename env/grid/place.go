@@ -25,14 +25,26 @@ func (g *Grid) Place(vm *VM, candidate int) bool {
 	return true
 }
 
+// PlaceOn is Place at the first of a host's nodes, from a given one on, that the VM fits.
+func (g *Grid) PlaceOn(vm *VM, h *Host, node int) bool {
+	for ; node < h.Nodes(); node++ {
+		if g.Place(vm, h.Candidate()+node) {
+			return true
+		}
+	}
+	return false
+}
+
 // Seat returns where a VM of this size would sit at a candidate of a site's pool, or numa.Nowhere.
 func (g *Grid) Seat(site, candidate int, size Resources) numa.Seat {
 	return g.Pool(site).seat(candidate, size)
 }
 
-// Assign takes a queued VM to a seat, whether or not there is room. It waits there for Boot.
+// Assign takes a queued VM, or a new part, to a seat, whether or not there is room. It waits there for Boot.
 func (g *Grid) Assign(vm *VM, at numa.Seat) {
-	g.leaveQueue(vm)
+	if vm.state == workload.Queued {
+		g.leaveQueue(vm)
+	}
 	g.setState(vm, workload.Booting, g.Hosts[at.Host].Site())
 	g.joinHost(vm, at, vm.reserved)
 	g.notifyVM(Placed, vm)

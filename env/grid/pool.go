@@ -28,6 +28,8 @@ type Pool struct {
 	changes  index.ChangeLog
 	idle     idleVMs
 	movable  int // VMs that are busy and not moving
+	parts    int // queued VMs that are parts of jobs
+	empty    int // hosts that have no VM and could be given one
 	witness  int // a candidate that had room when last asked
 }
 
@@ -142,6 +144,9 @@ func (p *Pool) Movables() int { return p.movable }
 // QueueLen returns the number of VMs in its queue.
 func (p *Pool) QueueLen() int { return p.queue.Len() }
 
+// QueuedParts returns how many of the VMs in its queue are parts of jobs.
+func (p *Pool) QueuedParts() int { return p.parts }
+
 // Queued returns the VM at a place in its queue, from 0.
 func (p *Pool) Queued(place int) *VM { return p.grid.VM(p.queue.Items()[place]) }
 
@@ -174,11 +179,17 @@ func (p *Pool) push(vm *VM, front bool) {
 		vm.ticket, p.tickets = p.tickets, p.tickets+1
 		p.queue.Push(vm.id)
 	}
+	if vm.parent != none {
+		p.parts++
+	}
 	p.touch()
 }
 
 func (p *Pool) remove(vm *VM) {
 	p.queue.RemoveAt(p.PlaceInQueue(vm))
+	if vm.parent != none {
+		p.parts--
+	}
 	p.touch()
 }
 
@@ -200,6 +211,14 @@ func (p *Pool) index(h *Host) {
 		}
 		p.capacity.Set(c, key, h.on)
 		p.changes.Add(c)
+	}
+	if empty := h.Empty() && h.state != power.Failed; empty != h.listedEmpty {
+		h.listedEmpty = empty
+		if empty {
+			p.empty++
+		} else {
+			p.empty--
+		}
 	}
 	p.touch()
 }

@@ -40,13 +40,20 @@ func (g *Grid) SetPower(h *Host, to power.State) (ready time.Duration) {
 		g.beginChange(h, power.Stopping)
 		g.mark(h, changed)
 	}
+	return h.ReadyAt(g.Clock.Now)
+}
+
+// ReadyAt returns when a working host could run VMs, if it were woken now.
+func (h *Host) ReadyAt(now time.Duration) time.Duration {
 	switch h.state {
+	case power.On, power.Failed:
+		return now
 	case power.Waking:
 		return h.changes
 	case power.Stopping:
-		return h.changes + h.group.Power.Rest(h.rest).Wake.Time
+		now = h.changes
 	}
-	return g.Clock.Now
+	return now + h.group.Power.Rest(h.rest).Wake.Time
 }
 
 // WorstCycle returns the most time and energy, facility overhead included, that it takes to stop a host and wake

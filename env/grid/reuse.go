@@ -58,6 +58,14 @@ func (p *Pool) IdleLike(vm *VM) int {
 	return 0
 }
 
+// idleRoom returns what the idle VMs of a host hold.
+func (p *Pool) idleRoom(h *Host) Resources {
+	if p.idle.sets == nil {
+		return Resources{}
+	}
+	return p.idle.sums[h.ID()-p.firstHost].reserved
+}
+
 // reusable returns the idle VMs that a queued VM must take one of, or nil if there are none.
 func (p *Pool) reusable(vm *VM) *idleSet {
 	if p.idle.sets == nil || vm.resident || p.choosy(vm) {
@@ -145,7 +153,7 @@ func (g *Grid) removeIdle(vm *VM) *Host {
 // it did. Call it when all that could be placed has been.
 func (g *Grid) Displace() bool {
 	for i := range g.crowded.All() {
-		if p := &g.pools[i]; p.QueueLen() > 0 && !p.HasRoom(p.Queued(0)) && p.displace(p.Queued(0)) {
+		if p := &g.pools[i]; p.QueueLen() > 0 && !p.Queued(0).wide && !p.HasRoom(p.Queued(0)) && p.displace(p.Queued(0)) {
 			return true
 		}
 		g.crowded.Remove(i)

@@ -37,10 +37,11 @@ type VM struct {
 	usages, resizes, sizedAt int32 // how far it is through its job's series
 
 	site             int16
-	pauses           uint16
+	pauses           uint8
 	state            workload.State
 	resident, moving bool
 	hooked           bool // see Hooks
+	wide             bool // see Cut
 }
 
 func (v *VM) job() *workload.Job { return workload.JobOf(v.request) }
@@ -98,7 +99,8 @@ func (v *VM) demandAt(resizes int32) Resources {
 	return v.job().Detail.Resizes[resizes-1].Demand
 }
 
-// Reserved returns what it holds on its host or, before it is placed, what it needs to.
+// Reserved returns what it holds on its host or, before it is placed, what it needs to. For a wide job in
+// a queue, this and Used are those of its largest piece.
 func (v *VM) Reserved() Resources { return v.reserved }
 
 // Used returns the CPU that its job uses now, or will when it starts.

@@ -119,8 +119,8 @@ func (s *State) Note(e *grid.Event) {
 		s.hosts[e.Host.ID()].stops = workload.Forever
 		s.stops.Push(subject{host: e.Host.ID(), Topic: EmptyHost})
 	case grid.Enqueued:
-		if p := s.pool(e.Site); !s.g.Pool(e.Site).Reuses(e.VM) {
-			p.arrive(s.g.Clock.Now, e.VM.Reserved().ShareOf(s.g.Hosts[p.groups[0]].Limit()))
+		if p := s.pool(e.Site); !s.g.Pool(e.Site).Reuses(e.VM) && !s.g.IsPiece(e.VM) {
+			p.arrive(s.g.Clock.Now, float64(s.g.Pool(e.Site).Width(e.VM))*e.VM.Reserved().ShareOf(s.g.Hosts[p.groups[0]].Limit()))
 		}
 	}
 }

@@ -28,8 +28,8 @@ func (q *Queue[T]) Push(v T) {
 // PushFront adds v at the front.
 func (q *Queue[T]) PushFront(v T) {
 	if q.head == 0 {
-		q.items = slices.Insert(q.items, 0, v)
-		return
+		q.head = 1 + len(q.items)/4 // leaves a gap for the next
+		q.items = slices.Insert(q.items, 0, make([]T, q.head)...)
 	}
 	q.head--
 	q.items[q.head] = v

@@ -16,6 +16,8 @@ type balanceFit struct{ host env.Policy }
 
 func (balanceFit) Clone() env.Policy { return BalanceFit() }
 
+func (balanceFit) Needs() env.Needs { return eachPiece }
+
 func (b balanceFit) Act(o *env.Observation) env.Action {
 	a := b.host.Act(o)
 	h := o.Host(a.Candidate)

@@ -24,7 +24,7 @@ func (f FirstFit) Act(o *env.Observation) env.Action {
 			return env.Action{Candidate: c}
 		}
 	}
-	return env.Action{Candidate: o.NextFit(o.VM(), 0, grid.AllHosts)}
+	return env.Action{Candidate: o.NextFit(o.VM(), 0, grid.AllHosts), InOrder: !f.PreferOn}
 }
 
 // RoundRobin takes the first host that fits after the one that its site took last, powered or not.
@@ -33,6 +33,8 @@ func RoundRobin() env.Policy { return &roundRobin{} }
 type roundRobin struct{ next sidetable.ByID[int] } // the candidate that each site tries first
 
 func (r *roundRobin) Clone() env.Policy { return &roundRobin{slices.Clone(r.next)} }
+
+func (*roundRobin) Needs() env.Needs { return eachPiece }
 
 func (r *roundRobin) Act(o *env.Observation) env.Action {
 	from := r.next.At(o.Site())
@@ -51,7 +53,7 @@ func Random() env.Policy { return random{} }
 
 func (r random) Clone() env.Policy { return r }
 
-func (random) Needs() env.Needs { return env.Needs{Kinds: env.Place, Random: true} }
+func (random) Needs() env.Needs { return env.Needs{Kinds: env.Place, EachPiece: true, Random: true} }
 
 // Act guesses while that is cheap, and lists what fits only where little does.
 func (random) Act(o *env.Observation) env.Action {

@@ -32,6 +32,11 @@ func newRanked(newSearch func() search) env.Policy { return &ranked{newSearch(),
 
 func (r *ranked) Clone() env.Policy { return newRanked(r.newSearch) }
 
+// eachPiece is the needs of a rule that chooses the host of every piece of a wide job itself.
+var eachPiece = env.Needs{Kinds: env.Place, EachPiece: true}
+
+func (*ranked) Needs() env.Needs { return eachPiece }
+
 func (r *ranked) Act(o *env.Observation) env.Action {
 	if c := r.best(o.Pool, o.VM()); c >= 0 {
 		return env.Action{Candidate: c}

@@ -30,7 +30,7 @@ func ClairvoyantDefaults() Clairvoyant {
 }
 
 // Needs returns the place and power decisions.
-func (Clairvoyant) Needs() env.Needs { return env.Needs{Kinds: env.Place | env.Power} }
+func (Clairvoyant) Needs() env.Needs { return env.Needs{Kinds: env.Place | env.Power, EachPiece: true} }
 
 // Suits refuses a scenario that does not grant true lifetimes.
 func (Clairvoyant) Suits(c *env.Config) error {

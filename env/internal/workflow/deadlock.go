@@ -18,7 +18,7 @@ func (w *Workflow) BreakDeadlock(repairing func(*grid.Pool) bool) bool {
 func (w *Workflow) breakAny(repairing func(*grid.Pool) bool) bool {
 	for site := range w.g.Touched.All() {
 		p := w.g.Pool(site)
-		if p.QueueLen() == 0 {
+		if p.QueuedParts() == 0 {
 			w.g.Touched.Remove(site)
 			continue
 		}

@@ -25,17 +25,13 @@ func (w *Workflow) CanRun(site int, vm *grid.VM) bool {
 	if vm.IsApp() {
 		return w.CanSpread(vm, pinnedOr(w.specOf(vm), site))
 	}
-	return w.g.Pool(site).Holds(vm, vm.Reserved()) || w.batch && w.Whole(vm) == vm && w.narrow(site, vm) != nil
+	return !vm.Wide() && w.g.Pool(site).Holds(vm, vm.Reserved()) || w.g.CutFor(vm, site).Pieces > 0
 }
 
-// Enqueue puts a pending job into its site's queue, which CanRun must allow. An application, or a
-// batch job that is wider than a host, is queued as its parts.
+// Enqueue puts a pending job into its site's queue, which CanRun must allow. An application is queued as
+// its parts.
 func (w *Workflow) Enqueue(vm *grid.VM) {
-	spec := w.specOf(vm)
-	if spec == nil && w.batch && !w.g.Pool(vm.Site()).Holds(vm, vm.Reserved()) {
-		spec = w.narrow(vm.Site(), vm)
-	}
-	if spec == nil {
+	if spec := w.specOf(vm); spec == nil {
 		w.g.Enqueue(vm, vm.Site(), false)
 	} else {
 		w.launch(vm, spec, pinnedOr(spec, vm.Site()))
@@ -179,43 +175,4 @@ func (w *Workflow) newPart(whole *grid.VM, a *app, rank, site int) *grid.VM {
 	vm := w.g.Submit(&a.jobs[rank], site, whole)
 	*w.ranks.At(int(vm.ID())), a.parts[rank].vm = int32(rank), vm.ID()
 	return vm
-}
-
-// mostPieces bounds the pieces of one wide job.
-const mostPieces = 1 << 16
-
-// narrow cuts a job into the fewest near-equal pieces that a site's pool can hold at once, or returns nil.
-// Pieces are whole cores where the job is, and memory and network go with the cores.
-func (w *Workflow) narrow(site int, vm *grid.VM) *workload.App {
-	demand, grain := vm.Demand(), int64(1)
-	if !w.g.InMIPS && demand.CPU%workload.Core == 0 {
-		grain = workload.Core
-	}
-	grains := demand.CPU / grain
-	var best *workload.App
-	_, groups := w.hostsOf(site)
-	for _, first := range groups {
-		limit := w.g.Hosts[first].Limit()
-		most := min(grains, limit.CPU/grain)
-		if demand.Memory > 0 {
-			most = min(most, int64(min(float64(grains), float64(limit.Memory)/float64(demand.Memory)*float64(grains))))
-		}
-		if most == 0 {
-			continue
-		}
-		n := (grains + most - 1) / most
-		if n > mostPieces || best != nil && int(n) >= len(best.Components) {
-			continue
-		}
-		spec, pieces := &workload.App{Components: make([]workload.Component, n)}, bundle{}
-		for i := range n {
-			size := demand.Scale(float64((grains+n-1-i)/n) / float64(grains))
-			spec.Components[i] = workload.Component{Demand: size, Work: vm.Work() * float64(size.CPU) / float64(demand.CPU), Site: workload.Anywhere}
-			pieces.add(vm, w.g.Padded(vm, size), workload.Anywhere)
-		}
-		if w.pack(site, pieces, whenEmpty, nil) {
-			best = spec
-		}
-	}
-	return best
 }

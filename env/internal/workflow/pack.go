@@ -35,7 +35,7 @@ func (b *bundle) add(like *grid.VM, size grid.Resources, site int) *batch {
 // addVM adds a VM that has been launched.
 func (w *Workflow) addVM(b *bundle, vm *grid.VM, size grid.Resources) *batch {
 	if a, _ := w.partOf(vm); a != nil {
-		return b.add(vm, size, a.spec.Components[w.Rank(vm)].Site)
+		return b.add(vm, size, a.component(w.Rank(vm)).Site)
 	}
 	return b.add(vm, size, workload.Anywhere)
 }
@@ -132,7 +132,16 @@ func take(h *grid.Host, nodes numa.Room, size grid.Resources) int {
 // parts there that are coupled to it and the VMs that never end.
 func (w *Workflow) Serves(site int, vm *grid.VM) bool {
 	g, whole, b := w.g, w.Whole(vm), bundle{}
-	w.addVM(&b, vm, g.Pool(vm.Site()).Want(vm))
+	if vm.Wide() {
+		cut := g.CutFor(vm, site)
+		if cut.Pieces == 0 {
+			return false
+		}
+		b = bundle{{like: vm, size: g.Padded(vm, cut.Large), site: workload.Anywhere, count: cut.Larges},
+			{like: vm, size: g.Padded(vm, cut.Small), site: workload.Anywhere, count: cut.Pieces - cut.Larges}}
+	} else {
+		w.addVM(&b, vm, g.Pool(vm.Site()).Want(vm))
+	}
 	if w.Coupled(vm) {
 		for peer := range w.Parts(whole) {
 			if peer != vm && peer.State() != workload.Crashed && peer.State() != workload.Returning && g.Pool(peer.Site()) == g.Pool(site) {

@@ -27,7 +27,9 @@ type Piece struct {
 // sites and hosts could run the job.
 func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
 	g, a, spec := w.g, w.apps[whole.ID()], w.specOf(whole)
-	if a != nil {
+	if whole.Wide() {
+		spec = wideSpec(whole, g.CutOf(whole))
+	} else if a != nil {
 		spec = a.spec
 	}
 	if spec == nil {
@@ -35,16 +37,15 @@ func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
 		if h := w.hostFor(whole); h != nil {
 			return append(pieces, w.piece(whole, job, whole, h))
 		}
-		if w.batch {
-			spec = w.narrow(everywhere, whole)
-		}
-		if spec == nil {
+		cut := g.CutFor(whole, everywhere)
+		if cut.Pieces == 0 {
 			return pieces
 		}
+		spec = wideSpec(whole, cut)
 	}
-	hosts := w.hostsFor(whole, spec, a != nil)
+	hosts := w.hostsFor(whole, spec, a != nil || whole.Wide())
 	jobs, before, finished := w.partJobs(whole, spec), time.Duration(0), a != nil
-	if a != nil {
+	if a != nil && !whole.Wide() {
 		jobs = a.jobs
 	}
 	planned := app{spec: spec, parts: make([]part, len(spec.Components))}

@@ -74,7 +74,7 @@ func (w *Workflow) meanUse(vm *grid.VM) int64 {
 
 // hasten applies a component's speed-up at a site.
 func (a *app) hasten(rank, site int, computing time.Duration) time.Duration {
-	if speedup := a.spec.Components[rank].Speedup(site); speedup != 1 {
+	if speedup := a.component(rank).Speedup(site); speedup != 1 {
 		return units.Seconds(computing.Seconds() / speedup)
 	}
 	return computing
@@ -144,13 +144,15 @@ func (w *Workflow) lag(vm *grid.VM) (left time.Duration, lags bool) {
 	return time.Duration(math.Round(max(p.reached-w.g.Progress(vm), 0) * float64(w.g.RunTime(vm)))), true
 }
 
-// Handle lets a gang go on once the part that lagged has caught up.
+// Handle ends a wide job, or lets a gang go on once the part that lagged has caught up.
 func (w *Workflow) Handle(e clock.Event) {
 	vm := w.g.Find(grid.Ref(e.Key))
 	if vm == nil {
 		return
 	}
-	if left, lags := w.lag(vm); lags && left == 0 {
+	if e.Kind() == piecesEnd {
+		w.endPieces(vm)
+	} else if left, lags := w.lag(vm); lags && left == 0 {
 		a, p := w.gangOf(vm)
 		w.setLagging(a, p, false)
 	} else {

@@ -22,16 +22,16 @@ const none = -1
 type Workflow struct {
 	g        *grid.Grid
 	network  *network.Network
-	batch    bool // a job that is wider than a host runs in pieces
 	apps     map[grid.VMID]*app
 	ranks    index.Table[int32] // by VM
 	launched uint64
+	spare    []*app // that have ended, and whose memory can be used again
 }
 
 // app is a job that runs as several VMs.
 type app struct {
 	spec   *workload.App    // never changed
-	jobs   []workload.Job   // one for each part; never changed
+	jobs   []workload.Job   // one for each part, or for each size of piece; never changed
 	shares []workload.Share // of a divisible job, whose parts are independent
 	order  uint64           // of its launch
 
@@ -58,13 +58,13 @@ type part struct {
 func (a *app) together() bool { return a.shares == nil && a.spec.Class != workload.Pipeline }
 
 // New returns the workflows of a new grid.
-func New(g *grid.Grid, n *network.Network, batch bool) Workflow {
-	return Workflow{g: g, network: n, batch: batch}
+func New(g *grid.Grid, n *network.Network) Workflow {
+	return Workflow{g: g, network: n}
 }
 
 // CopyFrom makes w a copy of another grid's workflows, for a copy of that grid and its network.
 func (w *Workflow) CopyFrom(from *Workflow, g *grid.Grid, n *network.Network) {
-	*w = Workflow{g: g, network: n, batch: from.batch, ranks: append(w.ranks[:0], from.ranks...), launched: from.launched}
+	*w = Workflow{g: g, network: n, ranks: append(w.ranks[:0], from.ranks...), launched: from.launched}
 	if len(from.apps) > 0 {
 		w.apps = make(map[grid.VMID]*app, len(from.apps))
 	}
@@ -82,7 +82,9 @@ func (w *Workflow) Imagine() {
 		a.jobs = slices.Clone(a.jobs)
 		for i := range a.jobs {
 			a.jobs[i].Duration = whole.Duration
-			if a.jobs[i].Detail.Work == 0 {
+		}
+		for i := range a.parts {
+			if a.jobs[min(i, len(a.jobs)-1)].Details().Work == 0 {
 				a.parts[i].reached = 0 // it is a share of the real duration
 			}
 		}

@@ -29,9 +29,9 @@ type World struct {
 
 // Start makes w an empty world for a workload, at a time. Faults are drawn from their own generator.
 func (w *World) Start(s *setup.Grid, jobs *workload.Workload, now time.Duration, faultSource rand.PCG) {
-	w.Grid = grid.New(s, jobs.InMIPS, now, hooks{w})
+	w.Grid = grid.New(s, jobs, now, hooks{w})
 	w.Signals.start(w.Grid)
-	w.Network, w.Migration, w.Workflow = network.New(w.Grid), migration.New(w.Grid), workflow.New(w.Grid, &w.Network, jobs.Batch)
+	w.Network, w.Migration, w.Workflow = network.New(w.Grid), migration.New(w.Grid), workflow.New(w.Grid, &w.Network)
 	w.Faults = faults.New(w.parts(), faultSource)
 }
 
