@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/setup"
 )
 
 // Features is a named way to describe each candidate of one kind of decision as a row of numbers. It has
@@ -15,6 +16,9 @@ type Features struct {
 	Columns []string
 	// Row fills a candidate's row, which is zeroed. It is not called for the pass, whose row stays so.
 	Row func(o *Observation, candidate int, row []float32)
+	// Ranges, which may be nil, returns the range of each column on a grid. These bound Python's observations, in
+	// which a value past one is cut off.
+	Ranges func(*setup.Grid) []Range
 	// Anonymous promises that a Place row does not depend on the host's number, or on how long it has
 	// been empty. Most hosts of a large pool are idle twins, and then share one call of Row.
 	Anonymous bool
@@ -143,15 +147,15 @@ func fillByHost[T any](o *Observation, rows []T, width int, fill func(candidate 
 // Package features has those that the built-in learners use.
 func FeatureSets() []Features {
 	return []Features{
-		{Name: "hosts", Kind: Place, Row: hostRow, Anonymous: true,
+		{Name: "hosts", Kind: Place, Row: hostRow, Ranges: hostRanges, Anonymous: true,
 			Columns: []string{"on", "cpu_free", "memory_free", "load", "vm_cpu", "vm_memory", "added_watts", "empty"}},
-		{Name: "vms", Kind: Migrate, Row: movableRow,
+		{Name: "vms", Kind: Migrate, Row: movableRow, Ranges: movableRanges,
 			Columns: []string{"vm_cpu", "vm_memory", "vm_load", "age", "host_load", "host_share", "saved_watts"}},
-		{Name: "sites", Kind: Route, Row: siteRow,
+		{Name: "sites", Kind: Route, Row: siteRow, Ranges: siteRanges,
 			Columns: []string{"here", "latency", "cpu_free", "cpu_queued", "carbon", "price", "vm_cpu", "hops"}},
-		{Name: "queue", Kind: Admit, Row: queuedRow,
+		{Name: "queue", Kind: Admit, Row: queuedRow, Ranges: queuedRanges,
 			Columns: []string{"vm_cpu", "vm_memory", "utility", "waited"}},
-		{Name: "power", Kind: Power, Row: powerRow, rows: powerRows, Columns: slices.Clone(powerColumns)},
+		{Name: "power", Kind: Power, Row: powerRow, rows: powerRows, Ranges: AboutOne(len(powerColumns)), Columns: slices.Clone(powerColumns)},
 	}
 }
 

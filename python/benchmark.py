@@ -12,12 +12,14 @@ import gymnasium
 
 import joulegym  # noqa: F401 (registers the environments)
 
-# Each with the numbers of copies to try, where None is the single environment.
-CASES: list[tuple[str, dict[str, Any], list[int | None]]] = [
-    ("huawei", {"scenario": "huawei", "overrides": {"workload.warm_start": False}}, [None, 8, 64]),
-    ("huawei, with state()", {"scenario": "huawei", "state": True}, [None]),
-    ("huawei-numa", {"scenario": "huawei-numa"}, [None, 64, 256]),
-    ("huawei-numa, training", {"scenario": "huawei-numa", "split": "train", "windows": 50}, [256]),
+# Each with the number of copies, where None is the single environment.
+CASES: list[tuple[str, int | None, dict[str, Any]]] = [
+    ("huawei", None, {"scenario": "huawei"}),
+    ("huawei, with state()", None, {"scenario": "huawei", "state": True}),
+    ("huawei", 64, {"scenario": "huawei"}),
+    ("huawei-numa", None, {"scenario": "huawei-numa"}),
+    ("huawei-numa", 64, {"scenario": "huawei-numa"}),
+    ("huawei-numa", 256, {"scenario": "huawei-numa"}),
 ]
 
 
@@ -53,13 +55,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     print(f"{'episodes':24} {'copies':>6} {'median steps/s':>14} {'slowest':>10} {'fastest':>10}")
-    for name, case, sizes in CASES:
-        settings = {**case, "trace": args.trace}
-        for n in sizes:
-            rounds = range(args.rounds)
-            rates = [vector(args.seconds, n, **settings) if n else single(args.seconds, **settings) for _ in rounds]
-            median = statistics.median(rates)
-            print(f"{name:24} {n or 'single':>6} {median:14,.0f} {min(rates):10,.0f} {max(rates):10,.0f}")
+    for name, n, case in CASES:
+        settings, rounds = {**case, "trace": args.trace}, range(args.rounds)
+        rates = [vector(args.seconds, n, **settings) if n else single(args.seconds, **settings) for _ in rounds]
+        print(f"{name:24} {n or 'single':>6} {statistics.median(rates):14,.0f} {min(rates):10,.0f} {max(rates):10,.0f}")
 
 
 if __name__ == "__main__":

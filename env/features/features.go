@@ -88,7 +88,7 @@ func Join(sets []env.Features) env.Features {
 type siteRows func(v *site, o *env.Observation, candidates []int, rows []float32, stride int)
 
 func set(name string, kind env.Kind, fill siteRows, columns ...string) env.Features {
-	return env.Features{Name: name, Kind: kind, Columns: columns, Open: func(m *env.Memory) env.Rows {
+	return env.Features{Name: name, Kind: kind, Columns: columns, Ranges: env.AboutOne(len(columns)), Open: func(m *env.Memory) env.Rows {
 		scene := SceneOf(m, nil)
 		return func(o *env.Observation, candidates []int, rows []float32, stride int) {
 			fill(scene.site(o), o, candidates, rows, stride)

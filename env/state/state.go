@@ -6,6 +6,7 @@ package state
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
@@ -95,22 +96,43 @@ func Hosts(rows []Host, o *env.Observation) []Host {
 	if o.Kind() == env.Power && o.Power().Topic != powering.Review {
 		asked = o.Power().Host()
 	}
-	for c := range o.Size() {
+	if o.Kind() == env.Power {
+		vm = nil
+	}
+	first := len(rows)
+	rows = slices.Grow(rows, o.Size())[:first+o.Size()]
+	for c, rows := 0, rows[first:]; c < len(rows); {
 		h := o.Host(c)
-		nodes, limit, free := float64(h.Nodes()), h.NodeLimit(), o.Free(c)
-		rows = append(rows, Host{ID: int64(h.ID()), CPU: float64(h.Capacity().CPU) / (core * nodes), CPULimit: float64(limit.CPU) / core,
-			CPUFree: float64(free.CPU) / core, CPUUsed: float64(h.Used()) / (core * nodes),
-			Memory: float64(limit.Memory) * gibPerByte, MemoryFree: float64(free.Memory) * gibPerByte,
-			Watts: h.Watts() / nodes, VMs: int32(h.Residents()), State: int8(h.State()), On: h.On(), Asked: h == asked})
-		row := &rows[len(rows)-1]
-		if h.Empty() && h.State() == power.On {
-			row.IdleS = power.Seconds(o.Now() - h.EmptySince())
-		}
-		if vm != nil && o.Kind() != env.Power {
-			row.Fits, row.AddedWatts = o.Fits(vm, c), h.AddedWatts(vm.Used())
+		nodes := h.Nodes()
+		for end := c + o.Alike(h)*nodes; c < end; c++ {
+			row := &rows[c]
+			if c < h.Candidate()+nodes {
+				row.fill(o, c, vm, core)
+			} else {
+				*row = rows[c-nodes] // Most hosts of a large pool are empty twins.
+			}
+			own := o.Host(c)
+			row.ID, row.Asked, row.IdleS = int64(own.ID()), own == asked, 0
+			if h.Empty() && h.State() == power.On {
+				row.IdleS = power.Seconds(o.Now() - own.EmptySince())
+			}
 		}
 	}
 	return rows
+}
+
+// fill sets the columns in which like hosts agree. The VM may be nil.
+func (row *Host) fill(o *env.Observation, candidate int, vm *env.VM, core float64) {
+	h, free := o.Host(candidate), o.Free(candidate)
+	nodes, limit := float64(h.Nodes()), h.NodeLimit()
+	row.CPU, row.CPUUsed = float64(h.Capacity().CPU)/(core*nodes), float64(h.Used())/(core*nodes)
+	row.CPULimit, row.CPUFree = float64(limit.CPU)/core, float64(free.CPU)/core
+	row.Memory, row.MemoryFree = float64(limit.Memory)*gibPerByte, float64(free.Memory)*gibPerByte
+	row.Watts, row.VMs, row.State, row.On = h.Watts()/nodes, int32(h.Residents()), int8(h.State()), h.On()
+	row.Fits, row.AddedWatts = false, 0
+	if vm != nil {
+		row.Fits, row.AddedWatts = o.Fits(vm, candidate), h.AddedWatts(vm.Used())
+	}
 }
 
 // VMs appends a row for each VM on the acting site's hosts, in host order. Actions has the action that picks
@@ -118,17 +140,20 @@ func Hosts(rows []Host, o *env.Observation) []Host {
 func VMs(rows []VM, o *env.Observation, actions map[grid.VMID]int) []VM {
 	core, now := o.Sites().CPUPerCore(), o.Now()
 	for h := range o.Powered() {
+		rows = slices.Grow(rows, h.Residents())
 		for vm := range o.Residents(h) {
-			size := vm.Reserved()
-			rows = append(rows, VM{JobID: vm.JobID(), CPU: float64(size.CPU) / core, CPUUsed: float64(vm.Used()) / core,
-				Memory: float64(size.Memory) * gibPerByte, LifetimeS: lifetime(o, vm), Host: int32(h.Candidate()), Action: -1,
-				Running: vm.State() == workload.Busy, Moving: vm.Moving()})
-			row := &rows[len(rows)-1]
+			rows = rows[:len(rows)+1]
+			row, size := &rows[len(rows)-1], vm.Reserved() // Filling it in place is twice as quick as appending it.
+			row.JobID, row.Host, row.Running, row.Moving = vm.JobID(), int32(h.Candidate()), vm.State() == workload.Busy, vm.Moving()
+			row.CPU, row.CPUUsed, row.Memory = float64(size.CPU)/core, float64(vm.Used())/core, float64(size.Memory)*gibPerByte
+			row.AgeS, row.LifetimeS, row.Action = 0, lifetime(o, vm), -1
 			if at, started := vm.Started(); started {
 				row.AgeS = power.Seconds(now - at)
 			}
-			if action, listed := actions[vm.ID()]; listed {
-				row.Action = int32(action)
+			if len(actions) > 0 {
+				if action, listed := actions[vm.ID()]; listed {
+					row.Action = int32(action)
+				}
 			}
 		}
 	}

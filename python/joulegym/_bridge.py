@@ -20,8 +20,10 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-PROTOCOL = 2
-PATIENCE_S = 30e-6  # covers a step of a few copies; longer ones need this core for their own work
+PROTOCOL = 3
+PATIENCE_S = 200e-6  # how long an answer is awaited while awake, since waking an idle core can cost more than a step
+
+POSTED, TABLES, COPY, SERVED, AWAKE = 0, 1, 2, 8, 9  # the slots of the mailbox
 
 StrPath = str | os.PathLike[str]
 
@@ -111,15 +113,17 @@ class Channel:
             self.close()
             raise SimulatorError(f"the program speaks protocol {spoken} and this package {PROTOCOL}: rebuild the older")
 
-    def call(self, request: Any = None) -> Any:
-        """Send a message, or the bytes of its line, and return the answer."""
+    def call(self, request: Any = None, linger: bool = True) -> Any:
+        """Send a message, and return the answer."""
         try:
-            line = b"\n" if request is None else request if type(request) is bytes else as_line(request)
+            line = b"\n" if request is None else json.dumps(request).encode() + b"\n"
             try:
                 while line:
                     line = line[os.write(self._to, line) :]
             except BrokenPipeError:
                 pass  # receive finds out why
+            if linger:
+                self._linger()
             return self.receive()
         except BaseException:
             self.close()  # after an interrupt, nobody knows whose turn it is
@@ -128,7 +132,6 @@ class Channel:
     def receive(self) -> Any:
         """Return the next message."""
         data = self._unread
-        self._linger()
         while b"\n" not in data:
             more = os.read(self._from, 65536)
             if not more:
@@ -142,10 +145,6 @@ class Channel:
 
     def close(self) -> None:
         pass
-
-
-def as_line(message: Any) -> bytes:
-    return json.dumps(message).encode() + b"\n"
 
 
 class Bridge(Channel):
@@ -187,8 +186,35 @@ class Bridge(Channel):
         self._finalizer()
 
 
+class Mailbox:
+    """Posts steps and requests for states, with no system call if the Go program is awake. See its mailbox.go."""
+
+    def __init__(self, bridge: Bridge, shared: SharedArrays) -> None:
+        self._bridge, self._slots = bridge, shared.arrays["mailbox"].data
+
+    def post(self, tables: int = 0, copy: int = 0, meanwhile: Callable[[], None] | None = None) -> Any:
+        """Ask for a step or, with a bit for each table, for a copy's state. Return the answer."""
+        slots = self._slots
+        slots[TABLES], slots[COPY] = tables, copy
+        try:
+            slots[POSTED] = request = slots[POSTED] + 1
+            if meanwhile:
+                meanwhile()
+            until = time.perf_counter() + PATIENCE_S
+            while slots[AWAKE]:
+                os.sched_yield()  # to the Go program, if the two share a core
+                if slots[SERVED] == request:
+                    return None
+                if time.perf_counter() > until:
+                    break
+            return self._bridge.call(linger=False)
+        except BaseException:
+            self._bridge.close()  # after an interrupt, nobody knows whose turn it is
+            raise
+
+
 def _lingering(source: int) -> Callable[[], None]:
-    """Return what waits a little for input while awake, since waking an idle core can cost more than a step."""
+    """Return what waits a little for input while awake."""
     if sys.platform != "linux":
         return lambda: None
     poller = select.poll()

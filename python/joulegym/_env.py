@@ -8,7 +8,8 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from joulegym._copies import METADATA, Copies, Info, Observation, Reader, Start, check_options
+from joulegym._copies import METADATA, Copies, Start, check_options
+from joulegym._readers import Info, Observation, Reader
 from joulegym._settings import Settings
 from joulegym._state import State
 
@@ -56,13 +57,13 @@ class Env(gymnasium.Env[Observation, Any]):
             raise ResetNeeded("no episode is under way: call reset() first")
         reader = self._present()
         number = reader.write(action)
-        news = self._copies.call()
+        news = self._copies.mailbox.post()
         self._taken.append(number)
         info = reader.info()
         if news:
             self._running = False
             if not self.settings.flat_info:
-                info["summary"] = self._copies.shared.summary(news["ended"][0]["summary"])
+                info["summary"] = self._copies.shared.summary(news["ended"][0])
         return reader.observe(), reader.reward[0], reader.terminated[0], reader.truncated[0], info
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -72,7 +73,7 @@ class Env(gymnasium.Env[Observation, Any]):
     def state(self, *tables: str) -> State:
         """Return the hosts, vms, queue, job and sites as they are now, or only the tables that are named."""
         self._present()
-        return self._copies.states.read(self._copies.call, 0, tables)
+        return self._copies.state(0, tables)
 
     def render(self) -> Any:
         """Return a picture of the hosts, as an RGB array."""
@@ -95,7 +96,7 @@ class Env(gymnasium.Env[Observation, Any]):
             self._reader = Reader(self._copies.shared, self.settings, self._copies.info_keys, self.settings.flat_info)
             for action in self._taken:
                 self._reader.write(action)
-                self._copies.call()
+                self._copies.mailbox.post()
         except BaseException:
             self._copies.close()  # or the next step would go on from half way
             raise

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from joulegym._bridge import Channel, SharedArrays, StrPath
-from joulegym._copies import INFO_KEYS, Info, Observation, Reader
+from joulegym._readers import INFO_KEYS, Info, Observation, Reader
 from joulegym._settings import Role
 from joulegym._state import State, StateReader
 
@@ -68,7 +68,7 @@ class Server:
     _reader: Reader
 
     def __init__(self, channel: Channel, make: Callable[[dict[str, Any]], tuple[Policy, dict[str, Any]]]) -> None:
-        self._channel, self._make, self._states = channel, make, StateReader()
+        self._make, self._states = make, StateReader(channel)
 
     def answer(self, message: dict[str, Any] | None) -> dict[str, Any] | None:
         """The empty message asks the policy that was made last for an action."""
@@ -85,4 +85,4 @@ class Server:
         return None
 
     def _state(self, *tables: str) -> State:
-        return self._states.read(self._channel.call, 0, tables)
+        return self._states.read(tables)

@@ -1,6 +1,5 @@
 """The vector environment."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,8 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from joulegym._copies import METADATA, Copies, Info, Observation, check_options, observe
+from joulegym._copies import METADATA, Copies, check_options
+from joulegym._readers import Info, Observation, VectorReader
 from joulegym._settings import Settings
 from joulegym._state import State
 
@@ -45,10 +45,13 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self.site_names = self._copies.shared.sites
         self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
         self._everyone = np.ones(num_envs, bool)
-        self._keys = self.settings.observation_keys
-        self._decisions = np.array(self.settings.decisions, object) if self.settings.scheduling else None
         self._ended: list[int] = []
         self._begun = False
+
+    _reader: VectorReader
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in self.__dict__.items() if key != "_reader"}
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -63,36 +66,36 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         chosen = np.asarray((options or {}).get("reset_mask", self._everyone), bool)
         if len(seed) != self.num_envs or chosen.shape != (self.num_envs,):
             raise ValueError(f"a list of seeds, and a reset_mask, needs one entry for each of {self.num_envs} copies")
-        if not all(chosen):
+        if not chosen.all():
             self._check_begun()
         self._restart({i: seed[i] for i in np.flatnonzero(chosen).tolist()}, options)
-        self._begun = True
-        info = self._info()
-        return self._observe(), info if all(chosen) else _only(info, chosen)
+        self._begun, self._reader = True, VectorReader(self._copies.shared, self.settings, self._copies.info_keys)
+        return self._reader.observe(), _only(self._reader.info(), chosen)
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[np.float64], Flags, Flags, Info]:
         """Step every copy. info["summary"] has a column for each figure, and info["_summary"] says whose ended."""
         self._check_begun()
-        arrays, mode = self._copies.shared.arrays, self.autoreset_mode
-        self._write(np.asarray(actions))
-        if self._ended and mode is AutoresetMode.DISABLED:
+        reader = self._reader
+        reader.write(np.asarray(actions))
+        if self._ended and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(f'copies {self._ended} have ended: reset them with options={{"reset_mask": ...}}')
-        news = self._copies.call()
-        outcome = arrays["reward"].copy(), arrays["terminated"].copy(), arrays["truncated"].copy()
+        news = self._copies.mailbox.post()
+        rewards, terminated, truncated = reader.reward.copy(), reader.terminated.copy(), reader.truncated.copy()
         if self._ended:  # in the step before; they sat this one out
             self._restart(dict.fromkeys(self._ended))
-        extra = self._take_endings(news["ended"]) if news else {}
-        return self._observe(), *outcome, self._info() | extra
+        endings = self._take_endings(news["ended"], terminated | truncated) if news else None
+        info = reader.info()
+        return reader.observe(), rewards, terminated, truncated, (info | endings if endings else info)
 
     def action_masks(self) -> Flags:
         """Return which actions each copy allows now."""
         self._check_begun()
-        return self._copies.shared.arrays["action_mask"].astype(bool)
+        return self._reader.mask.astype(bool)
 
     def state(self, *tables: str) -> tuple[State, ...]:
         """Return what `Env.state` would for each copy."""
         self._check_begun()
-        return tuple(self._copies.states.read(self._copies.call, i, tables) for i in range(self.num_envs))
+        return tuple(self._copies.state(i, tables) for i in range(self.num_envs))
 
     def render(self) -> tuple[Any, ...]:
         """Return a picture of each copy's hosts, as an RGB array."""
@@ -113,14 +116,6 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         if not (self._begun and self._copies.connected):
             raise ResetNeeded("no episodes are under way in this process: call reset() first")
 
-    def _write(self, actions: NDArray[Any]) -> None:
-        shared = self._copies.shared
-        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
-            raise ValueError(f"expected {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}")
-        shared.arrays["action"][:] = actions
-        if shared.arrays["action"].view(np.uint64).max() >= shared.actions:  # unsigned, negative ones are large too
-            raise ValueError(f"actions {actions} are not all from 0 to {shared.actions - 1}")
-
     def _restart(self, seeds: dict[int, int | None], options: dict[str, Any] | None = None) -> None:
         starts = []
         for i, seed in seeds.items():
@@ -130,42 +125,35 @@ class VectorEnv(gymnasium.vector.VectorEnv[Observation, Any, NDArray[Any]]):
         self._copies.reset(starts)
         self._ended = [i for i in self._ended if i not in seeds]
 
-    def _observe(self, copies: int | slice = slice(None)) -> Observation:
-        arrays = self._copies.shared.arrays
-        return observe(self._keys, arrays["observation"][copies], arrays["action_mask"][copies])
-
-    def _info(self) -> Info:
-        """Return the columns, each with the flags of the copies that have it, as Gymnasium lays them out."""
-        shared = self._copies.shared
-        info: Info = {key: shared.arrays[key].copy() for key in ("action_mask", *self._copies.info_keys)}
-        costs, flat = dict(zip(shared.costs, shared.arrays["costs"].T.copy(), strict=True)), self.settings.flat_info
-        info |= costs if flat else {"costs": self._flagged(costs)}
-        if self._decisions is not None:
-            info["decision"] = shared.arrays["decision"].copy() if flat else self._decisions[shared.arrays["decision"]]
-        return self._flagged(info)
-
-    def _flagged(self, columns: Info) -> Info:
-        flags = np.ones((len(columns), self.num_envs), bool)
-        columns.update(zip(_flag_keys(tuple(columns)), flags, strict=True))
-        return columns
-
-    def _take_endings(self, endings: list[dict[str, Any]]) -> Info:
-        info, now = Info(), self._info()
-        for ending in endings:
-            i = ending["copy"]
-            last: Info = {} if self.settings.flat_info else {"summary": self._copies.shared.summary(ending["summary"])}
-            if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                last = {"final_obs": self._observe(i), "final_info": last | of_copy(now, i)}
-            self._add_info(info, last, i)
-            self._ended.append(i)
+    def _take_endings(self, rows: list[Info], ended: Flags) -> Info:
+        """Return what info says of the episodes that have ended, which have these rows of results."""
+        info, self._ended = Info(), np.flatnonzero(ended).tolist()
+        if not self.settings.flat_info:
+            rows = [self._copies.shared.summary(row) for row in rows]
+            summary = {key: _column([row[key] for row in rows], ended) for key in rows[0]}
+            info = _flagged({"summary": _flagged(summary, ended)}, ended)
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            last = np.full(self.num_envs, None)
+            for i in self._ended:
+                last[i] = self._reader.observe(i)
+            info = _flagged({"final_obs": last, "final_info": info | _only(self._reader.info(), ended)}, ended)
             self._restart(dict.fromkeys(self._ended))
         return info
 
 
-@functools.cache
-def _flag_keys(keys: tuple[str, ...]) -> list[str]:
-    return ["_" + key for key in keys]
+def _column(values: list[Any], chosen: Flags) -> NDArray[Any]:
+    """Return the values of the chosen copies in an array for all. As in Gymnasium, the first one gives its type."""
+    kind = type(values[0])
+    if kind is float or (kind in (int, bool) and None not in values):
+        column = np.zeros(len(chosen), kind)
+    else:
+        column = np.full(len(chosen), None)
+    column[chosen] = values
+    return column
+
+
+def _flagged(columns: Info, chosen: Flags) -> Info:
+    return columns | {"_" + key: chosen.copy() for key in columns}
 
 
 def of_copy(info: Info, i: int) -> Info:

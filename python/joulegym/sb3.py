@@ -7,7 +7,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from joulegym._copies import Observation
+from joulegym._readers import Observation
 from joulegym._vector import VectorEnv, of_copy
 
 

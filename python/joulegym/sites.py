@@ -7,8 +7,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from joulegym._copies import METADATA, Info, Observation
+from joulegym._copies import METADATA
 from joulegym._env import Env
+from joulegym._readers import Info, Observation
 from joulegym._state import State
 
 

@@ -95,7 +95,8 @@ def test_an_interrupted_step_did_not_happen(monkeypatch: pytest.MonkeyPatch) -> 
 
     env, observation, info = under_way()
     with monkeypatch.context() as patch:
-        patch.setattr(os, "read", interrupt)
+        for wait in ("read", "sched_yield"):  # the first if the Go process sleeps, the second if it is awake
+            patch.setattr(os, wait, interrupt)
         with pytest.raises(KeyboardInterrupt):
             env.step(23)
     assert finish(env, first_fit, observation, info)[1]["summary"] == play(make(), first_fit, 4)[1]["summary"]

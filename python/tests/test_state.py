@@ -35,6 +35,19 @@ def test_the_state_by_hand(world: Any) -> None:
         env.state("host")
 
 
+def test_empty_hosts_keep_their_own_numbers_and_idle_times(world: Any) -> None:
+    settings = world([(0, 10, 4), (1, 20, 4), (30, 9, 1)], hosts=(4,))
+    env = make(**settings | {"overrides": {"agents.idle_shutdown.after": "60s"}})
+    env.reset(seed=1)
+    first = env.state()["hosts"]
+    for host in (0, 1):
+        env.step(host)
+        hosts = env.state()["hosts"]
+    assert (hosts["host_id"].tolist(), hosts["idle_s"].tolist()) == ([0, 1, 2, 3], [20, 9, 0, 0])
+    assert hosts["added_w"].tolist() == [25, 25, 125, 125]
+    assert first["added_w"].tolist() == [200] * 4  # no later state has changed it
+
+
 def signal(path: Path, values: list[int]) -> str:
     header = {"carbon": "time,carbon (g/kWh)\n", "price": "time,price (EUR/kWh)\n"}[path.stem]
     path.write_text(header + "".join(f"2024-01-01 {hour:02}:00,{value}\n" for hour, value in enumerate(values)))

@@ -5,7 +5,8 @@
 //
 // The two take turns to send a line of JSON over the child's standard input and output. Observations,
 // actions and all else that changes at every step lie in shared memory, so that the line of an ordinary
-// step is empty in both directions. Any error ends the process, with its message on standard error.
+// step is empty in both directions, and an environment in a tight loop needs none: see mailbox.
+// Any error ends the process, with its message on standard error.
 package bridge
 
 import (
@@ -14,23 +15,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 )
 
 // Protocol is the version of the conversation and of the shared arrays.
-const Protocol = 2
+const Protocol = 3
 
 // ErrGone is the error for a client that has left.
 var ErrGone = errors.New("the Python process has gone")
 
 // Conn is the conversation with Python.
 type Conn struct {
-	in  *bufio.Reader
-	out io.Writer
+	in   *bufio.Reader
+	out  io.Writer
+	file int // behind in, or noFile
 }
 
 // Greet opens the conversation. The client checks the version that it is told.
 func Greet(in io.Reader, out io.Writer) (*Conn, error) {
-	c := &Conn{bufio.NewReader(lingering(in)), out}
+	c := &Conn{bufio.NewReader(in), out, noFile}
+	if f, ok := in.(*os.File); ok {
+		c.file = int(f.Fd())
+	}
 	return c, c.send(map[string]int{"protocol": Protocol})
 }
 
@@ -43,8 +49,17 @@ func (c *Conn) send(message any) error {
 	return json.NewEncoder(c.out).Encode(message)
 }
 
-// receive reads a line into message, which an empty one leaves as it is.
+// linger waits a little for a line, and reports whether ready returned true first.
+func (c *Conn) linger(ready func() bool) bool { return c.in.Buffered() == 0 && linger(ready, c.file) }
+
+// receive lingers, and reads.
 func (c *Conn) receive(message any) error {
+	c.linger(func() bool { return false })
+	return c.read(message)
+}
+
+// read reads a line into message, which an empty one leaves as it is.
+func (c *Conn) read(message any) error {
 	line, err := c.in.ReadBytes('\n')
 	switch {
 	case errors.Is(err, io.EOF):

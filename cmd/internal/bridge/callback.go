@@ -26,9 +26,9 @@ type description struct {
 
 // answer is anything that Python says while it serves policies.
 type answer struct {
-	Error  string        `json:"error"`
-	Policy *description  `json:"policy"`
-	State  *stateRequest `json:"state"`
+	Error  string       `json:"error"`
+	Policy *description `json:"policy"`
+	Tables uint         `json:"tables"` // of the state that it wants
 }
 
 // worker is a Python process that serves one run at a time.
@@ -170,10 +170,10 @@ func (c *call) ask(o *env.Observation) error {
 	w.shown.show(o)
 	for {
 		a, err := w.call(nil)
-		if err != nil || a.State == nil {
+		if err != nil || a.Tables == 0 {
 			return err
 		}
-		if err := w.states.write(w.Conn, o, &w.shown, a.State.Tables); err != nil {
+		if err := w.states.write(w.Conn, o, &w.shown, a.Tables); err != nil {
 			w.broken = true
 			return err
 		}

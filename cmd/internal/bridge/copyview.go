@@ -68,8 +68,9 @@ func (w *copyView) show(o *env.Observation) {
 		at++
 	}
 	b := &w.opened[at]
-	w.open, w.shared.kinds[w.index] = b, int64(at)
-	w.shared.times[w.index], w.shared.sites[w.index] = o.Now().Seconds(), int64(o.Site())
+	w.open, w.shared.times[w.index] = b, o.Now().Seconds()
+	update(&w.shared.kinds[w.index], int64(at))
+	update(&w.shared.sites[w.index], int64(o.Site()))
 	switch {
 	case w.cache != nil:
 		w.cache.show(o, w)

@@ -21,22 +21,16 @@ type opening struct {
 	SiteReturns bool   `json:"site_returns"`
 }
 
-// request is any later one. The empty request steps every copy whose episode is under way.
+// request is any later one. The empty request asks for the reply to the one in the mailbox.
 type request struct {
-	Reset []start       `json:"reset"`
-	Hosts *int          `json:"hosts"` // of this copy
-	State *stateRequest `json:"state"`
+	Reset []start `json:"reset"`
+	Hosts *int    `json:"hosts"` // of this copy
 }
 
 type start struct {
 	Copy   int   `json:"copy"`
 	Seed   int64 `json:"seed"`
 	Window int   `json:"window"`
-}
-
-type ending struct {
-	Copy    int         `json:"copy"`
-	Summary results.Run `json:"summary"`
 }
 
 // Window is a span of a scenario, over which an episode can be.
@@ -54,6 +48,9 @@ type server struct {
 	states   stateWriter
 	shared   *sharedArrays
 	copies   []episode
+	crew     crew
+	cores    int
+	last     outcome
 	effort   time.Duration // of a recent step, summed over the workers
 }
 
@@ -73,7 +70,8 @@ func (c *Conn) ServeEnvs(windows []Window) error {
 	err := s.open()
 	for r := new(request); err == nil; *r = (request{}) {
 		var reply any
-		if err = c.receive(r); err == nil {
+		s.servePosted()
+		if err = c.read(r); err == nil {
 			reply, err = s.handle(r)
 		}
 		if err == nil {
@@ -87,7 +85,7 @@ func (s *server) open() (err error) {
 	if err = s.conn.receive(&s.opening); err != nil {
 		return err
 	}
-	s.teachers = map[*scenario.Scenario]*experiments.ResolvedPolicy{}
+	s.cores, s.teachers = runtime.GOMAXPROCS(0), map[*scenario.Scenario]*experiments.ResolvedPolicy{}
 	var v *view
 	for i, w := range s.windows {
 		if i > 0 && w.Scenario == s.windows[i-1].Scenario {
@@ -134,13 +132,10 @@ func (s *server) handle(r *request) (reply any, err error) {
 	switch {
 	case r.Hosts != nil:
 		return map[string]any{"hosts": describeHosts(s.copies[*r.Hosts].env)}, nil
-	case r.State != nil:
-		e := &s.copies[r.State.Copy]
-		return nil, s.states.write(s.conn, e.env.Observation(), &e.copyView, r.State.Tables)
 	case r.Reset != nil:
-		return nil, inParallel(len(r.Reset), runtime.GOMAXPROCS(0), func(i int) error { return s.reset(r.Reset[i]) })
+		return nil, s.crew.run(len(r.Reset), s.cores, func(i int) error { return s.reset(r.Reset[i]) })
 	}
-	return s.stepAll()
+	return s.collect()
 }
 
 func (s *server) reset(at start) error {
@@ -171,23 +166,20 @@ func (s *server) reset(at start) error {
 	return nil
 }
 
-// worthAWorker is the least work for which waking another thread pays.
-const worthAWorker = 50 * time.Microsecond
+// worthAWorker is the least work for which another thread pays.
+const worthAWorker = 12 * time.Microsecond
 
+// stepAll steps every copy whose episode is under way, and returns the reply that tells of those that have ended.
 func (s *server) stepAll() (any, error) {
-	workers := max(1, min(runtime.GOMAXPROCS(0), int(s.effort/worthAWorker)))
-	started := time.Now()
-	if err := inParallel(len(s.copies), workers, s.step); err != nil {
+	if err := s.stepEach(); err != nil {
 		return nil, err
 	}
-	s.effort = (s.effort + time.Since(started)*time.Duration(workers)) / 2
-
-	var ended []ending
+	var ended []results.Run // in the order of the copies
 	for i := range s.copies {
 		if s.shared.terminated[i] || s.shared.truncated[i] {
 			run := s.copies[i].trial.Rows()[0]
 			run.Summary, run.MaskedActions = s.copies[i].env.Summary(), new(s.shared.invalid[i])
-			ended = append(ended, ending{i, run})
+			ended = append(ended, run)
 		}
 	}
 	if ended == nil {
@@ -196,10 +188,22 @@ func (s *server) stepAll() (any, error) {
 	return map[string]any{"ended": ended}, nil
 }
 
+func (s *server) workers() int { return max(1, min(s.cores, int(s.effort/worthAWorker))) }
+
+func (s *server) stepEach() error {
+	if len(s.copies) == 1 {
+		return s.step(0)
+	}
+	workers, started := s.workers(), time.Now()
+	err := s.crew.run(len(s.copies), workers, s.step)
+	s.effort = (s.effort + time.Since(started)*time.Duration(workers)) / 2
+	return err
+}
+
 func (s *server) step(i int) error {
 	e := &s.copies[i]
 	if !e.running {
-		s.shared.rewards[i], s.shared.terminated[i], s.shared.truncated[i] = 0, false, false
+		s.shared.setResult(i, env.Result{})
 		return nil
 	}
 	o, action := e.env.Observation(), env.Action{}
@@ -229,7 +233,7 @@ func (s *server) step(i int) error {
 // show: a learner that bootstraps at truncation finds a state like those that it knows.
 func (s *server) publish(e *episode, r env.Result) {
 	i, o := e.index, e.env.Observation()
-	s.shared.rewards[i], s.shared.terminated[i], s.shared.truncated[i] = r.Reward, r.Terminated, r.Truncated
+	s.shared.setResult(i, r)
 	if e.env.Done() {
 		s.shared.times[i] = o.Now().Seconds()
 		return

@@ -16,6 +16,7 @@ type hostCache struct {
 	sizes   []vmSize
 	entries []cachedRows // beside the sizes
 	most    int
+	shown   int   // the entry whose rows are in the shared arrays
 	groups  []int // a candidate of each group of hosts
 }
 
@@ -33,11 +34,10 @@ type cachedRows struct {
 
 // newHostCache returns nil for a view that it would not speed up, or in which it would take too much memory.
 func newHostCache(v *view, copies int) *hostCache {
-	const leastActions, mostGroups, mostSizes, mostValues = 32, 16, 32, 64 << 20
+	const mostGroups, mostSizes, mostValues = 16, 32, 64 << 20
 	b := &v.blocks[0]
 	most := min(mostSizes, mostValues/(copies*v.actions*len(v.columns)))
-	if len(v.blocks) > 1 || !slices.Equal(b.Columns, env.FeatureSets()[0].Columns) || !v.oneSite || v.actions < leastActions || most == 0 ||
-		v.groups > mostGroups {
+	if len(v.blocks) > 1 || !slices.Equal(b.Columns, env.FeatureSets()[0].Columns) || !v.oneSite || most == 0 || v.groups > mostGroups {
 		return nil
 	}
 	return &hostCache{changed: make([]int32, v.actions), most: most}
@@ -53,36 +53,55 @@ func (c *hostCache) forget() {
 
 // show does what copyView.showAll does.
 func (c *hostCache) show(o *env.Observation, w *copyView) {
+	size := vmSize{o.Want(o.VM()), o.VM().Used(), !w.reuse && !o.Migrating() && c.suitsAll(o)}
+	same := len(c.sizes) > 0 && c.sizes[c.shown] == size
 	c.step++
 	c.draft.Begin(o.Pool)
 	for h := range c.draft.Changed() {
-		for node := range h.Nodes() {
-			c.changed[h.Candidate()+node] = c.step
+		for candidate := h.Candidate(); candidate < h.Candidate()+h.Nodes(); candidate++ {
+			c.changed[candidate] = c.step
+			if same {
+				copy(w.matrix[candidate*len(w.columns):], c.refresh(o, w, candidate))
+			}
 		}
 	}
-	size := vmSize{o.Want(o.VM()), o.VM().Used(), !w.reuse && !o.Migrating() && c.suitsAll(o)}
-	at := slices.Index(c.sizes, size)
-	if at < 0 {
+	if !same && !c.recall(o, w, size) {
 		w.showAll(o)
 		c.keep(size, w)
 		return
 	}
-	entry, width := &c.entries[at], len(w.columns)
-	for candidate, step := range c.changed {
-		if step > entry.step {
-			row := entry.rows[candidate*width:][:width]
-			w.open.Row(o, candidate, row)
-			w.bounds.clip(row)
-			entry.mask[candidate] = o.Allowed(candidate)
-		}
-	}
-	entry.step = c.step
-	copy(w.matrix, entry.rows)
+	c.entries[c.shown].step = c.step
 	if size.plain {
-		copy(w.mask, entry.mask)
+		copy(w.mask, c.entries[c.shown].mask)
 	} else {
 		w.showMask(o)
 	}
+}
+
+// recall shows the rows of a size, if they have been kept.
+func (c *hostCache) recall(o *env.Observation, w *copyView, size vmSize) bool {
+	c.shown = slices.Index(c.sizes, size)
+	if c.shown < 0 {
+		return false
+	}
+	since := c.entries[c.shown].step
+	for candidate, step := range c.changed {
+		if step > since {
+			c.refresh(o, w, candidate)
+		}
+	}
+	copy(w.matrix, c.entries[c.shown].rows)
+	return true
+}
+
+// refresh works out a candidate's part of the entry on show, and returns its row.
+func (c *hostCache) refresh(o *env.Observation, w *copyView, candidate int) []float32 {
+	entry, width := &c.entries[c.shown], len(w.columns)
+	row := entry.rows[candidate*width:][:width]
+	w.open.Row(o, candidate, row)
+	w.bounds.clip(row)
+	entry.mask[candidate] = o.Allowed(candidate)
+	return row
 }
 
 // suitsAll reports whether only a lack of room could keep the VM off a host.
@@ -111,6 +130,7 @@ func (c *hostCache) keep(size vmSize, w *copyView) {
 	} else {
 		c.sizes = append(c.sizes, size)
 	}
+	c.shown = at
 	if at == len(c.entries) {
 		c.entries = append(c.entries, cachedRows{})
 	}

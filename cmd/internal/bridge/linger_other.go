@@ -2,6 +2,6 @@
 
 package bridge
 
-import "io"
+func giveWay() {}
 
-func lingering(in io.Reader) io.Reader { return in }
+func readable(int) bool { return true }

@@ -25,6 +25,7 @@ type sharedArrays struct {
 	memory mmap.MMap
 	size   int
 
+	mailbox      *mailbox
 	actions      []int64 // Python's to write; the rest are ours
 	observations []float32
 	masks        []bool
@@ -116,6 +117,7 @@ func floatColumns() (names []string) {
 // arrange lays the arrays out, and puts them over the memory if there is any yet.
 func (s *sharedArrays) arrange(v *view, copies int) {
 	s.size, s.layout.Arrays = 0, nil
+	s.mailbox = (*mailbox)(unsafe.Pointer(unsafe.SliceData(carve[int64](s, "mailbox", int(unsafe.Sizeof(mailbox{})/8)))))
 	s.actions = carve[int64](s, "action", copies)
 	s.observations = carve[float32](s, "observation", copies, v.actions, len(v.columns))
 	s.masks = carve[bool](s, "action_mask", copies, v.actions)
@@ -147,6 +149,20 @@ func carve[T bool | int64 | float32 | float64](s *sharedArrays, name string, sha
 		return nil
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(&s.memory[offset])), n)
+}
+
+// setResult writes the result of a copy's step.
+func (s *sharedArrays) setResult(i int, r env.Result) {
+	s.rewards[i] = r.Reward
+	update(&s.terminated[i], r.Terminated)
+	update(&s.truncated[i], r.Truncated)
+}
+
+// update writes a value that seldom changes. A write would take its cache line from the other cores.
+func update[T comparable](at *T, value T) {
+	if *at != value {
+		*at = value
+	}
 }
 
 // row returns one copy's part of an array.

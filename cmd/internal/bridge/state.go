@@ -12,12 +12,6 @@ import (
 	"github.com/joulegym/joulegym/env/state"
 )
 
-// stateRequest asks for the state of a copy. Tables has a bit for each that is wanted, in the order of stateTables.
-type stateRequest struct {
-	Copy   int  `json:"copy"`
-	Tables uint `json:"tables"`
-}
-
 // rowType describes a table's rows as NumPy does a structured type.
 type rowType struct {
 	Table   string   `json:"table"`
@@ -45,14 +39,24 @@ func typeOf[Row any](table string) rowType {
 // stateWriter puts states in shared memory: each table's length in bytes, and then each one's rows.
 type stateWriter struct {
 	memory     mmap.MMap
+	size       int // of the last state
 	hosts      []state.Host
 	vms        []state.VM
 	queue, job []state.Job
 	sites      []state.Site
 }
 
-// write leaves the last reply to its caller. If the state has outgrown the memory, Python is first given a larger one.
-func (s *stateWriter) write(c *Conn, o *env.Observation, w *copyView, wanted uint) error {
+// write is put, but gives Python a larger memory if the state has outgrown it. It leaves the last reply to its caller.
+func (s *stateWriter) write(c *Conn, o *env.Observation, w *copyView, wanted uint) (err error) {
+	for err == nil && !s.put(o, w, wanted) {
+		_ = s.memory.Unmap() // there is none at first
+		s.memory, err = c.shareMemory(2*s.size, func(path string) any { return map[string]any{"path": path, "tables": stateTables} })
+	}
+	return err
+}
+
+// put writes the tables that have a bit in wanted, in the order of stateTables, and reports whether they had room.
+func (s *stateWriter) put(o *env.Observation, w *copyView, wanted uint) bool {
 	fills := [len(stateTables)]func() []byte{
 		func() []byte { s.hosts = state.Hosts(s.hosts[:0], o); return bytesOf(s.hosts) },
 		func() []byte { s.vms = state.VMs(s.vms[:0], o, w.actionsOfVMs(o)); return bytesOf(s.vms) },
@@ -62,26 +66,22 @@ func (s *stateWriter) write(c *Conn, o *env.Observation, w *copyView, wanted uin
 	}
 	const header = 8 * len(stateTables)
 	var tables [len(stateTables)][]byte
-	size := header
+	s.size = header
 	for i, fill := range fills {
 		if wanted&(1<<i) != 0 {
 			tables[i] = fill()
-			size += len(tables[i])
+			s.size += len(tables[i])
 		}
 	}
-	if size > len(s.memory) {
-		_ = s.memory.Unmap() // there is none at first
-		var err error
-		if s.memory, err = c.shareMemory(2*size, func(path string) any { return map[string]any{"path": path, "tables": stateTables} }); err != nil {
-			return err
-		}
+	if s.size > len(s.memory) {
+		return false
 	}
 	rest := s.memory[header:]
 	for i, table := range tables {
 		binary.NativeEndian.PutUint64(s.memory[8*i:], uint64(len(table)))
 		rest = rest[copy(rest, table):]
 	}
-	return nil
+	return true
 }
 
 func bytesOf[Row any](rows []Row) []byte {

@@ -88,7 +88,11 @@ func newView(r Role, registry *policies.Registry, c *env.Config, teacher env.Pol
 			}
 			v.columns = append(v.columns, column)
 		}
-		v.bounds.add(own, &c.Grid)
+		for _, set := range own {
+			if err := v.bounds.add(set, &c.Grid); err != nil {
+				return nil, err
+			}
+		}
 		v.blocks, v.actions = append(v.blocks, b), max(v.actions, b.actions)
 	}
 	return v, nil
