@@ -30,7 +30,7 @@ func (p *program) serveCommands() []*cli.Command {
 			}
 			all = append(all, windows...)
 		}
-		return conn.ServeEnvs(all)
+		return conn.ServeEnvs(all, func(note string) { p.sayNotes([]string{note}) })
 	})
 	comparison.Name, comparison.Hidden = "serve-compare", true
 	comparison.Action = p.serving(func(c *cli.Context, conn *bridge.Conn) (err error) {

@@ -18,9 +18,9 @@ func AboutOne(columns int) func(*setup.Grid) []Range {
 // These are the ranges of the basic sets. Only an extreme passes one, such as a host that is asked for several times
 // what it may promise.
 var (
-	shareRange = Range{0, 1}
-	signedRange   = Range{-1, 1}
-	wideRange    = Range{0, 8} // a VM's size over a host's, or a logarithm
+	shareRange  = Range{0, 1}
+	signedRange = Range{-1, 1}
+	wideRange   = Range{0, 8} // a VM's size over a host's, or a logarithm
 )
 
 func loadRange(g *setup.Grid) Range { return Range{0, float32(4 * min(max(g.Overcommit.CPU, 1), 16))} }

@@ -11,6 +11,8 @@ import (
 // Foreign is a policy that runs outside joulegym, as one in Python does. It serves one run.
 type Foreign interface {
 	Provenance() *Provenance
+	// Open begins its run, over a span.
+	Open(Profiler, scenario.Span)
 	// Masked returns how many of its answers so far were ruled out by the mask, and replaced.
 	Masked() int64
 	// Err returns the reason why it has stopped answering, or nil.
@@ -56,12 +58,13 @@ func (t *Trained) includes(s *scenario.Scenario, seed int64, span scenario.Span)
 }
 
 // noteForeign takes in what a member of the policy says of itself, if it is foreign.
-func (p *ResolvedPolicy) noteForeign(member env.Policy) {
+func (p *ResolvedPolicy) noteForeign(s *scenario.Scenario, member env.Policy) {
 	f, ok := member.(Foreign)
 	if !ok {
 		return
 	}
 	about := f.Provenance()
+	p.profiler = NewProfiler(s)
 	p.foreign, p.Files = append(p.foreign, about), append(p.Files, about.Files...)
 	p.Learns, p.trainSeed = p.Learns || about.Learns && p.trainFrom == nil, cmp.Or(about.TrainSeed, p.trainSeed)
 }
@@ -73,7 +76,7 @@ func (p *ResolvedPolicy) IsForeign() bool { return len(p.foreign) > 0 }
 type foreigners []Foreign
 
 // newRun returns the policy for one run, and its foreign members, which must be closed.
-func (p *ResolvedPolicy) newRun() (env.Policy, foreigners) {
+func (p *ResolvedPolicy) newRun(span scenario.Span) (env.Policy, foreigners) {
 	if !p.IsForeign() {
 		return p.New(), nil
 	}
@@ -82,6 +85,7 @@ func (p *ResolvedPolicy) newRun() (env.Policy, foreigners) {
 	for _, maker := range p.members {
 		member := maker()
 		if f, ok := member.(Foreign); ok {
+			f.Open(p.profiler, span)
 			all = append(all, f)
 		}
 		members = append(members, member)

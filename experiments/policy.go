@@ -35,6 +35,7 @@ type ResolvedPolicy struct {
 	seen      []func() *seenJobs // by each of its models
 	members   []policies.Maker   // of a+b
 	foreign   []*Provenance      // of those that run outside joulegym
+	profiler  Profiler           // for them
 	trainFrom *int64             // the seed that its learners are to have, once that is settled
 }
 
@@ -125,7 +126,7 @@ func (p *ResolvedPolicy) resolveWith(s *scenario.Scenario, learner func(spec str
 			maker, err := member(spec)
 			if err == nil {
 				p.members = append(p.members, maker)
-				p.noteForeign(maker())
+				p.noteForeign(s, maker())
 			}
 			return maker, err
 		})

@@ -103,7 +103,7 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 	}
 	e := env.New(config)
 	e.Log(log)
-	policy, foreign := t.Policy.newRun()
+	policy, foreign := t.Policy.newRun(t.Span)
 	defer foreign.close()
 	take, finish := e.Step, func() error { return nil }
 	if t.Decisions != "" {

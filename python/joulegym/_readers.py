@@ -71,7 +71,7 @@ class Reader:
 
 
 class VectorReader:
-    """Reads the decisions of all copies. Each column of info has the flags of the copies that have it, as in Gymnasium."""
+    """Reads the decisions of all copies. As in Gymnasium, a flag says which copies have each column of info."""
 
     def __init__(self, shared: SharedArrays, settings: Settings, keys: Sequence[str]) -> None:
         arrays = shared.arrays

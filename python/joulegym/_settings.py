@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Trace: TypeAlias = "StrPath | DataFrame"
+COUNTS = {"seed", "seeds", "train_seeds", "windows", "workers"}  # the flags that take a whole number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,6 +139,10 @@ def check_name(keyword: str, value: object, advice: str = "") -> None:
 
 def flags(**values: object) -> list[str]:
     """Return a flag for each value that is not None."""
+    for name in values.keys() & COUNTS:
+        if not isinstance(values[name], int | np.integer | None):
+            advice = "; for seeds 5 to 7, give seed=5 and seeds=3" if name in ("seed", "seeds") else ""
+            raise TypeError(f"{name} takes one whole number, not {values[name]!r}{advice}")
     return [f"--{name.replace('_', '-')}={_text(value)}" for name, value in values.items() if value is not None]
 
 

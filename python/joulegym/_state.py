@@ -31,7 +31,7 @@ class PowerState(enum.IntEnum):
 class Table:
     """One of the tables, whose columns are views of its rows."""
 
-    def __init__(self, row: dict[str, Any]) -> None:
+    def __init__(self, row: Any) -> None:
         self.name: str = row.pop("table")
         self._type, self._names = np.dtype(row), row["names"]
         self._next: tuple[bytearray, Columns] | None = None

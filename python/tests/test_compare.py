@@ -57,6 +57,12 @@ def test_a_function_cannot_take_a_built_in_name(tmp_path: Path) -> None:
         joulegym.compare("cloud", [joulegym.Policy("first-fit", first_allowed)], out=tmp_path)
 
 
+def test_a_list_of_seeds_is_refused_with_advice() -> None:
+    seeds: Any = [1, 2]
+    with pytest.raises(TypeError, match=r"seeds takes one whole number.*give seed=5 and seeds=3"):
+        joulegym.compare("cloud", "first-fit", seeds=seeds)
+
+
 def test_lambdas_keep_apart(world: Any, tmp_path: Path) -> None:
     # The second job comes while the first runs: one lambda shares its host, and the other starts a second.
     policies = [lambda observation, info: 0, lambda observation, info: info["step"]]

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 import pytest
-from conftest import SHORT, first_allowed, first_fit, make, play
+from conftest import SHORT, Info, first_allowed, first_fit, make, play
 
 import joulegym
 
@@ -126,3 +126,24 @@ def test_one_report_covers_several_folders() -> None:
     compare("other", "first-fit", objective="wait")
     assert "differ in objective" in report("seed1", "other").stderr
     assert "one of the folders" in report("seed1", "seed2", "--out=seed2", "--overwrite").stderr
+
+
+def test_the_learners_features_know_the_training_jobs_and_no_others(world: Any) -> None:
+    def stays(lasts_s: int, later_s: int = 9, **keywords: Any) -> float:
+        """Return the first job's chance to stay two hours, up to a factor. The first 60 jobs are for training."""
+        settings = world([(at, lasts_s if at < 60_000 else later_s, 1) for at in range(0, 100_000, 1000)], (8,))
+        env, seen = make(**settings, features="opening", **keywords), []
+        column = env.feature_names.index("opens_by_stay_2h")
+
+        def note(observation: Any, info: Info) -> int:
+            seen.append(observation[-1, column])
+            return first_allowed(observation, info)
+
+        joulegym.compare(policies=joulegym.Policy("mine", note, features="opening"), **settings, **keywords)
+        assert env.reset(seed=1)[0][-1, column] == seen[0]
+        return float(seen[0])
+
+    assert stays(10_000, split="test") > 5 * stays(10, split="test")
+    assert stays(10, split="train") == stays(10, 10_000, split="train") == stays(10, split="test")
+    with pytest.warns(UserWarning, match="lack the learners' fitted predictor"):
+        assert stays(10_000) == stays(10)  # the whole trace is a test, whose future the predictor would show

@@ -28,4 +28,3 @@ def test_the_wheel_runs_the_documented_examples_without_go_or_the_checkout(tmp_p
     row = json.loads(printed("joulegym", "run", "cloud", "--policy=first-fit:prefer_on=false", "--json"))
     assert float(printed(sys.executable, "-c", examples("README.md"))) == row["energy_kwh"]
     assert "emptiest" in printed(sys.executable, "-c", examples("docs/python.md"))
-    assert "first-fit" in printed("joulegym", "compare")

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/policies"
 )
 
@@ -74,13 +76,7 @@ type function struct {
 func newFunction(d description, from source, workers lender, registry *policies.Registry) (policies.Maker, error) {
 	kinds, _, err := d.featureSets(registry)
 	f := &function{description: d, source: from, workers: workers, registry: registry, kinds: kinds}
-	return func() env.Policy {
-		c := &call{function: f}
-		if f.view != nil {
-			c.blocks = f.view.openBlocks(&c.Memory)
-		}
-		return c
-	}, err
+	return func() env.Policy { return &call{function: f} }, err
 }
 
 func (f *function) Needs() env.Needs {
@@ -109,6 +105,14 @@ type call struct {
 	err    error
 }
 
+func (c *call) Open(profiler experiments.Profiler, span scenario.Span) {
+	var profile *features.Profile
+	if c.view.profiled {
+		profile, c.err = profiler(span)
+	}
+	c.blocks = c.view.openBlocks(&c.Memory, profile)
+}
+
 func (c *call) Masked() int64 { return c.masked }
 
 func (c *call) Err() error { return c.err }
@@ -120,10 +124,10 @@ func (c *call) Close() {
 }
 
 func (c *call) Act(o *env.Observation) env.Action {
-	if c.worker == nil {
-		c.err = c.begin()
-	} else {
+	if c.worker != nil {
 		c.worker.shown.bill(o)
+	} else if c.err == nil {
+		c.err = c.begin()
 	}
 	if c.err == nil {
 		c.err = c.ask(o)

@@ -30,15 +30,6 @@ func (v *view) forCopy(s *sharedArrays, i int) copyView {
 		matrix: row(s, s.observations, i), mask: row(s, s.masks, i), costs: row(s, s.costs, i)}
 }
 
-// openBlocks returns the blocks for one episode, whose events the memory must hear.
-func (v *view) openBlocks(memory *env.Memory) []block {
-	blocks := slices.Clone(v.blocks)
-	for i := range blocks {
-		blocks[i].Features = blocks[i].With(memory)
-	}
-	return blocks
-}
-
 // begin clears the rows for a new episode. One without decisions accepts any action.
 func (w *copyView) begin(blocks []block) {
 	w.opened, w.open, w.paid = blocks, &blocks[0], state.Costs{}

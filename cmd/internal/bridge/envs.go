@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/results"
@@ -45,6 +46,8 @@ type server struct {
 	conn     *Conn
 	windows  []Window
 	teachers map[*scenario.Scenario]*experiments.ResolvedPolicy
+	profiles map[*scenario.Scenario]*features.Profile
+	note     func(string)
 	states   stateWriter
 	shared   *sharedArrays
 	copies   []episode
@@ -65,8 +68,8 @@ type episode struct {
 
 // ServeEnvs runs copies of a scenario's environment until Python leaves. Each episode is over one of
 // the windows, whose scenarios may differ in their traces.
-func (c *Conn) ServeEnvs(windows []Window) error {
-	s := &server{conn: c, windows: windows}
+func (c *Conn) ServeEnvs(windows []Window, note func(string)) error {
+	s := &server{conn: c, windows: windows, note: note}
 	err := s.open()
 	for r := new(request); err == nil; *r = (request{}) {
 		var reply any
@@ -101,6 +104,11 @@ func (s *server) open() (err error) {
 			return errors.New("the traces give environments of different shapes: make one for each")
 		}
 	}
+	if v.profiled {
+		if err := s.fitProfiles(); err != nil {
+			return err
+		}
+	}
 	if s.shared, err = s.conn.share(v, new(s.windows[0].Scenario.Config()), s.Copies, len(s.windows)); err != nil {
 		return err
 	}
@@ -108,6 +116,23 @@ func (s *server) open() (err error) {
 		s.copies = append(s.copies, episode{copyView: v.forCopy(s.shared, i)})
 	}
 	return s.conn.send(nil)
+}
+
+func (s *server) fitProfiles() (err error) {
+	spans := map[*scenario.Scenario][]scenario.Span{}
+	for _, w := range s.windows {
+		spans[w.Scenario] = append(spans[w.Scenario], w.Span)
+	}
+	s.profiles = map[*scenario.Scenario]*features.Profile{}
+	for sc := range spans {
+		if s.profiles[sc], err = experiments.NewProfiler(sc)(spans[sc]...); err != nil {
+			return err
+		}
+		if s.profiles[sc] == nil {
+			s.note("these features lack the learners' fitted predictor of lifetimes, as the episodes are not kept to the training split or apart from it: give split")
+		}
+	}
+	return nil
 }
 
 // viewOn finds the teacher for a scenario, if one is wanted, and returns the view there.
@@ -146,7 +171,7 @@ func (s *server) reset(at start) error {
 	e.trial = experiments.Trial{Scenario: sc, Policy: &experiments.ResolvedPolicy{Spec: "python"}, Seed: at.Seed, Span: span,
 		Windows: []experiments.Window{{ID: experiments.RunID(sc.Name, at.Seed, at.Window, span), Index: at.Window, Span: span}}}
 	memory := &env.Memory{}
-	blocks, listener := e.openBlocks(memory), env.Listener(memory)
+	blocks, listener := e.openBlocks(memory, s.profiles[sc]), env.Listener(memory)
 	if teacher := s.teachers[sc]; teacher != nil {
 		e.teacher = newTeacher(teacher.New(), e.view, new(sc.Config()))
 		listener = e.teacher.beside(listener)

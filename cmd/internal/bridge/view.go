@@ -38,9 +38,10 @@ type view struct {
 	bounds  bounds
 	actions int // the most of any block
 
-	oneSite bool
-	groups  int  // of hosts, at the first site
-	reuse   bool // of idle VMs
+	profiled bool // its features go by a features.Profile
+	oneSite  bool
+	groups   int  // of hosts, at the first site
+	reuse    bool // of idle VMs
 }
 
 // block is the columns and actions of one kind of decision.
@@ -95,7 +96,22 @@ func newView(r Role, registry *policies.Registry, c *env.Config, teacher env.Pol
 		}
 		v.blocks, v.actions = append(v.blocks, b), max(v.actions, b.actions)
 	}
+	var memory env.Memory
+	v.openBlocks(&memory, nil)
+	v.profiled = env.Remember(&memory, func() *features.Scene { return nil }) != nil
 	return v, nil
+}
+
+// openBlocks returns the blocks for one episode, whose events the memory must hear. The profile may be nil.
+func (v *view) openBlocks(memory *env.Memory, profile *features.Profile) []block {
+	if profile != nil {
+		features.SceneOf(memory, profile)
+	}
+	blocks := slices.Clone(v.blocks)
+	for i := range blocks {
+		blocks[i].Features = blocks[i].With(memory)
+	}
+	return blocks
 }
 
 // needs returns when Python is asked: when its teacher would be, or else the default policy.
