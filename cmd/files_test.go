@@ -70,6 +70,9 @@ func TestAdviceWorks(t *testing.T) {
 		{jobs: "id,arrival,duration,cores\n1,0,7200,1\n1,3600,7200,1\n", settings: "workload.bad_rows=drop"},
 		{jobs: "vmid,cpu,memory,time,type\n1,1,1,0,0\n1,1,1,9,0\n1,1,1,7200,1\n", settings: "workload.bad_rows=drop"},
 		{jobs: "arrival,duration,cores,gpus,parents\n0,7200,1,1,a\n", settings: "workload.columns.gpus=none workload.columns.depends_on=none"},
+		{jobs: "id,arrival,duration,cores,parents\n1,0,7200,1,1\n", settings: "workload.columns.depends_on=none"},
+		{jobs: "name,arrival,duration,cores,parents\na,0,3600,1,\nb,0,3600,1,a\n", settings: "workload.columns.id=name"},
+		{jobs: "id,arrival,duration,cores,after\na,0,3600,1,\nb,0,3600,1,a\n", settings: "workload.columns.depends_on=after"},
 		{jobs: "arrival,duration,cores,count\n0,9,1,3\n", settings: "workload.columns.instances=count", figure: "jobs_completed", want: 3},
 		{jobs: "arrival,duration,cores,copies\n0,7200,1,4e7\n0,1,1,4e7\n", settings: "workload.columns.instances=none"},
 		// The second job waits for 100 s, and so ends 200 s after it arrives.

@@ -155,6 +155,9 @@ func (in *inspection) print(out io.Writer) error {
 		line("  note\t%s", note)
 	}
 	line("jobs\t%d, %s", in.Jobs, map[bool]string{true: "which may span hosts", false: "each on one host"}[in.Batch])
+	if in.Workflows > 0 {
+		line("workflows\t%d, with %d dependencies", in.Workflows, in.Dependencies)
+	}
 	if in.Sites > 1 {
 		line("sites\t%d", in.Sites)
 	}

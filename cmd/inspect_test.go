@@ -36,13 +36,13 @@ func TestInspectWritesAScenarioThatRuns(t *testing.T) {
 	run(inMiB+" --scenario lab/mine.yaml", 1, "lab/mine.yaml exists")
 	run("run lab/mine.yaml --json", 0, `"jobs_completed":3`)
 
-	if err := os.WriteFile("log.swf", []byte("; MaxProcs: 64\n2 5 0 60 2 -1 -1 2 9 -1 1 3 1 1 -1 -1 1 10\n"), 0o600); err != nil {
+	if err := os.WriteFile("log.swf", []byte("; MaxProcs: 64\n1 0 0 60 2 -1 -1 2 9 -1 1 3 1 1 -1 -1 -1 -1\n2 5 0 60 2 -1 -1 2 9 -1 1 3 1 1 -1 -1 1 10\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	run("inspect log.swf", 0, "64 processors, by its header", `"PrecedingJob", not used`, `"WaitTime", "AverageCPUTimeUsed"`)
-	run("run --trace log.swf", 1, "--set workload.columns.depends_on=none")
+	run("inspect log.swf", 0, "64 processors, by its header", "1, with 1 dependencies", `"WaitTime", "AverageCPUTimeUsed"`)
+	run("run --trace log.swf --json", 0, `"makespan_mean_s":130`)
 	run("inspect log.swf --set workload.columns.depends_on=none --set workload.bad_rows=drop --scenario log.yaml", 0, `"PrecedingJob", "ThinkTime"`)
-	run("run log.yaml --json", 0, `"jobs_completed":1`)
+	run("run log.yaml --json", 0, `"duration_s":65`)
 
 	var got struct {
 		CoreHours float64 `json:"core_hours"`

@@ -7,6 +7,7 @@ import (
 	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/clock"
+	"github.com/joulegym/joulegym/env/internal/precedence"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
@@ -60,16 +61,18 @@ func (e *Env) announce() {
 }
 
 // tick carries out one event that is due now, and reports whether there was one. Within an instant
-// the order is ends, timers, jobs from other sites, then new jobs.
+// the order is ends, timers, jobs from other sites, jobs whose parents have ended, then new jobs.
 func (e *Env) tick() bool {
 	switch c := &e.grid.Clock; {
 	case c.Next() <= c.Now:
 		e.handle(c.Pop())
+	case e.precedence.Due():
+		e.release()
 	case len(e.coming) > 0 && e.coming[0].Arrival <= c.Now:
-		e.arrive(&e.coming[0])
+		e.submit(&e.coming[0])
 		e.coming = e.coming[1:]
 	default:
-		return false
+		return e.precedence.Held() > 0 && e.precedence.CountParents()
 	}
 	return true
 }
@@ -82,12 +85,17 @@ func (e *Env) runEnds() {
 	}
 }
 
-func (e *Env) arrive(job *workload.Job) {
+// enter returns a pending VM for a job, at its origin.
+func (e *Env) enter(job *workload.Job) *VM {
 	site := 0
 	if sites := len(e.grid.Sites); sites > 1 {
 		site = int(job.Origin) % sites
 	}
-	vm := e.grid.Submit(job, site, nil)
+	return e.grid.Submit(job, site, nil)
+}
+
+func (e *Env) arrive(job *workload.Job) {
+	vm := e.enter(job)
 	if expiry := vm.Expiry(); expiry != workload.Forever {
 		e.grid.Clock.Schedule(expiry, expiryDue, int64(vm.Ref()))
 	}
@@ -104,6 +112,8 @@ func (e *Env) handle(due clock.Event) {
 		e.agents[(owner-clock.FirstAgent)/clock.OwnerStep].tell(&e.timer)
 	case owner == clock.Powering:
 		e.powering.Handle(due)
+	case owner == clock.Precedence:
+		e.precedence.Handle(due)
 	case owner != clock.Env:
 		e.world.Handle(due)
 	case due.Kind() == reviewDue:
@@ -128,10 +138,16 @@ func placed(vm *VM) bool {
 
 // reject turns away a waiting VM's job, all of it if the VM is a part.
 func (e *Env) reject(vm *VM, reason ledger.Count) {
-	vm = e.world.Workflow.Whole(vm)
-	e.chargeUnserved(vm)
+	e.rejectAfter(e.world.Workflow.Whole(vm), reason, precedence.Fate{})
+}
+
+// rejectAfter turns away a job that could have started only after its parents.
+func (e *Env) rejectAfter(vm *VM, reason ledger.Count, parents precedence.Fate) {
+	fate := e.chargeUnserved(vm, parents)
+	fate.Rejected = reason
 	e.world.Workflow.Reject(vm, reason)
 	e.closeJob(vm, reason)
+	e.handOn(vm, fate)
 }
 
 // passTime moves the clock to the next event, or ends the episode and reports that it is over.
@@ -146,15 +162,14 @@ func (e *Env) passTime() (over bool, err error) {
 		if next >= to {
 			return true, nil
 		}
-	case allCame && waiting == 0 && (e.episode.UntilPlaced || running == 0 && untilDone):
+	case allCame && waiting == 0 && e.precedence.Held() == 0 && (e.episode.UntilPlaced || running == 0 && untilDone):
+		if e.precedence.Used() {
+			e.leaveUnfinished(func(*VM, precedence.Fate) precedence.Fate { return precedence.Fate{} })
+		}
 		e.finish(Result{Terminated: true})
 		return true, nil
 	case untilDone && !e.world.Live():
-		for vm := range e.jobs {
-			if vm.State() != workload.Busy || e.grid.RunTime(vm) != workload.Forever {
-				e.chargeUnserved(vm)
-			}
-		}
+		e.leaveUnfinished(e.chargeStranded)
 		e.finish(Result{Terminated: true})
 		return true, nil
 	case e.world.Signals.Err != nil:
@@ -175,9 +190,7 @@ func (e *Env) passTime() (over bool, err error) {
 func (e *Env) runOut(to time.Duration) {
 	e.runTo(to)
 	e.runEnds()
-	for vm := range e.jobs {
-		e.chargeBehind(vm)
-	}
+	e.leaveUnfinished(e.chargeBehind)
 	e.finish(Result{Truncated: true})
 }
 

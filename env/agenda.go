@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/precedence"
 	"github.com/joulegym/joulegym/env/sites"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/queue"
@@ -52,7 +53,7 @@ func (e *Env) noted() grid.EventKinds {
 	if e.needs.Kinds&Power != 0 {
 		kinds |= e.powering.Hears()
 	}
-	if e.journal.log != nil || len(e.episode.Cuts) > 0 {
+	if e.journal.log != nil || len(e.episode.Cuts) > 0 || e.precedence.Used() {
 		kinds |= grid.Events(grid.Completed)
 	}
 	return kinds
@@ -81,6 +82,7 @@ func (e *Env) note(event *Event) {
 		}
 	case grid.Completed:
 		e.closeJob(event.VM, completed)
+		e.handOn(event.VM, precedence.Fate{End: e.grid.Clock.Now})
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/precedence"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
@@ -52,6 +53,7 @@ func (e *Env) CopyFrom(from *Env) {
 // copyWorld copies all that does not depend on who decides.
 func (e *Env) copyWorld(from *Env) {
 	e.world.CopyFrom(&from.world)
+	e.precedence.CopyFrom(&from.precedence)
 	e.agenda.copyFrom(&from.agenda)
 	if from.needs.Kinds&Power != 0 {
 		e.powering.CopyFrom(&from.powering, e.world.Grid)
@@ -69,7 +71,7 @@ func (e *Env) Policy() Policy {
 }
 
 // Imagine returns a copy of the episode for a policy's look-ahead, at the open decision. Its future is
-// the policy's own: each job runs for as long again as remaining says, and the given jobs arrive. Use, sizes,
+// the policy's own: each job runs for as long again as remaining says, and only the given jobs arrive. Use, sizes,
 // failed hosts, carbon intensity and prices stay as they are now. The policy listens there only if it has a
 // method Clone.
 func (o *Observation) Imagine(remaining func(*VM) time.Duration, coming []workload.Job) *Env {
@@ -78,7 +80,7 @@ func (o *Observation) Imagine(remaining func(*VM) time.Duration, coming []worklo
 		c.stuck = nil
 	}
 	c.world.Imagine(func(id grid.VMID) time.Duration { return remaining(o.env.grid.VM(id)) })
-	c.coming, c.episode.Cuts = coming, nil
+	c.coming, c.precedence, c.episode.Cuts = coming, precedence.Precedence{}, nil
 	c.journal.horizon, c.journal.paid = 0, c.Return() // what was paid before had its penalties at the real highest rates
 	c.config.Episodes, c.episode.Workload, c.episode.History = nil, &workload.Workload{Jobs: coming}, nil
 	return c

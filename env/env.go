@@ -9,6 +9,7 @@ import (
 
 	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/precedence"
 	"github.com/joulegym/joulegym/env/internal/world"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/powering"
@@ -35,6 +36,8 @@ type Env struct {
 	agents    []attached
 	source    rand.PCG
 	rand      *rand.Rand
+
+	precedence precedence.Precedence
 
 	powering powering.State // only while a policy takes the Power decision
 	agenda   agenda
@@ -140,7 +143,7 @@ func (e *Env) start(episode Episode) error {
 		for _, a := range e.config.Agents {
 			e.agents = append(e.agents, attached{Agent: a.Clone()})
 		}
-		e.agenda = newAgenda(len(e.config.Grid.Sites))
+		e.agenda, e.precedence = newAgenda(len(e.config.Grid.Sites)), precedence.Precedence{}
 		e.journal.reset(episode.From, &e.config)
 		e.attach()
 	}
@@ -216,7 +219,7 @@ func (e *Env) Done() bool { return e.ended.Done() }
 // Progress returns the share of the episode's jobs that have arrived.
 func (e *Env) Progress() float64 {
 	arrived := e.books.Count(ledger.JobsArrived)
-	return arrived / max(arrived+float64(len(e.coming)), 1)
+	return arrived / max(arrived+float64(len(e.coming)+e.precedence.Held()), 1)
 }
 
 // Step answers the open decision and runs to the next one that the caller takes. An action that the

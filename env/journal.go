@@ -1,8 +1,10 @@
 package env
 
 import (
+	"slices"
 	"time"
 
+	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/internal/workflow"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/record"
@@ -18,9 +20,10 @@ type journal struct {
 	billed     float64 // joules in the rows so far
 	nextSample time.Duration
 	warmUntil  time.Duration
-	warm       []mark   // at the end of the warm-up: of the grid, then of each site
-	marks      []mark   // of the grid, at each cut so far
-	cohorts    []cohort // of the jobs that have left, for each window
+	warm       []mark                 // at the end of the warm-up: of the grid, then of each site
+	marks      []mark                 // of the grid, at each cut so far
+	cohorts    []cohort               // of the jobs that have left, for each window
+	makespans  index.Table[makespans] // for each window
 	inherited  int64
 	horizon    time.Duration // see Env.horizon
 	wouldEnd   time.Duration // the last of the jobs that were not served
@@ -44,6 +47,7 @@ func (j *journal) copyFrom(from *journal) {
 	marks, cohorts, pieces := append(j.marks[:0], from.marks...), append(j.cohorts[:0], from.cohorts...), j.pieces
 	*j = *from
 	j.log, j.nextSample, j.marks, j.cohorts, j.pieces = nil, workload.Forever, marks, cohorts, pieces
+	j.makespans = slices.Clone(from.makespans)
 }
 
 // Return returns the sum of the episode's rewards so far.
@@ -173,6 +177,9 @@ func (e *Env) logEnd() {
 		if !e.inherits(vm) {
 			e.logJob(vm, unfinished)
 		}
+	}
+	for _, w := range e.precedence.Open() {
+		e.closeWorkflow(w)
 	}
 	for site := range e.grid.Sites {
 		e.journal.log.Site(e.siteSummary(site))

@@ -72,14 +72,15 @@ func (e *Env) grown(cohorts []cohort) []cohort {
 	return append(cohorts, make([]cohort, len(e.episode.Cuts)+1-len(cohorts))...)
 }
 
-func (e *Env) windowOf(vm *VM) int {
-	window, _ := slices.BinarySearch(e.episode.Cuts, vm.Arrival()+1)
+// windowAt returns the number of the window that holds an instant.
+func (e *Env) windowAt(at time.Duration) int {
+	window, _ := slices.BinarySearch(e.episode.Cuts, at+1)
 	return window
 }
 
 // enrol adds a job, as it stands now, to the cohort of its window.
 func (e *Env) enrol(cohorts []cohort, vm *VM, outcome ledger.Count) {
-	c, now := &cohorts[e.windowOf(vm)], e.grid.Clock.Now
+	c, now := &cohorts[e.windowAt(vm.Arrival())], e.grid.Clock.Now
 	c.waitS, c.hops = c.waitS+power.Seconds(vm.Waited(now)), c.hops+float64(e.world.Network.Hops(vm))
 	if startedLate(vm) {
 		c.late++
@@ -127,6 +128,7 @@ func (e *Env) Summary() record.Summary {
 	}
 	s := e.summary(m, jobs, e.solveBound(m))
 	s.JobsInherited = e.journal.inherited
+	addMakespans(&s, e.journal.makespans...)
 	return s
 }
 
@@ -148,6 +150,7 @@ func (e *Env) Windows() []record.Summary {
 	windows := make([]record.Summary, len(cohorts))
 	for i := range windows {
 		windows[i] = e.summary(e.measure(&marks[i], &marks[i+1], 0), cohorts[i], prices)
+		addMakespans(&windows[i], j.makespans.Get(i))
 	}
 	windows[0].JobsInherited = j.inherited
 	return windows

@@ -3,21 +3,24 @@ package env
 import (
 	"time"
 
+	"github.com/joulegym/joulegym/env/internal/precedence"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/power"
 )
 
-// This file charges for work that is left undone, so that leaving it is never a saving.
+// This file charges for work that is left undone, so that leaving it is never a saving. Each charge takes the fate
+// of the job's parents, if they did not complete, and returns the job's own.
 
 // chargeUnserved charges for all of a job that was turned away or stranded, if the grid could have run it.
-func (e *Env) chargeUnserved(vm *VM) {
-	if e.replaying {
-		return
+func (e *Env) chargeUnserved(vm *VM, parents precedence.Fate) precedence.Fate {
+	if e.replaying || parents.Hopeless {
+		return precedence.Fate{Hopeless: true}
 	}
 	l, j, now := &e.grid.Ledger, &e.journal, e.grid.Clock.Now
 	j.pieces = e.world.Workflow.Pieces(j.pieces[:0], vm)
+	fate := precedence.Fate{Hopeless: len(j.pieces) == 0}
 	for _, p := range j.pieces {
 		length := min(p.Length, units.MaxTime)
 		if p.Length == workload.Forever {
@@ -26,26 +29,41 @@ func (e *Env) chargeUnserved(vm *VM) {
 		l.Use(p.Host.Site(), p.Host.Peak(), p.Host.Capacity().CPU)
 		l.Add(vm.Site(), ledger.UnservedS, (length+p.Transfer+e.overhead(vm, p.Host)).Seconds()+e.switchingS(p.Host))
 		l.Add(vm.Site(), ledger.WorkUndone, length.Seconds()*float64(p.CPU))
+		start := min(min(max(now, parents.End)+e.delay(p.Host), units.MaxTime)+min(p.Before+p.Transfer, units.MaxTime), units.MaxTime)
+		fate.End = max(fate.End, min(start+length, units.MaxTime))
 		if e.episode.UntilPlaced {
 			length = 0
 		}
-		j.wouldEnd = max(j.wouldEnd, min(now+e.delay(p.Host)+p.Before+p.Transfer, units.MaxTime)+length)
+		j.wouldEnd = max(j.wouldEnd, start+length)
 	}
 	if len(j.pieces) > 0 && vm.LatestStart() != workload.Forever && !startedLate(vm) {
 		e.missDeadline(vm)
 	}
+	return fate
 }
 
-// chargeBehind charges a job, when time runs out, for what it would have done had it started on arrival,
-// less what it did.
-func (e *Env) chargeBehind(vm *VM) {
+// chargeStranded charges a job that is left when nothing more can happen, unless it runs and is meant never to end.
+func (e *Env) chargeStranded(vm *VM, parents precedence.Fate) precedence.Fate {
+	if vm.State() == workload.Busy && e.grid.RunTime(vm) == workload.Forever {
+		return precedence.Fate{Hopeless: true}
+	}
+	return e.chargeUnserved(vm, parents)
+}
+
+// chargeBehind charges a job, when time runs out, for what it would have done had neither it nor its ancestors
+// ever waited, less what it did.
+func (e *Env) chargeBehind(vm *VM, parents precedence.Fate) precedence.Fate {
+	if parents.Hopeless {
+		return parents
+	}
 	l, j, now := &e.grid.Ledger, &e.journal, e.grid.Clock.Now
-	age := now - vm.Arrival()
+	job, _ := e.grid.Job(vm)
+	age := now - e.precedence.IdealStart(job)
 	j.pieces = e.world.Workflow.Pieces(j.pieces[:0], vm)
 	for _, p := range j.pieces {
 		seconds := min(max(age-p.Before, 0), p.Length).Seconds() - p.Done*p.Length.Seconds()
 		if p.Length == workload.Forever {
-			seconds = vm.Waited(now).Seconds()
+			seconds = (vm.Waited(now) + age - (now - vm.Arrival())).Seconds()
 		}
 		seconds = min(seconds, (now - e.episode.From).Seconds()) // an inherited job answers only for the span
 		if seconds < 1e-6 {                                      // less is rounding
@@ -61,6 +79,7 @@ func (e *Env) chargeBehind(vm *VM) {
 	if _, started := vm.Started(); !started && vm.LatestStart() < now {
 		e.missDeadline(vm)
 	}
+	return precedence.Fate{Hopeless: len(j.pieces) == 0}
 }
 
 // chargeShortening charges for what the whole grid would have gone on using, had the jobs that were not served
@@ -100,7 +119,7 @@ func (e *Env) missDeadline(vm *VM) {
 	e.grid.Ledger.Tally(vm.Site(), vm.Arrival(), ledger.DeadlinesMissed, 1)
 	if len(e.episode.Cuts) > 0 && !e.inherits(vm) {
 		e.journal.cohorts = e.grown(e.journal.cohorts)
-		e.journal.cohorts[e.windowOf(vm)].late++
+		e.journal.cohorts[e.windowAt(vm.Arrival())].late++
 	}
 }
 
@@ -133,9 +152,9 @@ func (e *Env) switchingS(h *Host) float64 {
 func (e *Env) horizon() time.Duration {
 	if j := &e.journal; e.episode.To == workload.Forever && j.horizon == 0 {
 		for _, job := range e.episode.Workload.Jobs {
-			j.horizon = max(j.horizon, job.Arrival)
+			j.horizon = max(j.horizon, job.EarliestStart())
 			if job.Duration != workload.Forever {
-				j.horizon = max(j.horizon, job.Arrival+job.Duration)
+				j.horizon = max(j.horizon, job.EarliestStart()+job.Duration)
 			}
 		}
 	}

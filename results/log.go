@@ -22,7 +22,7 @@ type Detail int
 // The levels of detail.
 const (
 	None     Detail = iota
-	Timeline        // timeline, host_types and sites
+	Timeline        // timeline, host_types, sites and workflows
 	All             // also steps and jobs
 )
 
@@ -47,6 +47,7 @@ const (
 	HostTypesDir = "host_types"
 	JobsDir      = "jobs"
 	SitesDir     = "sites"
+	WorkflowsDir = "workflows" // only runs that have workflows are in it
 )
 
 // batchRows is how many rows wait to be encoded together. A run with fewer counts as short.
@@ -149,6 +150,7 @@ type Logs struct {
 	hostTypes *logTable[record.HostType]
 	jobs      *logTable[record.Job]
 	sites     *logTable[record.Site]
+	workflows *logTable[record.Workflow]
 }
 
 // SharedLogs writes straight into the results folder at dir, a file for each run and table, which
@@ -164,11 +166,12 @@ func newLogs(dir string, direct bool) *Logs {
 		newLogTable(dir, HostTypesDir, direct, func(r *record.HostType) float64 { return r.TimeS }),
 		newLogTable(dir, JobsDir, direct, func(r *record.Job) float64 { return r.ArrivalS }),
 		newLogTable(dir, SitesDir, direct, func(*record.Site) float64 { return math.Inf(1) }), // they sum up the whole run, at its end
+		newLogTable(dir, WorkflowsDir, direct, func(r *record.Workflow) float64 { return r.SubmitS }),
 	}
 }
 
 func (l *Logs) spools() []*spool {
-	return []*spool{&l.steps.spool, &l.samples.spool, &l.hostTypes.spool, &l.jobs.spool, &l.sites.spool}
+	return []*spool{&l.steps.spool, &l.samples.spool, &l.hostTypes.spool, &l.jobs.spool, &l.sites.spool, &l.workflows.spool}
 }
 
 // Log starts the log of a run.
@@ -195,6 +198,7 @@ func (l *Logs) LogWindows(ids LogIDs, detail Detail) (*Log, error) {
 	log := new(Log)
 	if detail >= Timeline {
 		log.samples, log.hostTypes, log.sites = l.samples.open(ids), l.hostTypes.open(ids), l.sites.open(ids)
+		log.workflows = l.workflows.open(ids)
 	}
 	if detail >= All {
 		log.steps, log.jobs = l.steps.open(ids), l.jobs.open(ids)
@@ -210,6 +214,7 @@ type Log struct {
 	hostTypes stream[record.HostType]
 	jobs      stream[record.Job]
 	sites     stream[record.Site]
+	workflows stream[record.Workflow]
 }
 
 // Step logs a decision.
@@ -227,9 +232,15 @@ func (l *Log) Job(j record.Job) { l.jobs.add(&j) }
 // Site logs a site's share of the episode.
 func (l *Log) Site(s record.Site) { l.sites.add(&s) }
 
-// Close commits the run's rows.
+// Workflow logs the fate of a workflow.
+func (l *Log) Workflow(w record.Workflow) { l.workflows.add(&w) }
+
+// Close commits the run's rows. Those of workflows come first, since Logs.Has cannot tell that they are missing.
 func (l *Log) Close() error {
-	return cmp.Or(l.steps.close(), l.samples.close(), l.hostTypes.close(), l.jobs.close(), l.sites.close())
+	if l.workflows.n == 0 && l.workflows.part == nil && l.workflows.err == nil {
+		l.workflows.abort()
+	}
+	return cmp.Or(l.workflows.close(), l.steps.close(), l.samples.close(), l.hostTypes.close(), l.jobs.close(), l.sites.close())
 }
 
 // Abort drops the run's rows. After Close it does nothing, so it can be deferred.
@@ -239,4 +250,5 @@ func (l *Log) Abort() {
 	l.hostTypes.abort()
 	l.jobs.abort()
 	l.sites.abort()
+	l.workflows.abort()
 }

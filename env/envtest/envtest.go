@@ -36,6 +36,7 @@ type Rows struct {
 	Samples   []record.Sample
 	HostTypes []record.HostType
 	Jobs      []record.Job
+	Workflows []record.Workflow
 	Sites     []record.Site
 }
 
@@ -50,6 +51,9 @@ func (r *Rows) HostType(row record.HostType) { r.HostTypes = append(r.HostTypes,
 
 // Job keeps a row.
 func (r *Rows) Job(row record.Job) { r.Jobs = append(r.Jobs, row) }
+
+// Workflow keeps a row.
+func (r *Rows) Workflow(row record.Workflow) { r.Workflows = append(r.Workflows, row) }
 
 // Site keeps a row.
 func (r *Rows) Site(row record.Site) { r.Sites = append(r.Sites, row) }

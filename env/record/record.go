@@ -8,6 +8,7 @@ type Log interface {
 	Sample(Sample)
 	HostType(HostType)
 	Job(Job)
+	Workflow(Workflow)
 	Site(Site)
 }
 
@@ -72,6 +73,18 @@ type Job struct {
 	MemoryGiB  float64        `parquet:"memory_gib"`
 	Hops       int32          `parquet:"hops"`
 	Migrations int32          `parquet:"migrations"`
+}
+
+// Workflow is the fate of one workflow, written when its last job leaves the grid or the episode ends.
+type Workflow struct {
+	Workflow      string         `parquet:"workflow"` // its name
+	FirstJobID    int64          `parquet:"first_job_id"`
+	Status        string         `parquet:"status"` // completed, rejected, unfinished, or partial if the episode lacks some of its jobs
+	Jobs          int64          `parquet:"jobs"`
+	JobsCompleted int64          `parquet:"jobs_completed"`
+	SubmitS       float64        `parquet:"submit_s"` // of its first job
+	EndS          Maybe[float64] `parquet:"end_s"`
+	MakespanS     Maybe[float64] `parquet:"makespan_s"`
 }
 
 // Site is one site's share of a finished episode.

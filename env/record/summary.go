@@ -38,6 +38,9 @@ type Summary struct {
 	UtilityRate     *float64 `parquet:"utility_rate" json:"utility_rate"`
 	HopsMean        *float64 `parquet:"hops_mean" json:"hops_mean"`
 
+	WorkflowsCompleted int64    `parquet:"workflows_completed" json:"workflows_completed"`
+	MakespanMeanS      *float64 `parquet:"makespan_mean_s" json:"makespan_mean_s"` // over those, from the first submission to the last end
+
 	Migrations         int64    `parquet:"migrations" json:"migrations"`
 	MigrationEnergyKWh float64  `parquet:"migration_energy_kwh" json:"migration_energy_kwh"` // included in energy_kwh
 	OverloadFraction   *float64 `parquet:"overload_fraction" json:"overload_fraction"`       // of powered host time

@@ -14,7 +14,12 @@ const (
 	Overlapped
 	// Pipeline components run one after another, each handing its data to the next.
 	Pipeline
+	// Graph components each run once those have ended that have an edge to them. Scenario files call it a workflow.
+	Graph
 )
+
+// Staged reports whether components wait for others to end, and so do not all run together.
+func (c Class) Staged() bool { return c == Pipeline || c == Graph }
 
 // Anywhere is the Site of a component that is not pinned.
 const Anywhere = -1
@@ -24,7 +29,22 @@ type App struct {
 	Name       string
 	Class      Class
 	Components []Component
-	Edges      []Edge // in a Pipeline, only from a component to the next
+	Edges      []Edge // in a Pipeline, only from a component to the next; in a Graph, only to a later one
+}
+
+// Children returns for each component those that wait for it to end, or nil if they all run together.
+func (a *App) Children() [][]int {
+	if !a.Class.Staged() {
+		return nil
+	}
+	children := make([][]int, len(a.Components))
+	for i := 1; i < len(children) && a.Class == Pipeline; i++ {
+		children[i-1] = []int{i}
+	}
+	for i := 0; i < len(a.Edges) && a.Class == Graph; i++ {
+		children[a.Edges[i].From] = append(children[a.Edges[i].From], a.Edges[i].To)
+	}
+	return children
 }
 
 // Component is one part of an App.

@@ -26,7 +26,7 @@ type Applications []Application
 // Application describes an App, and when it is submitted.
 type Application struct {
 	Name    string `yaml:"name,omitempty"`
-	Class   string `yaml:"class" oneof:"concurrent parallel pipeline"`
+	Class   string `yaml:"class" oneof:"concurrent parallel pipeline workflow"`
 	Overlap bool   `yaml:"overlap,omitempty"` // components communicate while they compute
 
 	At      []units.Duration `yaml:"at,omitempty"`
@@ -48,6 +48,8 @@ type Part struct {
 	Replicas int                `yaml:"replicas" min:"1" max:"1000"`
 	Site     string             `yaml:"site,omitempty"`
 	Speedup  map[string]float64 `yaml:"speedup,omitempty"` // by site
+
+	DependsOn []string `yaml:"depends_on,omitempty"` // in a workflow; it is an edge without data from each
 }
 
 // Flow describes the Edge from each replica of one Part to each of another, or those among its own.
@@ -99,56 +101,13 @@ func (a *Application) Check() error {
 		return fmt.Errorf("%d components, replicas included, are past the limit of %d", count, MaxComponents)
 	case a.Class == "parallel" && count == len(a.Components):
 		return errors.New("a parallel application needs a component with replicas, as in replicas: 8")
-	case a.Class == "pipeline" && a.Overlap:
-		return errors.New("the stages of a pipeline cannot overlap")
+	case (a.Class == "pipeline" || a.Class == "workflow") && a.Overlap:
+		return fmt.Errorf("the stages of a %s cannot overlap", a.Class)
 	case len(a.At) == 0 && a.PerHour == 0:
 		return errors.New("say when it is submitted, as in at: [0s, 2h] or per_hour: 3")
 	}
-	_, err := a.edges()
+	_, _, err := a.layOut()
 	return err
-}
-
-// replicas returns the numbers of the components that a name stands for.
-func (a *Application) replicas(name string) (first, count int, err error) {
-	var names []string
-	for _, p := range a.Components {
-		if p.Name == name {
-			return first, p.Replicas, nil
-		}
-		first += p.Replicas
-		if p.Name != "" {
-			names = append(names, p.Name)
-		}
-	}
-	return 0, 0, suggest.Unknown("component", name, names)
-}
-
-func (a *Application) edges() (edges []Edge, err error) {
-	for _, f := range a.Edges {
-		from, senders, unknownFrom := a.replicas(f.From)
-		to, receivers, unknownTo := a.replicas(f.To)
-		switch {
-		case unknownFrom != nil || unknownTo != nil:
-			return nil, cmp.Or(unknownFrom, unknownTo)
-		case a.Class == "pipeline" && to != from+1:
-			return nil, fmt.Errorf("in a pipeline an edge leads to the next stage, and %s does not follow %s", f.To, f.From)
-		case from == to && senders == 1:
-			return nil, fmt.Errorf("an edge from %s to itself joins its replicas, but it has only one", f.From)
-		case from != to && f.Among != "":
-			return nil, errors.New("among is for an edge from a component to itself")
-		}
-		for i := range senders {
-			for j := range receivers {
-				if from != to || f.Among == "all" && i != j || j == (i+1)%receivers {
-					edges = append(edges, Edge{from + i, to + j, f.Messages, int64(f.Data)})
-				}
-			}
-		}
-		if len(edges) > MaxEdges {
-			return nil, fmt.Errorf("the edges between replicas are past the limit of %d", MaxEdges)
-		}
-	}
-	return edges, nil
 }
 
 // NamedSites yields each site that the application names, with its dotted key.
@@ -169,15 +128,19 @@ func (a *Application) job(sites []string) (Job, error) {
 			return Job{}, suggest.Unknown("site", site, sites)
 		}
 	}
-	edges, err := a.edges()
+	order, edges, err := a.layOut()
 	app := &App{Name: a.Name, Edges: edges}
-	if a.Class == "pipeline" {
+	switch {
+	case a.Class == "pipeline":
 		app.Class = Pipeline
-	} else if a.Overlap {
+	case a.Class == "workflow":
+		app.Class = Graph
+	case a.Overlap:
 		app.Class = Overlapped
 	}
 	job := Job{Duration: time.Duration(a.Duration), Detail: &Detail{App: app, Output: int64(a.Output)}}
-	for _, p := range a.Components {
+	for _, part := range order {
+		p := &a.Components[part]
 		c := Component{Demand: p.Resources(), Work: p.Work, Site: Anywhere}
 		for i, site := range sites {
 			if site == p.Site {
@@ -199,6 +162,10 @@ func (a *Application) submit(r *rand.Rand, job Job, at time.Duration, sites []st
 	job.Arrival, job.Origin = at, int32(slices.Index(sites, a.Origin))
 	if a.Origin == "" {
 		job.Origin = int32(r.IntN(len(sites)))
+	}
+	if job.Detail.App.Class.Staged() { // each run is a workflow of its own, with a makespan
+		detail := *job.Detail
+		detail.Stage, job.Detail = &Stage{Workflow: &Workflow{Name: a.Name, Jobs: 1}, Jobs: 1}, &detail
 	}
 	if a.Spread == 0 {
 		return job

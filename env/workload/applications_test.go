@@ -57,6 +57,40 @@ func TestReplicasAndTheirEdgesAreSpeltOut(t *testing.T) {
 	}
 }
 
+func TestAWorkflowsComponentsFollowTheirParents(t *testing.T) {
+	w, err := applications(`
+- class: workflow
+  at: 0s
+  components:
+    - {name: merge, cores: 1, work: 3, depends_on: map}
+    - {name: map, replicas: 2, cores: 1, work: 2}
+    - {name: split, cores: 1, work: 1}
+  edges: {from: split, to: map, data: 1kB}
+`, time.Hour)
+	if err != nil {
+		t.Fatal(err)
+	}
+	app := w.Jobs[0].Detail.App
+	if want := [][]int{{1, 2}, {3}, {3}, nil}; !reflect.DeepEqual(app.Children(), want) || app.Components[3].Work != 3 {
+		t.Errorf("the components %+v have the children %v", app.Components, app.Children())
+	}
+}
+
+func TestAWorkflowsMistakesHaveTheirLine(t *testing.T) {
+	const start = "- class: workflow\n  at: 0s\n  duration: 1s\n  components:\n  - {name: a, cores: 1, depends_on: b}\n  - {name: b, cores: 1"
+	for text, want := range map[string][2]string{
+		start + ", depends_on: [a]}":                            {"apps.yaml:6", "b and a wait for each other"},
+		start + ", depends_on: [b]}":                            {"apps.yaml:6", "b depends on itself"},
+		start + ", depends_on: [c]}":                            {"apps.yaml:6", `unknown component "c"`},
+		start + "}\n  edges:\n  - {from: a, to: b}":             {"apps.yaml:8", "makes a cycle"},
+		strings.Replace(start, "workflow", "pipeline", 1) + "}": {"apps.yaml:5", "class: workflow"},
+	} {
+		if _, err := applications(text, time.Hour); err == nil || !strings.Contains(err.Error(), want[0]) || !strings.Contains(err.Error(), want[1]) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
 func TestApplicationsArriveAtTheirRates(t *testing.T) {
 	w, err := applications(`
 - {per_hour: 30, spread: 0.5, components: {name: r, replicas: 3, cores: 1, work: 100}, edges: {from: r, to: r, among: all}}

@@ -96,6 +96,9 @@ type Detail struct {
 	Output    int64    // bytes returned to its origin when it ends
 	Divisible bool     // a broker may split it into shares that run side by side
 
+	FixedDeadline bool   // its deadline is an instant, which does not move if its parents hold it back
+	Stage         *Stage // its place in a workflow
+
 	App *App // its components; Job.Demand is then their sum
 }
 

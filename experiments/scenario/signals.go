@@ -277,8 +277,8 @@ func (s *Scenario) leastRun() (from, to time.Duration) {
 		return episode.From, episode.To
 	}
 	for _, job := range episode.Workload.Jobs {
-		if to = max(to, job.Arrival); job.Duration != workload.Forever && !episode.UntilPlaced {
-			to = max(to, job.Arrival+job.Duration)
+		if to = max(to, job.EarliestStart()); job.Duration != workload.Forever && !episode.UntilPlaced {
+			to = max(to, job.EarliestStart()+job.Duration)
 		}
 	}
 	return episode.From, to

@@ -103,6 +103,7 @@ func (w *Workload) adjust(all workload.Workload) *workload.Workload {
 		if adjusted[old] == nil {
 			d := *cmp.Or(old, &workload.Detail{})
 			d.Slack, d.MaxWait = cmp.Or(time.Duration(w.Slack), d.Slack), cmp.Or(time.Duration(w.MaxWait), d.MaxWait)
+			d.FixedDeadline = d.FixedDeadline && w.Slack == 0
 			adjusted[old] = &d
 		}
 		all.Jobs[i].Detail = adjusted[old]
@@ -119,7 +120,7 @@ func (s *Scenario) sampleEvery() time.Duration {
 	end := s.jobs.End
 	for i := range s.jobs.Jobs {
 		if job := &s.jobs.Jobs[i]; job.Duration != workload.Forever {
-			end = max(end, job.Arrival+job.Duration)
+			end = max(end, job.EarliestStart()+job.Duration)
 		}
 	}
 	if !span.ByRows {

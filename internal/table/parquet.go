@@ -15,6 +15,9 @@ import (
 
 const parquetMagic = "PAR1"
 
+// maxList is the limit on the text of one list.
+const maxList = 64 << 20
+
 // parquetRows is the rows of a Parquet file. A column is decoded only if its cells are asked for.
 type parquetRows struct {
 	table   *Table
@@ -187,7 +190,7 @@ func (p *parquetRows) number(column int) (float64, bool) {
 	}
 }
 
-// text returns a cell as a CSV file would have it. A list has a space after each item.
+// text returns a cell as a CSV file would have it. A list has a tab between its items.
 func (p *parquetRows) text(column int) []byte {
 	c := &p.columns[column]
 	l := c.list
@@ -209,8 +212,11 @@ func (p *parquetRows) text(column int) []byte {
 			}
 			l.row, l.text = l.row+1, l.text[:0]
 		}
-		if l.next++; len(l.text) < MaxLine {
-			l.text = append(c.appendText(l.text, v), ' ')
+		l.next++
+		l.text = append(c.appendText(l.text, v), '\t')
+		if len(l.text) > maxList {
+			p.table.FailAt(l.row, "a list in %s is past the limit of %d MiB as text", p.table.columnName(column), maxList>>20)
+			return nil
 		}
 	}
 	if l.row < p.table.line {

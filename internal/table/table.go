@@ -110,6 +110,9 @@ func (t *Table) Text(column int) []byte {
 	return t.cells[column]
 }
 
+// HasCell reports whether the current row reaches a column, which a row of the wrong width may not.
+func (t *Table) HasCell(column int) bool { return t.parquet != nil || column < len(t.cells) }
+
 // Word returns a cell if it starts with a letter, or else nil. It serves also a row of the wrong width.
 func (t *Table) Word(column int) []byte {
 	var cell []byte

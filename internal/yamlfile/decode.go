@@ -20,6 +20,12 @@ type Defaulter interface{ SetDefaults() }
 // Checker is a struct with rules beyond its fields' tags. Decode adds the place to its error.
 type Checker interface{ Check() error }
 
+// keyError is an error of a Checker that is about one dotted key below it.
+type keyError interface {
+	error
+	Key() string
+}
+
 // Decoder is a type that can be written in more than one shape.
 type Decoder interface{ DecodeYAML(*Value) error }
 
@@ -175,7 +181,10 @@ func (v *Value) decodeStruct(into reflect.Value, key string) error {
 		}
 	}
 	if c, ok := into.Addr().Interface().(Checker); ok {
-		if err := c.Check(); err != nil {
+		err := c.Check()
+		if below, ok := errors.AsType[keyError](err); ok && v.Has(below.Key()) {
+			return v.At(below.Key()).fail(join(key, below.Key()), err)
+		} else if err != nil {
 			return v.fail(key, err)
 		}
 	}

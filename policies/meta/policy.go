@@ -64,7 +64,7 @@ func (s *Scheduler) Act(o *env.Observation) env.Action {
 	if sites == nil {
 		return env.Action{Candidate: env.Refuse}
 	}
-	s.remember(o, app, p, sites)
+	s.remember(o, app, sites)
 	if !o.VM().IsApp() {
 		return env.Action{Candidate: sites[0]}
 	}
@@ -146,7 +146,7 @@ func (s *Scheduler) fillIn(o *env.Observation, p *Problem, c *workload.Component
 		p.Price[i][k] = s.EnergyWeight * seconds * fit.watts / 1000
 	}
 	p.Compute[i][k], p.Size[i][k] = seconds, fit.share
-	if p.Class == workload.Pipeline {
+	if p.Class.Staged() {
 		p.Compute[i][k] += p.Loads[k].wait(fit.share) // each stage waits by itself
 	}
 	if plain {
@@ -158,10 +158,16 @@ func (s *Scheduler) fillIn(o *env.Observation, p *Problem, c *workload.Component
 }
 
 // remember notes what sites have been sent, which their reports do not show yet.
-func (s *Scheduler) remember(o *env.Observation, app *workload.App, p *Problem, sites []int) {
+func (s *Scheduler) remember(o *env.Observation, app *workload.App, sites []int) {
+	later := make([]bool, len(sites))
+	for _, children := range app.Children() {
+		for _, child := range children {
+			later[child] = true
+		}
+	}
 	for i, k := range sites {
 		c := &app.Components[i]
-		if i == 0 || p.Class != workload.Pipeline {
+		if !later[i] {
 			s.sites[k].sent.Add(c.Demand, o.Now()+1)
 		}
 		if c.Work > 0 {

@@ -19,7 +19,7 @@ type Problem struct {
 
 	Price [][]float64 // added to the completion time, as for energy; may be nil
 
-	// These are for components that run together, and a pipeline ignores them.
+	// These are for components that run together, and a pipeline ignores them. A graph uses only Size.
 	Share bool        // those at one site divide its speed
 	Size  [][]float64 // the share of a site that each takes; nil if sites have no limit
 	Loads []Load      // for each site, with Size

@@ -16,11 +16,11 @@ var classes = []struct {
 	class    workload.Class
 	replicas bool
 }{{"pipeline", workload.Pipeline, false}, {"concurrent", workload.Concurrent, false},
-	{"overlap", workload.Overlapped, false}, {"parallel", workload.Concurrent, true}}
+	{"overlap", workload.Overlapped, false}, {"parallel", workload.Concurrent, true}, {"workflow", workload.Graph, false}}
 
 // draw makes a case with site speeds in [1, 10], work in [10, 100] times a factor in [0.5, 1.5] for each
 // site, bandwidth in [1, 10] or 100 within a site, and data in [1, 30] along a chain. Components that run
-// together share their site's speed, and each other pair has an edge with probability 0.3.
+// together share their site's speed, and each other pair has an edge with probability 0.3. A workflow has only those.
 func draw(r *rand.Rand, class workload.Class, replicas bool, n, m int) *Problem {
 	const unit = 1e6 // bytes
 	uniform := func(low, high float64) float64 { return low + (high-low)*r.Float64() }
@@ -44,7 +44,7 @@ func draw(r *rand.Rand, class workload.Class, replicas bool, n, m int) *Problem 
 			p.Compute[i] = p.Compute[0]
 		}
 		for j := range i {
-			if j == i-1 || class != workload.Pipeline && r.Float64() < 0.3 {
+			if j == i-1 && class != workload.Graph || class != workload.Pipeline && r.Float64() < 0.3 {
 				p.Edges = append(p.Edges, workload.Edge{From: j, To: i, Bytes: int64(uniform(1, 30) * unit)})
 			}
 		}
@@ -57,10 +57,10 @@ func optimum(p *Problem) float64 {
 	n, m := len(p.Compute), len(p.Links)
 	least, sites := math.Inf(1), make([]int, n)
 	for carry := 0; carry < n; {
-		var communicate, guests [8]float64
+		var communicate, guests, ends [8]float64
 		for _, e := range p.Edges {
 			t := float64(e.Bytes) * p.Links[sites[e.From]][sites[e.To]].byte
-			if communicate[e.From] += t; p.Class != workload.Pipeline {
+			if communicate[e.From] += t; !p.Class.Staged() {
 				communicate[e.To] += t
 			}
 		}
@@ -72,6 +72,14 @@ func optimum(p *Problem) float64 {
 			switch compute := p.Compute[i][site]; p.Class {
 			case workload.Pipeline:
 				cost += compute + communicate[i]
+			case workload.Graph:
+				for _, e := range p.Edges {
+					if e.To == i {
+						ends[i] = max(ends[i], ends[e.From])
+					}
+				}
+				ends[i] += compute + communicate[i]
+				cost = max(cost, ends[i])
 			case workload.Concurrent:
 				cost = max(cost, compute*guests[site]+communicate[i])
 			default:
@@ -158,7 +166,8 @@ func TestLargeCasesBeatPlainGreedyAndOneSite(t *testing.T) {
 		greedy := newSchedule(p)
 		greedy.build(greedy.order[0], greedy.choices[greedy.order[0]][0])
 		solved, plain, one := p.Cost(p.Solve()), greedy.score().cost, p.Cost(p.OneSite(nil))
-		if t.Logf("%s: %.1f against %.1f and %.1f", c.name, solved, plain, one); solved >= min(plain, one) {
+		// So dense a workflow sends so much that one site is best.
+		if t.Logf("%s: %.1f against %.1f and %.1f", c.name, solved, plain, one); solved >= plain || solved > one || solved == one && c.class != workload.Graph {
 			t.Fail()
 		}
 	}

@@ -25,6 +25,8 @@ type schedule struct {
 	waits       []float64 // until each site has room for them
 	price       float64
 
+	starts, busy []float64 // scratch for a graph, by component and by site
+
 	steps int // a measure of the time spent, which unlike a clock is repeatable
 }
 
@@ -148,6 +150,9 @@ func (a score) beats(b score) bool {
 }
 
 func (s *schedule) score() score {
+	if s.Class == workload.Graph {
+		return s.scoreGraph()
+	}
 	s.steps += len(s.sites)
 	var longest, wait, strain, sum float64
 	for i, site := range s.sites {

@@ -43,7 +43,7 @@ func NewTable(c *stats.Comparison, limit int) Table {
 		verdict = append(verdict, means(3, m.Column)...)
 	}
 	further := slices.Concat(l.spread(), means(4, l.matter("carbon_kg", "cost", "utility_rate", "hosts_on_mean")...),
-		means(3, l.matter("utilization", "wait_mean_s", "turnaround_mean_s", "deadlines_missed", "hops_mean",
+		means(3, l.matter("utilization", "wait_mean_s", "turnaround_mean_s", "makespan_mean_s", "deadlines_missed", "hops_mean",
 			"migrations", "overload_fraction", "slav", "host_failures", "restarts", "lost_work_s", "recovery_delay_mean_s",
 			"snapshot_cost_s", "snapshot_every_mean_s")...))
 	t.Blocks = slices.DeleteFunc([][]Column{verdict, further, l.books()}, func(b []Column) bool { return len(b) == 0 })

@@ -43,6 +43,7 @@ func describe(column string) Metric {
 		"utility_rate":         {HigherIsBetter: true},
 		"recoveries":           {HigherIsBetter: true},
 		"jobs_completed":       {Name: "completed", HigherIsBetter: true},
+		"workflows_completed":  {HigherIsBetter: true},
 		"work_done_core_h":     {HigherIsBetter: true},
 		"utilization":          {Unit: "%", HigherIsBetter: true},
 		"reserved_utilization": {Unit: "%", HigherIsBetter: true},

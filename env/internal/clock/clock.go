@@ -22,6 +22,7 @@ const (
 	Faults
 	Workflow
 	Powering
+	Precedence
 	Env
 	FirstAgent
 

@@ -74,7 +74,7 @@ func (w *Workflow) CanSpread(vm *grid.VM, sites []int) bool {
 		if g.Setup.OnePool {
 			site = everywhere
 		}
-		if spec.Class != workload.Pipeline {
+		if !spec.Class.Staged() {
 			bundles[site] = cmp.Or(bundles[site], &bundle{})
 			bundles[site].add(vm, g.Padded(vm, c.Demand), c.Site)
 		}
@@ -126,10 +126,21 @@ func (w *Workflow) Split(vm *grid.VM, shares []workload.Share) error {
 func (w *Workflow) launch(vm *grid.VM, spec *workload.App, sites []int) {
 	a := w.newApp(vm, spec, sites)
 	a.jobs[len(a.jobs)-1].Detail.Output = vm.Output()
-	for rank, site := range sites {
-		if rank == 0 || a.together() {
-			w.g.Enqueue(w.newPart(vm, a, rank, site), site, false)
+	a.children = spec.Children()
+	for _, children := range a.children {
+		for _, child := range children {
+			a.parts[child].unfinishedParents++
 		}
+	}
+	for rank := range sites {
+		w.launchIfFree(vm, a, rank)
+	}
+}
+
+// launchIfFree queues a part unless it waits for another to end.
+func (w *Workflow) launchIfFree(whole *grid.VM, a *app, rank int) {
+	if p := &a.parts[rank]; p.unfinishedParents == 0 {
+		w.g.Enqueue(w.newPart(whole, a, rank, p.site), p.site, false)
 	}
 }
 

@@ -17,7 +17,7 @@ type Piece struct {
 	Placed bool       // it has had a host
 	CPU    int64
 	Length time.Duration // on that host
-	Before time.Duration // the length of the pieces that must end before it starts
+	Before time.Duration // the longest chain of the pieces that must end before it starts
 	Done   float64       // share of its work
 
 	Transfer time.Duration // that its input and output take, to and from that host
@@ -44,7 +44,7 @@ func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
 		spec = wideSpec(whole, cut)
 	}
 	hosts := w.hostsFor(whole, spec, a != nil || whole.Wide())
-	jobs, before, finished := w.partJobs(whole, spec), time.Duration(0), a != nil
+	jobs := w.partJobs(whole, spec)
 	if a != nil && !whole.Wide() {
 		jobs = a.jobs
 	}
@@ -53,20 +53,22 @@ func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
 		planned.parts[i].site = h.Site()
 	}
 	w.timeEdges(&planned)
+	children, before := spec.Children(), make([]time.Duration, len(hosts))
 	for i, h := range hosts {
 		var vm *grid.VM
 		if a != nil && a.parts[i].vm != none {
-			vm, finished = g.VM(a.parts[i].vm), spec.Class != workload.Pipeline // a pipeline's later parts are yet to come
+			vm = g.VM(a.parts[i].vm)
 		}
 		p := w.piece(whole, &jobs[i], vm, h)
 		if !p.Placed && p.Length != workload.Forever {
 			p.Length = min(spec.Class.Span(planned.hasten(i, h.Site(), p.Length), planned.parts[i].communicate), units.MaxTime)
 		}
-		if vm == nil && finished {
+		if vm == nil && a != nil && a.parts[i].unfinishedParents == 0 {
 			p.Placed, p.Done = true, 1
 		}
-		if spec.Class == workload.Pipeline {
-			p.Before, before = before, min(before+min(p.Length, units.MaxTime), units.MaxTime)
+		p.Before = before[i]
+		for k := 0; children != nil && k < len(children[i]); k++ {
+			before[children[i][k]] = max(before[children[i][k]], min(p.Before+min(p.Length, units.MaxTime), units.MaxTime))
 		}
 		pieces = append(pieces, p)
 	}
@@ -109,7 +111,7 @@ func (w *Workflow) hostsFor(whole *grid.VM, spec *workload.App, launched bool) [
 		}
 		return upTo(sort.Search(len(peaks)-1, func(i int) bool { return upTo(i) != nil }))
 	}
-	together := spec.Class != workload.Pipeline
+	together := !spec.Class.Staged()
 	if g.Peak > g.Ledger.Peak() {
 		hosts := frugal(w.roomWithout(func(vm *grid.VM) bool { return vm.State() == workload.Idle || w.Whole(vm) == whole }), together)
 		if slices.ContainsFunc(hosts, func(h *grid.Host) bool { return h.Peak() > g.Ledger.Peak() }) {

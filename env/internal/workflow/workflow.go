@@ -35,6 +35,8 @@ type app struct {
 	shares []workload.Share // of a divisible job, whose parts are independent
 	order  uint64           // of its launch
 
+	children [][]int // of each part, if some wait for others to end; never changed
+
 	parts   []part
 	left    int  // parts not yet done
 	held    int  // parts that wait for the others to be ready
@@ -48,6 +50,8 @@ type part struct {
 	communicate    time.Duration
 	sent, received float64 // bytes, over its whole run
 
+	unfinishedParents int32
+
 	ready   bool
 	lagging bool    // it is off its host, or is redoing work
 	reached float64 // the share of its work that it must regain
@@ -55,7 +59,7 @@ type part struct {
 }
 
 // together reports whether the parts must run at the same time.
-func (a *app) together() bool { return a.shares == nil && a.spec.Class != workload.Pipeline }
+func (a *app) together() bool { return a.shares == nil && !a.spec.Class.Staged() }
 
 // New returns the workflows of a new grid.
 func New(g *grid.Grid, n *network.Network) Workflow {
@@ -234,8 +238,11 @@ func (w *Workflow) Complete(vm *grid.VM) {
 	if a.left == 0 {
 		delete(w.apps, whole.ID())
 		w.g.Finish(whole, ledger.JobsCompleted)
-	} else if next := w.Rank(vm) + 1; a.shares == nil && a.spec.Class == workload.Pipeline {
-		w.g.Enqueue(w.newPart(whole, a, next, a.parts[next].site), a.parts[next].site, false)
+	} else if a.children != nil {
+		for _, child := range a.children[w.Rank(vm)] {
+			a.parts[child].unfinishedParents--
+			w.launchIfFree(whole, a, child)
+		}
 	}
 }
 

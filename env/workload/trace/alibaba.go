@@ -1,9 +1,10 @@
 package trace
 
 import (
-	"regexp"
+	"bytes"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/joulegym/joulegym/internal/table"
 )
@@ -57,13 +58,35 @@ func batchTasks(name, header, starts, ends string) *format {
 	return f
 }
 
-// withParents matches the name of a task that follows others: R4_2_3 follows tasks 2 and 3 of its job.
-var withParents = regexp.MustCompile(`^[A-Za-z]+\d+_\d`)
+// readTaskNames takes dependencies from the names: R4_2_3 is task 4 of its job, and follows tasks 2 and 3. A name of
+// another form, such as task_Nzg3, stands alone. Parts such as the Stg4 of J10_7_Stg4 name no task.
+func readTaskNames(r *reader) {
+	names := r.Column("taskname")
+	if names < 0 || r.columns[dependsOn] != "" || r.has(dependsOn) {
+		return
+	}
+	if r.columns[workflow] == "" {
+		r.at[workflow].index = r.Column("jobname")
+	}
+	isNumber := func(text []byte) bool { return len(text) > 0 && len(bytes.Trim(text, "0123456789")) == 0 }
+	var parents []byte
+	r.readDependencies(names, func() (int64, []byte) {
+		own, rest, _ := bytes.Cut(bytes.TrimLeftFunc(r.Text(names), unicode.IsLetter), []byte("_"))
+		if !isNumber(own) {
+			return -1, nil
+		}
+		parents = parents[:0]
+		for part := range bytes.SplitSeq(rest, []byte("_")) {
+			if isNumber(part) {
+				parents = append(append(parents, part...), ',')
+			}
+		}
+		return nameOf(own), parents
+	})
+}
 
 func readBatchTasks(r *reader) {
-	if names := r.Column("taskname"); names >= 0 {
-		r.watch(dependsOn, names, withParents.Match)
-	}
+	readTaskNames(r)
 	if r.columns[memory] == "" && r.Column("planmem") >= 0 {
 		if r.units[memory] == "" {
 			r.note("plan_mem is a share of a machine of unpublished size, so jobs need no memory; workload.units.memory says what 1 stands for")

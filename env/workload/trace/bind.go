@@ -62,6 +62,7 @@ func (r *reader) bind(f *format) {
 		r.reportColumn("status", r.status, "only to tell jobs that never ran")
 	}
 	r.watchColumns()
+	r.bindDependencies()
 }
 
 // nameColumns gives a table with no header that of its format.

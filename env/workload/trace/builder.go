@@ -215,9 +215,9 @@ func (b *builder) setEnd() {
 	endless := false
 	for i := range b.Jobs {
 		if j := &b.Jobs[i]; j.Duration == workload.Forever {
-			endless, last = true, max(last, j.Arrival)
+			endless, last = true, max(last, j.EarliestStart())
 		} else {
-			last = max(last, j.Arrival+j.Duration)
+			last = max(last, j.EarliestStart()+j.Duration)
 		}
 	}
 	if endless {

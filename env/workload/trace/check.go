@@ -104,7 +104,7 @@ type entry struct {
 	job int
 }
 
-// sortedByID returns the jobs in order of id, then of row. Sorting takes a third of a map's memory,
+// sortedByID returns the jobs in order of id, workflow and row. Sorting takes a third of a map's memory,
 // and no time where ids already rise.
 func (r *reader) sortedByID() []entry {
 	entries := make([]entry, 0, len(r.Jobs))
@@ -113,11 +113,17 @@ func (r *reader) sortedByID() []entry {
 			entries = append(entries, entry{r.Jobs[i].ID, i})
 		}
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.id, b.id), a.job-b.job) })
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.id != b.id {
+			return cmp.Compare(a.id, b.id)
+		}
+		return cmp.Or(cmp.Compare(r.workflowOf(a.job), r.workflowOf(b.job)), a.job-b.job)
+	})
 	return entries
 }
 
-// index lets find look up the jobs, once all are read. A row with the id of an earlier one is odd.
+// index lets find look up the jobs, once all are read. A row with the id of an earlier one is odd, unless
+// they are in different workflows.
 func (r *reader) index() {
 	if r.byID != nil {
 		return
@@ -133,7 +139,12 @@ func (r *reader) index() {
 			r.byID = append(r.byID, e)
 			continue
 		}
-		first := r.rows[r.byID[len(r.byID)-1].job]
+		earlier := r.byID[len(r.byID)-1].job
+		if !r.kind.joins && r.workflowOf(earlier) != r.workflowOf(e.job) {
+			r.byID, r.named = append(r.byID, e), true
+			continue
+		}
+		first := r.rows[earlier]
 		r.removeJob(e.job)
 		r.dropBadRow(r.RowError(int(r.rows[e.job].line), "duplicate id", "duplicate id, first used on line %d%s", first.line, advice))
 	}

@@ -26,10 +26,11 @@ const (
 	deadline  // by when it should end
 	gpus
 	dependsOn
+	workflow
 	fields = iota
 )
 
-var fieldNames = []string{"id", "arrival", "start", "end", "duration", "cpu", "memory", "site", "instances", "deadline", "gpus", "depends_on"}
+var fieldNames = []string{"id", "arrival", "start", "end", "duration", "cpu", "memory", "site", "instances", "deadline", "gpus", "depends_on", "workflow"}
 
 func (f field) String() string { return fieldNames[f] }
 
@@ -109,7 +110,7 @@ func (f field) exampleUnits() []string {
 		return []string{"cores", "millicores", centicores}
 	case memory:
 		return []string{"GiB", "GB", "MiB", "MB", "KiB", "kB", "B"}
-	case id, site, instances, gpus, dependsOn:
+	case id, site, instances, gpus, dependsOn, workflow:
 		return nil
 	default:
 		return []string{"s", "ms", "us", "ns", "min", "h", "d"}

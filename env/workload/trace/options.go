@@ -26,7 +26,7 @@ type Options struct {
 type Format string
 
 // Columns gives the column that holds a field: id, arrival, start, end, duration, cpu, memory, site,
-// instances, deadline, gpus or depends_on. The name "none" leaves a field out.
+// instances, deadline, gpus, depends_on or workflow. The name "none" leaves a field out.
 type Columns map[string]string
 
 // Units gives the unit of a field, such as ms, millicores or GiB.

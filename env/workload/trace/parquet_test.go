@@ -59,5 +59,5 @@ func TestParquetListsAndStructsAreSeen(t *testing.T) {
 		t.Fatal(err)
 	}
 	tr := mustRead(t, testdata.File(t, "t.parquet", b.String()), Options{})
-	equal(t, "unmet", tr.Report.Unmet, []Unmet{{"gpus", "Wants.GPUs", 1, 8, hints[gpus].reason}, {"depends_on", "parents", 1000, 3, hints[dependsOn].reason}})
+	equal(t, "unmet", tr.Report.Unmet, []Unmet{{"gpus", "Wants.GPUs", 1, 8, hints[gpus].reason}, {"depends_on", "parents", 1000, 3, parentsWithoutIDs}})
 }

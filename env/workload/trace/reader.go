@@ -29,6 +29,8 @@ type reader struct {
 	crossCheck crossCheck
 	byID       []entry // see index
 
+	dependencies *dependencies // nil unless a column has them
+
 	// These are of the current row.
 	repaired string // the first reason
 	idIsName bool
@@ -86,6 +88,7 @@ func (r *reader) dropIfOdd() bool {
 		r.drop("repeats the header")
 	default:
 		r.dropBadRow(fault)
+		r.noteDependencies(-1)
 	}
 	return true
 }
@@ -178,6 +181,7 @@ func (r *reader) add(j *workload.Job) {
 	for i := range r.watches {
 		r.watches[i].look(r)
 	}
+	r.noteDependencies(len(r.Jobs))
 	r.Jobs, r.rows = append(r.Jobs, *j), append(r.rows, row{line: int32(r.Line()), copies: copies})
 	if r.idIsName {
 		r.named = true
@@ -211,5 +215,12 @@ func (r *reader) repair(reason string) {
 func (r *reader) drop(reason string) {
 	if r.Err() == nil {
 		r.Report.Dropped.add(reason, r.Line())
+		r.noteDependencies(-1)
+	}
+}
+
+func (r *reader) noteDependencies(job int) {
+	if r.dependencies != nil {
+		r.dependencies.note(r, job)
 	}
 }

@@ -26,6 +26,9 @@ type Report struct {
 	Repaired Reasons  `json:"repaired,omitempty"`
 	Dropped  Reasons  `json:"dropped,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
+
+	Workflows    int `json:"workflows,omitempty"`
+	Dependencies int `json:"dependencies,omitempty"` // between rows
 }
 
 // Cleaning says in a line what was repaired, dropped or noted, or returns "" if nothing was.

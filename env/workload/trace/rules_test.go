@@ -83,8 +83,8 @@ var readings = map[string]struct {
 	"SWF in other units": {"1 5 0 60 -1 -1 -1 2000 9 3 1 3 1 1 -1 -1 -1 -1\n", Options{Units: Units{"memory": "GiB", "duration": "min", "cpu": "m"}}, []workload.Job{job(1, 5, 3600, 2, 6*gib)}},
 
 	"Alibaba 2017": {"-10,0,4,7,393,Waiting,,\n-5,20,3,4,1,Terminated,50,0.007\n", Options{BadRows: "drop"}, []workload.Job{job(0, 0, 20, 0.5, 0)}},
-	"Alibaba 2018": {content: tasks2018, want: []workload.Job{job(0, 100, 60, 0.5, 0), job(1, 100, 60, 0.5, 0), job(2, 160, 10, 2, 0)}},
-	"Alibaba 2018 with memory": {tasks2018, Options{Units: Units{"memory": "GB"}, Columns: Columns{"instances": none}},
+	"Alibaba 2018": {tasks2018, Options{Columns: Columns{"depends_on": none}}, []workload.Job{job(0, 100, 60, 0.5, 0), job(1, 100, 60, 0.5, 0), job(2, 160, 10, 2, 0)}},
+	"Alibaba 2018 with memory": {tasks2018, Options{Units: Units{"memory": "GB"}, Columns: Columns{"instances": none, "depends_on": none}},
 		[]workload.Job{job(0, 100, 60, 0.5, 3e8), job(1, 160, 10, 2, 5e8)}},
 	"Alibaba 2025": {content: "instance_sn,cpu_request,cpu_limit,memory_request,creation_time,scheduled_time,deletion_time\na,4,4,8.0,,,90.0\n",
 		want: []workload.Job{job(0, 0, 90, 4, 8*gib)}},
@@ -121,10 +121,8 @@ func TestColumnsThatChangeTheWorkAreNotDropped(t *testing.T) {
 		header + "deadline" + row + "400":                   "deadline",
 		header + "sla_deadline" + row + "400":               "deadline",
 		"vmid,cpu,mem,at,lt,gpu\n0,1,1,0,1,1\n":             "gpus",
-		"2 5 0 60 2 -1 -1 2 9 -1 1 3 1 1 -1 -1 1 10\n":      "depends_on",
 		"2 5 0 60 2 -1 -1 2 9 -1 1 3 1 1 -1 -1 0 0\n":       "",
-		tasks2018: "depends_on", podList: "gpus", phillyLog: "gpus",
-		strings.Replace(batsimWorkload, `"walltime": 7`, `"extra_data": "{\"dependencies\": [\"1\"]}"`, 1): "depends_on",
+		podList: "gpus", phillyLog: "gpus",
 	} {
 		err := readText(t, content, Options{}).Report.Refusal()
 		switch {

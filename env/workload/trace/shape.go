@@ -32,14 +32,14 @@ func (t *Trace) Shape() Shape {
 	s := Shape{From: t.Jobs[0].Arrival}
 	lifetime := func(j *workload.Job) int64 {
 		if j.Duration == workload.Forever {
-			return int64(t.End - j.Arrival)
+			return int64(t.End - j.EarliestStart())
 		}
 		return int64(j.Duration)
 	}
 	for i := range t.Jobs {
 		j := &t.Jobs[i]
 		life := time.Duration(lifetime(j))
-		s.To, s.CPUHours = max(s.To, j.Arrival+life), s.CPUHours+float64(j.Demand.CPU)*life.Hours()
+		s.To, s.CPUHours = max(s.To, j.EarliestStart()+life), s.CPUHours+float64(j.Demand.CPU)*life.Hours()
 		if s.JobHours += life.Hours(); j.Duration == workload.Forever {
 			s.Endless++
 		}
@@ -66,6 +66,13 @@ type Changes iter.Seq2[*workload.Job, int]
 // Changes puts the trace's arrivals and ends in order. The result may be gone through many times.
 func (t *Trace) Changes() Changes {
 	jobs := t.Jobs
+	if t.Report.Dependencies > 0 {
+		jobs = slices.Clone(jobs)
+		for i := range jobs {
+			jobs[i].Arrival = jobs[i].EarliestStart()
+		}
+		slices.SortStableFunc(jobs, func(a, b workload.Job) int { return cmp.Compare(a.Arrival, b.Arrival) })
+	}
 	type ending struct {
 		at  time.Duration
 		job int

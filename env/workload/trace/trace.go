@@ -116,6 +116,7 @@ func (b *builder) readFile(path string, f *format) error {
 	if r.bind(f); t.Err() == nil {
 		f.read(r)
 		r.checkJobs()
+		r.linkJobs()
 		r.reportUnmet()
 		r.reportIgnored()
 	}

@@ -40,7 +40,8 @@ var anyFormatColumns = [fields]string{
 	instances: "instances instancenum instancesnum numinstances ninstances instancecount numberofinstances instnum replicas numreplicas replicacount copies",
 	deadline:  "deadline deadlinetime deadlineat due duedate duetime dueat finishby",
 	gpus:      "gpu gpus ngpu ngpus numgpu numgpus gpunum gpucount | gpurequest plangpu allocgres | reqgres gres",
-	dependsOn: "dependson dependencies dependency deps parents parentids predecessors precedingjob | children",
+	dependsOn: "dependson dependencies dependency deps parents parentids predecessors precedingjob extradatadependencies | children successors",
+	workflow:  "workflow workflowid workflowname dag dagid",
 }
 
 // countOfJobs matches keys such as count, tasks, numberofvms and jobcount, but not sacct's ntasks or job_num.
@@ -61,7 +62,7 @@ var hints = [fields]struct {
 	dependsOn: {func(n table.Name) bool {
 		return strings.HasPrefix(n.Key, "depend") || n.Has("depends", "dependency", "dependencies", "deps", "parent", "parents",
 			"predecessor", "predecessors", "preceding", "prerequisites", "successors", "upstream") || n.Key == "after"
-	}, "makes jobs wait for other jobs, which is not simulated"},
+	}, "may name the jobs that a job waits for; if so, name it with workload.columns.depends_on"},
 }
 
 // watch counts the jobs that an Unmet column asks something of.
@@ -74,8 +75,8 @@ type watch struct {
 // watchColumns starts to watch the columns of fields that jobs cannot hold, and those that only
 // look as if they held a field.
 func (r *reader) watchColumns() {
-	for f := instances; f < fields; f++ {
-		if r.has(f) && (f == gpus || f == dependsOn) {
+	for f := instances; f <= dependsOn; f++ {
+		if r.has(f) && f == gpus {
 			r.watch(f, r.at[f].index, nil)
 		}
 		if r.has(f) || slices.Contains(r.kind.lacks, f) {
