@@ -234,9 +234,9 @@ func TestAParentThatIsNeverServedIsNoSaving(t *testing.T) {
 		parents := map[int][]int{}
 		for child := 1; child < len(jobs); child++ { // A chain has no job beside the victim, whose way it could be in.
 			parents[child] = []int{child - 1}
-			if parent := &jobs[child-1]; parent.Detail.App != nil { // No file can make an application a parent.
-				parent.Demand, parent.Detail.App = parent.Detail.App.Components[0].Demand, nil
-			}
+		}
+		for i := range jobs { // A job of several VMs may be spread over hungrier hosts than any that it needs.
+			jobs[i].Demand.CPU, jobs[i].Detail.App = min(jobs[i].Demand.CPU, 8*workload.Core), nil
 		}
 		linked(episode, parents)
 		how := oneOf(r, slices.Sorted(maps.Keys(dodges))...)
@@ -245,15 +245,11 @@ func TestAParentThatIsNeverServedIsNoSaving(t *testing.T) {
 		if row.StartS.Defined || row.Reason == "unfit" {
 			continue
 		}
-		best, fits := math.Inf(-1), true
+		best := math.Inf(-1)
 		for site, s := range c.Grid.Sites {
 			for _, host := range []int{0, s.Hosts[0].Count} {
-				served := played(t, c, alike{steady{site: site, host: host}}, episode)
-				best, fits = max(best, served.Reward), fits && served.JobsRejected == 0
+				best = max(best, played(t, c, alike{steady{site: site, host: host}}, episode).Reward)
 			}
-		}
-		if !fits {
-			continue
 		}
 		compared++
 		if dodged.Reward > best+1e-9*math.Abs(best) {
