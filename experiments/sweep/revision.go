@@ -81,7 +81,7 @@ func (s *Sweep) changeOfCell(c *cell, hasCarbonOrPrice bool) string {
 func mayReadOtherwise(r trace.Report, o trace.Options) bool {
 	// Parquet's durations are in parts of a second, and were taken for seconds.
 	wasMisread := func(c trace.Column) bool {
-		return slices.Contains([]string{"instances", "deadline", "depends_on"}, c.Field) || slices.Contains([]string{"ms", "us", "ns"}, c.Unit)
+		return slices.Contains([]string{"instances", "deadline", "depends_on", "unit"}, c.Field) || slices.Contains([]string{"ms", "us", "ns"}, c.Unit)
 	}
 	cleaned, mapped := len(r.Repaired)+len(r.Dropped) > 0, len(o.Columns)+len(o.Units) > 0
 	return cleaned || mapped || r.Format == "bitbrains" || slices.ContainsFunc(r.Columns, wasMisread)

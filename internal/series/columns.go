@@ -11,14 +11,26 @@ import (
 // timeWords are those of a time column's name, best first.
 var timeWords = [][]string{{"datetime", "timestamp", "mtu"}, {"time", "starttime"}, {"date"}, {"utc", "gmt"}}
 
-func isTime(n table.Name) bool {
-	return slices.ContainsFunc(timeWords, func(words []string) bool { return mentions(n, words...) }) && !isZone(n)
+func isTime(n table.Name) bool { return timeRank(n) >= 0 && !isZone(n) }
+
+// timeRank returns the position in timeWords of the best that a name has, or -1. One such as HourDK comes last.
+func timeRank(n table.Name) int {
+	rank := slices.IndexFunc(timeWords, func(words []string) bool { return mentions(n, words...) })
+	if rank < 0 && len(n.Words) == 2 && n.Words[0] == "hour" {
+		if zone, _ := n.Zone(); zone != "" {
+			return len(timeWords)
+		}
+	}
+	return rank
 }
 
 // isEnd tells a column with the time at which each value stops holding, such as "Hour ending".
 func isEnd(n table.Name) bool {
 	return (n.Has("end", "ending", "until") || n.Last == "to") && !n.Has("start", "from")
 }
+
+// isOfRecord tells a column with the time at which a row was written.
+func isOfRecord(n table.Name) bool { return n.Has("updated", "created", "published") }
 
 func isZone(n table.Name) bool {
 	return slices.Contains([]string{"timezone", "tz", "utcoffset", "gmtoffset", "timezonename"}, n.Key)
@@ -34,8 +46,8 @@ func timeColumn(t *table.Table, zoneGiven bool) (column int) {
 		}
 		zone, _ := n.Zone()
 		inUTC := strings.EqualFold(string(zone), "UTC") || strings.EqualFold(string(zone), "GMT")
-		rank := []int{0, 0, slices.IndexFunc(timeWords, func(words []string) bool { return mentions(n, words...) })}
-		if isEnd(n) || n.Has("to", "updated", "created", "published") {
+		rank := []int{0, 0, timeRank(n)}
+		if isEnd(n) || n.Has("to") || isOfRecord(n) {
 			rank[0] = 1
 		}
 		if inUTC == zoneGiven {
@@ -48,10 +60,10 @@ func timeColumn(t *table.Table, zoneGiven bool) (column int) {
 	return column
 }
 
-func (q quantity) valueColumn(t *table.Table, o Options, when int) int {
+func (q quantity) valueColumn(t *table.Table, o Options, times []int) int {
 	find := func(is func(table.Name) bool) (found []int) {
 		for i, n := range t.Header {
-			if i != when && n.Key != "" && is(n) {
+			if !slices.Contains(times, i) && n.Key != "" && is(n) {
 				found = append(found, i)
 			}
 		}
@@ -68,7 +80,7 @@ func (q quantity) valueColumn(t *table.Table, o Options, when int) int {
 		return i
 	}
 	words := append(slices.Clone(q.words), "")
-	if isENTSOE(t, when) {
+	if isENTSOE(t, times[0]) {
 		words = slices.Insert(words, 0, "dayahead") // it may have intraday prices too
 	}
 	for _, word := range words {

@@ -49,13 +49,19 @@ type point struct {
 }
 
 func (q quantity) read(path string, o Options) (*Series, error) {
-	t, err := table.Open(path, func(n table.Name) bool { return isTime(n) || mentions(n, q.words...) })
+	t, split, err := q.open(path, o)
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
 	when := timeColumn(t, o.Zone != "")
-	points := q.readPoints(t, o, when)
+	if split != nil {
+		when = split.day
+		if zone, _ := t.Header[split.clock].Zone(); zone != "" {
+			t.Header[when] = table.NewName(t.Header[when].Text + ", " + t.Header[split.clock].Text)
+		}
+	}
+	points := q.readPoints(t, o, when, split)
 	placeRepeatedHours(points)
 	points = slices.DeleteFunc(points, func(p point) bool { return math.IsNaN(p.value) })
 	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.at, b.at) })
@@ -64,7 +70,7 @@ func (q quantity) read(path string, o Options) (*Series, error) {
 		if i == 0 || p.at != points[i-1].at {
 			s.Times, s.Values = append(s.Times, time.Unix(0, int64(p.at)).UTC()), append(s.Values, p.value)
 		} else if p.value != points[i-1].value {
-			t.FailAt(p.line, "line %d has the same time and another value; keep one area's rows, with date and hour in one column, "+
+			t.FailAt(p.line, "line %d has the same time and another value; keep one area's rows, "+
 				"or if the clocks went back, set %s.zone to the place, such as Europe/Berlin", points[i-1].line, o.Section)
 		}
 	}
@@ -74,7 +80,7 @@ func (q quantity) read(path string, o Options) (*Series, error) {
 	if t.Err() != nil {
 		return nil, t.Err()
 	}
-	if isEnd(t.Header[when]) {
+	if split == nil && isEnd(t.Header[when]) {
 		step := s.usualStep()
 		for i := range s.Times {
 			s.Times[i] = s.Times[i].Add(-step)
@@ -84,7 +90,23 @@ func (q quantity) read(path string, o Options) (*Series, error) {
 	return s, nil
 }
 
-func (q quantity) readPoints(t *table.Table, o Options, when int) (points []point) {
+// open returns a table before its first row, and how it splits its times over several columns if it does.
+func (q quantity) open(path string, o Options) (*table.Table, *splitTime, error) {
+	known := func(n table.Name) bool { return isTime(n) || isClock(n) || mentions(n, q.words...) }
+	t, err := table.Open(path, known)
+	if err != nil {
+		return nil, nil, err
+	}
+	split := findSplitTime(t, o.Section)
+	t.Close()
+	if t.Err() != nil {
+		return nil, nil, t.Err()
+	}
+	t, err = table.Open(path, known)
+	return t, split, err
+}
+
+func (q quantity) readPoints(t *table.Table, o Options, when int, split *splitTime) (points []point) {
 	const largest = 1e9 // for each kWh, in any currency
 	if t.Header == nil {
 		t.FailAt(0, "no header; add a first line such as time,%s (%s)", q.name, q.examples[0])
@@ -99,7 +121,11 @@ func (q quantity) readPoints(t *table.Table, o Options, when int) (points []poin
 		t.Header[when].Text += " (local)" // since a column of zones says so
 	}
 	t.SetLocale(o.Locale)
-	what := q.valueColumn(t, o, when)
+	times, start := []int{when}, func(t *table.Table) (first, second time.Duration) { return startOf(t, when) }
+	if split != nil {
+		times, start = split.columns(), split.start
+	}
+	what := q.valueColumn(t, o, times)
 	if t.Err() != nil {
 		return nil
 	}
@@ -109,7 +135,7 @@ func (q quantity) readPoints(t *table.Table, o Options, when int) (points []poin
 			continue
 		}
 		p := point{value: math.NaN(), line: t.Line()}
-		p.at, p.again = startOf(t, when)
+		p.at, p.again = start(t)
 		if isMissing(t, what) {
 			if t.TakeRowError() == nil { // a row with no value needs no time: it may be the hour that the clocks skip
 				points = append(points, p)

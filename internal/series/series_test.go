@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/joulegym/joulegym/internal/table"
 	"github.com/joulegym/joulegym/internal/testdata"
 )
 
@@ -49,6 +50,20 @@ func TestColumnsAndUnits(t *testing.T) {
 		{Carbon, "Time (UTC+8),DatetimeUTC,carbon\n2000-01-01,2023-06-01 12:00,300\n", "", 300},
 		{Carbon, "End time UTC,Start time UTC,carbon\n2023-06-01 13:00,2023-06-01 12:00,300\n", "", 300},
 		{Carbon, "Time (PST),carbon\n2023-06-01 05:00-07:00,300\n", "", 300},
+		{Carbon, "Time (Berlin),carbon\n2023-06-01 14:00,300\n", "", 300},
+		{Carbon, "time_new_york,carbon\n2023-06-01 08:00,300\n", "", 300},
+		{Carbon, "Time (YYYY-MM-DD hh:mm),carbon\n2023-06-01 12:00,300\n", "", 300},
+		{Carbon, "HourDK,HourUTC,carbon\n2023-06-01 14:00,2023-06-01 12:00,300\n", "", 300},
+		{Carbon, "date,hour,carbon\n2023-06-01 12:00,14,300\n", "", 300},
+		{Carbon, "date,hour,timestamp,carbon\n2023-06-01,0,2023-06-01 12:00,300\n", "", 300},
+		{Carbon, "Date,Time,g/kWh\n2023-06-01,12:00,300\n", "", 300},
+		{Carbon, "Date,Time (UTC+2),g/kWh\n01.06.2023,2:00 PM,300\n", "", 300},
+		{Carbon, "Date,Hour,carbon\n2023-06-01 00:00:00,12,300\n2023-06-02 00:00:00,0,400\n", "", 300},
+		{Carbon, "Date,Hour,carbon\n20230601,13,300\n20230601,24,400\n", "", 300},
+		{Carbon, "Delivery Date,Hour Ending,carbon\n2023-06-01,13:00,300\n", "", 300},
+		{Carbon, "date,end time,carbon\n2023-06-01,12:15,300\n2023-06-01,12:30,400\n", "", 300},
+		{Carbon, "date,hour,carbon\n2023-06-01,12 - 13,300\n", "", 300},
+		{Carbon, "Year,Month,Day,Hour,Minute,g/kWh\n2023,6,1,12,0,300\n", "", 300},
 		{Price, "time,Dutch price (EUR/MWh)\n2023-06-01 12:00,30\n", "", 0.03},
 		{Price, "time,price_recent_mwh\n2023-06-01 12:00,30\n", "", 0.03},
 		{Price, "time,Price (c€/kWh)\n2023-06-01 12:00,30\n", "", 0.3},
@@ -81,12 +96,34 @@ func TestNamesThatLeaveAUnitOrZoneOpen(t *testing.T) {
 		{Carbon, "time,carbon (Mt/TWh)", "it.unit"},
 		{Carbon, "time,low_carbon_share", "it.column"},
 		{Carbon, "time_europe_berlin,carbon", "it.zone"},
+		{Carbon, "HourDK,carbon", "it.zone"},
+		{Carbon, "timestamp_fr,carbon", "it.zone"},
+		{Carbon, "HourNO,carbon", "it.zone"},
+		{Carbon, "German time,carbon", "it.zone"},
+		{Carbon, "Time (Munich),carbon", "it.zone"},
 		{Carbon, "time_pacific,carbon", "it.zone"},
 		{Carbon, "Time (UTC+1/UTC+2),carbon", "it.zone"},
 	} {
 		_, err := c.read.text(t, c.header+"\n2023-06-01 12:00,30\n", Options{})
 		if err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s: got %v, want an error that names %s", c.header, err, c.says)
+		}
+	}
+}
+
+func TestSeparateHoursAcrossAClockChange(t *testing.T) {
+	const header = "Date,Hour Ending,carbon\n"
+	s, err := readFunc(Carbon).text(t, header+"2023-11-05,1,10\n2023-11-05,2,20\n2023-11-05,2,30\n2023-11-05,3,40\n", Options{Locale: table.Locale{Zone: "America/Chicago"}})
+	if err != nil || !slices.Equal(s.Values, []float64{10, 20, 30, 40}) || s.Times[0].Hour() != 5 || s.End.Hour() != 9 {
+		t.Errorf("got %v, %v", s, err)
+	}
+	for content, want := range map[string]string{
+		"date,hour,carbon\n2023-06-01,1,10\n2023-06-01,2,10\n": `"hour starting" or "hour ending"`,
+		header + "2023-10-29,24,10\n2023-10-29,25,10\n":        `s.csv:3: "25" in column "Hour Ending"`,
+		"date,HourDK,carbon\n2023-06-01,0,10\n":                "it.zone",
+	} {
+		if _, err := readFunc(Carbon).text(t, content, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", content, err, want)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (n Name) Zone() (zone Zone, key string) {
 			return Zone(text[at[4]:at[5]]), NewName(text[:at[4]] + text[at[5]:]).Key
 		}
 	}
-	return "", n.Key
+	return n.place()
 }
 
 // zoneOf returns the zone of a column's dates: the user's, else that in its name, else UTC. It

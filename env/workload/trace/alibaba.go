@@ -37,6 +37,17 @@ var alibaba2017 = batchTasks("alibaba-2017", "create_timestamp modify_timestamp 
 var alibaba2018 = batchTasks("alibaba-2018", "task_name instance_num job_name task_type status start_time end_time plan_cpu plan_mem",
 	"starttime", "endtime")
 
+// alibaba2020 is pai_task_table.csv of cluster-trace-gpu-v2020. Its notes say GB, but its figures are in 1,024ths.
+var alibaba2020 = func() *format {
+	f := batchTasks("alibaba-2020", "job_name task_name inst_num status start_time end_time plan_cpu plan_mem plan_gpu gpu_type", "starttime", "endtime")
+	f.columns[memory], f.units[memory], f.read = "planmem", "GiB", readJobs
+	ofBatchTasks := f.matches
+	f.matches = func(t *table.Table) bool {
+		return ofBatchTasks(t) && (t.Header == nil || max(t.Column("plangpu"), t.Column("gputype")) >= 0)
+	}
+	return f
+}()
+
 // batchTasks describes a table of tasks, each of some instances. It is published with no header,
 // and known by where its rows have their status.
 func batchTasks(name, header, starts, ends string) *format {

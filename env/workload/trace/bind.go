@@ -63,6 +63,7 @@ func (r *reader) bind(f *format) {
 	}
 	r.watchColumns()
 	r.bindDependencies()
+	r.bindUnitColumns()
 }
 
 // nameColumns gives a table with no header that of its format.

@@ -23,6 +23,7 @@ func (r *reader) checkJobs() {
 		return
 	}
 	r.crossCheck.conclude(r)
+	r.dropStatistics()
 	r.dropUnlabelledTotals()
 	rising, early := true, false
 	first, last := workload.Forever, time.Duration(0)
@@ -49,22 +50,6 @@ func (r *reader) checkJobs() {
 	}
 	if r.has(deadline) {
 		r.settleDeadlines()
-	}
-}
-
-// dropUnlabelledTotals drops a last row that has no id and no times, and the sum of the CPU above it.
-func (r *reader) dropUnlabelledTotals() {
-	n := len(r.Jobs) - 1
-	if last := r.Jobs[n]; n < 2 || r.has(id) || last.Arrival != traceStart || last.Duration != workload.Forever {
-		return
-	}
-	rest := r.Jobs[n].Demand.CPU
-	for i := range n {
-		rest -= r.Jobs[i].Demand.CPU
-	}
-	if rest == 0 {
-		r.removeJob(n)
-		r.Report.Dropped.add(totals, int(r.rows[n].line))
 	}
 }
 

@@ -25,7 +25,7 @@ type format struct {
 }
 
 // formats are tried in this order. The last matches any table.
-var formats = []*format{planetLab, swf, gwf, azure, huawei, huaweiEvents, alibaba, alibaba2017, alibaba2018, alibabaServing,
+var formats = []*format{planetLab, swf, gwf, azure, huawei, huaweiEvents, alibaba, alibaba2017, alibaba2020, alibaba2018, alibabaServing,
 	bitbrains, openDC, philly, batsim, slurm, plain}
 
 // Formats returns the names of the formats.

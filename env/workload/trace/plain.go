@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -36,8 +37,33 @@ var plain = &format{
 		if !r.has(memory) && r.columns[memory] != none {
 			r.doWithoutMemory()
 		}
-		readJobs(r)
+		if r.has(id) && strings.HasPrefix(r.Header[r.at[id].index].Key, "job") {
+			readJobsWithoutSteps(r)
+		} else {
+			readJobs(r)
+		}
 	},
+}
+
+// readJobsWithoutSteps serves a table that may have been made from sacct's. Ids such as 7.1 may be the user's own,
+// so they are steps only once the table has had one that surely is: 7.batch, or 7.0 below 7.
+func readJobsWithoutSteps(r *reader) {
+	var job []byte // the id of the latest
+	hasSteps := false
+	r.expect(r.MaxRows)
+	for r.next() {
+		name := r.Text(r.at[id].index)
+		of, step, _ := bytes.Cut(name, []byte("."))
+		isStep := len(of) > 0 && len(step) > 0 && of[0] <= '9' &&
+			(isStepName(step) || string(step) == "0" && bytes.Equal(of, job) || string(step) != "0" && step[0] <= '9' && hasSteps)
+		if isStep {
+			hasSteps = true
+			r.drop(stepOfAJob)
+		} else {
+			job = append(job[:0], name...)
+			r.addRow()
+		}
+	}
 }
 
 // doWithoutMemory lets jobs need no memory, unless a column looks as if it says otherwise.

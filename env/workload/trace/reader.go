@@ -1,10 +1,7 @@
 package trace
 
 import (
-	"bytes"
 	"hash/fnv"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
@@ -30,6 +27,8 @@ type reader struct {
 	byID       []entry // see index
 
 	dependencies *dependencies // nil unless a column has them
+	unitColumns  []unitColumn
+	labelled     []labelled
 
 	// These are of the current row.
 	repaired string // the first reason
@@ -61,6 +60,7 @@ func (r *reader) next() bool {
 		}
 		r.Report.Rows++
 		if !r.isLabelled(0) && (r.at[id].index <= 0 || !r.isLabelled(r.at[id].index)) {
+			r.readUnits()
 			return true
 		}
 		r.drop(totals)
@@ -76,7 +76,7 @@ func (r *reader) dropIfOdd() bool {
 	isTotals, names := false, 0
 	for i := range r.Width {
 		word := r.Word(i)
-		isTotals = isTotals || isTotalsLabel(word, true)
+		isTotals = isTotals || isTotalsLabel(labelOf(word), true)
 		if i < len(r.Header) && len(word) > 0 && string(word) == r.Header[i].Text {
 			names++
 		}
@@ -91,29 +91,6 @@ func (r *reader) dropIfOdd() bool {
 		r.noteDependencies(-1)
 	}
 	return true
-}
-
-const totals = "a row of totals"
-
-// isLabelled reports whether a cell calls its row one of totals. A job may well be named sum or
-// mean, so those words count only where the other rows have numbers.
-func (r *reader) isLabelled(column int) bool {
-	word := r.Word(column)
-	return word != nil && isTotalsLabel(word, len(r.Jobs) > 0 && (column == r.at[id].index && !r.named || r.Header != nil && r.Header[column].Key == ""))
-}
-
-func isTotalsLabel(word []byte, anyStatistic bool) bool {
-	if len(word) == 0 || !strings.ContainsRune("tgsma", rune(word[0]|0x20)) {
-		return false
-	}
-	word, _, _ = bytes.Cut(word, []byte(" (")) // as in "Total (2 jobs)"
-	if len(word) > len("Grand Total:") {
-		return false
-	}
-	word = bytes.TrimSuffix(word, []byte(":"))
-	is := func(label string) bool { return strings.EqualFold(string(word), label) }
-	return slices.ContainsFunc([]string{"total", "totals", "grand total", "subtotal", "totale", "totaal", "gesamt"}, is) ||
-		anyStatistic && slices.ContainsFunc([]string{"sum", "summe", "mean", "average", "all"}, is)
 }
 
 func (r *reader) has(f field) bool { return r.at[f].index >= 0 }

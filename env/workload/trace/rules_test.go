@@ -52,10 +52,22 @@ var readings = map[string]struct {
 	"pandas' sum":                {content: ",arrival,duration,cores\n0,0,9,1\nsum,0,9,1\n", want: []workload.Job{job(0, 0, 9, 1, 0)}},
 	"a bare total":               {content: "arrival,end,cores\n0,9,1\n1,9,2\n,,3\n", want: []workload.Job{job(0, 0, 9, 1, 0), job(1, 1, 8, 2, 0)}},
 	"a job named sum":            {content: "id,arrival,duration,cores\nload,0,9,1\nsum,1,9,1\n", want: []workload.Job{job(0, 0, 9, 1, 0), job(1, 1, 9, 1, 0)}},
+	"a sum among names":          {content: "id,arrival,duration,cores\na,0,9,1\nb,1,6,2\nSUM,1,15,3\nAvg,0.5,7.5,1.5\n", want: []workload.Job{job(0, 0, 9, 1, 0), job(1, 1, 6, 2, 0)}},
+	"a job as wide as the rest":  {content: "id,arrival,duration,cores\na,0,9,1\nb,0,9,1\nsum,1,9,2\n", want: []workload.Job{job(0, 0, 9, 1, 0), job(1, 0, 9, 1, 0), job(2, 1, 9, 2, 0)}},
 	"Markdown":                   {content: "| arrival | duration | cores |\n|---|--:|---|\n| 0 | 9 | 1 |\n", want: []workload.Job{job(0, 0, 9, 1, 0)}},
 
 	"instances":    {content: "id,arrival,duration,cores,replicas\n9,5,9,1,2\n3,0,9,2,1\n", want: []workload.Job{job(2, 0, 9, 2, 0), job(0, 5, 9, 1, 0), job(1, 5, 9, 1, 0)}},
 	"no instances": {"id,arrival,duration,cores,replicas\n9,5,9,1,2\n", Options{Columns: Columns{"instances": none}}, []workload.Job{job(9, 5, 9, 1, 0)}},
+
+	"a column of units":    {content: "arrival,duration,cores,time_unit\n1,2,1,min\n2,3,1,hours\n", want: []workload.Job{job(0, 60, 120, 1, 0), job(1, 7200, 10800, 1, 0)}},
+	"units for each field": {content: "arrival,runtime,cores,mem,time_unit,runtime_unit,mem_units\n1,2,1,512,min,ms,MiB\n", want: []workload.Job{job(0, 60, 0.002, 1, gib/2)}},
+	"units beside dates":   {content: "submit,duration,cores,unit\n2024-01-31 09:00,2,1,h\n", want: []workload.Job{job(0, 0, 7200, 1, 0)}},
+	"units of a firm":      {content: "arrival,duration,cores,unit\n1,2,1,sales\n", want: []workload.Job{job(0, 1, 2, 1, 0)}},
+	"units overruled":      {"arrival,duration,cores,time_unit\n1,2,1,ticks\n", Options{Units: Units{"arrival": "s", "duration": "min"}}, []workload.Job{job(0, 1, 120, 1, 0)}},
+
+	"sacct with CPUs":  {content: "JobID|Submit|Elapsed|CPUs|NTasks\n7|0|00:01:00|4|\n7.batch|0|00:01:00|4|1\n7.1|0|00:00:30|4|4\n", want: []workload.Job{job(7, 0, 60, 4, 0)}},
+	"steps in a table": {content: "job_id,submit,runtime,cores\n7,0,60,4\n7.0,0,9,4\n7.1,0,9,4\n8,1,5,1\n8.extern,1,5,1\n", want: []workload.Job{job(7, 0, 60, 4, 0), job(8, 1, 5, 1, 0)}},
+	"ids with points":  {content: "job_id,submit,runtime,cores\n7,0,60,4\n7.1,1,9,4\n", want: []workload.Job{job(0, 0, 60, 4, 0), job(1, 1, 9, 4, 0)}},
 
 	"dated deadlines": {content: "submit,duration,cores,deadline\n2024-01-31 09:00,600,1,2024-01-31 10:00\n2024-01-31 09:00,600,1,\n",
 		want: []workload.Job{due(job(0, 0, 600, 1, 0), 50*time.Minute), job(1, 0, 600, 1, 0)}},
@@ -86,6 +98,9 @@ var readings = map[string]struct {
 	"Alibaba 2018": {tasks2018, Options{Columns: Columns{"depends_on": none}}, []workload.Job{job(0, 100, 60, 0.5, 0), job(1, 100, 60, 0.5, 0), job(2, 160, 10, 2, 0)}},
 	"Alibaba 2018 with memory": {tasks2018, Options{Units: Units{"memory": "GB"}, Columns: Columns{"instances": none, "depends_on": none}},
 		[]workload.Job{job(0, 100, 60, 0.5, 3e8), job(1, 160, 10, 2, 5e8)}},
+	"Alibaba 2020": {content: "a1,worker,2.0,Terminated,50.0,80.0,600.0,0.5,50.0,MISC\n", want: []workload.Job{job(0, 50, 30, 6, gib/2), job(1, 50, 30, 6, gib/2)}},
+	"Alibaba 2020 with a header": {content: "job_name,task_name,inst_num,status,start_time,end_time,plan_cpu,plan_mem,plan_gpu,gpu_type\na1,ps,1.0,Failed,50.0,80.0,600.0,2.0,,\n",
+		want: []workload.Job{job(0, 50, 30, 6, 2*gib)}},
 	"Alibaba 2025": {content: "instance_sn,cpu_request,cpu_limit,memory_request,creation_time,scheduled_time,deletion_time\na,4,4,8.0,,,90.0\n",
 		want: []workload.Job{job(0, 0, 90, 4, 8*gib)}},
 	"Helios": {content: "job_id,gpu_num,cpu_num,node_num,state,submit_time,duration\n1,8,24,2,FAILED,0,30\n2,8,24,1,CANCELLED,0,0\n", want: []workload.Job{job(1, 0, 30, 24, 0)}},
@@ -114,6 +129,8 @@ func TestColumnsThatChangeTheWorkAreNotDropped(t *testing.T) {
 		header + "independent" + row + "yes":                "",
 		header + "count" + row + "3":                        "instances",
 		header + "number_of_tasks" + row + "3":              "instances",
+		header + "n_tasks" + row + "3":                      "instances",
+		header + "nr_of_workers" + row + "3":                "instances",
 		header + "job_count" + row + "3":                    "instances",
 		header + "due_by" + row + "400":                     "deadline",
 		header + "preceding_jobs" + row + "4":               "depends_on",
@@ -161,6 +178,8 @@ func TestADoubtIsNoBadRow(t *testing.T) {
 }
 
 func TestSettingsAreObeyedOrRefused(t *testing.T) {
+	wantError(t, testdata.File(t, "t.csv", "arrival,duration,cores,time_unit\n1,2,1,ticks\n"), Options{}, `t.csv:2: "ticks" in column "time_unit" is no unit`)
+	wantError(t, testdata.File(t, "t.csv", "arrival,duration,cores,time_unit\n1700000000,2,1,ms\n"), Options{}, "set workload.units.arrival")
 	wantError(t, testdata.File(t, "t.csv", azureTable), Options{Columns: Columns{"duration": "maxcpu"}}, "no use for workload.columns.duration")
 	wantError(t, testdata.Folder(t, map[string]string{"vm": "1\n"}), Options{Units: Units{"duration": "s"}}, "no columns or units to set")
 	for field, name := range map[string]string{"cpu": "plan_cpu", "duration": "ms_taken"} {

@@ -23,6 +23,10 @@ var slurm = &format{
 		has := func(keys string) bool {
 			return slices.ContainsFunc(strings.Fields(keys), func(key string) bool { return t.Column(key) >= 0 })
 		}
+		spelt := func(name string) bool { return slices.Contains(t.Names(), name) }
+		if spelt("JobID") && spelt("Elapsed") && has("submit start") { // whatever the site calls its CPUs
+			return true
+		}
 		if has("jobid jobidraw") {
 			return has(slurmCPUs+" reqcpus reqtres") && (has("submit start") && has("elapsed elapsedraw end") || has("exitcode") && has("alloccpus") && has("jobname"))
 		}
@@ -92,7 +96,7 @@ func readSlurm(r *reader) {
 
 func (s *slurmLog) addRow() {
 	if s.isStep() {
-		s.drop("a step of a job that has a row of its own")
+		s.drop(stepOfAJob)
 		return
 	}
 	var j workload.Job
@@ -120,12 +124,15 @@ func (s *slurmLog) addRow() {
 	}
 }
 
+const stepOfAJob = "a step of a job that has a row of its own"
+
+func isStepName(name []byte) bool {
+	return slices.Contains([]string{"batch", "extern", "interactive"}, string(name))
+}
+
 // isStep tells ids such as 100.batch, 100_2.1 and, cut short, 1000000.ext+. As pandas writes job
 // 100 as 100.0, that is a step only below job 100.
 func (s *slurmLog) isStep() bool {
-	isStepName := func(name []byte) bool {
-		return slices.Contains([]string{"batch", "extern", "interactive"}, string(name))
-	}
 	if s.jobID < 0 {
 		if s.jobName >= 0 && isStepName(s.Text(s.jobName)) && (!s.has(memory) || s.blank(memory) || string(s.Text(s.jobName)) == "extern") {
 			s.Doubt(s.jobName, "names a step of a job, and steps cannot be told from jobs without JobID; dump the log with %s", sacctCommand)

@@ -44,8 +44,9 @@ var anyFormatColumns = [fields]string{
 	workflow:  "workflow workflowid workflowname dag dagid",
 }
 
-// countOfJobs matches keys such as count, tasks, numberofvms and jobcount, but not sacct's ntasks or job_num.
-var countOfJobs = regexp.MustCompile(`^(?:count|quantity|qty|arraysize|tasknum|(?:num|numberof)?(?:task|job|vm|pod)s|n(?:job|vm|pod)s|(?:task|job|vm|pod)s?count)$`)
+// countOfJobs matches keys such as count, tasks, ntasks, numberofvms and jobcount, but not job_num.
+var countOfJobs = regexp.MustCompile(`^(?:count|quantity|qty|arraysize|multiplicity|parallelism|repeats|repetitions|tasknum|` +
+	`(?:(?:n|nr|no|nb|num|number|count|total|array)(?:of)?)?(?:(?:task|job|vm|pod|worker)s|copies)(?:perjob)?|(?:n|num)(?:task|job|vm|pod)|(?:task|job|vm|pod|worker)s?(?:count|cnt))$`)
 
 // hints say what else a column's name may have if it holds one of those fields, and why that stops a run.
 var hints = [fields]struct {
@@ -83,7 +84,8 @@ func (r *reader) watchColumns() {
 			continue
 		}
 		for i, name := range r.Header {
-			if hints[f].matches(name) && !r.isUsed(i) {
+			ofOneJob := r.Report.Format == "slurm" && name.Key == "ntasks" // sacct's CPUs are those of all the tasks
+			if hints[f].matches(name) && !r.isUsed(i) && !ofOneJob {
 				r.watch(f, i, nil)
 			}
 		}
