@@ -33,7 +33,7 @@ func (p *program) inspectCommand() *cli.Command {
 }
 
 // readingKeys are those of trace.Options.
-var readingKeys = []string{"format", "columns", "units", "zone", "dates", "decimal", "deadlines", "bad_rows"}
+var readingKeys = []string{"format", "columns", "units", "zone", "dates", "decimal", "deadlines", "bad_rows", "batch_log"}
 
 func (p *program) inspect(c *cli.Context) error {
 	path, err := argument(c)

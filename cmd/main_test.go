@@ -195,6 +195,7 @@ func TestEveryBuiltinScenarioRuns(t *testing.T) {
 	}
 	traces := map[string]string{
 		"huawei": "huawei/Huawei-East-1-lt.csv", "huawei-numa": "huawei/events.csv.gz", "lcg": "swf/LCG.swf.gz",
+		"batch": "swf/lublin_256.swf", "batch-power": "swf/lublin_256.swf",
 		"planetlab": "planetlab/planetlab-2011.tar.gz", "planetlab-reserved": "planetlab/planetlab-2011.tar.gz",
 	}
 	for _, name := range scenario.Builtins() {

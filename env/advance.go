@@ -196,6 +196,9 @@ func (e *Env) runOut(to time.Duration) {
 
 func (e *Env) finish(how Result) {
 	e.chargeShortening()
+	for vm := range e.jobs {
+		e.grid.Ledger.Slow(vm.Site(), e.grid.Slowdown(vm), vm.Waited(e.grid.Clock.Now))
+	}
 	e.ended = how
 	e.decision.show(None, 0, nil)
 	if e.journal.log != nil {

@@ -17,8 +17,9 @@ type agenda struct {
 	leftovers queue.Queue[grid.Ref] // to route if they have not started
 	reviews   siteList              // to ask about migration
 
-	reviewed   int // VMs chosen in the review under way
-	nextReview time.Duration
+	firstToStart int // under EASY or Strict: the first place in the queue whose job could start
+	reviewed     int // VMs chosen in the review under way
+	nextReview   time.Duration
 }
 
 func newAgenda(sites int) agenda {
@@ -30,10 +31,10 @@ func (a *agenda) copyFrom(from *agenda) {
 	a.queues.copyFrom(&from.queues)
 	a.leftovers.CopyFrom(&from.leftovers)
 	a.reviews.copyFrom(&from.reviews)
-	a.reviewed, a.nextReview = from.reviewed, from.nextReview
+	a.firstToStart, a.reviewed, a.nextReview = from.firstToStart, from.reviewed, from.nextReview
 }
 
-// open shows the next decision on the agenda, and reports whether there was one.
+// open shows the next decision on the agenda or carries out a step that needs none, and reports whether there was one.
 func (e *Env) open() bool {
 	a, powers := &e.agenda, e.needs.Kinds&Power != 0
 	return powers && e.openPower(e.powering.OpenStop()) ||
@@ -41,6 +42,7 @@ func (e *Env) open() bool {
 		a.queues.order.Len() > 0 && e.openQueue() ||
 		a.leftovers.Len() > 0 && e.openRoute(&a.leftovers) ||
 		a.reviews.order.Len() > 0 && e.openReview() ||
+		e.needs.Planned && e.planPower() ||
 		powers && e.openPower(e.powering.OpenOther(len(e.coming) == 0 && e.episode.To == workload.Forever))
 }
 
@@ -71,9 +73,12 @@ func (e *Env) note(event *Event) {
 		e.reach(event.VM)
 	case grid.Enqueued:
 		e.agenda.queues.add(e.head(event.Site))
+		if e.expects() {
+			e.backfill.Enqueued(event.VM)
+		}
 	case grid.Freed:
 		// A job that leaves the queue frees those behind it only where they had to keep their order.
-		if (event.Host != nil || e.needs.Kinds&Admit == 0) && e.grid.Pool(event.Site).QueueLen() > 0 {
+		if (event.Host != nil || e.needs.Kinds&Admit == 0 || e.needs.Queue != Fitting) && e.grid.Pool(event.Site).QueueLen() > 0 {
 			e.agenda.queues.add(e.head(event.Site))
 		}
 	case grid.Ended, grid.Resized:

@@ -40,6 +40,8 @@ type Config struct {
 	Penalties ledger.Penalties
 
 	Backfill      int           // queued jobs that may overtake a blocked one, without an admit policy
+	EASY          bool          // the Admit decision follows that rule, unless its policy asks for Strict
+	Planned       bool          // whoever takes the Power decision has Needs.Planned
 	ReviewEvery   time.Duration // between timed migrate decisions
 	PowerReview   time.Duration // between the reviews of the power decision; 0 means 15 s
 	Warmup        time.Duration // left out of means and rates, but not of totals

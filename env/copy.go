@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/joulegym/joulegym/env/backfill"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/precedence"
 	"github.com/joulegym/joulegym/env/workload"
@@ -57,6 +58,11 @@ func (e *Env) copyWorld(from *Env) {
 	e.agenda.copyFrom(&from.agenda)
 	if from.needs.Kinds&Power != 0 {
 		e.powering.CopyFrom(&from.powering, e.world.Grid)
+	}
+	if from.expects() {
+		e.backfill.CopyFrom(&from.backfill, e.world.Grid, &e.world.Workflow)
+	} else {
+		e.backfill = backfill.State{}
 	}
 	e.agents = e.agents[:0]
 	for i := range from.agents {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env/agent"
+	"github.com/joulegym/joulegym/env/backfill"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/precedence"
 	"github.com/joulegym/joulegym/env/internal/world"
@@ -40,6 +41,7 @@ type Env struct {
 	precedence precedence.Precedence
 
 	powering powering.State // only while a policy takes the Power decision
+	backfill backfill.State // only while Env.expects
 	agenda   agenda
 	decision Observation
 	view     Observation // for listeners
@@ -149,8 +151,13 @@ func (e *Env) start(episode Episode) error {
 	}
 	e.coming = episode.Workload.Jobs
 	e.planReview()
+	e.grid.SetAwakeOnly(e.needs.Planned)
+	e.backfill = backfill.State{}
+	if e.expects() {
+		e.backfill.Start(e.grid, &e.world.Workflow)
+	}
 	if e.needs.Kinds&Power != 0 {
-		e.startPowering()
+		return e.startPowering()
 	}
 	return nil
 }
@@ -164,6 +171,12 @@ func (e *Env) share() {
 	if e.needs.Global {
 		e.needs.Kinds &^= Route
 	}
+	if e.needs.Kinds&Admit == 0 {
+		e.needs.Queue = Fitting
+	} else if e.config.EASY && e.needs.Queue == Fitting {
+		e.needs.Queue = EASY
+	}
+	e.needs.Planned = e.needs.Kinds&Power != 0 && (e.needs.Planned || e.config.Planned)
 }
 
 // gridSetup returns the description of the grid as the policies need it.

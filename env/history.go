@@ -38,7 +38,8 @@ func (h *History) precedes(at time.Duration) bool {
 
 // runsAs reports whether the same default policy would reach the same states in both environments.
 func (c *Config) runsAs(other *Config) bool {
-	return c.Backfill == other.Backfill && c.ReviewEvery == other.ReviewEvery && c.PowerReview == other.PowerReview &&
+	return c.Backfill == other.Backfill && c.EASY == other.EASY && c.Planned == other.Planned &&
+		c.ReviewEvery == other.ReviewEvery && c.PowerReview == other.PowerReview &&
 		c.TrueLifetimes == other.TrueLifetimes && reflect.DeepEqual(&c.Grid, &other.Grid) &&
 		len(c.Agents) == len(other.Agents) && (len(c.Agents) == 0 || &c.Agents[0] == &other.Agents[0])
 }

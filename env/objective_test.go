@@ -1,6 +1,7 @@
 package env_test
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -26,11 +27,12 @@ func TestEachObjectiveByHand(t *testing.T) {
 	jobs := []workload.Job{vmJob(0, 2*hour, 10, 1), vmJob(hour, hour, 4, 1), vmJob(2*hour, hour/2, 1, 1)}
 	jobs[0].Utility, jobs[1].Utility, jobs[2].Utility = 2, 0.5, 100
 	want := map[string]float64{
-		"energy":  -(0.3 + 0.3 + 0.21) - 1.2,
-		"wait":    -3600 - 1000*5400,
-		"utility": 2*7200 + 0.5*3600,
-		"carbon":  -(0.3*100+0.3*300+0.21*200)/1000 - 1.2*500/1000,
-		"cost":    -(0.3*0.4 - 0.3*0.1 + 0.21*0.2) - 1.2*0.4,
+		"energy":   -(0.3 + 0.3 + 0.21) - 1.2,
+		"wait":     -3600 - 1000*5400,
+		"utility":  2*7200 + 0.5*3600,
+		"slowdown": -(1 + 2) - 100*math.Pow(1.0/72, 8) - 100*5400,
+		"carbon":   -(0.3*100+0.3*300+0.21*200)/1000 - 1.2*500/1000,
+		"cost":     -(0.3*0.4 - 0.3*0.1 + 0.21*0.2) - 1.2*0.4,
 	}
 	for _, c.Objective = range env.Objectives() {
 		s, rows := audited(t, c, steady{victim: 2, dodge: refuseAt(env.Place)}, until(workload.Forever, jobs...))

@@ -14,8 +14,8 @@ type place struct{}
 
 // openQueue asks about the next queue that may move: what to admit, or else where its head goes.
 func (e *Env) openQueue() bool {
-	for queues := &e.agenda.queues; ; queues.done() {
-		site, ok := queues.first()
+	for ; ; e.endPass() {
+		site, ok := e.agenda.queues.first()
 		if !ok {
 			return false
 		}
@@ -23,13 +23,15 @@ func (e *Env) openQueue() bool {
 		if pool.QueueLen() == 0 {
 			continue
 		}
-		if pool.QueuedParts() > 0 && e.grid.IsPiece(pool.Queued(0)) && e.makeRoom(pool) {
+		if pool.QueuedParts() > 0 && e.goesFirst(pool.Queued(0)) && e.makeRoom(pool) {
 			e.decision.show(Place, site, pool.Queued(0))
 			return true
 		}
 		if e.needs.Kinds&Admit != 0 {
-			e.decision.show(Admit, site, nil)
-			return true
+			if e.openAdmit(site) {
+				return true
+			}
+			continue
 		}
 		for i := range min(pool.QueueLen(), 1+e.config.Backfill) {
 			if e.startable(pool, i) {
@@ -38,6 +40,28 @@ func (e *Env) openQueue() bool {
 			}
 		}
 	}
+}
+
+// goesFirst reports whether a VM at the front of a queue is placed without being admitted. The others of its gang hold
+// room meanwhile, which a reservation for another job might wait for in vain.
+func (e *Env) goesFirst(vm *VM) bool {
+	return e.grid.IsPiece(vm) || e.needs.Queue != Fitting && e.world.Workflow.Coupled(vm)
+}
+
+// notePlaced follows the placing of a queued VM. A wide job counts once its last piece has a host.
+func (e *Env) notePlaced(vm *VM) {
+	if !e.expects() {
+		return
+	}
+	if e.grid.IsPiece(vm) || vm.Wide() {
+		_, again := vm.Started()
+		whole, pool := e.world.Workflow.Whole(vm), e.grid.Pool(vm.Site())
+		if again && vm != whole || pool.QueuedParts() > 0 && e.world.Workflow.Whole(pool.Queued(0)) == whole {
+			return
+		}
+		vm = whole
+	}
+	e.backfill.Placed(vm)
 }
 
 // openPlace asks where a queued VM goes. If a wide job is to be placed piece by piece, its pieces go to the front of
@@ -82,9 +106,15 @@ func (place) apply(e *Env, a *Action) error {
 	case o.vm.Wide():
 		return e.placeWide(a)
 	case len(a.Moves) > 0:
-		return e.world.Migration.CarryOut(migration.Plan{Site: o.site, Moves: a.Moves, Newcomer: o.vm, Candidate: a.Candidate})
+		err := e.world.Migration.CarryOut(migration.Plan{Site: o.site, Moves: a.Moves, Newcomer: o.vm, Candidate: a.Candidate})
+		if err == nil {
+			e.notePlaced(o.vm)
+		}
+		return err
 	case !e.grid.Place(o.vm, a.Candidate):
 		return migration.ErrNoFit
+	default:
+		e.notePlaced(o.vm)
 	}
 	return nil
 }
@@ -101,5 +131,6 @@ func (e *Env) placeWide(a *Action) error {
 	first := o.Host(a.Candidate)
 	e.grid.Choose(&e.seating, o.vm, first, a.InOrder)
 	e.world.Workflow.Launch(o.vm, e.seating.Hosts(), a.Candidate-first.Candidate())
+	e.notePlaced(o.vm)
 	return nil
 }

@@ -39,6 +39,9 @@ type Needs struct {
 	// Global joins all sites into one pool, with no delay between them. Nothing is routed.
 	Global bool
 
+	// Queue says which jobs the Admit decision offers. Where the scenario asks for EASY, Fitting gives way to that.
+	Queue QueueRule
+
 	// EachPiece opens a Place decision for each piece of a wide job. Without it there is one, for the first,
 	// unless a policy takes Migrate or the scenario reuses VMs.
 	EachPiece bool
@@ -50,6 +53,9 @@ type Needs struct {
 
 	// NoPowerReviews spares the reviews of the Power decision, for a policy that wakes no host ahead of need.
 	NoPowerReviews bool
+	// Planned has jobs start only on hosts that are awake, and wakes those just in time for them. The Power
+	// decision still says how long an empty host stays.
+	Planned bool
 }
 
 // NeedsOf returns what a policy needs.
@@ -75,6 +81,9 @@ func (n Needs) With(o Needs) Needs {
 	if added&Place != 0 {
 		n.EachPiece = o.EachPiece
 	}
+	if added&Admit != 0 {
+		n.Queue = o.Queue
+	}
 	if added&Route != 0 {
 		n.RouteOnArrival, n.Reroutes, n.Spreads = o.RouteOnArrival, o.Reroutes, o.Spreads
 	}
@@ -82,7 +91,7 @@ func (n Needs) With(o Needs) Needs {
 		n.MigrateOnChange, n.Headroom = o.MigrateOnChange, o.Headroom
 	}
 	if added&Power != 0 {
-		n.NoPowerReviews = o.NoPowerReviews
+		n.NoPowerReviews, n.Planned = o.NoPowerReviews, o.Planned
 	}
 	n.Global = n.Global || o.Global && added == o.Kinds
 	n.Random = n.Random || o.Random && added != None

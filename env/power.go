@@ -36,12 +36,22 @@ func (c *Config) linger() time.Duration {
 	return idle.HostAfter
 }
 
-func (e *Env) startPowering() {
+func (e *Env) startPowering() error {
 	review := cmp.Or(e.config.PowerReview, 15*time.Second)
 	if e.needs.NoPowerReviews {
 		review = 0
 	}
 	e.powering.Start(e.grid, e.config.idleRule(), review)
+	if e.needs.Planned {
+		return powering.CanPlan(&e.config.Grid, e.needs.Global)
+	}
+	return nil
+}
+
+// planPower wakes and stops hosts under planned power, and reports whether it did.
+func (e *Env) planPower() bool {
+	strict := e.needs.Queue == Strict || e.needs.Kinds&Admit == 0 && e.config.Backfill == 0
+	return e.powering.Plan(&e.backfill, strict)
 }
 
 // openPower shows the question that package powering has opened, if it has.

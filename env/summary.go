@@ -57,14 +57,15 @@ func (m measure) kWh() float64                      { return (m.to.Joules - m.fr
 // cohort is the books of the jobs that arrived in one window.
 type cohort struct {
 	completed, running, waiting, unfit, refused, expired, late int64
-	waitS, turnaroundS, hops                                   float64
+	longestWait                                                time.Duration
+	waitS, turnaroundS, slowdown, hops                         float64
 }
 
 func (m measure) cohort() cohort {
 	whole := func(c ledger.Count) int64 { return int64(m.count(c)) }
 	return cohort{completed: whole(ledger.JobsCompleted), unfit: whole(ledger.JobsUnfit), refused: whole(ledger.JobsRefused),
 		expired: whole(ledger.JobsExpired), late: whole(ledger.DeadlinesMissed), waitS: m.total(ledger.JobsWaiting) - m.total(ledger.JobsInherited),
-		turnaroundS: m.count(ledger.TurnaroundS), hops: m.count(ledger.Forwards)}
+		turnaroundS: m.count(ledger.TurnaroundS), slowdown: m.count(ledger.Slowdown), hops: m.count(ledger.Forwards)}
 }
 
 // grown returns cohorts with one for each window.
@@ -82,6 +83,7 @@ func (e *Env) windowAt(at time.Duration) int {
 func (e *Env) enrol(cohorts []cohort, vm *VM, outcome ledger.Count) {
 	c, now := &cohorts[e.windowAt(vm.Arrival())], e.grid.Clock.Now
 	c.waitS, c.hops = c.waitS+power.Seconds(vm.Waited(now)), c.hops+float64(e.world.Network.Hops(vm))
+	c.longestWait = max(c.longestWait, vm.Waited(now))
 	if startedLate(vm) {
 		c.late++
 	}
@@ -89,6 +91,7 @@ func (e *Env) enrol(cohorts []cohort, vm *VM, outcome ledger.Count) {
 	case outcome == completed:
 		c.completed++
 		c.turnaroundS += power.Seconds(now - vm.Arrival())
+		c.slowdown += e.grid.Slowdown(vm)
 	case outcome != unfinished:
 		*[]*int64{&c.unfit, &c.refused, &c.expired}[outcome-ledger.JobsUnfit]++
 	case vm.State().Waiting():
@@ -119,10 +122,15 @@ func hasPrice(s setup.Site) bool  { return s.Price.Present() }
 func (e *Env) Summary() record.Summary {
 	m := e.measure(&mark{at: e.episode.From}, new(e.mark(e.books.Account)), 0)
 	jobs := m.cohort()
+	jobs.longestWait = e.grid.Ledger.LongestWait
 	for vm := range e.jobs {
-		if !e.inherits(vm) && vm.State().Waiting() {
+		if e.inherits(vm) {
+			continue
+		}
+		jobs.longestWait = max(jobs.longestWait, vm.Waited(e.grid.Clock.Now))
+		if vm.State().Waiting() {
 			jobs.waiting++
-		} else if !e.inherits(vm) {
+		} else {
 			jobs.running++
 		}
 	}
@@ -166,7 +174,7 @@ func (e *Env) summary(m measure, jobs cohort, prices bound) record.Summary {
 	whole := func(c ledger.Count) int64 { return int64(m.to.Count[c]) - int64(m.from.Count[c]) }
 	s := record.Summary{
 		DurationS: power.Seconds(m.to.at - m.from.at), Decisions: m.to.decisions - m.from.decisions,
-		Objective: e.config.Objective.Name, Reward: m.to.reward - m.from.reward, TrueLifetimes: e.config.TrueLifetimes,
+		Objective: e.config.Objective.Name, Reward: m.to.reward - m.from.reward, TrueLifetimes: e.config.TrueLifetimes || e.backfill.Peeked,
 
 		EnergyKWh:           m.kWh(),
 		EnergyBoundKWh:      prices.joules(m) / power.JoulesPerKWh,
@@ -184,6 +192,8 @@ func (e *Env) summary(m measure, jobs cohort, prices bound) record.Summary {
 		WaitTotalS:      jobs.waitS,
 		WaitMeanS:       ratio(jobs.waitS, float64(arrived)),
 		TurnaroundMeanS: ratio(jobs.turnaroundS, float64(jobs.completed)),
+		WaitMaxS:        onlyIf(arrived > 0, new(power.Seconds(jobs.longestWait))),
+		SlowdownMean:    ratio(jobs.slowdown, float64(jobs.completed)),
 		DeadlinesMissed: jobs.late,
 		UtilityRate:     onlyIf(e.journal.hasUtility, m.mean(ledger.Utility)),
 		HopsMean:        onlyIf(len(sites) > 1, ratio(jobs.hops, float64(arrived))),

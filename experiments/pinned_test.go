@@ -84,6 +84,8 @@ func pinnedWorlds(t *testing.T) map[string]*scenario.Scenario {
 	log, day := madeUpLog(t), madeUpPlanetLab(t)
 	fewHosts := []string{"sites.0.hosts.0.count=10", "sites.0.hosts.1.count=10"}
 	options := map[string]scenario.Options{
+		"batch":              {Trace: log, Set: []string{"sites.0.hosts.0.count=100", "workload.jobs=120"}},
+		"batch-power":        {Trace: log, Set: []string{"sites.0.hosts.0.count=20", "sites.0.hosts.0.cores=8", "workload.jobs=120"}},
 		"cloud":              {Set: []string{"workload.to=3h"}},
 		"clusters-heavy":     {Set: []string{"workload.to=8s", "measure.warmup=0"}},
 		"clusters-light":     {Set: []string{"workload.to=8s", "measure.warmup=0"}},

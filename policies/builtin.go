@@ -5,6 +5,7 @@ import (
 	"github.com/joulegym/joulegym/agents/recovery"
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/features"
+	"github.com/joulegym/joulegym/policies/batch"
 	"github.com/joulegym/joulegym/policies/broker"
 	"github.com/joulegym/joulegym/policies/consolidate"
 	"github.com/joulegym/joulegym/policies/enacloud"
@@ -37,7 +38,15 @@ func Builtin() *Registry {
 		Define("pabfd", "Beloglazov and Buyya's consolidation, with any of its detectors and selectors", pabfd.Defaults(), pabfd.New),
 		Define("consolidate", "packs by each VM's learned mean and variance, and migrates where that pays", consolidate.Defaults(), consolidate.New),
 
+		Define("fcfs", "admits jobs in order of arrival, with EASY backfilling", batch.Defaults(), batch.FCFS),
+		Define("sjf", "the same, by the shortest estimate", batch.Defaults(), batch.SJF),
+		Define("saf", "the same, by the least estimate times cores", batch.Defaults(), batch.SAF),
+		Define("f1", "the same, by Carastan-Santos and de Camargo's fitted function", batch.Defaults(), batch.F1),
+		Define("wfp3", "the same, by cores times the cube of wait over estimate", batch.Defaults(), batch.WFP3),
+		Define("unicep", "the same, by wait over estimate and the logarithm of cores", batch.Defaults(), batch.UNICEP),
+
 		Define("timeout", "stops what has been idle for a time; without options, as the scenario's agent does", saving.Timeout{}, itself),
+		Define("planned", "timeout, but hosts wake just in time for the queue, and jobs hold none meanwhile", saving.Planned{}, itself),
 		Define("spare", "keeps spare hosts awake, and stops idle VMs at once on under-filled hosts", saving.SpareDefaults(), itself),
 		Define("clairvoyant", "a yardstick for placement and power, which needs true_lifetimes", saving.ClairvoyantDefaults(), itself),
 		Simple("performance", "runs every host at full speed", saving.Performance),

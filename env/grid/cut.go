@@ -29,6 +29,14 @@ func (v *VM) Wide() bool { return v.wide }
 // IsPiece reports whether a VM is a piece of a wide job.
 func (g *Grid) IsPiece(vm *VM) bool { return vm.parent != none && g.VM(vm.parent).wide }
 
+// Wants returns what a queued VM needs in all: its reservation or, if it is a wide job, the demand of all its pieces.
+func (v *VM) Wants() Resources {
+	if v.wide {
+		return v.job().Demand
+	}
+	return v.reserved
+}
+
 // Width returns the number of pieces that a queued job starts as.
 func (p *Pool) Width(vm *VM) int {
 	if !vm.wide {
@@ -184,26 +192,23 @@ func (g *Grid) SlotsAt(h *Host, vm *VM, c *Cut, freed numa.Room) Slots {
 	})
 }
 
-// enterQueue cuts a job that is too wide for the hosts of a pool, and returns all that the VM wants.
-func (g *Grid) enterQueue(vm *VM, site int) Resources {
+// enterQueue cuts a job that is too wide for the hosts of a pool, and counts what it wants.
+func (g *Grid) enterQueue(vm *VM, site int) {
 	if g.batch && !g.Pool(site).Holds(vm, vm.reserved) {
 		if c := g.CutFor(vm, site); c.Pieces > 1 {
 			*g.cuts.At(int(vm.id)) = c
 			vm.wide, vm.reserved, vm.used = true, c.large, c.Large.CPU
-			return vm.Demand()
 		}
 	}
-	return vm.reserved
+	g.Sites[site].Queued = g.Sites[site].Queued.Plus(vm.Wants())
 }
 
 // leaveQueue takes a VM out of its queue. A wide job is whole again.
 func (g *Grid) leaveQueue(vm *VM) {
 	g.Pool(vm.Site()).remove(vm)
-	wanted := vm.reserved
+	g.Sites[vm.site].Queued = g.Sites[vm.site].Queued.Minus(vm.Wants())
 	if vm.wide {
-		wanted = vm.Demand()
-		vm.wide, vm.used = false, wanted.CPU
+		vm.wide, vm.used = false, vm.job().Demand.CPU
 		vm.reserved = g.want(vm)
 	}
-	g.Sites[vm.site].Queued = g.Sites[vm.site].Queued.Minus(wanted)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/power"
 )
 
 // Move is one migration in a plan: a running VM, and the candidate of its pool that it goes to.
@@ -198,7 +197,7 @@ func (d *Draft) Empty(h *Host) bool {
 func (d *Draft) Fit(vm *VM, h *Host) int {
 	p, size := d.pool, d.pool.Want(vm)
 	switch {
-	case h.state == power.Failed || !h.Suits(vm):
+	case !p.grid.open(h) || !h.Suits(vm):
 	case vm.resident && vm.seat.Host == h.id:
 		if s := &d.spots[vm.id]; s.edited && s.at != vm.seat && d.covers(vm.seat, size) {
 			return p.candidateAt(vm.seat)

@@ -8,7 +8,6 @@ import (
 	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/power"
 )
 
 // seat returns where a VM of this size would sit at a candidate. One that spans the nodes of a host
@@ -45,7 +44,7 @@ func (p *Pool) fits(vm *VM, want Resources, candidate int) bool {
 	} else if h.Candidate() != candidate || !p.grid.Room.Most(p.seat(candidate, want), nil).Covers(want) {
 		return false
 	}
-	return h.state != power.Failed && !(vm.resident && vm.seat.Host == h.id) && h.group.suits(vm.job())
+	return p.grid.open(h) && !(vm.resident && vm.seat.Host == h.id) && h.group.suits(vm.job())
 }
 
 // Among selects hosts by their power.
@@ -77,11 +76,14 @@ type search struct {
 
 func (p *Pool) search(vm *VM, among Among) search {
 	want := p.Want(vm)
+	if p.grid.AwakeOnly() {
+		among &= PoweredHosts
+	}
 	return search{p, vm, among, p.reusable(vm), want, p.need(want)}
 }
 
 func (s *search) next(from int) int {
-	if s.idle != nil && s.among == UnpoweredHosts {
+	if s.among == 0 || s.idle != nil && s.among == UnpoweredHosts {
 		return none
 	} else if s.idle != nil {
 		return s.idle.at.Next(from)

@@ -39,6 +39,7 @@ type Grid struct {
 	Heard   EventKinds // the others are not reported, which saves making them
 
 	hooks   Hooks
+	closed  uint8            // a bit for each power state in which a host takes no VM
 	batch   bool             // a job that is wider than a host runs in pieces
 	cuts    index.Table[Cut] // by VM, of the wide jobs
 	pools   []Pool
@@ -85,7 +86,7 @@ type Hooks interface {
 
 // New returns an empty grid for a workload, at a time.
 func New(s *setup.Grid, jobs *workload.Workload, now time.Duration, hooks Hooks) *Grid {
-	g := &Grid{Setup: *s, InMIPS: jobs.InMIPS, batch: jobs.Batch, Peak: 1, Heard: ^EventKinds(0), hooks: hooks, Sites: make([]site, len(s.Sites))}
+	g := &Grid{Setup: *s, InMIPS: jobs.InMIPS, batch: jobs.Batch, Peak: 1, closed: 1 << power.Failed, Heard: ^EventKinds(0), hooks: hooks, Sites: make([]site, len(s.Sites))}
 	g.Clock.Now = now
 	g.Ledger = ledger.New(&g.Clock.Now, len(s.Sites))
 	g.buildHosts()

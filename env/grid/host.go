@@ -195,7 +195,7 @@ func (g *Grid) Refresh() {
 		g.book(h)
 		p := g.Pool(h.Site())
 		p.index(h)
-		if h.marks&freed != 0 {
+		if h.marks&freed != 0 || h.marks&woken != 0 && h.state == power.On && g.AwakeOnly() {
 			g.notifyFreed(p, h.Site(), id)
 		}
 		if h.marks&(freed|woken) != 0 && h.Empty() && h.state == power.On {

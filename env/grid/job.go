@@ -70,7 +70,7 @@ func (g *Grid) Enqueue(vm *VM, site int, front bool) {
 	}
 	g.Pool(site).push(vm, front)
 	g.setState(vm, workload.Queued, site)
-	g.Sites[site].Queued = g.Sites[site].Queued.Plus(g.enterQueue(vm, site))
+	g.enterQueue(vm, site)
 	g.notifyVM(Enqueued, vm)
 	if vm.hooked {
 		g.hooks.Changed(vm, from)
@@ -168,9 +168,28 @@ func (g *Grid) Finish(vm *VM, outcome ledger.Count) {
 	}
 	if vm.parent == none {
 		g.Ledger.Tally(site, vm.Arrival(), outcome, 1)
+		if vm.waited > g.Ledger.LongestWait && vm.Arrival() >= g.Ledger.Since {
+			g.Ledger.LongestWait = vm.waited
+		}
 	}
 	if vm.parent == none && kind == Completed {
 		g.Sites[site].Completed++
 		g.Ledger.Tally(site, vm.Arrival(), ledger.TurnaroundS, power.Seconds(g.Clock.Now-vm.Arrival()))
+		slowdown := g.Slowdown(vm)
+		g.Ledger.Tally(site, vm.Arrival(), ledger.Slowdown, slowdown)
+		g.Ledger.Slow(site, slowdown, vm.waited)
 	}
+}
+
+// Slowdown returns a job's bounded slowdown so far: its time since arrival over its run time, where that counts as
+// at least 10 s, and the result as at least 1. The run time is its duration or, if its host decides that, what it has taken.
+func (g *Grid) Slowdown(vm *VM) float64 {
+	now, length := g.Clock.Now, vm.job().Duration
+	if vm.IsApp() || vm.Work() > 0 {
+		length = now - vm.Arrival() - vm.Waited(now)
+	}
+	if length = max(length, 10*time.Second); now-vm.Arrival() <= length {
+		return 1
+	}
+	return float64(now-vm.Arrival()) / float64(length)
 }

@@ -28,6 +28,7 @@ type Pool struct {
 	changes  index.ChangeLog
 	idle     idleVMs
 	movable  int // VMs that are busy and not moving
+	touches  uint64
 	parts    int // queued VMs that are parts of jobs
 	empty    int // hosts that have no VM and could be given one
 	witness  int // a candidate that had room when last asked
@@ -144,6 +145,17 @@ func (p *Pool) Movables() int { return p.movable }
 // QueueLen returns the number of VMs in its queue.
 func (p *Pool) QueueLen() int { return p.queue.Len() }
 
+// QueuedCPU returns the CPU that all the VMs in its queue want.
+func (p *Pool) QueuedCPU() (cpu int64) {
+	for site := p.hosts[0].Site(); site <= p.hosts[len(p.hosts)-1].Site(); site++ {
+		cpu += p.grid.Sites[site].Queued.CPU
+	}
+	return cpu
+}
+
+// Changes returns a number that rises whenever its queue or one of its hosts changes.
+func (p *Pool) Changes() uint64 { return p.touches }
+
 // QueuedParts returns how many of the VMs in its queue are parts of jobs.
 func (p *Pool) QueuedParts() int { return p.parts }
 
@@ -196,6 +208,7 @@ func (p *Pool) remove(vm *VM) {
 // touch records a change to the pool's queue or hosts, so that an instant costs nothing at the sites where
 // nothing happened.
 func (p *Pool) touch() {
+	p.touches++
 	if p.QueueLen() > 0 {
 		p.grid.Touched.Add(p.id)
 		p.grid.crowded.Add(p.id)
@@ -212,7 +225,7 @@ func (p *Pool) index(h *Host) {
 		p.capacity.Set(c, key, h.on)
 		p.changes.Add(c)
 	}
-	if empty := h.Empty() && h.state != power.Failed; empty != h.listedEmpty {
+	if empty := h.Empty() && p.grid.open(h); empty != h.listedEmpty {
 		h.listedEmpty = empty
 		if empty {
 			p.empty++

@@ -25,6 +25,27 @@ func (g *Grid) SetWorking(h *Host, working bool) {
 	g.mark(h, woken)
 }
 
+// SetAwakeOnly says whether VMs fit only hosts that are on. Otherwise they fit any that works, and wake it.
+func (g *Grid) SetAwakeOnly(only bool) {
+	if only == g.AwakeOnly() {
+		return
+	}
+	g.closed = 1 << power.Failed
+	if only {
+		g.closed = ^uint8(1 << power.On)
+	}
+	for i := range g.Hosts {
+		g.mark(&g.Hosts[i], changed)
+	}
+	g.Refresh()
+}
+
+// AwakeOnly returns what SetAwakeOnly has set.
+func (g *Grid) AwakeOnly() bool { return g.closed != 1<<power.Failed }
+
+// open reports whether a host's power state lets it take VMs.
+func (g *Grid) open(h *Host) bool { return g.closed>>(h.state&7)&1 == 0 }
+
 // SetPower wakes a working host, or sends one that is on and empty to power.Off or power.Asleep. A host that
 // is stopping finishes that first. It returns when a host that has been woken can run VMs.
 func (g *Grid) SetPower(h *Host, to power.State) (ready time.Duration) {
@@ -53,8 +74,11 @@ func (h *Host) ReadyAt(now time.Duration) time.Duration {
 	case power.Stopping:
 		now = h.changes
 	}
-	return now + h.group.Power.Rest(h.rest).Wake.Time
+	return now + h.WakeTime()
 }
+
+// WakeTime returns how long a host takes to wake from the state in which it rests, or is going to.
+func (h *Host) WakeTime() time.Duration { return h.group.Power.Rest(h.rest).Wake.Time }
 
 // WorstCycle returns the most time and energy, facility overhead included, that it takes to stop a host and wake
 // it again: this one, or any that has had a job.

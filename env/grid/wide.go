@@ -49,13 +49,17 @@ func (p *Pool) hasWideRoom(vm *VM) bool {
 func (p *Pool) Offers(c *Cut, among Among) iter.Seq[*Host] {
 	return func(yield func(*Host) bool) {
 		on, off := among&PoweredHosts != 0, among&UnpoweredHosts != 0
+		off = off && !p.grid.AwakeOnly()
+		if !on && !off {
+			return
+		}
 		need := p.need(c.small)
 		if p.grid.Setup.VMs.Reuse {
 			need = p.need(Resources{}) // the index does not know what idle VMs would give up
 		}
 		for next := p.capacity.Next(0, need, on, off); next != none; {
 			h := p.Host(next)
-			if !yield(h) {
+			if p.grid.open(h) && !yield(h) {
 				return
 			}
 			next = p.capacity.Next(h.Candidate()+h.Nodes(), need, on, off)

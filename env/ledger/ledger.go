@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -13,6 +14,8 @@ import (
 type Ledger struct {
 	Types []TypeMeter
 	Since time.Duration // when the books were opened; jobs that arrived before are inherited
+
+	LongestWait time.Duration // of the jobs that have left, and were not inherited
 
 	accounts []Account // of the grid, then of each site if there are several
 	sites    []site
@@ -55,7 +58,7 @@ func New(now *time.Duration, sites int) Ledger {
 
 // CopyFrom makes l an independent copy of other books, which reads the time from now.
 func (l *Ledger) CopyFrom(from *Ledger, now *time.Duration) {
-	*l = Ledger{append(l.Types[:0], from.Types...), from.Since, append(l.accounts[:0], from.accounts...), append(l.sites[:0], from.sites...), from.scale, now}
+	*l = Ledger{append(l.Types[:0], from.Types...), from.Since, from.LongestWait, append(l.accounts[:0], from.accounts...), append(l.sites[:0], from.sites...), from.scale, now}
 	for i := range l.accounts {
 		l.accounts[i].now = now
 	}
@@ -63,7 +66,7 @@ func (l *Ledger) CopyFrom(from *Ledger, now *time.Duration) {
 
 // Restart forgets all that came before now. The jobs that wait are from then on inherited.
 func (l *Ledger) Restart() {
-	l.Since = *l.now
+	l.Since, l.LongestWait = *l.now, 0
 	for i := range l.accounts {
 		a := &l.accounts[i]
 		a.meter.Restart(*l.now)
@@ -124,6 +127,20 @@ func (l *Ledger) Tally(site int, arrival time.Duration, c Count, amount float64)
 	if arrival >= l.Since {
 		l.Add(site, c, amount)
 	}
+}
+
+// Slow books the bounded slowdown and the wait of a job for the slowdown objective.
+func (l *Ledger) Slow(site int, slowdown float64, waited time.Duration) {
+	l.Add(site, AllSlowdown, slowdown)
+	if waited > 0 {
+		l.Add(site, LongWaits, eighthPower(float64(waited)/float64(units.Day)))
+	}
+}
+
+func eighthPower(x float64) float64 {
+	x *= x
+	x *= x
+	return x * x
 }
 
 // Entry is what one host adds to its accounts.

@@ -45,6 +45,9 @@ type State struct {
 	hosts []hostState
 	pools []poolState
 	draft grid.Draft // tells which hosts have changed
+
+	layout  layout       // scratch
+	resting []*grid.Host // scratch
 }
 
 type subject struct {
@@ -91,12 +94,13 @@ func (s *State) CopyFrom(from *State, g *grid.Grid) {
 	old := *s
 	*s = *from
 	s.g, s.draft, s.stops, s.reviews, s.loaded = g, grid.Draft{}, old.stops, old.reviews, old.loaded
+	s.layout, s.resting = nil, nil
 	s.stops.CopyFrom(&from.stops)
 	s.reviews.CopyFrom(&from.reviews)
 	s.loaded.CopyFrom(&from.loaded)
 	s.vms, s.hosts, s.pools = append(old.vms[:0], from.vms...), append(old.hosts[:0], from.hosts...), slices.Clone(from.pools)
 	for i := range s.pools {
-		s.pools[i].empty = slices.Clone(s.pools[i].empty)
+		s.pools[i].empty, s.pools[i].expired = slices.Clone(s.pools[i].empty), slices.Clone(s.pools[i].expired)
 	}
 	s.Question.state, s.Question.resting = s, slices.Clone(from.Question.resting)
 }
@@ -160,6 +164,8 @@ func (s *State) Handle(e clock.Event) {
 		if vm := g.Find(grid.Ref(e.Key)); vm != nil && s.vms.Get(int(vm.ID())) == e.At {
 			g.Hold(vm, workload.Gone, vm.Site())
 		}
+	case e.Kind() == hostStops && s.hosts[e.Key].stops == e.At && g.AwakeOnly():
+		s.expire(&g.Hosts[e.Key])
 	case e.Kind() == hostStops && s.hosts[e.Key].stops == e.At:
 		g.SetPower(&g.Hosts[e.Key], s.hosts[e.Key].rest)
 	case e.Kind() == reviewDue && e.At == s.nextReview:

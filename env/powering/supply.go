@@ -43,6 +43,11 @@ type poolState struct {
 
 	arrived            [2]float64 // hosts' worth of jobs, the older ones faded by each of fadeTimes
 	began, lastArrival time.Duration
+
+	// These serve planned power.
+	expired []int         // the hosts whose timeout has passed, the oldest first; some have had a job since
+	planned uint64        // the pool's count of changes when it was last planned for
+	alarm   time.Duration // when it must be again, even without a change
 }
 
 func (p *poolState) faded(now time.Duration, i int) float64 {

@@ -34,6 +34,8 @@ type Summary struct {
 	WaitTotalS      float64  `parquet:"wait_total_s" json:"wait_total_s"`
 	WaitMeanS       *float64 `parquet:"wait_mean_s" json:"wait_mean_s"`             // over jobs that arrived
 	TurnaroundMeanS *float64 `parquet:"turnaround_mean_s" json:"turnaround_mean_s"` // over jobs that completed
+	WaitMaxS        *float64 `parquet:"wait_max_s" json:"wait_max_s"`               // of any job that arrived, even if it still waits
+	SlowdownMean    *float64 `parquet:"slowdown_mean" json:"slowdown_mean"`         // bounded at 10 s, over jobs that completed
 	DeadlinesMissed int64    `parquet:"deadlines_missed" json:"deadlines_missed"`
 	UtilityRate     *float64 `parquet:"utility_rate" json:"utility_rate"`
 	HopsMean        *float64 `parquet:"hops_mean" json:"hops_mean"`

@@ -82,13 +82,15 @@ type Job struct {
 
 // Detail holds the optional properties of a job.
 type Detail struct {
-	Type    int           // the class that learners group it by, from 0
-	MaxWait time.Duration // it expires unless placed less than this long after arrival; 0 is no limit
-	Slack   time.Duration // it misses its deadline if it starts later than this after arrival; 0 is none
-	MinMIPS int64         // it needs a core at least this fast
-	Work    float64       // million instructions; if set, the host's speed decides the duration
-	Usage   []Usage       // CPU in use over its life; without it, all of its demand
-	Resizes []Resize
+	Type     int           // the class that learners group it by, from 0
+	MaxWait  time.Duration // it expires unless placed less than this long after arrival; 0 is no limit
+	Slack    time.Duration // it misses its deadline if it starts later than this after arrival; 0 is none
+	Estimate time.Duration // how long its user expects it to run; 0 if not known. It is not stopped then
+	User     int64         // who submitted it: the trace's number, or a hash of the name; 0 if not known
+	MinMIPS  int64         // it needs a core at least this fast
+	Work     float64       // million instructions; if set, the host's speed decides the duration
+	Usage    []Usage       // CPU in use over its life; without it, all of its demand
+	Resizes  []Resize
 
 	Tags      []string // it runs only at sites that have all of these
 	Sites     []int    // it runs only at these, if there are any
@@ -114,7 +116,7 @@ type Resize struct {
 	Demand Resources
 }
 
-// Workload is a list of jobs in order of arrival, then id. Environments share it and never change it.
+// Workload is a list of jobs in order of arrival, then of id or row. Environments share it and never change it.
 type Workload struct {
 	Jobs   []Job
 	InMIPS bool          // CPU is counted in MIPS rather than in thousandths of a core

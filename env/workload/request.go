@@ -60,6 +60,12 @@ func (r Request) Origin() int { return int(r.job.Origin) }
 // Type returns its class.
 func (r Request) Type() int { return r.job.Details().Type }
 
+// Estimate returns how long its user expects it to run, or 0.
+func (r Request) Estimate() time.Duration { return r.job.Details().Estimate }
+
+// User returns the id of its user, or 0.
+func (r Request) User() int64 { return r.job.Details().User }
+
 // Utility returns what it earns for each second of useful work.
 func (r Request) Utility() float64 { return float64(r.job.Utility) }
 

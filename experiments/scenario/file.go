@@ -35,14 +35,16 @@ type File struct {
 	Training      Training         `yaml:"training"`
 }
 
-// Queue says how waiting jobs are served when no policy admits them.
+// Queue says how waiting jobs are served.
 type Queue struct {
-	Backfill int `yaml:"backfill" min:"0" max:"100000"`
+	Backfill int  `yaml:"backfill" min:"0" max:"100000"` // where no policy admits them
+	EASY     bool `yaml:"easy,omitempty"`                // where one does
 }
 
 // Power sets the power decision.
 type Power struct {
-	Review units.Duration `yaml:"review" min:"1s"`
+	Review  units.Duration `yaml:"review" min:"1s"`
+	Planned bool           `yaml:"planned,omitempty"`
 }
 
 // Policies names the policies that commands use unless they are given others.

@@ -73,7 +73,7 @@ type Scenario struct {
 }
 
 // Load reads a built-in scenario by name, or a file by path. Given neither, it takes the Default or,
-// if there is a trace, that trace's Starter.
+// if there is a trace, Batch or that trace's Starter.
 func Load(nameOrPath string, o Options) (*Scenario, error) {
 	o.Files = cmp.Or(o.Files, &Files{}) // Open may read the trace too
 	name, source, err := Open(nameOrPath, o)
@@ -168,7 +168,7 @@ func Build(name string, source *yamlfile.Value, o Options) (*Scenario, error) {
 	if err := source.Decode(&s.File); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{s.loadWorkload, s.chooseSpan, s.checkLength, s.buildGrid, s.checkSize, s.buildVMs, s.buildFailures, s.checkApplications, s.buildRules, s.buildDefaultPolicy} {
+	for _, step := range []func() error{s.loadWorkload, s.fitBatchLog, s.chooseSpan, s.checkLength, s.buildGrid, s.checkSize, s.buildVMs, s.buildFailures, s.checkApplications, s.buildRules, s.buildDefaultPolicy} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -194,7 +194,7 @@ func (s *Scenario) buildRules() error {
 	if _, err := results.ParseDetail(f.Measure.Log); err != nil {
 		return s.Errorf("measure.log", "%w", err)
 	}
-	c.PowerReview = time.Duration(f.Power.Review)
+	c.PowerReview, c.Planned, c.EASY = time.Duration(f.Power.Review), f.Power.Planned, f.Queue.EASY
 	f.Measure.SampleEvery = units.Duration(s.sampleEvery())
 	c.Backfill, c.Warmup, c.SampleEvery = f.Queue.Backfill, time.Duration(f.Measure.Warmup), time.Duration(f.Measure.SampleEvery)
 	return nil

@@ -43,11 +43,14 @@ func NewStarter(o Options) (*Starter, error) {
 	return &Starter{s.Trace, s.File.Workload.Options}, nil
 }
 
-// readStarter stands in for a scenario when there is only a trace.
+// readStarter stands in for a scenario when there is only a trace. One that states its machine runs on that.
 func readStarter(o Options) (name string, source *yamlfile.Value, err error) {
 	starter, err := NewStarter(o)
 	if err != nil {
 		return "", nil, err
+	}
+	if processors(starter.Trace) > 0 {
+		return read(Batch)
 	}
 	source, err = yamlfile.Parse("the starter scenario", starter.Text("."))
 	return "starter", source, err

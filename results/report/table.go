@@ -42,6 +42,9 @@ func NewTable(c *stats.Comparison, limit int) Table {
 	if m, found := quality(c); found && m.Column != "jobs_rejected" {
 		verdict = append(verdict, means(3, m.Column)...)
 	}
+	if c.Metric.Column == "slowdown_mean" {
+		verdict = append(verdict, means(3, "wait_max_s")...)
+	}
 	further := slices.Concat(l.spread(), means(4, l.matter("carbon_kg", "cost", "utility_rate", "hosts_on_mean")...),
 		means(3, l.matter("utilization", "wait_mean_s", "turnaround_mean_s", "makespan_mean_s", "deadlines_missed", "hops_mean",
 			"migrations", "overload_fraction", "slav", "host_failures", "restarts", "lost_work_s", "recovery_delay_mean_s",

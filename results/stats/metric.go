@@ -50,6 +50,7 @@ func describe(column string) Metric {
 		"energy_bound_kwh":     {Name: "bound"},
 		"wait_total_s":         {Name: "total wait"},
 		"wait_mean_s":          {Name: "mean wait"},
+		"wait_max_s":           {Name: "longest wait"},
 		"overload_fraction":    {Name: "overload", Unit: "%"},
 		"shortfall_fraction":   {Name: "shortfall", Unit: "%"},
 		"pdm":                  {Name: "PDM", Unit: "%"},
@@ -70,6 +71,7 @@ func describe(column string) Metric {
 func headline(objective string) Metric {
 	columns := map[string]string{
 		"": "energy_kwh", "energy": "energy_kwh", "wait": "wait_total_s", "utility": "utility_rate", "carbon": "carbon_kg", "cost": "cost",
+		"slowdown": "slowdown_mean",
 	}
 	return MustMetric(cmp.Or(columns[objective], "reward"))
 }

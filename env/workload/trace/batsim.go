@@ -19,8 +19,8 @@ import (
 // job names a profile, and only profiles made of delays have a run time that needs no platform.
 var batsim = &format{
 	name:     "batsim",
-	columns:  [fields]string{id: "id", arrival: "subtime", duration: "profile", cpu: "res"},
-	units:    [fields]string{arrival: "s", duration: "s"},
+	columns:  [fields]string{id: "id", arrival: "subtime", duration: "profile", cpu: "res", estimate: "walltime"},
+	units:    [fields]string{arrival: "s", duration: "s", estimate: "s"},
 	batch:    true,
 	fromJSON: batsimTable,
 	read: func(r *reader) {

@@ -28,7 +28,7 @@ const none = "none"
 func (r *reader) bind(f *format) {
 	r.kind, r.Report.Columns = f, nil
 	r.nameColumns()
-	defaults := [fields]string{arrival: dated, duration: "s", cpu: "cores"} // memory is written in too many units
+	defaults := [fields]string{arrival: dated, duration: "s", estimate: "s", cpu: "cores"} // memory is written in too many units
 	for field := range field(fields) {
 		c := r.locate(field)
 		c.unit = cmp.Or(r.units[field], r.typedUnit(field, c), c.unit, r.formatsUnit(field, c))
@@ -131,7 +131,7 @@ func (r *reader) locate(field field) column {
 		r.FailAt(0, "both %q and %q could be the %s column; choose with workload.columns.%[3]s", a, b, field)
 	case len(found) == 1:
 		return found[0]
-	case f.columns[field] != "" && !f.own:
+	case f.columns[field] != "" && !f.own && field != estimate && field != user:
 		r.missing(field)
 	}
 	return column{index: -1}
@@ -162,7 +162,7 @@ func (r *reader) locateNamed(field field, text string) column {
 
 // typedUnit returns the unit of a column whose type is a span of time, or "".
 func (r *reader) typedUnit(f field, c column) string {
-	if c.index < 0 || r.Header[c.index].Unit == 0 || !f.isInstant() && f != duration {
+	if c.index < 0 || r.Header[c.index].Unit == 0 || !f.isInstant() && f != duration && f != estimate {
 		return ""
 	}
 	return strings.TrimPrefix(units.Duration(r.Header[c.index].Unit).String(), "1")

@@ -151,7 +151,9 @@ func (b *builder) sortJobs() {
 		}
 		sorted = sorted && (i == 0 || compareJobs(&b.Jobs[i-1], &b.Jobs[i]) < 0)
 	}
-	if !sorted {
+	if !sorted && b.options.BatchLog {
+		slices.SortStableFunc(b.Jobs, func(a, b workload.Job) int { return cmp.Compare(a.Arrival, b.Arrival) })
+	} else if !sorted {
 		slices.SortFunc(b.Jobs, func(a, b workload.Job) int { return compareJobs(&a, &b) })
 	}
 }

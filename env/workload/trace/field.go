@@ -22,6 +22,8 @@ const (
 	cpu
 	memory
 	site
+	estimate // how long its user expects it to run
+	user
 	instances // how many like jobs the row stands for
 	deadline  // by when it should end
 	gpus
@@ -30,7 +32,7 @@ const (
 	fields = iota
 )
 
-var fieldNames = []string{"id", "arrival", "start", "end", "duration", "cpu", "memory", "site", "instances", "deadline", "gpus", "depends_on", "workflow"}
+var fieldNames = []string{"id", "arrival", "start", "end", "duration", "cpu", "memory", "site", "estimate", "user", "instances", "deadline", "gpus", "depends_on", "workflow"}
 
 func (f field) String() string { return fieldNames[f] }
 
@@ -50,8 +52,8 @@ func (f field) worth(unit string) (float64, bool) {
 		return 0, false
 	}
 	switch f {
-	case arrival, start, end, deadline, duration:
-		if f != duration && slices.Contains([]string{dated, "utc", "iso", "epoch", "unix"}, unit) {
+	case arrival, start, end, deadline, duration, estimate:
+		if f.isInstant() && slices.Contains([]string{dated, "utc", "iso", "epoch", "unix"}, unit) {
 			return 0, true
 		}
 		var d units.Duration
@@ -110,7 +112,7 @@ func (f field) exampleUnits() []string {
 		return []string{"cores", "millicores", centicores}
 	case memory:
 		return []string{"GiB", "GB", "MiB", "MB", "KiB", "kB", "B"}
-	case id, site, instances, gpus, dependsOn, workflow:
+	case id, site, user, instances, gpus, dependsOn, workflow:
 		return nil
 	default:
 		return []string{"s", "ms", "us", "ns", "min", "h", "d"}

@@ -55,7 +55,7 @@ const swfLog = `; Version: 2.2
 
 func TestSWFCleaningIsCounted(t *testing.T) {
 	tr := mustRead(t, testdata.File(t, "log", testdata.Gzip(swfLog)), Options{})
-	equal(t, "jobs", tr.Jobs, []workload.Job{
+	equal(t, "jobs", anonymous(tr.Jobs), []workload.Job{
 		from(2, job(1, 10, 100, 4, 4*1024*1024)), // 4 processors, 1,024 KiB requested for each
 		from(0, job(2, 20, 0.001, 2, 2*512*1024)),
 		from(3, job(4, 40, 50, 8, 0)),
@@ -74,7 +74,7 @@ func TestGWF(t *testing.T) {
 	header := "# " + strings.ReplaceAll(gwf.header+strings.Repeat(" Other", 11), " ", "\t") + "\n"
 	for _, content := range []string{gwfLog, header + gwfLog} {
 		tr := mustRead(t, testdata.File(t, "log", content), Options{})
-		equal(t, "jobs", tr.Jobs, []workload.Job{from(1, job(1, 0, 100, 2, 0)), from(0, job(2, 6, 7.5, 1, 10*1024))})
+		equal(t, "jobs", anonymous(tr.Jobs), []workload.Job{from(1, job(1, 0, 100, 2, 0)), from(0, job(2, 6, 7.5, 1, 10*1024))})
 		equal(t, "header", []any{tr.Report.Format, tr.Sites, tr.Epoch.Unix()}, []any{"gwf", []string{"east", "west"}, int64(1136070024)})
 	}
 }

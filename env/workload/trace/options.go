@@ -20,13 +20,18 @@ type Options struct {
 	Decimal   string     `yaml:"decimal,omitempty" json:"decimal,omitempty" oneof:"point comma"`           // where the mark is in doubt
 	Deadlines string     `yaml:"deadlines,omitempty" json:"deadlines,omitempty" oneof:"absolute relative"` // to the job's arrival
 	BadRows   string     `yaml:"bad_rows,omitempty" json:"bad_rows,omitempty" oneof:"stop drop"`           // the default is to stop
+
+	// BatchLog reads it as studies of batch scheduling do. A job's width is the greater of what it asked for and was
+	// given, one without an estimate has its run time as that, and one that ran for 0 s is dropped. Jobs that arrive
+	// together keep the order of their rows.
+	BatchLog bool `yaml:"batch_log,omitempty" json:"batch_log,omitempty"`
 }
 
 // Format is one of Formats.
 type Format string
 
 // Columns gives the column that holds a field: id, arrival, start, end, duration, cpu, memory, site,
-// instances, deadline, gpus, depends_on or workflow. The name "none" leaves a field out.
+// estimate, user, instances, deadline, gpus, depends_on or workflow. The name "none" leaves a field out.
 type Columns map[string]string
 
 // Units gives the unit of a field, such as ms, millicores or GiB.

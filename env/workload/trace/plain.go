@@ -22,8 +22,10 @@ var plainColumns = [fields]string{
 	duration: durations,
 	cpu: "cpu cpus core cores vcpu vcpus vcores ncpu ncpus ncores numcpu cpunum numcpus numcores cpucount corecount cpucores vmcorecount " +
 		"procs nproc nprocs processors numprocs | alloccpus | cpurequest cpurequested requestedcpu requestedcpus requestedcores reqcpus reqcpu cpureq",
-	memory: "memory mem ram memorysize memsize vmmemory | memoryrequest memrequest memoryrequested requestedmemory reqmem memreq",
-	site:   "origin originsite | site siteid",
+	memory:   "memory mem ram memorysize memsize vmmemory | memoryrequest memrequest memoryrequested requestedmemory reqmem memreq",
+	site:     "origin originsite | site siteid",
+	estimate: "estimate | estimatedruntime | runtimeestimate | estimatedduration | timelimit | reqtime | requestedtime | requestedwalltime",
+	user:     "userid | user | uid | username",
 }
 
 // plain is a user's own table, with a job in each row.

@@ -25,6 +25,7 @@ type reader struct {
 	cellUnits  [fields]map[string]float64 // those met so far, since looking one up is slow
 	crossCheck crossCheck
 	byID       []entry // see index
+	details    map[submitter]*workload.Detail
 
 	dependencies *dependencies // nil unless a column has them
 	unitColumns  []unitColumn
@@ -38,7 +39,7 @@ type reader struct {
 func (b *builder) newReader(t *table.Table) *reader {
 	o := &b.options
 	t.SetLocale(table.Locale{Zone: o.Zone, Dates: o.Dates, Decimal: o.Decimal, Section: "workload"})
-	r := &reader{Table: t, builder: b, deadlines: o.Deadlines}
+	r := &reader{Table: t, builder: b, deadlines: o.Deadlines, details: map[submitter]*workload.Detail{}}
 	r.at[id].index = -1
 	return r
 }
@@ -133,14 +134,21 @@ func (r *reader) origin() int32 {
 	return r.addSite(string(label), string(label))
 }
 
-// add appends the current row's job, with what any format may have: its site, instances and deadline.
+// add appends the current row's job, with what any format may have: its site, instances, deadline, estimate and user.
 func (r *reader) add(j *workload.Job) {
+	if j.Duration == 0 && r.options.BatchLog {
+		r.drop("ran for 0 s")
+		return
+	}
 	copies := int32(1)
 	if r.has(instances) {
 		copies = r.instances()
 	}
 	if r.has(deadline) {
 		r.readDeadline(j)
+	}
+	if r.has(estimate) || r.has(user) || r.options.BatchLog {
+		r.readSubmitter(j)
 	}
 	if r.crossCheck.rowsLeft > 0 {
 		r.crossCheck.look(r)

@@ -114,7 +114,7 @@ var readings = map[string]struct {
 
 func TestFilesGiveTheirJobs(t *testing.T) {
 	for name, c := range readings {
-		t.Run(name, func(t *testing.T) { equal(t, "jobs", readText(t, c.content, c.options).Jobs, c.want) })
+		t.Run(name, func(t *testing.T) { equal(t, "jobs", anonymous(readText(t, c.content, c.options).Jobs), c.want) })
 	}
 }
 
@@ -154,8 +154,8 @@ func TestColumnsThatChangeTheWorkAreNotDropped(t *testing.T) {
 }
 
 func TestEveryColumnIsUsedOrIgnored(t *testing.T) {
-	r := readText(t, ",user,arrival,duration,end,cores,gpus\n0,a,0,1,1,1,2\n", Options{}).Report
-	equal(t, "columns", []any{len(r.Columns), r.Unmet[0].Name, r.Ignored}, []any{3, "gpus", []string{"column 1", "user", "end"}})
+	r := readText(t, ",group,arrival,duration,end,cores,gpus\n0,a,0,1,1,1,2\n", Options{}).Report
+	equal(t, "columns", []any{len(r.Columns), r.Unmet[0].Name, r.Ignored}, []any{3, "gpus", []string{"column 1", "group", "end"}})
 }
 
 func TestBadRowsAreCountedByReason(t *testing.T) {

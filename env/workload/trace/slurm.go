@@ -37,13 +37,14 @@ var slurm = &format{
 
 const (
 	slurmCPUs    = "ncpus alloccpus alloctres"
-	sacctCommand = "sacct --allusers --duplicates --parsable2 --starttime=DATE --format=JobID,Submit,Start,Elapsed,State,AllocTRES"
+	sacctCommand = "sacct --allusers --duplicates --parsable2 --starttime=DATE --format=JobID,Submit,Start,Elapsed,Timelimit,User,State,AllocTRES"
 )
 
 // slurmColumns puts what was allocated before what was requested. A dump may have both names of one figure.
 func slurmColumns() [fields]string {
 	columns := plainColumns
 	columns[cpu] = "ncpus | alloccpus | alloctres | " + columns[cpu] + " | reqtres"
+	columns[estimate] += " | timelimitraw"
 	return columns
 }
 
@@ -70,6 +71,10 @@ func readSlurm(r *reader) {
 	if c := &r.at[memory]; c.unit == "" && r.has(memory) && r.Header[c.index].Key == "reqmem" {
 		c.unit, c.worth = "MiB", 1<<20 // Slurm's unit; by sacct(1), 2048M is 2G
 		r.reportColumn(memory.String(), c.index, c.unit)
+	}
+	if c := &r.at[estimate]; c.assumed && r.has(estimate) && strings.HasPrefix(r.Header[c.index].Key, "timelimit") { // Slurm's bare limits are in minutes
+		c.unit, c.worth, c.assumed = "min", float64(time.Minute), false
+		r.reportColumn(estimate.String(), c.index, c.unit)
 	}
 	if s.resources >= 0 {
 		r.watch(gpus, s.resources, func(cell []byte) bool {

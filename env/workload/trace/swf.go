@@ -25,8 +25,8 @@ const swfWidth, gwfWidth = 18, 29
 var swf = &format{
 	name:    "swf",
 	header:  logFields + "PrecedingJob ThinkTime",
-	columns: [fields]string{id: "jobid", arrival: "submittime", duration: "runtime", cpu: "nprocs", site: "partitionid"},
-	units:   [fields]string{duration: "s"},
+	columns: [fields]string{id: "jobid", arrival: "submittime", duration: "runtime", cpu: "nprocs", site: "partitionid", estimate: "reqtime", user: "userid"},
+	units:   [fields]string{duration: "s", estimate: "s"},
 	others:  logOthers,
 	lacks:   []field{start, end},
 	batch:   true,
@@ -43,8 +43,8 @@ var swf = &format{
 var gwf = &format{
 	name:    "gwf",
 	header:  logFields + "OrigSiteID LastRunSiteID",
-	columns: [fields]string{id: "jobid", arrival: "submittime", duration: "runtime", cpu: "nprocs nproc", site: "origsiteid"},
-	units:   [fields]string{duration: "s"},
+	columns: [fields]string{id: "jobid", arrival: "submittime", duration: "runtime", cpu: "nprocs nproc", site: "origsiteid", estimate: "reqtime", user: "userid"},
+	units:   [fields]string{duration: "s", estimate: "s"},
 	others:  logOthers,
 	lacks:   []field{start, end},
 	batch:   true,
@@ -90,6 +90,8 @@ func readLog(r *reader) {
 			r.drop("submit time unknown")
 		case number(duration) < 0:
 			r.drop("run time unknown")
+		case r.options.BatchLog && r.Number(asked.index) > max(number(cpu), 0):
+			addLogged(r, r.amount(&asked, cpu), memories)
 		case number(cpu) > 0:
 			addLogged(r, r.cpu(), memories)
 		case r.Number(asked.index) > 0:

@@ -1,0 +1,172 @@
+// Package backfill is EASY backfilling (Lifka, 1995), for any order of the queue. A policy picks jobs one by one.
+// The first that has no room becomes the head, and gets a reservation: the time by which running jobs are expected
+// to have freed its room. After that, a job may start only if it does not delay the head.
+package backfill
+
+import (
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/internal/workflow"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/power"
+)
+
+const none = -1
+
+// State is when jobs are expected to end, and the pass under way through one queue. Only the environment holds it.
+type State struct {
+	// Peeked says that a job had no estimate, so that its run time stood in.
+	Peeked bool
+
+	g     *grid.Grid
+	jobs  *workflow.Workflow
+	pools []pool
+	delay time.Duration // the longest that a host may take to stop and wake again
+	rests bool          // some hosts start at rest
+
+	reserved    bool // in this pass
+	reservation Reservation
+	surplus
+
+	seating grid.Seating // scratch
+	cold    []*grid.Host // scratch
+}
+
+// pool is what is known of one queue and its hosts.
+type pool struct {
+	running []Running // by End; it keeps some that have ended
+	limit   int       // of its length, at which those are cleared out
+	head    grid.Ref  // the last job to have had a reservation, or none
+	index   queueIndex
+}
+
+// Running is a job that holds room, and when it is expected to end.
+type Running struct {
+	End time.Duration // may have passed, or be workload.Forever
+	Ref grid.Ref
+}
+
+// Start begins to follow a grid, which may have jobs already.
+func (s *State) Start(g *grid.Grid, jobs *workflow.Workflow) {
+	*s = State{g: g, jobs: jobs, pools: make([]pool, len(g.Sites))}
+	s.freed = make(numa.Room, len(g.Room))
+	for site := range g.Sites {
+		s.pools[site].head = none
+		for _, first := range g.Sites[site].Groups {
+			h := &g.Hosts[first]
+			s.delay, s.rests = max(s.delay, g.WorstCycle(h).Time), s.rests || g.GroupOf(h).Start != power.On
+		}
+	}
+	for vm := range g.VMs() {
+		_, placed := vm.HostID()
+		switch state := vm.State(); {
+		case g.IsPiece(vm):
+		case state == workload.Queued:
+			s.Enqueued(vm)
+		case vm.Wide() || placed && (state == workload.Booting || state == workload.Busy):
+			s.Placed(vm)
+		}
+	}
+}
+
+// CopyFrom makes s a copy of another state, for a copy of its grid.
+func (s *State) CopyFrom(from *State, g *grid.Grid, jobs *workflow.Workflow) {
+	freed := s.freed
+	*s = *from
+	s.g, s.jobs, s.pools, s.seating, s.cold = g, jobs, slices.Clone(from.pools), grid.Seating{}, nil
+	s.freed, s.touched = append(freed[:0], from.freed...), slices.Clone(from.touched)
+	for i := range s.pools {
+		s.pools[i].running, s.pools[i].index = slices.Clone(s.pools[i].running), queueIndex{}
+	}
+	if s.reserved {
+		s.reservation.Job = g.VM(from.reservation.Job.ID())
+	}
+}
+
+func (s *State) pool(site int) *pool {
+	if s.g.Setup.OnePool {
+		site = 0
+	}
+	return &s.pools[site]
+}
+
+// Estimate returns how long a job or a part is expected to run: what its user says, or else what it really takes.
+func (s *State) Estimate(vm *grid.VM) time.Duration {
+	if estimate := s.jobs.Whole(vm).Estimate(); estimate > 0 {
+		return estimate
+	}
+	return s.g.RunTime(vm)
+}
+
+// Enqueued follows a VM that has joined a queue.
+func (s *State) Enqueued(vm *grid.VM) {
+	s.Peeked = s.Peeked || vm.Work() == 0 && s.jobs.Whole(vm).Estimate() == 0
+	if index := &s.pool(vm.Site()).index; index.built && !s.g.IsPiece(vm) {
+		index.add(vm, s.Estimate(vm))
+	}
+}
+
+// Placed follows a VM that has been given a host, or a wide job that has been given all of its.
+func (s *State) Placed(vm *grid.VM) {
+	g, p := s.g, s.pool(vm.Site())
+	start, started := vm.Started()
+	if !started {
+		start = g.Clock.Now
+		for holder := range s.holders(vm) {
+			start = max(start, g.Pool(holder.Site()).HostOf(holder).ReadyAt(g.Clock.Now))
+		}
+		start = after(start, g.Setup.VMs.Boot)
+	}
+	if len(p.running) >= p.limit {
+		p.running = slices.DeleteFunc(p.running, func(r Running) bool { return g.Find(r.Ref) == nil })
+		p.limit = len(p.running) + len(p.running)/2 + 4
+	}
+	entry := Running{after(start, s.Estimate(vm)), vm.Ref()}
+	if vm.Wide() && !started && slices.ContainsFunc(p.running, func(r Running) bool { return r.Ref == entry.Ref }) {
+		return // a piece has lost its host to a failure before the start
+	}
+	at := 0
+	for end := len(p.running); at < end; {
+		if middle := (at + end) >> 1; p.running[middle].End <= entry.End {
+			at = middle + 1
+		} else {
+			end = middle
+		}
+	}
+	p.running = append(p.running, entry)
+	copy(p.running[at+1:], p.running[at:])
+	p.running[at] = entry
+}
+
+// after adds a length to a time. Either may be workload.Forever.
+func after(at, length time.Duration) time.Duration { return at + min(length, workload.Forever-at) }
+
+// holders yields the VMs that hold room for a job: itself or, if it is wide, its pieces.
+func (s *State) holders(vm *grid.VM) func(func(*grid.VM) bool) {
+	return func(yield func(*grid.VM) bool) {
+		if !vm.Wide() {
+			yield(vm)
+			return
+		}
+		for piece := range s.jobs.Parts(vm) {
+			if state := piece.State(); (state == workload.Busy || state == workload.Booting) && !yield(piece) {
+				return
+			}
+		}
+	}
+}
+
+// Running returns the jobs that hold room in a site's pool, by their expected end. Those whose Ref has lapsed
+// are to be passed over.
+func (s *State) Running(site int) []Running { return s.pool(site).running }
+
+// Head returns the job of a site's queue that last had a reservation, or nil if it has left the queue.
+func (s *State) Head(site int) *grid.VM {
+	if vm := s.g.Find(s.pool(site).head); vm != nil && vm.State() == workload.Queued && s.g.Pool(vm.Site()) == s.g.Pool(site) {
+		return vm
+	}
+	return nil
+}

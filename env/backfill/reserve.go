@@ -1,0 +1,129 @@
+package backfill
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/power"
+)
+
+// Reservation is the promise to the head of a queue. It holds no hosts, and is made afresh in each pass.
+type Reservation struct {
+	Job *grid.VM
+	// At is when it is expected to have room, also called the shadow time. It is workload.Forever if the hosts
+	// that are working will never have that, and the others may then start freely.
+	At time.Duration
+	// Extra is how many more pieces like the job's there will be room for then.
+	Extra int
+}
+
+// surplus is the pool as it is expected to be at the reservation's time.
+type surplus struct {
+	current bool        // nothing has changed since this was worked out
+	cut     grid.Cut    // of the head
+	slots   grid.Slots  // for the head's pieces
+	cpu     int64       // at least what the head will leave free
+	freed   numa.Room   // by then, on each node of the grid
+	touched []numa.Seat // where that is not zero
+}
+
+// reserve works out the reservation, unless it is current. It lets jobs end in the order in which they are
+// expected to, until the head has room and all that end at that same time are counted.
+func (s *State) reserve(site int) {
+	if s.current {
+		return
+	}
+	g, p, head := s.g, s.g.Pool(site), s.reservation.Job
+	for _, at := range s.touched {
+		clear(s.freed[at.First:][:at.Nodes])
+	}
+	s.surplus = surplus{current: true, cut: g.CutOf(head), freed: s.freed, touched: s.touched[:0]}
+	for h := range p.Offers(&s.cut, grid.AllHosts) {
+		s.slots = s.slots.Plus(g.SlotsAt(h, head, &s.cut, nil))
+	}
+	now, shadow, running, cold, freedCPU := g.Clock.Now, workload.Forever, s.Running(site), s.coldHosts(p), int64(0)
+	for len(running)+len(cold) > 0 {
+		wakes := len(running) == 0 || len(cold) > 0 && cold[0].ReadyAt(now) < running[0].End
+		var at time.Duration
+		if wakes {
+			at = cold[0].ReadyAt(now)
+		} else {
+			at = max(running[0].End, now)
+		}
+		if at > shadow || at == workload.Forever {
+			break
+		}
+		if wakes {
+			s.slots, cold = s.slots.Plus(g.SlotsAt(cold[0], head, &s.cut, s.freed)), cold[1:]
+		} else {
+			freedCPU, running = freedCPU+s.release(g.Find(running[0].Ref)), running[1:]
+		}
+		if s.cut.Fits(s.slots) {
+			shadow = at
+		}
+	}
+	s.reservation.At, s.reservation.Extra = shadow, max(s.slots.Any-s.cut.Pieces, 0)
+	if s.cpu = p.FreeCPU(); s.cpu != math.MaxInt64 {
+		s.cpu += freedCPU - head.Wants().CPU
+	}
+}
+
+// coldHosts returns, where jobs start only on hosts that are awake, the other working hosts by when they could be.
+func (s *State) coldHosts(p *grid.Pool) []*grid.Host {
+	if !s.g.AwakeOnly() {
+		return nil
+	}
+	s.cold = s.cold[:0]
+	for c := 0; c < p.Size(); c += p.Host(c).Nodes() {
+		if h := p.Host(c); h.State() != power.On && h.State() != power.Failed {
+			s.cold = append(s.cold, h)
+		}
+	}
+	now := s.g.Clock.Now
+	slices.SortFunc(s.cold, func(a, b *grid.Host) int { return cmp.Compare(a.ReadyAt(now), b.ReadyAt(now)) })
+	return s.cold
+}
+
+// release counts the room of a running job as freed, and returns its CPU. The job may be nil.
+func (s *State) release(vm *grid.VM) (cpu int64) {
+	if vm == nil {
+		return 0
+	}
+	g, head := s.g, s.reservation.Job
+	for holder := range s.holders(vm) {
+		_, at := g.Job(holder)
+		h := &g.Hosts[at.Host]
+		if g.Pool(h.Site()) != g.Pool(head.Site()) { // a piece may have fled from a failure
+			continue
+		}
+		before := g.SlotsAt(h, head, &s.cut, s.freed)
+		cpu += s.freed.Change(at, holder.Reserved(), grid.Resources{}).CPU
+		s.slots, s.touched = s.slots.Plus(g.SlotsAt(h, head, &s.cut, s.freed)).Minus(before), append(s.touched, at)
+	}
+	return cpu
+}
+
+// cost returns the slots that the head would lose if a host still had so many pieces of a job at the reservation's
+// time. It is not known which NUMA node a piece takes, so it counts on each.
+func (s *State) cost(h *grid.Host, vm *grid.VM, pieces int) grid.Slots {
+	g, head, size := s.g, s.reservation.Job, vm.Reserved()
+	if h.Splits(size) {
+		size = numa.Share(size, int32(h.Nodes()))
+	}
+	size = size.Times(int64(pieces))
+	nodes := s.freed[g.Seat(h.Site(), h.Candidate(), grid.Resources{}).First:][:h.Nodes()]
+	before := g.SlotsAt(h, head, &s.cut, s.freed)
+	for i := range nodes {
+		nodes[i] = nodes[i].Minus(size)
+	}
+	cost := before.Minus(g.SlotsAt(h, head, &s.cut, s.freed))
+	for i := range nodes {
+		nodes[i] = nodes[i].Plus(size)
+	}
+	return cost
+}

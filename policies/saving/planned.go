@@ -1,0 +1,25 @@
+package saving
+
+import (
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/powering"
+)
+
+// Planned is Timeout under planned power: hosts wake just in time for the queued jobs, and one that those will soon
+// want stays on past its timeout. See package powering.
+type Planned struct {
+	Timeout `yaml:",inline"`
+}
+
+// Needs returns those of Timeout, and the planning.
+func (p Planned) Needs() env.Needs {
+	needs := p.Timeout.Needs()
+	needs.Planned = true
+	return needs
+}
+
+// Clone returns p, which has no state.
+func (p Planned) Clone() env.Policy { return p }
+
+// Suits refuses a grid that cannot be planned for.
+func (Planned) Suits(c *env.Config) error { return powering.CanPlan(&c.Grid, false) }
