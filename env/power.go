@@ -82,9 +82,9 @@ func (powerDecision) apply(e *Env, a *Action) error {
 // state of the grid.
 var powerColumns = []string{
 	"vm_stop", "vm_stay", "vm_stay_squared", "vm_stay_by_busy", "vm_stay_by_taken", "vm_stay_by_size", "vm_stay_by_waste", "vm_stay_by_alike", "vm_stay_by_demand",
-	"host_stop", "host_stay", "host_stay_squared", "host_stay_by_waste", "host_stay_by_room", "host_stay_by_empty", "host_stay_by_demand", "host_wake_time",
-	"wake", "wake_by_waste", "wake_by_room", "wake_by_empty", "wake_by_demand", "wake_by_surge",
-	"stop_now", "stop_now_by_room", "stop_now_by_empty", "stop_now_by_demand",
+	"host_stop", "host_stay", "host_stay_squared", "host_stay_by_waste", "host_stay_by_room", "host_stay_by_empty", "host_stay_by_lack", "host_wake_time",
+	"wake", "wake_by_lack", "wake_by_lack_by_waste", "wake_by_lack_by_demand", "wake_by_lack_by_surge", "wake_by_room",
+	"stop_now", "stop_now_by_room", "stop_now_by_empty", "stop_now_by_lack",
 	"level", "level_slowdown", "level_slowdown_by_load", "level_saved_watts",
 }
 
@@ -106,6 +106,8 @@ func powerRows(o *Observation, candidates []int, rows []float32, stride int) {
 	}
 	supply := q.Supply()
 	room, empty := upTo10.of(supply.Room()), upTo3.of(float64(supply.Empty))
+	// This falls to zero as hosts wake, so a weight on it that is too large does not wake every host.
+	lack := 1 / float32(1+supply.Roomy*supply.Roomy)
 	for i, candidate := range candidates {
 		c, row := q.Choice(candidate), rows[i*stride:]
 		if c.Do == powering.Nothing {
@@ -115,17 +117,17 @@ func powerRows(o *Observation, candidates []int, rows []float32, stride int) {
 		waste := idleDraw(o, h)
 		switch {
 		case c.Do == powering.Wake:
-			copy(row[wakeColumns:], []float32{1, waste, room, empty, demand, upTo3.of(recent*wake) - demand})
+			copy(row[wakeColumns:], []float32{1, lack, lack * waste, lack * demand, lack * (upTo3.of(recent*wake) - demand), room})
 		case c.Do == powering.SetLevel:
 			level := h.Group().Power.Level(c.Level)
 			saved := h.Group().Power.Curve.Watts(h.Used(), h.Capacity().CPU) - level.Curve.Watts(h.Used(), h.Capacity().CPU)
 			slowdown := float32(1 - level.Speed)
 			copy(row[levelColumns:], []float32{1, slowdown, slowdown * share(h.Used(), h.Capacity().CPU), float32(saved * h.PUE() / o.env.grid.Peak)})
 		case q.Topic == powering.Review:
-			copy(row[stopColumns:], []float32{1, room, empty, demand})
+			copy(row[stopColumns:], []float32{1, room, empty, lack})
 		default:
 			stay := stays[candidate%len(stays)]
-			copy(row[hostColumns:], []float32{1, stay, stay * stay, stay * waste, stay * room, stay * empty, stay * demand,
+			copy(row[hostColumns:], []float32{1, stay, stay * stay, stay * waste, stay * room, stay * empty, stay * lack,
 				scaled(powering.WakeTime(h, c.Rest).Seconds(), 300)})
 		}
 	}

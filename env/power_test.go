@@ -226,7 +226,7 @@ func TestPowerFeatures(t *testing.T) {
 	episode := until(20*sec, vmJob(0, time.Hour, 2, 1), vmJob(0, 5*sec, 3, 1), vmJob(0, 5*sec, 10, 1))
 	// One and a half hosts' worth came at time 0. The rates are over at least 90 s, and a host wakes in 5.
 	demand := func(now, memory float64) float64 { return scaled(1.5*math.Exp(-now/memory)/90*5, 3) }
-	stay, room, empty := scaled(3, 180), scaled(0.25+1, 10), scaled(1, 3)
+	stay, room, empty, lack := scaled(3, 180), scaled(0.25+1, 10), scaled(1, 3), 1.0/(1+2*2)
 	type question struct {
 		powering.Topic
 		host int
@@ -238,11 +238,11 @@ func TestPowerFeatures(t *testing.T) {
 			"vm_stay_by_alike": stay * scaled(1, 10), "vm_stay_by_demand": stay * demand(10, 600)}},
 		{powering.EmptyHost, 1, 10 * sec}: {{Do: powering.Stop, After: time.Minute, Rest: power.Asleep}: {"host_stop": 1, "host_stay": stay,
 			"host_stay_squared": stay * stay, "host_stay_by_waste": stay * 0.5, "host_stay_by_room": stay * room, "host_stay_by_empty": stay * empty,
-			"host_stay_by_demand": stay * demand(10, 600), "host_wake_time": scaled(5, 300)}},
+			"host_stay_by_lack": stay * lack, "host_wake_time": scaled(5, 300)}},
 		{powering.Review, 0, 15 * sec}: {
-			{Do: powering.Wake}: {"wake": 1, "wake_by_waste": 0.5, "wake_by_room": room, "wake_by_empty": empty,
-				"wake_by_demand": demand(15, 600), "wake_by_surge": demand(15, 90) - demand(15, 600)},
-			{Do: powering.Stop, Rest: power.Asleep}: {"stop_now": 1, "stop_now_by_room": room, "stop_now_by_empty": empty, "stop_now_by_demand": demand(15, 600)}},
+			{Do: powering.Wake}: {"wake": 1, "wake_by_lack": lack, "wake_by_lack_by_waste": lack * 0.5, "wake_by_room": room,
+				"wake_by_lack_by_demand": lack * demand(15, 600), "wake_by_lack_by_surge": lack * (demand(15, 90) - demand(15, 600))},
+			{Do: powering.Stop, Rest: power.Asleep}: {"stop_now": 1, "stop_now_by_room": room, "stop_now_by_empty": empty, "stop_now_by_lack": lack}},
 		{powering.Level, 0, 5 * sec}: {{Do: powering.SetLevel, Level: 2}: {"level": 1, "level_slowdown": 0.5, "level_slowdown_by_load": 0.25, "level_saved_watts": (150 - 80) / 200.0}},
 	}
 	checked := 0

@@ -14,6 +14,7 @@ import (
 // that it has free of any resource, since few jobs fit a small gap.
 type Supply struct {
 	Hosts, Empty int // that are on or waking, and those of them that have no VM
+	Roomy        int // those that have half of each resource free
 	room         int64
 }
 
@@ -26,6 +27,9 @@ func supplyOf(h *grid.Host) (s Supply) {
 	if h.On() {
 		free := max(1-h.Limit().Minus(h.Free()).ShareOf(h.Limit()), 0)
 		s.Hosts, s.room = 1, int64(free*free*roomSteps)
+		if free >= 0.5 {
+			s.Roomy = 1
+		}
 	}
 	if h.On() && h.Empty() {
 		s.Empty = 1
@@ -66,6 +70,7 @@ func (s *State) survey(site int) *poolState {
 		own, is := &s.hosts[h.ID()], supplyOf(h)
 		p.Hosts += is.Hosts - own.counted.Hosts
 		p.Empty += is.Empty - own.counted.Empty
+		p.Roomy += is.Roomy - own.counted.Roomy
 		p.room += is.room - own.counted.room
 		own.counted = is
 		if isEmpty(h) {
