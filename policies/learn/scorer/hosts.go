@@ -3,6 +3,7 @@ package scorer
 import (
 	"math/bits"
 	"slices"
+	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
@@ -27,6 +28,13 @@ type hostList struct {
 	seen      []int // for each candidate, the last decision in which it was looked at
 	size      int   // the index in sizes of the open decision
 	inUse     int   // how many of its candidates are on hosts in use
+	last      request
+}
+
+// request tells the VMs of one burst from others.
+type request struct {
+	at   time.Duration
+	want grid.Resources
 }
 
 // sizeList is what is remembered for VMs of about one size.
@@ -44,10 +52,10 @@ const (
 	turns      = 2
 )
 
-// group is like hosts, and the first empty one of them that is off, asleep and on.
+// group is like hosts, and the first empty one of them that is on, waking, asleep and off.
 type group struct {
 	hosts  []int  // their first candidates
-	spares [3]int // likewise, or -1
+	spares [4]int // likewise, or -1
 }
 
 func newHostList(o *env.Observation, most int) hostList {
@@ -86,11 +94,14 @@ func (l *hostList) shortlist(o *env.Observation, candidates []int) []int {
 	s := &l.sizes[l.size]
 	if s.lastFits > l.most {
 		candidates = l.likely(o, s, candidates)
-		candidates = l.takeTurns(o, s, candidates)
+		// Within a burst little changes but the host that took the last VM.
+		if inBurst := l.last == (request{o.Now(), want}); !inBurst || len(candidates) < favourites {
+			candidates = l.takeTurns(o, s, candidates)
+		}
 	} else {
 		candidates = l.all(o, s, candidates)
 	}
-	s.frees, l.inUse = l.frees, len(candidates)
+	s.frees, l.inUse, l.last = l.frees, len(candidates), request{o.Now(), want}
 	if !o.Reuses(vm) {
 		candidates = l.spares(o, candidates)
 	}
@@ -163,12 +174,14 @@ func spareState(h *env.Host) int {
 	switch {
 	case !h.Empty() || h.State() == power.Failed:
 		return -1
-	case h.On():
+	case h.State() == power.On:
 		return 0
+	case h.On():
+		return 1
 	case h.State() == power.Off:
-		return 2
+		return 3
 	}
-	return 1
+	return 2
 }
 
 // spares appends the empty hosts that are worth rating.
@@ -181,7 +194,7 @@ func (l *hostList) spares(o *env.Observation, candidates []int) []int {
 			stale = stale || c >= 0 && spareState(o.Host(c)) != state
 		}
 		if stale {
-			g.spares = [3]int{-1, -1, -1}
+			g.spares = [4]int{-1, -1, -1, -1}
 			for _, c := range slices.Backward(g.hosts) {
 				if state := spareState(o.Host(c)); state >= 0 {
 					g.spares[state] = c
