@@ -23,7 +23,7 @@ type cutter struct {
 	all    *workload.Workload
 	length time.Duration
 	warm   bool // episodes start warm, as the tests do
-	varies bool // every other episode is a blend of two
+	varies bool // most episodes are a blend of two
 }
 
 // newCutter returns a cutter whose episodes take at most a share of the stretch, unless their length is set.
@@ -55,14 +55,14 @@ func (c *cutter) episodes(ctx context.Context, t *learn.Task, jobs float64, firs
 	if c.length == c.In.To-c.In.From && rules.AfterBlock == 0 && !c.varies {
 		n = 1
 	}
-	episodes := make([]env.Episode, n)
+	episodes, strays := make([]env.Episode, n), newStrays(c.all.Jobs[c.In.First:c.In.End])
 	err := t.Each(ctx, n, func(i int) (err error) {
 		var rng *rand.Rand
-		if c.varies && i%2 == 1 {
+		if c.varies && i%8 > 0 {
 			rng = stream.New(reservedSeed(firstSeed+i), "blend")
 		}
 		if rules.AfterBlock > 0 {
-			episodes[i], err = c.untilBlocked(c.In.First+rows*i/n, reservedSeed(firstSeed+i), rng)
+			episodes[i], err = c.untilBlocked(c.In.First+rows*i/n, reservedSeed(firstSeed+i), rng, strays)
 		} else {
 			from := c.In.From + time.Duration(float64(c.In.To-c.In.From-c.length)*float64(i)/float64(max(n-1, 1)))
 			episodes[i], err = c.window(from, reservedSeed(firstSeed+i), rng)
@@ -137,8 +137,9 @@ func arrivedBefore(jobs []workload.Job, at time.Duration) int {
 }
 
 // untilBlocked returns the episode from a row that ends so many jobs after the first that has to wait under
-// first-fit, or one without jobs if the stretch ends too soon. With a generator it is a blend of that and another.
-func (c *cutter) untilBlocked(row int, seed int64, rng *rand.Rand) (env.Episode, error) {
+// first-fit, or one without jobs if the stretch ends too soon. With a generator it is a blend of that and another,
+// mixed with strays.
+func (c *cutter) untilBlocked(row int, seed int64, rng *rand.Rand, strays strays) (env.Episode, error) {
 	episode, err := c.template(row, seed)
 	other, blendSeed := row, uint64(0)
 	if rng != nil {
@@ -151,8 +152,9 @@ func (c *cutter) untilBlocked(row int, seed int64, rng *rand.Rand) (env.Episode,
 			others := c.all.Jobs[other:min(other+rows, c.In.End)]
 			shift := episode.From - others[0].Arrival
 			end := min(jobs[len(jobs)-1].Arrival, others[len(others)-1].Arrival+shift)
-			jobs = blend(jobs, others, shift, rand.New(rand.NewPCG(blendSeed, 0)))
-			jobs = jobs[:arrivedBefore(jobs, end)]
+			rng := rand.New(rand.NewPCG(blendSeed, 0))
+			jobs = blend(jobs, others, shift, rng)
+			jobs = strays.mix(jobs[:arrivedBefore(jobs, end)], rng)
 		}
 		episode.Workload.Jobs = jobs
 		e, policy, placed := c.NewEnv(), heuristic.FirstFit{}, 0
@@ -169,33 +171,4 @@ func (c *cutter) untilBlocked(row int, seed int64, rng *rand.Rand) (env.Episode,
 		}
 	}
 	return env.Episode{}, err
-}
-
-// blend merges two lists of jobs, the second shifted in time. Of each size of job in each list it keeps a
-// random share, so the load is the same on average, in another mix. A burst is kept or dropped whole.
-func blend(first, second []workload.Job, shift time.Duration, rng *rand.Rand) (jobs []workload.Job) {
-	for list, shift := range []time.Duration{0, shift} {
-		shares, kept, last := map[workload.Resources]float64{}, false, workload.Job{Arrival: -1}
-		for _, job := range [][]workload.Job{first, second}[list] {
-			if _, known := shares[job.Demand]; !known {
-				shares[job.Demand] = rng.Float64()
-			}
-			if job.Arrival != last.Arrival || job.Demand != last.Demand || job.Detail != last.Detail {
-				kept, last = rng.Float64() < shares[job.Demand], job
-			}
-			job.Arrival += shift
-			if job.Arrival < 0 && job.Duration != workload.Forever { // it still ends when it would have
-				job.Duration += job.Arrival
-			}
-			if kept && (job.Arrival >= 0 || job.Duration > 0) {
-				job.Arrival = max(job.Arrival, 0)
-				jobs = append(jobs, job)
-			}
-		}
-	}
-	slices.SortStableFunc(jobs, func(a, b workload.Job) int { return cmp.Compare(a.Arrival, b.Arrival) })
-	for i := range jobs {
-		jobs[i].ID = int64(i)
-	}
-	return jobs
 }

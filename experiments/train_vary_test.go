@@ -31,3 +31,30 @@ func TestABlendKeepsTheLoadOnAverageAndBurstsWhole(t *testing.T) {
 		t.Errorf("%.0f jobs on average and %d at the fewest, of 600", mean, fewest)
 	}
 }
+
+func TestStraysKeepTheLoadAndFavourLargeJobs(t *testing.T) {
+	// The stretch has half its CPU in one job of 99 cores. The episode has only the small ones.
+	var small []workload.Job
+	for i := range 99 {
+		small = append(small, workload.Job{Arrival: time.Duration(i) * time.Second, Demand: workload.Resources{CPU: workload.Core}})
+	}
+	large := workload.Job{Arrival: time.Hour, Demand: workload.Resources{CPU: 99 * workload.Core}}
+	const draws = 4000
+	s, rng := newStrays(append(slices.Clone(small), large)), rand.New(rand.NewPCG(1, 2))
+	var cores, larges float64
+	for range draws {
+		for i, job := range s.mix(small, rng) {
+			cores += float64(job.Demand.CPU) / workload.Core / draws
+			if job.Demand == large.Demand {
+				larges += 1.0 / draws
+			}
+			if job.ID != int64(i) || job.Arrival >= 99*time.Second {
+				t.Fatalf("job %d is %+v", i, job)
+			}
+		}
+	}
+	// A quarter of 99 cores gives way on average. A stray has 50 cores on average, and every other one is large.
+	if want := 0.25 * 99 / 50 / 2; math.Abs(cores-99) > 3 || math.Abs(larges-want) > 0.03 {
+		t.Errorf("an episode has %.1f cores and %.3f large jobs, want 99 and %.3f", cores, larges, want)
+	}
+}
