@@ -41,12 +41,18 @@ type pool struct {
 	limit   int       // of its length, at which those are cleared out
 	head    grid.Ref  // the last job to have had a reservation, or none
 	index   queueIndex
+
+	// countable says that its hosts are alike and never fail, and that every job so far has taken whole ones. A
+	// reservation then needs only their number.
+	countable bool
 }
 
 // Running is a job that holds room, and when it is expected to end.
 type Running struct {
 	End time.Duration // may have passed, or be workload.Forever
 	Ref grid.Ref
+
+	hosts int
 }
 
 // Start begins to follow a grid, which may have jobs already.
@@ -54,7 +60,10 @@ func (s *State) Start(g *grid.Grid, jobs *workflow.Workflow) {
 	*s = State{g: g, jobs: jobs, pools: make([]pool, len(g.Sites))}
 	s.freed = make(numa.Room, len(g.Room))
 	for site := range g.Sites {
+		vms := &g.Setup.VMs
 		s.pools[site].head = none
+		s.pools[site].countable = len(g.Sites[site].Groups) == 1 && g.Pool(site).Size() == len(g.Sites[site].Hosts) && !g.Setup.Faults.Any() &&
+			!vms.Reuse && vms.Headroom == 0 && !g.Setup.Overcommit.ByUse
 		for _, first := range g.Sites[site].Groups {
 			h := &g.Hosts[first]
 			s.delay, s.rests = max(s.delay, g.WorstCycle(h).Time), s.rests || g.GroupOf(h).Start != power.On
@@ -67,6 +76,7 @@ func (s *State) Start(g *grid.Grid, jobs *workflow.Workflow) {
 		case state == workload.Queued:
 			s.Enqueued(vm)
 		case vm.Wide() || placed && (state == workload.Booting || state == workload.Busy):
+			s.inspect(vm)
 			s.Placed(vm)
 		}
 	}
@@ -103,9 +113,18 @@ func (s *State) Estimate(vm *grid.VM) time.Duration {
 
 // Enqueued follows a VM that has joined a queue.
 func (s *State) Enqueued(vm *grid.VM) {
-	s.Peeked = s.Peeked || vm.Work() == 0 && s.jobs.Whole(vm).Estimate() == 0
+	s.inspect(vm)
 	if index := &s.pool(vm.Site()).index; index.built && !s.g.IsPiece(vm) {
 		index.add(vm, s.Estimate(vm))
+	}
+}
+
+// inspect notes what is unusual about a job that is new to its pool.
+func (s *State) inspect(vm *grid.VM) {
+	s.Peeked = s.Peeked || vm.Work() == 0 && s.jobs.Whole(vm).Estimate() == 0
+	if p, pool := s.pool(vm.Site()), s.g.Pool(vm.Site()); p.countable {
+		job, _ := s.g.Job(vm)
+		p.countable = vm.Wants().CPU == int64(pool.Width(vm))*pool.Host(0).Limit().CPU && len(job.Details().Resizes) == 0
 	}
 }
 
@@ -124,8 +143,8 @@ func (s *State) Placed(vm *grid.VM) {
 		p.running = slices.DeleteFunc(p.running, func(r Running) bool { return g.Find(r.Ref) == nil })
 		p.limit = len(p.running) + len(p.running)/2 + 4
 	}
-	entry := Running{after(start, s.Estimate(vm)), vm.Ref()}
-	if vm.Wide() && !started && slices.ContainsFunc(p.running, func(r Running) bool { return r.Ref == entry.Ref }) {
+	entry := Running{after(start, s.Estimate(vm)), vm.Ref(), g.Pool(vm.Site()).Width(vm)}
+	if vm.Wide() && !started && g.Setup.Faults.Any() && slices.ContainsFunc(p.running, func(r Running) bool { return r.Ref == entry.Ref }) {
 		return // a piece has lost its host to a failure before the start
 	}
 	at := 0

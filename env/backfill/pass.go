@@ -23,6 +23,8 @@ func (s *State) Next(site int) int {
 	if p.QueueLen() > shortQueue {
 		if s.reserved {
 			s.reserve(site)
+		}
+		if s.reserved && s.reservation.At != workload.Forever {
 			limits.lateCPU, limits.length = s.cpu, s.reservation.At-s.g.Clock.Now
 		}
 		return s.search(site, limits)
@@ -45,7 +47,7 @@ func (s *State) starts(p *grid.Pool, place int, vm *grid.VM) bool {
 	if !p.HasRoom(vm) || p.QueuedParts() > 0 && s.jobs.Overtakes(p, place) {
 		return false
 	}
-	return !s.reserved || s.endsInTime(vm) || s.seat(vm)
+	return !s.reserved || s.harmless(vm) || s.seat(vm)
 }
 
 // Allowed reports whether the job at a place in a queue may be picked: before the reservation any, and after it
@@ -61,7 +63,7 @@ func (s *State) Allowed(p *grid.Pool, place int) bool {
 // head on some hosts, Pick returns the ones that it must take.
 func (s *State) Pick(vm *grid.VM) (starts bool, hosts []*grid.Host) {
 	switch {
-	case s.reserved && !s.endsInTime(vm) && s.seat(vm):
+	case s.reserved && !s.harmless(vm) && s.seat(vm):
 		return true, s.seating.Hosts()
 	case s.reserved || s.g.Pool(vm.Site()).HasRoom(vm):
 		return true, nil
@@ -85,15 +87,15 @@ func (s *State) Reservation() (Reservation, bool) {
 	return s.reservation, true
 }
 
-// endsInTime reports whether a job is expected to end by the reservation's time, whichever hosts it takes.
-func (s *State) endsInTime(vm *grid.VM) bool {
+// harmless reports whether a job leaves the reservation as it is, whichever hosts it takes.
+func (s *State) harmless(vm *grid.VM) bool {
 	g := s.g
 	s.reserve(vm.Site())
 	start := g.Clock.Now
 	if !g.AwakeOnly() && (s.rests || g.Rested != [2]bool{}) {
 		start += s.delay
 	}
-	return s.endsBy(vm, start)
+	return s.pool(vm.Site()).countable && vm.Wants().CPU <= s.cpu || s.endsBy(vm, start)
 }
 
 // endsBy reports whether a job is expected to end by the reservation's time, if its hosts are ready at another.

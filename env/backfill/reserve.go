@@ -42,9 +42,15 @@ func (s *State) reserve(site int) {
 	for _, at := range s.touched {
 		clear(s.freed[at.First:][:at.Nodes])
 	}
-	s.surplus = surplus{current: true, cut: g.CutOf(head), freed: s.freed, touched: s.touched[:0]}
-	for h := range p.Offers(&s.cut, grid.AllHosts) {
-		s.slots = s.slots.Plus(g.SlotsAt(h, head, &s.cut, nil))
+	countable := s.pool(site).countable
+	s.current, s.cut, s.slots, s.touched = true, g.CutOf(head), grid.Slots{}, s.touched[:0]
+	gain := func(hosts int) { s.slots = s.slots.Plus(grid.Slots{Large: hosts, Any: hosts}) }
+	if countable {
+		gain(p.EmptyHosts())
+	} else {
+		for h := range p.Offers(&s.cut, grid.AllHosts) {
+			s.slots = s.slots.Plus(g.SlotsAt(h, head, &s.cut, nil))
+		}
 	}
 	now, shadow, running, cold, freedCPU := g.Clock.Now, workload.Forever, s.Running(site), s.coldHosts(p), int64(0)
 	for len(running)+len(cold) > 0 {
@@ -58,17 +64,31 @@ func (s *State) reserve(site int) {
 		if at > shadow || at == workload.Forever {
 			break
 		}
+		switch {
+		case wakes && countable:
+			gain(1)
+		case wakes:
+			s.slots = s.slots.Plus(g.SlotsAt(cold[0], head, &s.cut, s.freed))
+		case g.Find(running[0].Ref) == nil:
+		case countable:
+			gain(running[0].hosts)
+		default:
+			freedCPU += s.release(g.Find(running[0].Ref))
+		}
 		if wakes {
-			s.slots, cold = s.slots.Plus(g.SlotsAt(cold[0], head, &s.cut, s.freed)), cold[1:]
+			cold = cold[1:]
 		} else {
-			freedCPU, running = freedCPU+s.release(g.Find(running[0].Ref)), running[1:]
+			running = running[1:]
 		}
 		if s.cut.Fits(s.slots) {
 			shadow = at
 		}
 	}
 	s.reservation.At, s.reservation.Extra = shadow, max(s.slots.Any-s.cut.Pieces, 0)
-	if s.cpu = p.FreeCPU(); s.cpu != math.MaxInt64 {
+	s.cpu = p.FreeCPU()
+	if countable {
+		s.cpu = int64(s.reservation.Extra) * s.cut.Large.CPU
+	} else if s.cpu != math.MaxInt64 {
 		s.cpu += freedCPU - head.Wants().CPU
 	}
 }
@@ -89,11 +109,8 @@ func (s *State) coldHosts(p *grid.Pool) []*grid.Host {
 	return s.cold
 }
 
-// release counts the room of a running job as freed, and returns its CPU. The job may be nil.
+// release counts the room of a running job as freed, and returns its CPU.
 func (s *State) release(vm *grid.VM) (cpu int64) {
-	if vm == nil {
-		return 0
-	}
 	g, head := s.g, s.reservation.Job
 	for holder := range s.holders(vm) {
 		_, at := g.Job(holder)

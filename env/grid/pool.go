@@ -145,6 +145,9 @@ func (p *Pool) Movables() int { return p.movable }
 // QueueLen returns the number of VMs in its queue.
 func (p *Pool) QueueLen() int { return p.queue.Len() }
 
+// EmptyHosts returns how many of its hosts have no VM, and could be given one now.
+func (p *Pool) EmptyHosts() int { return p.empty }
+
 // QueuedCPU returns the CPU that all the VMs in its queue want.
 func (p *Pool) QueuedCPU() (cpu int64) {
 	for site := p.hosts[0].Site(); site <= p.hosts[len(p.hosts)-1].Site(); site++ {
