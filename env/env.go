@@ -23,8 +23,9 @@ import (
 // Env is one environment. It is not safe for concurrent use, but any number can run side by side.
 type Env struct {
 	config  Config
-	control Needs    // the caller's
-	caller  Listener // may be nil
+	sites   []setup.Site // the Config's own, which an episode may replace
+	control Needs        // the caller's
+	caller  Listener     // may be nil
 
 	episode   Episode
 	coming    []workload.Job // those of the episode that have not arrived
@@ -88,7 +89,7 @@ func New(c Config) *Env {
 	if c.Objective.Value == nil {
 		c.Objective = Objectives()[0]
 	}
-	return &Env{config: c, control: Needs{Kinds: Place}}
+	return &Env{config: c, sites: c.Grid.Sites, control: Needs{Kinds: Place}}
 }
 
 // Control says which decisions the caller takes from the next Reset on, and who listens for it. The
@@ -128,6 +129,11 @@ func (e *Env) ResetTo(episode Episode) (*Observation, error) {
 func (e *Env) start(episode Episode) error {
 	e.episode, e.ended, e.source = episode, Result{}, stream.Source(episode.Seed, "policy")
 	e.decision.kind, e.fallback, e.stuck = None, nil, nil
+	if episode.Sites != nil {
+		e.config.Grid.Sites = episode.Sites
+	} else if e.sites != nil {
+		e.config.Grid.Sites = e.sites
+	}
 	if e.config.Default != nil {
 		e.fallback = e.config.Default()
 	}

@@ -22,6 +22,8 @@ type Features struct {
 	// Anonymous promises that a Place row does not depend on the host's number, or on how long it has
 	// been empty. Most hosts of a large pool are idle twins, and then share one call of Row.
 	Anonymous bool
+	// Queue is the rule of the Admit decision that an Admit set is meant for.
+	Queue QueueRule
 	// Open is for a set that remembers what has happened, or that shares work between candidates. It is
 	// called once for each episode, by With.
 	Open func(*Memory) Rows

@@ -16,7 +16,7 @@ import (
 
 // Sets returns all built-in feature sets: those of env.FeatureSets first.
 func Sets() []env.Features {
-	return append(env.FeatureSets(), drawSet(), roomSet(), openingSet(), energySet(), packingSet(), repackingSet(), movesSet(), waitingSet())
+	return append(env.FeatureSets(), drawSet(), roomSet(), openingSet(), energySet(), packingSet(), repackingSet(), movesSet(), waitingSet(), batchSet())
 }
 
 // Defaults returns the names of the sets that suit a kind of decision under an objective. For a kind that
@@ -29,6 +29,8 @@ func Defaults(sets []env.Features, kind env.Kind, objective string) []string {
 		return []string{"draw", "room", "opening"}
 	case kind == env.Migrate:
 		return []string{"repacking"}
+	case kind == env.Admit && objective == "slowdown":
+		return []string{"batch"}
 	case kind == env.Admit:
 		return []string{"queue", "waiting"}
 	}
@@ -67,6 +69,7 @@ func Join(sets []env.Features) env.Features {
 	joined, names := env.Features{Kind: sets[0].Kind}, []string{}
 	for _, f := range sets {
 		names, joined.Columns = append(names, f.Name), append(joined.Columns, f.Columns...)
+		joined.Queue = max(joined.Queue, f.Queue)
 	}
 	joined.Name = strings.Join(names, "+")
 	joined.Open = func(m *env.Memory) env.Rows {

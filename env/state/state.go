@@ -64,6 +64,9 @@ type Job struct {
 	EstimateS float64 `column:"estimate_s"`
 	LifetimeS float64 `column:"lifetime_s"`
 	Utility   float64 `column:"utility_per_s"`
+	ReservedS float64 `column:"reserved_in_s"`
+	User      int64   `column:"user"`
+	Width     int32   `column:"width"`
 	Type      int32   `column:"type"`
 	Host      int32   `column:"host"`
 }
@@ -180,8 +183,18 @@ func job(o *env.Observation, vm *env.VM) Job {
 	core, now, size := o.Sites().CPUPerCore(), o.Now(), o.Want(vm)
 	row := Job{JobID: vm.JobID(), CPU: float64(size.CPU) / core, CPUUsed: float64(vm.Used()) / core, Memory: float64(size.Memory) * gibPerByte,
 		WaitS: power.Seconds(vm.Waited(now)), SlackS: secondsUntil(vm.LatestStart(), now), ExpiresS: secondsUntil(vm.Expiry(), now),
-		EstimateS: math.NaN(), LifetimeS: lifetime(o, vm), Utility: vm.Utility(), Type: int32(vm.Type()), Host: -1}
-	if vm.Work() > 0 {
+		EstimateS: math.NaN(), LifetimeS: lifetime(o, vm), Utility: vm.Utility(), Type: int32(vm.Type()), Host: -1,
+		User: vm.User(), Width: 1, ReservedS: math.NaN()}
+	if vm.Wide() {
+		row.Width, row.CPU, row.Memory = int32(o.Width(vm)), float64(vm.Wants().CPU)/core, float64(vm.Wants().Memory)*gibPerByte
+		row.CPUUsed = row.CPU
+	}
+	if r, reserved := o.Reservation(); reserved && r.Job == vm {
+		row.ReservedS = secondsUntil(r.At, now)
+	}
+	if estimate, known := o.Estimate(vm); known {
+		row.EstimateS = secondsUntil(estimate, 0)
+	} else if vm.Work() > 0 {
 		row.EstimateS = power.Seconds(o.Sites().ComputeTime(vm.Work(), vm.Demand().CPU, o.Host(0).Group().MIPS))
 	}
 	if vm.State() == workload.Busy || vm.State() == workload.Idle {

@@ -57,15 +57,20 @@ func shortened(measures []Measure, episodes int) []Measure {
 	return measures
 }
 
-// A task's scores can be compared only while its scenario and episodes stay the same. These are best-fit's, on validation data.
+// A task's scores can be compared only while its scenario and episodes stay the same. These are best-fit's or fcfs's, on validation data.
 func TestATaskChangesOnlyWithItsVersion(t *testing.T) {
 	pinned := map[string]float64{
 		"place v1": 246.501, "power v1": 246.501, "slow-wake v1": 246.911, "cloud v1": 60.0409, "unequal v1": 70.0066, "migrate v1": 43.2368,
 		"huawei v1": 1014.11, "huawei-migrate v1": 1014.11, "numa v1 wide": 120_688, "numa v1 spane": 223_120,
+		"kth v1": 91.8765, "sdsc v1": 81.4355, "nasa v1": 2857.33,
 	}
 	for _, task := range Tasks() {
 		t.Run(task.Name, func(t *testing.T) {
-			b := newBench(t, new([]string), "best-fit")
+			pinnedRule := "best-fit"
+			if task.Decisions&env.Place == 0 {
+				pinnedRule = "fcfs"
+			}
+			b := newBench(t, new([]string), pinnedRule)
 			if task.Trace.Path != "" {
 				b.Data = testdata.Path(t)
 			}
@@ -75,7 +80,7 @@ func TestATaskChangesOnlyWithItsVersion(t *testing.T) {
 					t.Errorf("the rule %s takes %v", rule, kinds)
 				}
 			}
-			task.Rules, task.Ceiling, task.Measures = []string{"best-fit"}, "", shortened(task.Measures, 50)
+			task.Rules, task.Ceiling, task.Measures = []string{pinnedRule}, "", shortened(task.Measures, 50)
 			_, scores := run(t, b, task)
 			for _, s := range scores {
 				near(t, s.label(), s.Mean, pinned[s.label()])

@@ -1,7 +1,11 @@
 package bench
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/joulegym/joulegym/internal/trimmed"
+	"github.com/joulegym/joulegym/power"
 	"github.com/joulegym/joulegym/results"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -45,6 +49,20 @@ var spane = Measure{Name: "spane", Unit: "s", Copies: 15, ByCopies: true, Figure
 	Average:   func(waits []float64) float64 { return trimmed.Mean(waits, 0.1) },
 	Drawn:     &Drawing{Episodes: 1000},
 	Published: File{"huawei/spane-episodes.csv", 1000},
+}
+
+var slowdown = Measure{Name: "slowdown", Copies: 15,
+	Figure:  func(r *results.Run) float64 { return *cmp.Or(r.SlowdownMean, new(math.Inf(1))) },
+	Bound:   func(*results.Run) float64 { return 1 },
+	Average: mean,
+}
+
+// waitingWatts is the rate at which SPARS's power-aware scheduler trades waste for waiting on the test jobs of nasa,
+// between its timeouts of 300 and 900 s (arXiv 2512.13268): 160.5 kWh for 292 s of each of 3,614 jobs.
+const waitingWatts = 550
+
+var wasteAndWait = Measure{Name: "waste", Unit: "kWh", Copies: 3, Bound: noWait, Average: mean,
+	Figure: func(r *results.Run) float64 { return *r.EnergyWastedKWh + waitingWatts*r.WaitTotalS/power.JoulesPerKWh },
 }
 
 func totalWait(r *results.Run) float64 { return r.WaitTotalS }

@@ -39,6 +39,7 @@ type Score struct {
 // Service is what a policy gave its jobs, as means over runs.
 type Service struct {
 	WaitMeanS       float64 `json:"wait_mean_s"`
+	WaitMaxS        float64 `json:"wait_max_s"`
 	JobsRejected    float64 `json:"jobs_rejected"`
 	WorkDoneCoreH   float64 `json:"work_done_core_h"`
 	WorkUndoneCoreH float64 `json:"work_undone_core_h"`
@@ -159,7 +160,7 @@ func serviceOf(runs []*results.Run) Service {
 		value, _ := stats.MustMetric(column).Mean(runs) // 0 where no run defines it
 		return value
 	}
-	return Service{of("wait_mean_s"), of("jobs_rejected"), of("work_done_core_h"), of("work_undone_core_h"), of("migrations"), of("reward")}
+	return Service{of("wait_mean_s"), of("wait_max_s"), of("jobs_rejected"), of("work_done_core_h"), of("work_undone_core_h"), of("migrations"), of("reward")}
 }
 
 func median(values []float64) float64 {

@@ -56,6 +56,7 @@ func Table(scores []Score) report.Table {
 			figure("bound", "", "", func(s *Score) *float64 { return &s.Bound }),
 		}, slices.Concat(
 			service("mean wait", "s", "%.1f", func(s *Service) *float64 { return &s.WaitMeanS }),
+			service("longest wait", "s", "%.0f", func(s *Service) *float64 { return &s.WaitMaxS }),
 			service("rejected", "jobs", "%.1f", func(s *Service) *float64 { return &s.JobsRejected }),
 			service("undone", "core h", "%.1f", func(s *Service) *float64 { return &s.WorkUndoneCoreH }),
 			service("migrated", "VMs", "%.0f", func(s *Service) *float64 { return &s.Migrations }),
@@ -65,7 +66,7 @@ func Table(scores []Score) report.Table {
 }
 
 func (s *Score) label() string {
-	if s.Measure == energy.Name {
+	if s.Measure == energy.Name || s.Measure == slowdown.Name || s.Measure == wasteAndWait.Name {
 		return fmt.Sprint(s.Task, " v", s.Version)
 	}
 	return fmt.Sprint(s.Task, " v", s.Version, " ", s.Measure)

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,10 +34,18 @@ type File struct {
 var (
 	huaweiTrace = File{"huawei/Huawei-East-1-lt.csv", 116_313}
 
-	placers     = []string{"first-fit", "best-fit", "worst-fit", "least-power", "dot-product", "lifetime-aware"}
-	powerRules  = []string{"best-fit+spare", "least-power+spare", "best-fit+timeout", "best-fit+timeout:after=60s", "best-fit+timeout:after=300s,host_after=0"}
-	noMigration = "migration=off"
+	placers      = []string{"first-fit", "best-fit", "worst-fit", "least-power", "dot-product", "lifetime-aware"}
+	powerRules   = []string{"best-fit+spare", "least-power+spare", "best-fit+timeout", "best-fit+timeout:after=60s", "best-fit+timeout:after=300s,host_after=0"}
+	orders       = []string{"fcfs", "sjf", "saf", "f1", "wfp3", "unicep"}
+	plannedRules = []string{"fcfs+planned:after=0", "fcfs+planned", "fcfs+planned:after=900s", "fcfs+planned:after=1h", "sjf+planned:after=0", "sjf+planned:after=900s"}
+	noMigration  = "migration=off"
 )
+
+// learningFrom gives learners the first so many jobs of a log, the last quarter of them for validation. The rest is the test.
+func learningFrom(jobs int) []string {
+	train := jobs * 3 / 4
+	return []string{fmt.Sprintf("training.train={first_job: 0, jobs: %d}", train), fmt.Sprintf("training.validation={first_job: %d, jobs: %d}", train, jobs-train)}
+}
 
 // Tasks returns the suite.
 func Tasks() []Task {
@@ -81,6 +90,19 @@ func Tasks() []Task {
 		{Name: "numa", Version: 1, Doc: "waiting time on a few NUMA hosts: the wide test, and SPANE's score",
 			Scenario: "huawei-numa", Set: []string{noMigration, "workload.first_job=70000"}, Trace: huaweiTrace, // to the last row
 			Decisions: env.Place, Rules: []string{"first-fit", "best-fit", "balance-fit"}, Measures: []Measure{wide, spane}},
+
+		{Name: "kth", Version: 1, Doc: "the order of the queue on the KTH SP2 log, under EASY",
+			Scenario: "batch", Set: learningFrom(14_240), Trace: File{"swf/KTH-SP2.swf.gz", 28_481},
+			Decisions: env.Admit, Rules: orders, Measures: []Measure{slowdown}},
+
+		{Name: "sdsc", Version: 1, Doc: "the same on the SDSC SP2 log",
+			Scenario: "batch", Set: learningFrom(27_003), Trace: File{"swf/SDSC-SP2.swf.gz", 54_006},
+			Decisions: env.Admit, Rules: orders, Measures: []Measure{slowdown}},
+
+		{Name: "nasa", Version: 1, Doc: "order and timeouts on the NASA iPSC log, with slow nodes and planned power",
+			Scenario: "batch-power", Set: append(learningFrom(14_452), "power.planned=true", fmt.Sprint("penalties.wait_w=", waitingWatts)),
+			Trace:     File{"swf/NASA-iPSC-1993-3.1-cln.swf.gz", 18_066},
+			Decisions: env.Admit | env.Power, Rules: plannedRules, Measures: []Measure{wasteAndWait}},
 	}
 }
 

@@ -69,6 +69,8 @@ type Scenario struct {
 	jobs     *workload.Workload // the trace as the scenario adjusts it
 	defaults env.Needs
 
+	ownMachine bool // it is a batch log to learn from, whose episodes bring their hosts to another log's scenario
+
 	sharedHistory *env.History // for all seeds, where they cannot change what the default policy does
 }
 

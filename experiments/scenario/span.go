@@ -64,6 +64,9 @@ func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 	part := *all
 	part.Jobs = all.Jobs[first:end]
 	e := env.Episode{Seed: seed, Workload: &part, From: span.From, To: span.To, UntilPlaced: w.Until == "placed"}
+	if s.ownMachine {
+		e.Sites = s.config.Grid.Sites
+	}
 	if span.ByRows {
 		e.From = part.Jobs[0].Arrival
 	} else if span.From > 0 {

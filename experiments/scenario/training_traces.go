@@ -54,6 +54,7 @@ func (s *Scenario) otherTraces(key string, named map[string]string) (sources []S
 		default:
 			named[hash] = fmt.Sprintf("%s in %s", path.Text(), key)
 		}
+		other.ownMachine = other.File.Workload.BatchLog
 		in, err := other.Stretch(Span{To: workload.Forever})
 		if err != nil {
 			return nil, path.Errorf("%s: %w", key, err)

@@ -56,6 +56,9 @@ func (b *block) listsVMs() bool { return b.Kind&(env.Migrate|env.Admit) != 0 }
 
 // newView returns the view of a role. The teacher may be nil.
 func newView(r Role, registry *policies.Registry, c *env.Config, teacher env.Policy) (*view, error) {
+	if c.EASY && r.Features == "" && slices.Contains(r.Decisions, env.Admit.String()) {
+		r.Features = "batch" // the basic set shows no estimate and no reservation
+	}
 	kinds, sets, err := r.featureSets(registry)
 	if err != nil {
 		return nil, err

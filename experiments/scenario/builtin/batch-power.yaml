@@ -28,6 +28,8 @@ policies:
   default: fcfs
   compare: [fcfs, "fcfs+timeout:after=1h", fcfs+planned, "fcfs+planned:after=1h"]
 training:
+  features: [batch]
+  shortlist: 256
   cmaes: {place: false, power: true}
   ppo: {place: false, power: true}
   dqn: {place: false, power: true}

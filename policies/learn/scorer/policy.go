@@ -80,6 +80,7 @@ func (p *Policy) Clone() env.Policy {
 func (p *Policy) Needs() (needs env.Needs) {
 	for i := range p.model.Networks {
 		needs.Kinds |= p.model.Networks[i].kind()
+		needs.Queue = max(needs.Queue, p.model.Networks[i].set.Queue)
 	}
 	return needs
 }

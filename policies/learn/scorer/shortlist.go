@@ -56,7 +56,8 @@ func (p *Policy) shortlist(o *env.Observation, candidates []int) []int {
 		}
 	}
 	// While no job makes progress, no room will come free, and a queue that is left to wait might do so for ever.
-	if admits && (len(candidates) == 0 || o.Sites().Level(ledger.Work) > 1e-6) {
+	// Under EASY the way to keep room free is to reserve it.
+	if admits && (len(candidates) == 0 || o.QueueRule() == env.Fitting && o.Sites().Level(ledger.Work) > 1e-6) {
 		candidates = append(candidates, pass)
 	}
 	return candidates
