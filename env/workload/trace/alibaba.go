@@ -40,13 +40,25 @@ var alibaba2018 = batchTasks("alibaba-2018", "task_name instance_num job_name ta
 // alibaba2020 is pai_task_table.csv of cluster-trace-gpu-v2020. Its notes say GB, but its figures are in 1,024ths.
 var alibaba2020 = func() *format {
 	f := batchTasks("alibaba-2020", "job_name task_name inst_num status start_time end_time plan_cpu plan_mem plan_gpu gpu_type", "starttime", "endtime")
-	f.columns[memory], f.units[memory], f.read = "planmem", "GiB", readJobs
+	f.columns[memory], f.units[memory], f.read = "planmem", "GiB", readLaunchedTasks
 	ofBatchTasks := f.matches
 	f.matches = func(t *table.Table) bool {
 		return ofBatchTasks(t) && (t.Header == nil || max(t.Column("plangpu"), t.Column("gputype")) >= 0)
 	}
 	return f
 }()
+
+// readLaunchedTasks leaves out the tasks with no start, which elsewhere were running before the trace began.
+func readLaunchedTasks(r *reader) {
+	r.expect(r.MaxRows)
+	for r.next() {
+		if r.blank(arrival) {
+			r.drop(neverStarted)
+		} else {
+			r.addRow()
+		}
+	}
+}
 
 // batchTasks describes a table of tasks, each of some instances. It is published with no header,
 // and known by where its rows have their status.

@@ -34,6 +34,7 @@ func FuzzRead(f *testing.F) {
 			f.Add([]byte(content), uint8(format))
 		}
 	}
+	f.Add([]byte("workflow,id,arrival,duration,cores,parents,deadline\nx,1,9,5,1,,\nx,2,0,5,1,1 3,99\n,3,0,5,1,2,\n,b,0,,1,[3],\n"), uint8(192))
 	f.Add([]byte(asParquet(f, struct{ Arrival, Duration, Cores float64 }{1, 2, 3})), uint8(0))
 	path := filepath.Join(f.TempDir(), "t.csv")
 	names := append([]string{""}, Formats()...)

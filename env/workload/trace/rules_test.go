@@ -98,7 +98,7 @@ var readings = map[string]struct {
 	"Alibaba 2018": {tasks2018, Options{Columns: Columns{"depends_on": none}}, []workload.Job{job(0, 100, 60, 0.5, 0), job(1, 100, 60, 0.5, 0), job(2, 160, 10, 2, 0)}},
 	"Alibaba 2018 with memory": {tasks2018, Options{Units: Units{"memory": "GB"}, Columns: Columns{"instances": none, "depends_on": none}},
 		[]workload.Job{job(0, 100, 60, 0.5, 3e8), job(1, 160, 10, 2, 5e8)}},
-	"Alibaba 2020": {content: "a1,worker,2.0,Terminated,50.0,80.0,600.0,0.5,50.0,MISC\n", want: []workload.Job{job(0, 50, 30, 6, gib/2), job(1, 50, 30, 6, gib/2)}},
+	"Alibaba 2020": {content: "a1,worker,2.0,Terminated,50.0,80.0,600.0,0.5,50.0,MISC\na2,ps,1.0,Failed,,90.0,600.0,2.0,,\n", want: []workload.Job{job(0, 50, 30, 6, gib/2), job(1, 50, 30, 6, gib/2)}},
 	"Alibaba 2020 with a header": {content: "job_name,task_name,inst_num,status,start_time,end_time,plan_cpu,plan_mem,plan_gpu,gpu_type\na1,ps,1.0,Failed,50.0,80.0,600.0,2.0,,\n",
 		want: []workload.Job{job(0, 50, 30, 6, 2*gib)}},
 	"Alibaba 2025": {content: "instance_sn,cpu_request,cpu_limit,memory_request,creation_time,scheduled_time,deletion_time\na,4,4,8.0,,,90.0\n",
