@@ -84,6 +84,19 @@ func TestHeldJobsAnswerForTheirAncestorsWhenTimeRunsOut(t *testing.T) {
 	wantNear(t, "on one host, the work done and undone", *s.WorkDoneCoreH+*s.WorkUndoneCoreH, all/3600)
 }
 
+func TestTheComponentsOfAGraphAreBehindAlongItsPaths(t *testing.T) {
+	app := &workload.App{Class: workload.Graph, Edges: []workload.Edge{{From: 0, To: 1}, {From: 0, To: 2}, {From: 1, To: 3}, {From: 2, To: 3}}}
+	for _, seconds := range []float64{100, 200, 50, 30} {
+		app.Components = append(app.Components, workload.Component{Demand: workload.Resources{CPU: 6000}, Work: 6000 * seconds, Site: workload.Anywhere})
+	}
+	// One host runs the branches one after the other, so at 320 s the short one lacks 30 s, and the last component 20 s.
+	s, rows := audited(t, tenCores(1), firstFit, until(320*sec, workload.Job{Detail: &workload.Detail{App: app}}))
+	wantNear(t, "the work undone", *s.WorkUndoneCoreH, 6*(30+20)/3600.)
+	if rows.Jobs[0].Status != "running" {
+		t.Errorf("the job is %s", rows.Jobs[0].Status)
+	}
+}
+
 func TestAChildOfAJobThatNeverEndsCostsNothing(t *testing.T) {
 	for _, to := range []time.Duration{hour, workload.Forever} {
 		s, _ := audited(t, tenCores(1), firstFit, linked(until(to, vmJob(0, workload.Forever, 1, 1), vmJob(0, sec, 1, 1)), map[int][]int{1: {0}}))

@@ -29,7 +29,8 @@ func fuzzFile(f *testing.F) (write func(*testing.T, []byte) string, named func(*
 
 // FuzzSeries checks that any file gives an error that names it, or finite values in order of time.
 func FuzzSeries(f *testing.F) {
-	for i, content := range []string{untidy, oldExport, newExport, "point_time,value,units\n2023-10-29 02:00,9,lb/MWh\n2023-10-29 02:00,8,g/kWh\n"} {
+	for i, content := range []string{untidy, oldExport, newExport, "Date,Hour Ending,carbon\n2023-10-29,3,9\n2023-10-29,3:00 AM,8\n",
+		"year,month,day,hour,minute,price (ct/kWh)\n2023,1,2,0,15,9\n", "point_time,value,units\n2023-10-29 02:00,9,lb/MWh\n2023-10-29 02:00,8,g/kWh\n"} {
 		f.Add([]byte(content), uint8(i))
 	}
 	write, named := fuzzFile(f)

@@ -40,7 +40,7 @@ func compareNamed(a, b named) int {
 // parent, or closes a cycle.
 func (r *reader) linkJobs() {
 	d := r.dependencies
-	if d == nil || r.Err() != nil || len(r.Jobs) == 0 || len(d.text) == 0 && len(d.workflows) == 1 {
+	if d == nil || r.columns[dependsOn] == none || r.Err() != nil || len(r.Jobs) == 0 || len(d.text) == 0 && len(d.workflows) == 1 {
 		return
 	}
 	d.fillIn(r)

@@ -43,6 +43,9 @@ const parentsWithoutIDs = "makes jobs wait for other jobs, but no column has the
 // bindDependencies prepares to read a column of parents. Without ids it can only be watched.
 func (r *reader) bindDependencies() {
 	column, ids := r.at[dependsOn].index, r.at[id].index
+	if r.columns[dependsOn] == none && ids >= 0 && r.has(workflow) { // each workflow may still have ids of its own
+		r.readDependencies(ids, func() (int64, []byte) { return 0, nil })
+	}
 	if column < 0 {
 		return
 	}
