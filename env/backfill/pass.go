@@ -14,10 +14,16 @@ import (
 // start, or -1 if there is none, and the pass is over.
 func (s *State) Next(site int) int {
 	p := s.g.Pool(site)
-	if head := s.reservation.Job; s.reserved && (s.Head(site) != head || p.HasRoom(head)) {
+	if head := s.reservation.Job; s.reserved && (s.Head(site) != head || s.hasRoom(p, head)) {
 		s.End() // it has left, or a job has ended in this very instant
 	}
 	free := p.FreeCPU()
+	if s.pool(site).countable {
+		if p.EmptyHosts() == 0 {
+			return none
+		}
+		free = int64(p.EmptyHosts()) * p.Host(0).Limit().CPU
+	}
 	s.current = false
 	limits := limits{cpu: free, lateCPU: math.MaxInt64}
 	if p.QueueLen() > shortQueue {
@@ -42,9 +48,16 @@ func (s *State) scan(p *grid.Pool, places int, freeCPU int64) int {
 	return none
 }
 
+func (s *State) hasRoom(p *grid.Pool, vm *grid.VM) bool {
+	if s.pool(vm.Site()).countable {
+		return p.Width(vm) <= p.EmptyHosts()
+	}
+	return p.HasRoom(vm)
+}
+
 // starts reports whether the job at a place in the queue could start now.
 func (s *State) starts(p *grid.Pool, place int, vm *grid.VM) bool {
-	if !p.HasRoom(vm) || p.QueuedParts() > 0 && s.jobs.Overtakes(p, place) {
+	if !s.hasRoom(p, vm) || p.QueuedParts() > 0 && s.jobs.Overtakes(p, place) {
 		return false
 	}
 	return !s.reserved || s.harmless(vm) || s.seat(vm)
@@ -65,7 +78,7 @@ func (s *State) Pick(vm *grid.VM) (starts bool, hosts []*grid.Host) {
 	switch {
 	case s.reserved && !s.harmless(vm) && s.seat(vm):
 		return true, s.seating.Hosts()
-	case s.reserved || s.g.Pool(vm.Site()).HasRoom(vm):
+	case s.reserved || s.hasRoom(s.g.Pool(vm.Site()), vm):
 		return true, nil
 	}
 	s.reserved, s.current, s.reservation, s.pool(vm.Site()).head = true, false, Reservation{Job: vm}, vm.Ref()

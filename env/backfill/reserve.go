@@ -99,8 +99,9 @@ func (s *State) coldHosts(p *grid.Pool) []*grid.Host {
 		return nil
 	}
 	s.cold = s.cold[:0]
-	for c := 0; c < p.Size(); c += p.Host(c).Nodes() {
-		if h := p.Host(c); h.State() != power.On && h.State() != power.Failed {
+	hosts := s.g.HostsOf(p)
+	for i := range hosts {
+		if h := &hosts[i]; h.State() != power.On && h.State() != power.Failed {
 			s.cold = append(s.cold, h)
 		}
 	}

@@ -103,6 +103,9 @@ func New(s *setup.Grid, jobs *workload.Workload, now time.Duration, hooks Hooks)
 // Pool returns the pool that serves a site.
 func (g *Grid) Pool(site int) *Pool { return &g.pools[min(site, len(g.pools)-1)] }
 
+// HostsOf returns the hosts of a pool.
+func (g *Grid) HostsOf(p *Pool) []Host { return p.hosts }
+
 // The grid's own events. The key is a Ref, with which the event lapses, or else a host.
 const (
 	vmEnds      = clock.Grid + 0 + clock.Ends + clock.Secret

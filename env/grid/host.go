@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/power"
@@ -25,22 +24,30 @@ type Host struct {
 	busy      int32 // those of them that run a job
 	inbound   int32 // VMs that hold room here while they move in
 
-	on      bool // on, or on its way there
-	state   power.State
-	rest    power.State // where it goes or has come from when not on
-	wanting bool        // a resident has less than it wants
-	marks   marks
-
-	listedEmpty bool // its pool counts it as empty
-
-	demanded, series int64   // CPU that its jobs use, and that of those that follow a series
-	memory           int64   // that its jobs ask for
-	work, utility    float64 // that its VMs would do and earn in a second at full speed
-	rate             float64 // the share of full speed at which they run
+	status
+	use
+	rate float64 // the share of full speed at which its VMs run
 
 	since   time.Duration // when it last became empty
 	changes time.Duration // when its change of state ends
 	booked  ledger.Entry
+}
+
+// status is a host's power state, and its flags.
+type status struct {
+	on          bool // on, or on its way there
+	state       power.State
+	rest        power.State // where it goes or has come from when not on
+	wanting     bool        // a resident has less than it wants
+	listedEmpty bool        // its pool counts it as empty
+	marks       marks
+}
+
+// use is what the running jobs of a host add up to.
+type use struct {
+	demanded, series int64   // CPU that they use, and that of those that follow a series
+	memory           int64   // that they ask for
+	work, utility    float64 // that they would do and earn in a second at full speed
 }
 
 // ID returns the host's number in the whole grid, from 0.
@@ -150,86 +157,6 @@ func (h *Host) AddedWatts(cpu int64) float64 {
 		return h.WattsAt(h.occupied()+cpu) - h.WattsAt(h.occupied())
 	}
 	return h.WattsAt(cpu) - h.group.Power.Rest(h.rest).Watts
-}
-
-// marks say what has happened to a host since it was last refreshed.
-type marks uint8
-
-const (
-	changed marks = 1 << iota
-	freed         // it has more room
-	woken         // it has come on
-)
-
-func (g *Grid) mark(h *Host, m marks) {
-	if h.marks == 0 {
-		g.marked = append(g.marked, h.id)
-	}
-	h.marks |= m
-}
-
-// reserve changes a reservation at a seat from one size to another.
-func (g *Grid) reserve(at numa.Seat, from, to Resources) {
-	h, gained := &g.Hosts[at.Host], from.Minus(to)
-	if at.Nodes == 1 {
-		g.Room[at.First] = g.Room[at.First].Plus(gained)
-	} else {
-		gained = g.Room.Change(at, from, to)
-	}
-	s := &g.Sites[h.group.site]
-	h.free, s.Free = h.free.Plus(gained), s.Free.Plus(h.group.limited(gained))
-	g.mark(h, changed)
-}
-
-// Refresh completes a change: it books and indexes each host that was touched, and reports the room that
-// was freed. The books and the searches of a pool are right only after it.
-func (g *Grid) Refresh() {
-	for _, id := range g.marked {
-		h := &g.Hosts[id]
-		if h.marks&freed != 0 && h.wanting {
-			g.regrow(h)
-		}
-		if h.load > h.group.capacity.CPU || h.rate != 1 || h.level.Speed != 1 {
-			g.pace(h)
-		}
-		g.book(h)
-		p := g.Pool(h.Site())
-		p.index(h)
-		if h.marks&freed != 0 || h.marks&woken != 0 && h.state == power.On && g.AwakeOnly() {
-			g.notifyFreed(p, h.Site(), id)
-		}
-		if h.marks&(freed|woken) != 0 && h.Empty() && h.state == power.On {
-			h.since = g.Clock.Now
-			g.Notify(Event{Kind: HostEmptied, Site: h.Site(), Host: h})
-		}
-		h.marks = 0
-	}
-	g.marked = g.marked[:0]
-}
-
-func (g *Grid) book(h *Host) {
-	k := h.group
-	is := ledger.Entry{Draw: power.FromWatts(h.Watts() * k.pue)}
-	if h.busy == 0 && h.state != power.Off && h.state != power.Asleep {
-		is.Wasted = is.Draw
-	}
-	if h.on {
-		occupied := h.occupied()
-		is.On, is.Capacity, is.Served = 1, k.capacity.CPU, min(occupied, k.capacity.CPU)
-		is.Short, is.Demanded, is.Reserved = occupied-is.Served, h.demanded, k.limit.CPU-h.free.CPU
-		is.Memory, is.Work, is.Utility = min(h.memory, k.limit.Memory), h.work*h.rate, h.utility*h.rate
-		if is.Short > 0 {
-			is.Overloaded = 1
-		}
-		if h.rate != 1 { // Slowed jobs hold their memory for longer, which the bound must not count as needed.
-			is.Memory = int64(float64(is.Memory) * h.rate)
-		}
-		if speed := h.level.Speed; speed != 1 { // these count CPU at full speed
-			is.Short, is.Demanded = int64(math.Ceil(float64(is.Short)*speed)), h.series+int64(float64(h.demanded-h.series)*speed)
-			is.Work += float64(h.series) * h.rate * (1/speed - 1)
-		}
-	}
-	g.Ledger.Book(k.site, k.meter, &h.booked, &is)
 }
 
 // Charge bills energy that a host spends in an instant, and returns it with the facility's overhead.

@@ -218,22 +218,27 @@ func (p *Pool) touch() {
 	}
 }
 
-// index records a change to a host.
-func (p *Pool) index(h *Host) {
-	for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
+// index records a change to some hosts, which are all like the first.
+func (p *Pool) index(first *Host, hosts []int32) {
+	for node := range first.Nodes() {
 		var key index.Key
-		if h.state != power.Failed {
-			key = p.capacity.Key(p.room[c])
+		if first.state != power.Failed {
+			key = p.capacity.Key(p.room[first.Candidate()+node])
 		}
-		p.capacity.Set(c, key, h.on)
-		p.changes.Add(c)
+		for _, id := range hosts {
+			c := p.grid.Hosts[id].Candidate() + node
+			p.capacity.Set(c, key, first.on)
+			p.changes.Add(c)
+		}
 	}
-	if empty := h.Empty() && p.grid.open(h); empty != h.listedEmpty {
-		h.listedEmpty = empty
+	if empty := first.Empty() && p.grid.open(first); empty != first.listedEmpty {
+		for _, id := range hosts {
+			p.grid.Hosts[id].listedEmpty = empty
+		}
 		if empty {
-			p.empty++
+			p.empty += len(hosts)
 		} else {
-			p.empty--
+			p.empty -= len(hosts)
 		}
 	}
 	p.touch()

@@ -136,14 +136,20 @@ func (g *Grid) Soonest(vm *VM, s *Seating) iter.Seq[*Host] {
 // that could run it soonest or, if inOrder, those with the lowest numbers.
 func (g *Grid) Choose(s *Seating, vm *VM, first *Host, inOrder bool) {
 	s.Begin(g, vm)
+	var last *Host // that was asked for its slots
+	var slots Slots
 	offer := func(h *Host) bool {
+		if last == nil || h.group != last.group || !h.Empty() || !last.Empty() {
+			last, slots = h, g.SlotsAt(h, vm, &s.Cut, nil)
+		}
 		if h != first {
-			s.Take(h, g.SlotsAt(h, vm, &s.Cut, nil))
+			s.Take(h, slots)
 		}
 		return s.Lacks() > 0
 	}
 	if first != nil {
-		s.Take(first, g.SlotsAt(first, vm, &s.Cut, nil))
+		last, slots = first, g.SlotsAt(first, vm, &s.Cut, nil)
+		s.Take(first, slots)
 	}
 	if inOrder {
 		g.Pool(vm.Site()).Offers(&s.Cut, AllHosts)(offer)

@@ -152,6 +152,13 @@ type Entry struct {
 	Work, Utility                               float64
 }
 
+// Times returns the entry of so many like hosts.
+func (e *Entry) Times(hosts int) Entry {
+	n := int64(hosts)
+	return Entry{e.Draw * power.Nanowatts(n), e.Wasted * power.Nanowatts(n), e.On * int32(n), e.Overloaded * int32(n), e.Capacity * n, e.Served * n,
+		e.Short * n, e.Demanded * n, e.Reserved * n, e.Memory * n, float64(e.Work * float64(n)), float64(e.Utility * float64(n))}
+}
+
 // Book replaces a host's entry. It is the only way that power changes.
 func (l *Ledger) Book(site, hostType int, was, is *Entry) {
 	t := &l.Types[hostType]

@@ -136,9 +136,9 @@ func (s *State) outlook(site int, jobs *backfill.State) (waking time.Duration) {
 		}
 	}
 	var held float64
-	for c := 0; c < pool.Size(); {
-		h := pool.Host(c)
-		c += h.Nodes()
+	hosts := g.HostsOf(pool)
+	for i := range hosts {
+		h := &hosts[i]
 		switch state := h.State(); {
 		case state == power.Failed:
 		case !h.Empty():

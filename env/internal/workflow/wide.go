@@ -94,13 +94,13 @@ func (w *Workflow) newWideApp(vm *grid.VM, cut grid.Cut) *app {
 	whole, _ := w.g.Job(vm)
 	d := whole.Details()
 	piece := func(size grid.Resources, output int64) {
-		job := *whole
+		a.jobs = append(a.jobs, *whole)
+		job := &a.jobs[len(a.jobs)-1]
 		job.Demand, job.Utility, job.Detail = size, whole.Utility/float32(cut.Pieces), nil
 		if d.Work > 0 || d.Type != 0 || d.MinMIPS > 0 || d.Output > 0 || len(d.Tags)+len(d.Inputs) > 0 || d.Sites != nil {
 			job.Detail = &workload.Detail{Work: d.Work * float64(size.CPU) / float64(whole.Demand.CPU), Output: output,
 				Type: d.Type, MinMIPS: d.MinMIPS, Tags: d.Tags, Sites: d.Sites, Inputs: d.Inputs}
 		}
-		a.jobs = append(a.jobs, job)
 	}
 	piece(cut.Large, 0)
 	if cut.Larges < cut.Pieces || d.Output > 0 {
@@ -129,7 +129,6 @@ func (w *Workflow) endPieces(whole *grid.VM) {
 	if a.left == 0 {
 		delete(w.apps, whole.ID())
 		w.spare = append(w.spare, a)
-		w.g.Refresh()
 		w.g.Finish(whole, ledger.JobsCompleted)
 	}
 }
