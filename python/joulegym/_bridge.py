@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 PROTOCOL = 3
 PATIENCE_S = 200e-6  # how long an answer is awaited while awake, since waking an idle core can cost more than a step
 
-POSTED, TABLES, COPY, SERVED, AWAKE = 0, 1, 2, 8, 9  # the slots of the mailbox
+POSTED, TABLES, COPY, SERVED, STEP_SOON, STATE_SOON = 0, 1, 2, 8, 9, 10  # the slots of the mailbox
 
 StrPath = str | os.PathLike[str]
 
@@ -201,7 +201,7 @@ class Mailbox:
             if meanwhile:
                 meanwhile()
             until = time.perf_counter() + PATIENCE_S
-            while slots[AWAKE]:
+            while slots[STATE_SOON if tables else STEP_SOON]:
                 os.sched_yield()  # to the Go program, if the two share a core
                 if slots[SERVED] == request:
                     return None

@@ -55,9 +55,10 @@ class Env(gymnasium.Env[Observation, Any]):
         """Take an action or, if it is masked, the next that is not. The last step's info has the run's "summary"."""
         if not self._running:
             raise ResetNeeded("no episode is under way: call reset() first")
-        reader = self._present()
+        copies = self._copies
+        reader = self._reader if copies.connected else self._replay()
         number = reader.write(action)
-        news = self._copies.mailbox.post()
+        news = copies.mailbox.post()
         self._taken.append(number)
         info = reader.info()
         if news:

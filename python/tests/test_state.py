@@ -148,6 +148,20 @@ def test_vector_environments_and_compare_give_the_same_states_and_costs(tmp_path
         info, _ = env.step(0)[4], envs.step([0, 0])
 
 
+def test_a_state_is_the_same_however_and_whenever_it_is_asked_for() -> None:
+    # In a tight loop the Go process writes the state ahead of the request. For copies it never does.
+    random, env, envs = np.random.default_rng(1), make(), joulegym.VectorEnv(2, **CASES["Placement"])
+    requests = [[(), ("hosts",), ("job", "vms"), None][i] for i in random.integers(4, size=20).repeat(3)]
+
+    def states(step: Any, state: Any) -> list[Any]:
+        return [(step(), tables is not None and state(*tables))[1] for tables in requests]
+
+    env.reset(seed=1)
+    envs.reset(seed=1)
+    single = states(lambda: env.step(0), env.state)
+    assert same(single, states(lambda: envs.step([0, 0]), lambda *tables: envs.state(*tables)[0]))
+
+
 def test_a_vms_action_is_the_one_that_moves_it(world: Any) -> None:
     settings = world([(0, 900, 4), (1, 900, 2), (2, 900, 3)], more="migration: {mode: instant}")
     env = make("Consolidation", **settings, max_vms=2)

@@ -54,7 +54,7 @@ func (c *Conn) linger(ready func() bool) bool { return c.in.Buffered() == 0 && l
 
 // receive lingers, and reads.
 func (c *Conn) receive(message any) error {
-	c.linger(func() bool { return false })
+	c.linger(nil)
 	return c.read(message)
 }
 

@@ -9,7 +9,7 @@ import (
 // memory, with what each side writes in a cache line of its own.
 //
 // While this side is awake it serves what is posted, and neither makes a system call. Whenever Python does not see its
-// request served soon, it sends an empty line, and waits for the line of the reply. So no request depends on Awake.
+// request served soon, it sends an empty line, and waits for the line of the reply. So no request depends on Soon.
 type mailbox struct {
 	Posted atomic.Int64 // counts the requests
 	Tables int64        // of the state that is wanted, or 0 for a step
@@ -17,13 +17,22 @@ type mailbox struct {
 	_      [5]int64
 
 	Served atomic.Int64 // the last request whose reply was empty
-	Awake  atomic.Int64
-	_      [6]int64
+	// Soon is 1 where Python should stay awake for the answer: to a step, and to a request for a state.
+	Soon [2]atomic.Int64
+	_    [5]int64
 }
 
 // inOrder says that both sides linger, and that each sees the other's writes in the order in which they were made.
 // Python has no way to ask a processor for that, so elsewhere each request waits for its line.
 const inOrder = runtime.GOOS == "linux" && runtime.GOARCH == "amd64"
+
+func (m *mailbox) promise(step, state bool) {
+	for i, soon := range [...]bool{step, state} {
+		if was := m.Soon[i].Load(); soon != (was == 1) {
+			m.Soon[i].Store(1 - was)
+		}
+	}
+}
 
 // outcome is that of a posted request.
 type outcome struct {
@@ -35,23 +44,39 @@ type outcome struct {
 // servePosted serves requests until Python pauses or sends a line, or must be sent one.
 func (s *server) servePosted() {
 	box := s.shared.mailbox
-	// If a step can use every core, Python's is better spent on that than on waiting.
-	if workers := s.workers(); inOrder && (workers == 1 || workers < s.cores) {
-		box.Awake.Store(1)
-		defer box.Awake.Store(0)
-	}
-	for s.conn.linger(func() bool { return inOrder && box.Posted.Load() != s.last.request }) {
-		request := box.Posted.Load()
-		if box.Tables == 0 {
-			s.last.reply, s.last.err = s.stepAll()
-		} else if e := &s.copies[box.Copy]; !s.states.put(e.env.Observation(), &e.copyView, uint(box.Tables)) {
+	defer box.promise(false, false)
+	var asked, written int64 // the tables that were asked for since the last step, and those that are up to date
+	for {
+		// If a step can use every core, Python's is better spent on that than on waiting.
+		workers := s.workers()
+		box.promise(inOrder && (workers == 1 || workers < s.cores), inOrder)
+		if !s.conn.linger(func() bool { return inOrder && box.Posted.Load() != s.last.request }) {
 			return
 		}
-		if s.last.request = request; s.last.reply != nil || s.last.err != nil {
+		request, tables := box.Posted.Load(), box.Tables
+		switch {
+		case tables == 0:
+			s.last.reply, s.last.err = s.stepAll()
+		case tables != written && !s.putState(box.Copy, tables):
+			return
+		}
+		s.last.request = request
+		if s.last.reply != nil || s.last.err != nil {
 			return
 		}
 		box.Served.Store(request)
+		// A single environment that asks at every step finds its state written while it was reading the step.
+		written = 0
+		if tables == 0 && asked != 0 && len(s.copies) == 1 && s.putState(0, asked) {
+			written = asked
+		}
+		asked = tables
 	}
+}
+
+func (s *server) putState(ofCopy, tables int64) bool {
+	e := &s.copies[ofCopy]
+	return s.states.put(e.env.Observation(), &e.copyView, uint(tables))
 }
 
 // collect returns the reply to the posted request, which it first serves if that has not been done.

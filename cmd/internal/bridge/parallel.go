@@ -3,22 +3,25 @@ package bridge
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
-// crew shares work out among goroutines, which linger for the next. Its zero value is ready.
+// crew shares work out among goroutines. While batches follow each other closely, they linger for the next. Its zero value is ready.
 type crew struct {
 	latest  atomic.Pointer[batch]
+	ended   time.Time      // the latest
 	helpers []*atomic.Bool // whether each is there
 }
 
 // batch is calls of do for 0 to n-1, in blocks.
 type batch struct {
-	n     int
-	do    func(i int) error
-	taken []atomic.Bool // for each block
-	left  atomic.Int32  // blocks
-	done  sync.WaitGroup
-	err   atomic.Pointer[error]
+	n      int
+	do     func(i int) error
+	prompt bool          // it came soon after the last
+	taken  []atomic.Bool // for each block
+	left   atomic.Int32  // blocks
+	done   sync.WaitGroup
+	err    atomic.Pointer[error]
 }
 
 const blocksEach = 8
@@ -28,7 +31,7 @@ func (c *crew) run(n, workers int, do func(i int) error) error {
 	if workers = min(workers, n); workers <= 1 {
 		return doAll(0, n, do)
 	}
-	b := &batch{n: n, do: do, taken: make([]atomic.Bool, workers*blocksEach)}
+	b := &batch{n: n, do: do, prompt: time.Since(c.ended) < patience, taken: make([]atomic.Bool, workers*blocksEach)}
 	b.left.Store(int32(len(b.taken)))
 	b.done.Add(1)
 	c.latest.Store(b)
@@ -41,8 +44,11 @@ func (c *crew) run(n, workers int, do func(i int) error) error {
 		}
 	}
 	b.work(0)
-	linger(func() bool { return b.left.Load() == 0 }, noFile)
+	if finished := func() bool { return b.left.Load() == 0 }; !finished() {
+		linger(finished, noFile)
+	}
 	b.done.Wait()
+	c.ended = time.Now()
 	if err := b.err.Load(); err != nil {
 		return *err
 	}
@@ -54,7 +60,7 @@ func (c *crew) help(worker int, there *atomic.Bool) {
 	defer there.Store(false)
 	for more := true; more; {
 		b := c.latest.Load()
-		more = b.work(worker) && linger(func() bool { return c.latest.Load() != b }, noFile)
+		more = b.work(worker) && b.prompt && linger(func() bool { return c.latest.Load() != b }, noFile)
 	}
 }
 
