@@ -2,10 +2,11 @@
 
 python python/examples/paper.py [--short] [--out DIR]
 
-The network learns what one host will waste in the near future. A job goes where that rises least.
+The network scores each host for the job, and an evolution strategy finds its weights.
 """
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,121 +16,105 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
+from torch.func import functional_call
 
 import joulegym
 
 SCENARIO = "cloud"
 # The test is seeds 1 to 10, which nothing else may look at.
-VALIDATION_SEEDS, TRAINING_SEEDS = range(1000, 1005), range(10_000, 1_000_000)
-LEAST_WATTS_PER_CORE = 3.34  # of these hosts, at their most efficient load
-AHEAD = 4  # steps of real costs in each target
+VALIDATION_SEEDS, TRAINING_SEEDS = range(1000, 1010), range(10_000, 1_000_000)
+EFFICIENT_LOAD = 0.7  # above it, these hosts draw much more for each core
+POPULATION, ELITE = 32, 8
 
 Array = NDArray[Any]
+State = dict[str, dict[str, Array]]
+Weights = dict[str, torch.Tensor]
 
 
-def observe(state: dict[str, dict[str, Array]]) -> Array:
-    """Our observation: a row for each host as it is, and one as it would be with the job."""
-    hosts, vms, job = state["hosts"], state["vms"], state["job"]
-    cores, size = hosts["cpu_cores"], job["cpu_cores"]
-    young = np.bincount(vms["host"], vms["cpu_cores"] * np.exp(-vms["age_s"] / 3600), len(cores))
-    busy, watts, count, one = hosts["cpu_used_cores"], hosts["power_w"], hosts["vms"], np.ones(len(cores))
-    now = waste(watts, busy), hosts["on"], count > 0, busy / cores, young / cores, np.sqrt(count) / 4
-    busy, young = busy + size, young + size
-    then = waste(watts + hosts["added_w"], busy), one, one, busy / cores, young / cores, np.sqrt(count + 1) / 4
-    return np.array([now, then], np.float32).transpose(0, 2, 1)
+def observe(states: Sequence[State]) -> torch.Tensor:
+    """Our observation: for each state, a row for each host that says what the job would do there."""
+    cores, used, added_w, vms = (
+        np.array([state["hosts"][name] for state in states])
+        for name in ("cpu_cores", "cpu_used_cores", "added_w", "vms")
+    )
+    size = np.array([[sum(state["job"]["cpu_cores"].tolist()) or 1] for state in states])  # no job follows the last
+    load, number = (used + size) / cores, np.broadcast_to(np.arange(cores.shape[1]), cores.shape)
+    inefficient = ((load - EFFICIENT_LOAD) * cores / size).clip(0, 1)  # the share of the job above that load
+    # Each is scaled to be about 1. A host with few VMs will soon be empty, if it is given no more.
+    columns = added_w / size / 3.3, 2 * load, inefficient, 4 / (4 + vms), vms == 0, 2 * number / (4 + number)
+    return torch.from_numpy(np.stack(columns, -1, dtype=np.float32))
 
 
-def waste(watts: Any, busy_cores: Any) -> Any:
-    """Return the draw beyond what the busy cores need at best, in units of 100 W."""
-    return (watts - LEAST_WATTS_PER_CORE * busy_cores) / 100
-
-
-class Value(nn.Module):  # type: ignore[misc]
-    """Our network: a host's mean waste in the near future is its present waste, and a correction that is learned."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.correction = nn.Sequential(nn.Linear(6, 32), nn.Tanh(), nn.Linear(32, 1))
-        nn.init.zeros_(self.correction[-1].weight)
-
-    def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        return rows[..., :1] + self.correction(rows)
-
-
-def cost(costs: dict[str, float]) -> float:
+def cost(costs: dict[str, Array]) -> Array:
     """Our reward is minus this: the energy, with a second of waiting counted as 100 J."""
     return costs["energy_j"] + 100 * costs["wait_s"]
 
 
-def choose(network: Value, rows: Array, mask: Array) -> int:
-    with torch.inference_mode():
-        now, then = network(torch.from_numpy(rows)).numpy()[..., 0]
-    return int(np.where(mask, then - now, np.inf).argmin())
+class Scorer(nn.Module):  # type: ignore[misc]
+    """Our network, which all hosts share. The job goes to the host with the lowest score. At first all score 0."""
+
+    def __init__(self, columns: int = 6, width: int = 4) -> None:
+        super().__init__()
+        self.hidden, self.out = nn.Linear(columns, width), nn.Linear(columns + width, 1, bias=False)
+        nn.init.zeros_(self.out.weight)
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        return self.out(torch.cat([rows, self.hidden(rows).tanh()], -1))[..., 0]
 
 
-def play(env: Any, network: Value, seed: int) -> list[Array]:
-    """Return, for each step of an episode: the hosts just after it, their busy cores, its cost and its length."""
-    random, steps = np.random.default_rng(seed), []
-    _, info = env.reset(seed=seed)
-    while "summary" not in info:
-        state, mask, began = env.state("hosts", "vms", "job"), info["action_mask"], info["time_s"]
-        rows = observe(state)
-        host = random.choice(np.flatnonzero(mask)) if random.random() < 0.002 else choose(network, rows, mask)
-        *_, info = env.step(host)
-        rows[0, host] = rows[1, host]
-        busy = state["hosts"]["cpu_used_cores"].sum() + state["job"]["cpu_cores"][0]
-        steps.append((rows[0], busy, cost(info["costs"]), info["time_s"] - began))
-    return [np.array(column) for column in zip(*steps, strict=True)]
+def choose(scores: torch.Tensor, mask: Array) -> Any:
+    return np.where(mask, scores.numpy(), np.inf).argmin(-1)
 
 
-def train(horizon_s: float, seed: int, episodes: int, overrides: dict[str, Any]) -> joulegym.Policy:
-    """Fit the sum of the hosts' values to the mean waste over about a horizon, by temporal differences."""
+def play(envs: Any, network: Scorer, population: Weights, seed: int) -> Array:
+    """Return what an episode costs each member of a population. All meet the same jobs, so that only skill differs."""
+    score = torch.vmap(lambda weights, rows: functional_call(network, weights, rows))
+    _, info = envs.reset(seed=[seed] * POPULATION)
+    total, running = np.zeros(POPULATION), np.ones(POPULATION, bool)
+    while running.any():
+        scores = score(population, observe(envs.state("hosts", "job")))
+        *_, terminated, truncated, info = envs.step(choose(scores, info["action_mask"]))
+        total += running * cost(info["costs"])
+        running &= ~(terminated | truncated)
+    return total
+
+
+def train(spread: float, seed: int, generations: int, overrides: dict[str, Any]) -> joulegym.Policy:
+    """In each generation, try pairs of opposite changes to the weights, and move to the mean of the best."""
     torch.manual_seed(seed)
-    network, played = Value(), []
-    optimizer = torch.optim.Adam(network.parameters(), 0.01)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.03, episodes)
-    with gymnasium.make("joulegym/Placement-v0", scenario=SCENARIO, overrides=overrides) as env:
-        for episode in range(episodes):
-            played.append(play(env, network, TRAINING_SEEDS[1000 * seed + episode]))
-            rows, busy, costs, seconds = (
-                torch.from_numpy(np.concatenate(x)).float() for x in zip(*played, strict=True)
-            )
-            wasted, discount = waste(costs, busy * seconds) / horizon_s, torch.exp(-seconds / horizon_s)
-            steps_left = torch.cat([torch.arange(len(steps[0])).flip(0) for steps in played])
-            starts = torch.where(steps_left >= AHEAD)[0]
-            for _ in range(60):
-                at = starts[torch.randint(len(starts), (512,))]
-                span = at[:, None] + torch.arange(AHEAD)
-                weight = discount[span].cumprod(1)
-                with torch.no_grad():
-                    target = (wasted[span] * weight).sum(1) + weight[:, -1] * network(rows[at + AHEAD]).sum((1, 2))
-                optimizer.zero_grad()
-                (network(rows[at]).sum((1, 2)) - target).square().mean().backward()
-                optimizer.step()
-            schedule.step()
+    network = Scorer().requires_grad_(False)
+    envs = gymnasium.make_vec("joulegym/Placement-v0", POPULATION, scenario=SCENARIO, overrides=overrides)
+    for generation in range(generations):
+        population = Weights()
+        for name, weights in network.named_parameters():
+            change = spread * (1 - generation / generations / 2) * torch.randn(POPULATION // 2, *weights.shape)
+            population[name] = weights + torch.cat([change, -change])
+        best = play(envs, network, population, TRAINING_SEEDS[1000 * seed + generation]).argsort()[:ELITE]
+        network.load_state_dict({name: weights[best].mean(0) for name, weights in population.items()})
+    envs.close()
 
-    def act(observation: Any, info: dict[str, Any]) -> int:
-        return choose(network, observe(info["state"]("hosts", "vms", "job")), info["action_mask"])
+    def act(observation: Any, info: dict[str, Any]) -> Any:
+        return choose(network(observe([info["state"]("hosts", "job")])[0]), info["action_mask"])
 
     return joulegym.Policy("ours", act, train_seed=seed, trained_on=[TRAINING_SEEDS, VALIDATION_SEEDS])
 
 
 def study(out: Path, short: bool = False) -> joulegym.Results:
     torch.set_num_threads(1)  # the network is too small to share out
-    episodes, overrides = (2, {"workload.to": "2h"}) if short else (12, {})
+    generations, overrides = (3, {"workload.to": "2h"}) if short else (16, {})
     common: dict[str, Any] = {"overrides": overrides, "log": "none"}
 
     candidates, energy = {}, {}
-    for horizon_s in (300, 600):
-        candidates[horizon_s] = train(horizon_s, 1, episodes, overrides)
-        tuning = replace(candidates[horizon_s], trained_on=TRAINING_SEEDS)  # nothing has been chosen yet
+    for spread in (0.3, 0.6):
+        candidates[spread] = train(spread, 1, generations, overrides)
+        tuning = replace(candidates[spread], trained_on=TRAINING_SEEDS)  # nothing has been chosen yet
         seeds: dict[str, Any] = {"seed": VALIDATION_SEEDS[0], "seeds": len(VALIDATION_SEEDS)}
-        runs = joulegym.compare(SCENARIO, tuning, out=out / f"validation-{horizon_s}", **seeds, **common).runs
-        energy[horizon_s] = runs.energy_kwh.mean()
-        print(f"a horizon of {horizon_s} s uses {energy[horizon_s]:.2f} kWh on the validation seeds", flush=True)
+        runs = joulegym.compare(SCENARIO, tuning, out=out / f"validation-{spread}", **seeds, **common).runs
+        energy[spread] = runs.energy_kwh.mean()
+        print(f"a spread of {spread} uses {energy[spread]:.2f} kWh on the validation seeds", flush=True)
     best = min(energy, key=energy.__getitem__)
 
-    ours = [candidates[best], *(train(best, seed, episodes, overrides) for seed in (2, 3))]
+    ours = [candidates[best], *(train(best, seed, generations, overrides) for seed in (2, 3))]
     rivals = ["least-power", "first-fit", "best-fit", "lifetime-aware", f"cmaes:iterations={1 if short else 10}"]
     return joulegym.compare(SCENARIO, [*rivals, *ours], train_seeds=3, out=out / "test", **common)
 
