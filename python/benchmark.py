@@ -6,6 +6,7 @@ TRACE is the Huawei Cloud trace. The policy takes the first allowed action. Its 
 import argparse
 import statistics
 import time
+import timeit
 from typing import Any
 
 import gymnasium
@@ -19,7 +20,6 @@ CASES: list[tuple[str, int | None, dict[str, Any]]] = [
     ("huawei", 64, {"scenario": "huawei"}),
     ("huawei-numa", None, {"scenario": "huawei-numa"}),
     ("huawei-numa", 64, {"scenario": "huawei-numa"}),
-    ("huawei-numa", 256, {"scenario": "huawei-numa"}),
 ]
 
 
@@ -48,6 +48,14 @@ def vector(seconds: float, copies: int, **settings: Any) -> float:
     return steps / elapsed
 
 
+def reset_ms(trace: str) -> float:
+    """Return the median time of a reset to a warm window that has been visited before."""
+    with gymnasium.make("joulegym/Placement-v0", scenario="huawei", trace=trace, split="train", windows=15) as env:
+        for window in range(15):
+            env.reset(options={"window": window})
+        return 1000 * statistics.median(timeit.repeat(env.reset, number=1, repeat=300))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trace")
@@ -59,6 +67,7 @@ def main() -> None:
         settings, rounds = {**case, "trace": args.trace}, range(args.rounds)
         rates = [vector(args.seconds, n, **settings) if n else single(args.seconds, **settings) for _ in rounds]
         print(f"{name:24} {n or 'single':>6} {statistics.median(rates):14,.0f} {min(rates):10,.0f} {max(rates):10,.0f}")
+    print(f"a reset to a warm window of huawei takes {reset_ms(args.trace):.2f} ms")
 
 
 if __name__ == "__main__":

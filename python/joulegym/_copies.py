@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from joulegym._bridge import Bridge, Mailbox, SharedArrays, warn_of_notes
 from joulegym._picture import draw_hosts
 from joulegym._readers import INFO_KEYS
-from joulegym._settings import Settings
+from joulegym._settings import Settings, check_count
 from joulegym._state import State, StateReader
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 30}
@@ -42,6 +42,7 @@ class Copies:
     def __init__(self, settings: Settings, count: int, render_mode: str | None, site_returns: bool = False) -> None:
         if render_mode not in (None, *METADATA["render_modes"]):
             raise ValueError(f"render_mode {render_mode!r} is not offered: use 'rgb_array'")
+        check_count("num_envs", count)
         teacher = settings.teacher and os.fspath(settings.teacher)
         self._settings, self._folder = settings, Path.cwd()
         self._setup = {**settings.request(), "copies": int(count), "teacher": teacher, "site_returns": site_returns}

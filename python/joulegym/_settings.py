@@ -39,6 +39,9 @@ class Role:
         if not all(isinstance(name, str) for name in self.decisions):
             raise TypeError(f"decision takes a name or a list of names, not {self.decision!r}")
         check_name("features", self.features, "; join several with +")
+        check_count("max_vms", self.max_vms)
+        if not isinstance(self.eager, bool | None):
+            raise TypeError(f"eager takes True or False, not {self.eager!r}")
         keys = self.observation_keys
         if keys is not None and not (len(keys) == len({key for key in keys if isinstance(key, str)}) == 2):
             raise TypeError(f"mask_in_observation takes True, False or two keys, not {self.mask_in_observation!r}")
@@ -137,12 +140,15 @@ def check_name(keyword: str, value: object, advice: str = "") -> None:
         raise TypeError(f"{keyword} takes one name, not {value!r}{advice}")
 
 
+def check_count(keyword: str, value: object, advice: str = "") -> None:
+    if not isinstance(value, int | np.integer | None):
+        raise TypeError(f"{keyword} takes one whole number, not {value!r}{advice}")
+
+
 def flags(**values: object) -> list[str]:
     """Return a flag for each value that is not None."""
     for name in values.keys() & COUNTS:
-        if not isinstance(values[name], int | np.integer | None):
-            advice = "; for seeds 5 to 7, give seed=5 and seeds=3" if name in ("seed", "seeds") else ""
-            raise TypeError(f"{name} takes one whole number, not {values[name]!r}{advice}")
+        check_count(name, values[name], "; for seeds 5 to 7, give seed=5 and seeds=3" if name == "seeds" else "")
     return [f"--{name.replace('_', '-')}={_text(value)}" for name, value in values.items() if value is not None]
 
 

@@ -63,7 +63,10 @@ class StateReader:
 
     def read(self, names: tuple[str, ...], mailbox: Mailbox | None = None, copy: int = 0) -> State:
         """Return some tables, or all. Without a mailbox, the request goes in a message."""
-        bits = _bits(names)
+        try:
+            bits = _bits(names)
+        except TypeError:
+            raise TypeError(f'name each table by itself, as in state("hosts", "job"), not {names}') from None
         if mailbox:
             larger = mailbox.post(bits, copy, lambda: self._prepare(names))
         else:

@@ -48,9 +48,9 @@ def test_power_stops_an_empty_host_after_the_chosen_time(world: Any) -> None:
     assert (kept["energy_kwh"] - passed["energy_kwh"]) * 3.6e6 == pytest.approx(100 * 60)
 
 
-@pytest.mark.parametrize("keyword", ["scenario", "features", "teacher", "split"])
-def test_a_list_is_refused_where_a_name_is_wanted(keyword: str) -> None:
-    with pytest.raises(TypeError, match=f"{keyword} takes one name"):
+@pytest.mark.parametrize("keyword", ["scenario", "features", "teacher", "split", "windows", "max_vms", "eager"])
+def test_a_list_is_refused_where_one_value_is_wanted(keyword: str) -> None:
+    with pytest.raises(TypeError, match=f"{keyword} takes (one name|one whole number|True or False)"):
         make("Placement", **{keyword: ["a", "b"]})
 
 

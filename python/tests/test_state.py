@@ -33,6 +33,8 @@ def test_the_state_by_hand(world: Any) -> None:
     assert same(env.state("job"), {"job": state["job"]})
     with pytest.raises(ValueError, match="no table 'host'"):
         env.state("host")
+    with pytest.raises(TypeError, match="each table by itself"):
+        env.state(["hosts"])  # type: ignore[arg-type]
 
 
 def test_empty_hosts_keep_their_own_numbers_and_idle_times(world: Any) -> None:
