@@ -53,7 +53,8 @@ def reset_ms(trace: str) -> float:
     with gymnasium.make("joulegym/Placement-v0", scenario="huawei", trace=trace, split="train", windows=15) as env:
         for window in range(15):
             env.reset(options={"window": window})
-        return 1000 * statistics.median(timeit.repeat(env.reset, number=1, repeat=300))
+        seconds = timeit.repeat(env.reset, number=1, repeat=300)
+    return 1000 * statistics.median(seconds)
 
 
 def main() -> None:

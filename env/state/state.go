@@ -146,7 +146,7 @@ func VMs(rows []VM, o *env.Observation, actions map[grid.VMID]int) []VM {
 		rows = slices.Grow(rows, h.Residents())
 		for vm := range o.Residents(h) {
 			rows = rows[:len(rows)+1]
-			row, size := &rows[len(rows)-1], vm.Reserved() // Filling it in place is twice as quick as appending it.
+			row, size := &rows[len(rows)-1], vm.Reserved()
 			row.JobID, row.Host, row.Running, row.Moving = vm.JobID(), int32(h.Candidate()), vm.State() == workload.Busy, vm.Moving()
 			row.CPU, row.CPUUsed, row.Memory = float64(size.CPU)/core, float64(vm.Used())/core, float64(size.Memory)*gibPerByte
 			row.AgeS, row.LifetimeS, row.Action = 0, lifetime(o, vm), -1

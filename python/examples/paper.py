@@ -45,7 +45,7 @@ def observe(states: Sequence[State]) -> torch.Tensor:
     return torch.from_numpy(np.stack(columns, -1, dtype=np.float32))
 
 
-def cost(costs: dict[str, Array]) -> Array:
+def cost(costs: dict[str, Array]) -> Any:
     """Our reward is minus this: the energy, with a second of waiting counted as 100 J."""
     return costs["energy_j"] + 100 * costs["wait_s"]
 

@@ -9,7 +9,6 @@ import select
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
@@ -20,8 +19,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from joulegym._linger import Lingerer
+
 PROTOCOL = 3
-PATIENCE_S = 200e-6  # how long an answer is awaited while awake, since waking an idle core can cost more than a step
 
 POSTED, TABLES, COPY, SERVED, STEP_SOON, STATE_SOON = 0, 1, 2, 8, 9, 10  # the slots of the mailbox
 
@@ -106,7 +106,10 @@ class Channel:
     def __init__(self, source: int, sink: int) -> None:
         self._from, self._to = source, sink
         self._unread = b""
-        self._linger = _lingering(source)
+        self._lingerer = Lingerer()
+        if sys.platform == "linux":  # no other lingers
+            self._poller = select.poll()
+            self._poller.register(source, select.POLLIN)
 
     def greet(self) -> None:
         if (spoken := self.receive()["protocol"]) != PROTOCOL:
@@ -123,7 +126,7 @@ class Channel:
             except BrokenPipeError:
                 pass  # receive finds out why
             if linger:
-                self._linger()
+                self._lingerer.until(lambda: self._poller.poll(0))
             return self.receive()
         except BaseException:
             self.close()  # after an interrupt, nobody knows whose turn it is
@@ -191,6 +194,7 @@ class Mailbox:
 
     def __init__(self, bridge: Bridge, shared: SharedArrays) -> None:
         self._bridge, self._slots = bridge, shared.arrays["mailbox"].data
+        self._lingerer, self._soon = Lingerer(), STEP_SOON
 
     def post(self, tables: int = 0, copy: int = 0, meanwhile: Callable[[], None] | None = None) -> Any:
         """Ask for a step or, with a bit for each table, for a copy's state. Return the answer."""
@@ -200,32 +204,19 @@ class Mailbox:
             slots[POSTED] = request = slots[POSTED] + 1
             if meanwhile:
                 meanwhile()
-            until = time.perf_counter() + PATIENCE_S
-            while slots[STATE_SOON if tables else STEP_SOON]:
-                os.sched_yield()  # to the Go program, if the two share a core
-                if slots[SERVED] == request:
-                    return None
-                if time.perf_counter() > until:
-                    break
+            self._soon = soon = STATE_SOON if tables else STEP_SOON
+            if slots[soon] and slots[SERVED] != request:
+                self._lingerer.until(self._over)
+            if slots[SERVED] == request:
+                return None
             return self._bridge.call(linger=False)
         except BaseException:
             self._bridge.close()  # after an interrupt, nobody knows whose turn it is
             raise
 
-
-def _lingering(source: int) -> Callable[[], None]:
-    """Return what waits a little for input while awake."""
-    if sys.platform != "linux":
-        return lambda: None
-    poller = select.poll()
-    poller.register(source, select.POLLIN)
-
-    def linger() -> None:
-        until = time.perf_counter() + PATIENCE_S
-        while not poller.poll(0) and time.perf_counter() < until:
-            os.sched_yield()
-
-    return linger
+    def _over(self) -> bool:
+        slots = self._slots
+        return slots[SERVED] == slots[POSTED] or not slots[self._soon]
 
 
 def _end(process: "subprocess.Popen[bytes]", messages: IO[bytes], owner: int) -> None:

@@ -90,13 +90,14 @@ def test_a_death_is_raised_with_its_message_and_a_reset_recovers(cause: int, mes
 
 
 def test_an_interrupted_step_did_not_happen(monkeypatch: pytest.MonkeyPatch) -> None:
-    def interrupt(*_: Any) -> bytes:
+    def interrupt() -> None:
         raise KeyboardInterrupt
 
     env, observation, info = under_way()
     with monkeypatch.context() as patch:
-        for wait in ("read", "sched_yield"):  # the first if the Go process sleeps, the second if it is awake
-            patch.setattr(os, wait, interrupt)
+        mailbox = env._copies.mailbox
+        post = mailbox.post
+        patch.setattr(mailbox, "post", lambda: post(meanwhile=interrupt))  # once the Go process has the step
         with pytest.raises(KeyboardInterrupt):
             env.step(23)
     assert finish(env, first_fit, observation, info)[1]["summary"] == play(make(), first_fit, 4)[1]["summary"]

@@ -3,6 +3,7 @@ package bridge
 import (
 	"runtime"
 	"sync/atomic"
+	"time"
 )
 
 // mailbox is where Python posts the requests of a tight loop, which are steps and states. It lies in shared
@@ -22,9 +23,9 @@ type mailbox struct {
 	_    [5]int64
 }
 
-// inOrder says that both sides linger, and that each sees the other's writes in the order in which they were made.
+// inOrder says that each side sees the other's writes in the order in which they were made.
 // Python has no way to ask a processor for that, so elsewhere each request waits for its line.
-const inOrder = runtime.GOOS == "linux" && runtime.GOARCH == "amd64"
+const inOrder = runtime.GOARCH == "amd64"
 
 func (m *mailbox) promise(step, state bool) {
 	for i, soon := range [...]bool{step, state} {
@@ -48,8 +49,8 @@ func (s *server) servePosted() {
 	var asked, written int64 // the tables that were asked for since the last step, and those that are up to date
 	for {
 		// If a step can use every core, Python's is better spent on that than on waiting.
-		workers := s.workers()
-		box.promise(inOrder && (workers == 1 || workers < s.cores), inOrder)
+		workers, awake := s.workers(), inOrder && mayLinger(time.Since(launch))
+		box.promise(awake && (workers == 1 || workers < s.cores), awake)
 		if !s.conn.linger(func() bool { return inOrder && box.Posted.Load() != s.last.request }) {
 			return
 		}
