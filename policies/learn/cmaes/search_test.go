@@ -37,10 +37,34 @@ func TestTheSearchNarrowsOnASphere(t *testing.T) {
 	}
 }
 
-// Without its covariance, a search would crawl along the flat dimensions.
-func TestTheSearchLearnsTheShapeOfAnEllipsoid(t *testing.T) {
-	s, loss := minimise(1, 8, 16, 300, ellipsoid(1e6))
-	if ratio := s.covariance.At(0, 0) / s.covariance.At(7, 7); loss > 1e-6 || ratio < 1e5 || ratio > 1e7 {
-		t.Errorf("loss %g, and variances in the ratio %g, want about 1e6", loss, ratio)
+// The covariance of so many dimensions would hardly have moved by then.
+func TestTheSearchSoonLearnsTheScaleOfEachDimension(t *testing.T) {
+	s, _ := minimise(1, 64, 24, 100, ellipsoid(400))
+	if ratio := s.scales.AtVec(0) / s.scales.AtVec(63); ratio < 5 || ratio > 80 {
+		t.Errorf("scales in the ratio %g, want about 20", ratio)
+	}
+}
+
+// Without its covariance, a search would crawl along a valley that follows no axis.
+func TestTheSearchFollowsASlantedValley(t *testing.T) {
+	valley := func(x []float64) float64 {
+		return ellipsoid(1e6)([]float64{x[0] + x[1] + x[2] + x[3], x[0] - x[1] + x[2] - x[3], x[0] + x[1] - x[2] - x[3], x[0] - x[1] - x[2] + x[3]})
+	}
+	for seed := range uint64(5) {
+		if _, loss := minimise(seed, 4, 16, 300, valley); loss > 1e-9 {
+			t.Errorf("seed %d: loss %g", seed, loss)
+		}
+	}
+}
+
+func TestNeitherNoiseNorAPlateauFreezesTheSearch(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	for name, loss := range map[string]func([]float64) float64{
+		"noise":     func([]float64) float64 { return rng.Float64() },
+		"a plateau": func([]float64) float64 { return 0 },
+	} {
+		if s, _ := minimise(1, 60, 24, 100, loss); s.sigma < 0.5 || s.sigma > 1 {
+			t.Errorf("%s leaves a step size of %g", name, s.sigma)
+		}
 	}
 }
