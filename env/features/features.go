@@ -16,7 +16,7 @@ import (
 
 // Sets returns all built-in feature sets: those of env.FeatureSets first.
 func Sets() []env.Features {
-	return append(env.FeatureSets(), drawSet(), roomSet(), openingSet(), energySet(), packingSet(), repackingSet(), movesSet(), waitingSet(), batchSet())
+	return append(env.FeatureSets(), drawSet(), roomSet(), openingSet(), energySet(), packingSet(), machineSet(), repackingSet(), movesSet(), waitingSet(), batchSet())
 }
 
 // Defaults returns the names of the sets that suit a kind of decision under an objective. For a kind that
@@ -24,7 +24,7 @@ func Sets() []env.Features {
 func Defaults(sets []env.Features, kind env.Kind, objective string) []string {
 	switch {
 	case kind == env.Place && (objective == "wait" || objective == "utility"):
-		return []string{"packing"}
+		return []string{"packing", "machine"}
 	case kind == env.Place:
 		return []string{"draw", "room", "opening"}
 	case kind == env.Migrate:

@@ -145,3 +145,10 @@ func TestPackingColumns(t *testing.T) {
 		"fill_10h": times(r10h, loads...), "joins_fill_2h": times(r2h*r2h, loads...), "joins_fill_10h": times(r10h*r10h, loads...),
 	})
 }
+
+func TestMachineColumns(t *testing.T) {
+	inWorld(t, "machine", placing(d)).want(t, allHosts, columns{
+		"wake_delay": times(squash(50.0/100), 0, 1, 0, 0), "core_speed": times(squash(0.5), 1, 1, 1, 1),
+		"host_size": {squash(1), squash(1), squash(2), squash(1)}, "network_left": {0.8, 1, 1, 1},
+	})
+}
