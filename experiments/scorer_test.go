@@ -62,6 +62,9 @@ func TestALearnerCanGoOnFromAModel(t *testing.T) {
 	if got, want := summary(t, s, next.Path), summary(t, s, first.Path); got.EnergyKWh != want.EnergyKWh || resolve(t, s, next.Path).Needs.Kinds != env.Place|env.Migrate {
 		t.Errorf("it uses %g kWh, and the model that it started from %g", got.EnergyKWh, want.EnergyKWh)
 	}
+	if again := train(t, s, "cmaes:iterations=0,start="+next.Path); resolve(t, s, again.Path).Needs.Kinds != env.Place|env.Migrate {
+		t.Error("a network of the model that it started from was dropped")
+	}
 	// What the first model has seen, one that goes on from it has seen too.
 	tuned := train(t, ownTrace(t, 0), "cmaes:iterations=0,start="+first.Path).Path
 	if runs := compare(t, experiments.Comparison{Scenario: s, Policies: []string{tuned}}); !runs[0].SawTrainingJobs() {
@@ -103,6 +106,17 @@ func TestADecisionRatesFewHostsOfAnyNumber(t *testing.T) {
 	got, rule := e.Summary(), summary(t, large, "least-power")
 	if rated := float64(p.Rated()) / float64(got.Decisions); rated > 20 || *got.HostsOnMean < 80 || got.EnergyKWh > 1.02*rule.EnergyKWh {
 		t.Errorf("it rates %.1f of %.0f hosts, and uses %.1f kWh to its teacher's %.1f", rated, *got.HostsOnMean, got.EnergyKWh, rule.EnergyKWh)
+	}
+}
+
+func TestADecisionRatesFewHostsThatAllDiffer(t *testing.T) {
+	s := shortCloud(t, "sites.0.hosts.0.count=300", "sites.0.vary={cores: 10%}")
+	e, p := s.NewEnv(), resolve(t, s, train(t, shortCloud(t), "cmaes:iterations=0").Path).New().(*scorer.Policy)
+	if err := e.Play(p, episode(t, s, 11)); err != nil {
+		t.Fatal(err)
+	}
+	if rated := float64(p.Rated()) / float64(e.Summary().Decisions); rated > 35 {
+		t.Errorf("it rates %.1f of 300 hosts", rated)
 	}
 }
 

@@ -45,7 +45,7 @@ func newTrainingSpec(s *scenario.Scenario, spec string) (*trainingSpec, error) {
 		return t, nil
 	}
 	budget := t.algorithm.Budget(&t.settings.Settings)
-	return t, cmp.Or(t.chooseKinds(s, budget), t.chooseStart(s, budget))
+	return t, cmp.Or(t.chooseStart(s, budget), t.chooseKinds(s, budget))
 }
 
 // originOn returns the part of a model's origin that says where it can be used.

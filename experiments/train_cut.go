@@ -5,7 +5,6 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
@@ -28,9 +27,11 @@ type cutter struct {
 
 // newCutter returns a cutter whose episodes take at most a share of the stretch, unless their length is set.
 func newCutter(from scenario.Source, share float64, varies bool) *cutter {
-	c := &cutter{Source: from, varies: varies, length: time.Duration(from.File.Training.Episode.Length)}
+	c := &cutter{Source: from, length: time.Duration(from.File.Training.Episode.Length)}
 	c.all, _ = from.Jobs(0, 0) // a trace is already read
 	c.warm = !c.In.ByRows && !c.Span().ByRows && c.File.Workload.WarmStart
+	// A blend would part jobs from their parents.
+	c.varies = varies && !slices.ContainsFunc(c.all.Jobs[c.In.First:c.In.End], func(j workload.Job) bool { return j.Details().Stage != nil })
 	whole := c.In.To - c.In.From
 	switch {
 	case c.all.Jobs[c.In.First].Arrival == c.all.Jobs[c.In.End-1].Arrival:
@@ -107,7 +108,7 @@ func (c *cutter) window(from time.Duration, seed int64, rng *rand.Rand) (env.Epi
 		jobs = slices.DeleteFunc(jobs, func(j workload.Job) bool { return j.Duration > e.To-j.Arrival })
 	}
 	whole := *e.Workload
-	whole.Jobs, e.Workload.Jobs = jobs, jobs[arrivedBefore(jobs, from):]
+	whole.Jobs, e.Workload.Jobs = jobs, jobs[workload.ArrivedBefore(jobs, from):]
 	if c.warm {
 		e.History = env.NewHistory(&whole, seed)
 	}
@@ -116,8 +117,8 @@ func (c *cutter) window(from time.Duration, seed int64, rng *rand.Rand) (env.Epi
 
 // around returns a copy of the jobs of the window that starts at a time, after the earlier ones.
 func (c *cutter) around(from time.Duration) []workload.Job {
-	first := max(arrivedBefore(c.all.Jobs, from), c.In.First)
-	end := max(first, min(arrivedBefore(c.all.Jobs, from+c.length), c.In.End))
+	first := max(workload.ArrivedBefore(c.all.Jobs, from), c.In.First)
+	end := max(first, min(workload.ArrivedBefore(c.all.Jobs, from+c.length), c.In.End))
 	return slices.Concat(c.earlier(from), c.all.Jobs[first:end])
 }
 
@@ -130,10 +131,6 @@ func (c *cutter) earlier(from time.Duration) (jobs []workload.Job) {
 		}
 	}
 	return jobs
-}
-
-func arrivedBefore(jobs []workload.Job, at time.Duration) int {
-	return sort.Search(len(jobs), func(i int) bool { return jobs[i].Arrival >= at })
 }
 
 // untilBlocked returns the episode from a row that ends so many jobs after the first that has to wait under
@@ -154,7 +151,7 @@ func (c *cutter) untilBlocked(row int, seed int64, rng *rand.Rand, strays strays
 			end := min(jobs[len(jobs)-1].Arrival, others[len(others)-1].Arrival+shift)
 			rng := rand.New(rand.NewPCG(blendSeed, 0))
 			jobs = blend(jobs, others, shift, rng)
-			jobs = strays.mix(jobs[:arrivedBefore(jobs, end)], rng)
+			jobs = strays.mix(jobs[:workload.ArrivedBefore(jobs, end)], rng)
 		}
 		episode.Workload.Jobs = jobs
 		e, policy, placed := c.NewEnv(), heuristic.FirstFit{}, 0

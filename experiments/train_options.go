@@ -10,6 +10,7 @@ import (
 	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/policies/learn"
+	"github.com/joulegym/joulegym/policies/learn/scorer"
 )
 
 // configure lays the options that follow a learner's name over its section of the settings, and builds it.
@@ -41,7 +42,7 @@ func (t *trainingSpec) chooseKinds(s *scenario.Scenario, b *learn.Budget) error 
 	if given := s.File.Training.Migrate; given != nil {
 		migrates = *given
 	}
-	t.kinds = b.Kinds(migrates && limit > 0)
+	t.kinds |= b.Kinds(migrates && limit > 0)
 	switch {
 	case t.kinds == env.None:
 		return fmt.Errorf("policy %q: it has no decision to learn", t.spec)
@@ -68,6 +69,9 @@ func (t *trainingSpec) chooseStart(s *scenario.Scenario, b *learn.Budget) error 
 	}
 	if err != nil {
 		return fmt.Errorf("policy %q: start: %w", t.spec, err)
+	}
+	if earlier, ok := t.teacher.New().(*scorer.Policy); ok {
+		t.kinds = earlier.Needs().Kinds // it goes on with all that the model decides
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func Unfitted() *Model { return &Model{Nodes: []Node{{Hazards: vagueHazards()}}}
 
 // replay describes each job as a history would have when it arrived.
 func replay(jobs []workload.Job, end time.Duration) []life {
-	jobs = jobs[:sort.Search(len(jobs), func(i int) bool { return jobs[i].Arrival >= end })]
+	jobs = jobs[:workload.ArrivedBefore(jobs, end)]
 	lives := make([]life, len(jobs))
 	var ends []int
 	for i, job := range jobs {

@@ -4,6 +4,7 @@ package workload
 
 import (
 	"math"
+	"sort"
 	"time"
 
 	"github.com/joulegym/joulegym/internal/units"
@@ -140,4 +141,9 @@ func (j *Job) Length(mips int64, inMIPS bool) time.Duration {
 		return j.Duration
 	}
 	return ComputeTime(j.Detail.Work, j.Demand.CPU, mips, inMIPS)
+}
+
+// ArrivedBefore returns how many of some jobs, which are in order of arrival, come before a time.
+func ArrivedBefore(jobs []Job, at time.Duration) int {
+	return sort.Search(len(jobs), func(i int) bool { return jobs[i].Arrival >= at })
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
@@ -36,7 +35,7 @@ func (s *Scenario) Span() Span {
 func (p Span) rows(jobs []workload.Job) (first, end int, err error) {
 	if !p.ByRows {
 		at := func(t time.Duration) int {
-			return sort.Search(len(jobs), func(i int) bool { return jobs[i].Arrival >= t })
+			return workload.ArrivedBefore(jobs, t)
 		}
 		return at(p.From), at(p.To), nil
 	}

@@ -22,7 +22,8 @@ type hostList struct {
 	freed   [32]int // a ring of the first candidates of the hosts that have gained room last
 	frees   int     // so far
 	groups  []group
-	hostsOn float64 // when the groups' spares were found
+	groupOf []int // by candidate; never changed
+	turn    int   // the group whose spares come first
 
 	decisions int
 	seen      []int // for each candidate, the last decision in which it was looked at
@@ -54,20 +55,21 @@ const (
 
 // group is like hosts, and the first empty one of them that is on, waking, asleep and off.
 type group struct {
-	hosts  []int  // their first candidates
-	spares [4]int // likewise, or -1
+	hosts   []int   // their first candidates
+	spares  [4]int  // likewise, or -1
+	hostsOn float64 // in the site when those were found; -1 once they may be out of date
 }
 
 func newHostList(o *env.Observation, most int) hostList {
-	l := hostList{most: most, seen: make([]int, o.Size()), hostsOn: -1}
+	l := hostList{most: most, seen: make([]int, o.Size()), groupOf: make([]int, o.Size())}
 	hosts, groups := o.Hosts(), map[*setup.HostGroup]int{}
 	for i := range hosts {
 		at, known := groups[hosts[i].Group()]
 		if !known {
 			at, groups[hosts[i].Group()] = len(l.groups), len(l.groups)
-			l.groups = append(l.groups, group{})
+			l.groups = append(l.groups, group{hostsOn: -1})
 		}
-		l.groups[at].hosts = append(l.groups[at].hosts, hosts[i].Candidate())
+		l.groups[at].hosts, l.groupOf[hosts[i].Candidate()] = append(l.groups[at].hosts, hosts[i].Candidate()), at
 	}
 	return l
 }
@@ -82,7 +84,7 @@ func (l *hostList) noteFreed(h *env.Host) {
 	l.freed[l.frees%len(l.freed)] = h.Candidate()
 	l.frees++
 	if h.Empty() {
-		l.hostsOn = -1
+		l.groups[l.groupOf[h.Candidate()]].hostsOn = -1
 	}
 }
 
@@ -184,17 +186,18 @@ func spareState(h *env.Host) int {
 	return 2
 }
 
-// spares appends the empty hosts that are worth rating.
+// spares appends the empty hosts that are worth rating. Where the kinds of host are many, they take turns.
 func (l *hostList) spares(o *env.Observation, candidates []int) []int {
-	hostsOn := o.Sites().Level(ledger.HostsOn)
-	for i := range l.groups {
-		g := &l.groups[i]
-		stale := hostsOn != l.hostsOn
+	hostsOn, most := o.Sites().Level(ledger.HostsOn), len(candidates)+l.most
+	for i := 0; i < len(l.groups) && len(candidates) < most; i++ {
+		g := &l.groups[l.turn]
+		l.turn = (l.turn + 1) % len(l.groups)
+		stale := hostsOn != g.hostsOn
 		for state, c := range g.spares {
 			stale = stale || c >= 0 && spareState(o.Host(c)) != state
 		}
 		if stale {
-			g.spares = [4]int{-1, -1, -1, -1}
+			g.spares, g.hostsOn = [4]int{-1, -1, -1, -1}, hostsOn
 			for _, c := range slices.Backward(g.hosts) {
 				if state := spareState(o.Host(c)); state >= 0 {
 					g.spares[state] = c
@@ -207,7 +210,6 @@ func (l *hostList) spares(o *env.Observation, candidates []int) []int {
 			}
 		}
 	}
-	l.hostsOn = hostsOn
 	return candidates
 }
 

@@ -42,9 +42,7 @@ func (p *Pace) Note(outcomes []learn.Outcome) { p.EpisodeWork = learn.MeanWork(o
 func (tr *Trainee) part(e env.Episode, share, where float64) env.Episode {
 	part := *e.Workload
 	jobs := part.Jobs
-	before := func(at time.Duration) int {
-		return sort.Search(len(jobs), func(i int) bool { return jobs[i].Arrival >= at })
-	}
+	before := func(at time.Duration) int { return workload.ArrivedBefore(jobs, at) }
 	if e.To == workload.Forever || e.UntilPlaced {
 		part.Jobs, e.Workload = jobs[:int(math.Ceil(share*float64(len(jobs))))], &part
 		return e

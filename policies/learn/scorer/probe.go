@@ -40,12 +40,12 @@ func (s *spans) add(m *Model, d *Decision) {
 }
 
 // leastSpan keeps a feature that hardly varies from being magnified without bound.
-const leastSpan = 0.02
+const leastSpan = 0.1
 
 // probe sets the units of the weights, from a few roll-outs of random policies.
 func (tr *Trainee) probe(ctx context.Context) error {
-	const steps = 4000
-	t, m, probes := tr.Task, tr.Initial, min(2+tr.budget.Iterations, 16)
+	const steps = 30_000
+	t, m, probes := tr.Task, tr.Initial, min(2+tr.budget.Iterations/4, 8)
 	tr.Units = slices.Repeat([]float32{1}, len(m.Weights))
 	seen := make([]spans, probes)
 	err := t.Each(ctx, probes, func(i int) error {
@@ -95,10 +95,11 @@ func (tr *Trainee) rescale() {
 	}
 }
 
-// weigh measures the work that an episode takes, and favours the episodes in which policies differ. Where there
-// are many short ones, most are decided by the load alone, and teach nothing. It takes a few runs of each to find them.
+// weigh measures the work that an episode takes, leaves as many validation episodes as that allows, and favours the
+// training episodes in which policies differ. Where there are many short ones, most are decided by the load alone,
+// and teach nothing. It takes a few runs of each to find them.
 func (tr *Trainee) weigh(ctx context.Context) error {
-	const probes, shortEpisode, sampleJobs = 4, 500, 5000
+	const probes, shortEpisode, sampleJobs, validationWork = 4, 500, 5000, 1e6
 	t := tr.Task
 	tr.odds, tr.jobs = make([]float64, len(t.Train)), max(countJobs(t.Train)/float64(len(t.Train)), 1)
 	short, share := tr.jobs < shortEpisode && tr.budget.Iterations > 0, min(sampleJobs/tr.jobs, 1)
@@ -111,6 +112,9 @@ func (tr *Trainee) weigh(ctx context.Context) error {
 		return err
 	}
 	tr.work = learn.MeanWork(outcomes) / share
+	if most := max(int(validationWork/tr.work), 2); !short && len(t.Validation) > most {
+		t.Validation = t.Validation[:most]
+	}
 	typical, total := learn.TypicalReward(outcomes), 0.0
 	for e := range tr.odds {
 		var sizes [probes]float64
