@@ -57,10 +57,12 @@ func TestALearnerCanStartAsAPowerRule(t *testing.T) {
 func TestALearnerCanGoOnFromAModel(t *testing.T) {
 	s := ownTrace(t, unchanged)
 	first := train(t, s, "cmaes:iterations=3,population=4,jobs=1")
-	// It takes the model's placements as they are, and adds a network for migration that moves nothing yet.
-	next := train(t, s, "ppo:iterations=0,migrate=true,start="+first.Path)
-	if got, want := summary(t, s, next.Path), summary(t, s, first.Path); got.EnergyKWh != want.EnergyKWh || resolve(t, s, next.Path).Needs.Kinds != env.Place|env.Migrate {
+	if got, want := summary(t, s, train(t, s, "ppo:iterations=0,start="+first.Path).Path), summary(t, s, first.Path); got.EnergyKWh != want.EnergyKWh {
 		t.Errorf("it uses %g kWh, and the model that it started from %g", got.EnergyKWh, want.EnergyKWh)
+	}
+	next := train(t, s, "ppo:iterations=0,migrate=true,start="+first.Path)
+	if moved := summary(t, s, next.Path).Migrations; moved != 0 || resolve(t, s, next.Path).Needs.Kinds != env.Place|env.Migrate {
+		t.Errorf("a new network for migration is missing, or makes %d moves untrained", moved)
 	}
 	if again := train(t, s, "cmaes:iterations=0,start="+next.Path); resolve(t, s, again.Path).Needs.Kinds != env.Place|env.Migrate {
 		t.Error("a network of the model that it started from was dropped")
