@@ -190,7 +190,7 @@ class Bridge(Channel):
 
 
 class Mailbox:
-    """Posts steps and requests for states, with no system call if the Go program is awake. See its mailbox.go."""
+    """Posts steps and requests for states, with no message if the Go program is awake. See its mailbox.go."""
 
     def __init__(self, bridge: Bridge, shared: SharedArrays) -> None:
         self._bridge, self._slots = bridge, shared.arrays["mailbox"].data

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from time import perf_counter
 
 PATIENCE_S = 200e-6
+LOOKS = range(10)  # between system calls
 MOST_LOSS_S, PAUSE_S = 0.02, 0.5
 
 
@@ -25,5 +26,6 @@ class Lingerer:
                 self._made_up = max(self._made_up, before) + 4 * min(now - before, MOST_LOSS_S / 5)
                 if self._made_up - now > MOST_LOSS_S:
                     self._pause_ends = now + PAUSE_S
-            if over():
-                return
+            for _ in LOOKS:
+                if over():
+                    return

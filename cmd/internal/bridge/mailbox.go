@@ -9,7 +9,7 @@ import (
 // mailbox is where Python posts the requests of a tight loop, which are steps and states. It lies in shared
 // memory, with what each side writes in a cache line of its own.
 //
-// While this side is awake it serves what is posted, and neither makes a system call. Whenever Python does not see its
+// While this side is awake it serves what is posted, and no line is sent. Whenever Python does not see its
 // request served soon, it sends an empty line, and waits for the line of the reply. So no request depends on Soon.
 type mailbox struct {
 	Posted atomic.Int64 // counts the requests
