@@ -58,6 +58,9 @@ type Episode struct {
 
 	History     *History        // what ran before From; nil starts with an empty grid
 	Cuts        []time.Duration // ascending; they divide the measurement into windows
-	Sites       []setup.Site    // if not nil, they take the place of the Config's, as for a log from another machine
 	UntilPlaced bool            // ends the episode as soon as the last job has started
+
+	// These take the place of the Config's, unless they are zero.
+	Sites    []setup.Site  // as for a log that comes from another machine
+	LongWait time.Duration // among the Penalties
 }

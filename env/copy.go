@@ -30,7 +30,7 @@ func (e *Env) Clone() *Env {
 func (e *Env) CopyFrom(from *Env) {
 	e.config, e.control, e.needs, e.episode, e.coming = from.config, from.control, from.needs, from.episode, from.coming
 	e.source, e.ended, e.replaying, e.stuck = from.source, from.ended, from.replaying, from.stuck
-	e.sites = from.sites
+	e.given = from.given
 	e.copyWorld(from)
 	e.journal.copyFrom(&from.journal)
 	e.caller, _ = copyOf(from.caller).(Listener)

@@ -3,6 +3,7 @@
 package env
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -18,14 +19,15 @@ import (
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/stream"
+	"github.com/joulegym/joulegym/internal/units"
 )
 
 // Env is one environment. It is not safe for concurrent use, but any number can run side by side.
 type Env struct {
 	config  Config
-	sites   []setup.Site // the Config's own, which an episode may replace
-	control Needs        // the caller's
-	caller  Listener     // may be nil
+	given   Config   // which an episode may depart from
+	control Needs    // the caller's
+	caller  Listener // may be nil
 
 	episode   Episode
 	coming    []workload.Job // those of the episode that have not arrived
@@ -89,7 +91,7 @@ func New(c Config) *Env {
 	if c.Objective.Value == nil {
 		c.Objective = Objectives()[0]
 	}
-	return &Env{config: c, sites: c.Grid.Sites, control: Needs{Kinds: Place}}
+	return &Env{config: c, given: c, control: Needs{Kinds: Place}}
 }
 
 // Control says which decisions the caller takes from the next Reset on, and who listens for it. The
@@ -129,11 +131,11 @@ func (e *Env) ResetTo(episode Episode) (*Observation, error) {
 func (e *Env) start(episode Episode) error {
 	e.episode, e.ended, e.source = episode, Result{}, stream.Source(episode.Seed, "policy")
 	e.decision.kind, e.fallback, e.stuck = None, nil, nil
+	e.config.Grid.Sites = e.given.Grid.Sites
 	if episode.Sites != nil {
 		e.config.Grid.Sites = episode.Sites
-	} else if e.sites != nil {
-		e.config.Grid.Sites = e.sites
 	}
+	e.config.Penalties.LongWait = cmp.Or(units.Duration(episode.LongWait), e.given.Penalties.LongWait)
 	if e.config.Default != nil {
 		e.fallback = e.config.Default()
 	}

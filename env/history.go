@@ -55,7 +55,7 @@ func (h *History) before(at time.Duration, c *Config) (*Env, error) {
 	if found {
 		return h.states[i], nil
 	}
-	e := &Env{config: *c, replaying: true}
+	e := &Env{config: *c, given: *c, replaying: true}
 	e.config.Warmup = 0
 	if i > 0 {
 		e = h.states[i-1].Clone()

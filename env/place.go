@@ -48,11 +48,15 @@ func (e *Env) goesFirst(vm *VM) bool {
 	return e.grid.IsPiece(vm) || e.needs.Queue != Fitting && e.world.Workflow.Coupled(vm)
 }
 
-// notePlaced follows the placing of a queued VM. A wide job counts once its last piece has a host.
+// notePlaced follows the placing of a queued VM.
 func (e *Env) notePlaced(vm *VM) {
-	if !e.expects() {
-		return
+	if e.expects() {
+		e.expectEnd(vm)
 	}
+}
+
+// expectEnd adds a VM to the running jobs. A wide job counts once its last piece has a host.
+func (e *Env) expectEnd(vm *VM) {
 	if e.grid.IsPiece(vm) || vm.Wide() {
 		_, again := vm.Started()
 		whole, pool := e.world.Workflow.Whole(vm), e.grid.Pool(vm.Site())

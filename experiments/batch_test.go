@@ -107,6 +107,26 @@ func TestALogThatStatesItsMachineIsCleanedAndRunsOnIt(t *testing.T) {
 	}
 }
 
+func TestALogToLearnFromRunsOnItsOwnMachine(t *testing.T) {
+	machine := func(nodes int) string {
+		return swf(t, fmt.Sprintf("; MaxProcs: %d\n", nodes), [6]int{1, 0, 100, nodes, nodes, 100}, [6]int{2, 5, 100, 1, 1, 100})
+	}
+	s := load(t, "batch", scenario.Options{Trace: machine(2), Set: []string{"training.train.traces=[" + machine(8) + "]", "training.validation.traces=[" + machine(4) + "]"}})
+	train, _, err := s.Sources()
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := s.NewEnv()
+	for i, of := range []*scenario.Scenario{train[0].Scenario, s} {
+		if err := e.Play(maker(t, "fcfs")(), episode(t, of, 1)); err != nil {
+			t.Fatal(err)
+		}
+		if got, want := e.Summary(), []float64{8, 2}[i]; *got.HostsOnMean != want || got.JobsCompleted != 2 {
+			t.Errorf("%d jobs completed on %v nodes, want 2 on %v", got.JobsCompleted, *got.HostsOnMean, want)
+		}
+	}
+}
+
 func BenchmarkBatch(b *testing.B) {
 	s := onLog(b, "batch", kth)
 	for _, spec := range []string{"fcfs", "wfp3"} {

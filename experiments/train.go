@@ -172,6 +172,9 @@ func (r *Runner) runTraining(ctx context.Context, s *scenario.Scenario, training
 	} else {
 		err = addGeneratedEpisodes(s, task, training.effort())
 	}
+	if err == nil && s.File.Objective["slowdown"] > 0 && s.File.Penalties.LongWait == 0 {
+		err = boundWaits(ctx, task)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/units"
+	"github.com/joulegym/joulegym/policies/batch"
 	"github.com/joulegym/joulegym/policies/learn"
 )
 
@@ -86,6 +88,25 @@ func addTraceEpisodes(ctx context.Context, s *scenario.Scenario, t *learn.Task, 
 			return err
 		}
 		t.Validation = append(t.Validation, episodes...)
+	}
+	return nil
+}
+
+// boundWaits gives each episode its own long wait: the longest that it has under FCFS with EASY. With one figure for
+// all, the price on starving would be all that counts in the loaded episodes, and nothing in the others.
+func boundWaits(ctx context.Context, t *learn.Task) error {
+	for _, episodes := range [][]env.Episode{t.Train, t.Validation} {
+		err := t.Each(ctx, len(episodes), func(i int) error {
+			e := env.New(t.Config)
+			if err := e.Play(batch.FCFS(batch.Defaults()), episodes[i]); err != nil {
+				return err
+			}
+			episodes[i].LongWait = max(units.Seconds(*cmp.Or(e.Summary().WaitMaxS, new(0.0))), time.Hour)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

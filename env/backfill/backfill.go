@@ -114,7 +114,11 @@ func (s *State) Estimate(vm *grid.VM) time.Duration {
 // Enqueued follows a VM that has joined a queue.
 func (s *State) Enqueued(vm *grid.VM) {
 	s.inspect(vm)
-	if index := &s.pool(vm.Site()).index; index.built && !s.g.IsPiece(vm) {
+	switch index := &s.pool(vm.Site()).index; {
+	case !index.built || s.g.IsPiece(vm):
+	case s.g.Pool(vm.Site()).QueueLen() < shortQueue/2:
+		*index = queueIndex{}
+	default:
 		index.add(vm, s.Estimate(vm))
 	}
 }

@@ -192,15 +192,14 @@ func (g *Grid) SlotsAt(h *Host, vm *VM, c *Cut, freed numa.Room) Slots {
 	})
 }
 
-// enterQueue cuts a job that is too wide for the hosts of a pool, and counts what it wants.
-func (g *Grid) enterQueue(vm *VM, site int) {
-	if g.batch && !g.Pool(site).Holds(vm, vm.reserved) {
+// cutIfWide cuts a job that is too wide for the hosts of a site's pool.
+func (g *Grid) cutIfWide(vm *VM, site int) {
+	if !g.Pool(site).Holds(vm, vm.reserved) {
 		if c := g.CutFor(vm, site); c.Pieces > 1 {
 			*g.cuts.At(int(vm.id)) = c
 			vm.wide, vm.reserved, vm.used = true, c.large, c.Large.CPU
 		}
 	}
-	g.Sites[site].Queued = g.Sites[site].Queued.Plus(vm.Wants())
 }
 
 // leaveQueue takes a VM out of its queue. A wide job is whole again.

@@ -70,7 +70,11 @@ func (g *Grid) Enqueue(vm *VM, site int, front bool) {
 	}
 	g.Pool(site).push(vm, front)
 	g.setState(vm, workload.Queued, site)
-	g.enterQueue(vm, site)
+	if g.batch {
+		g.cutIfWide(vm, site)
+	}
+	queued := &g.Sites[site].Queued
+	*queued = queued.Plus(vm.Wants())
 	g.notifyVM(Enqueued, vm)
 	if vm.hooked {
 		g.hooks.Changed(vm, from)
@@ -175,9 +179,15 @@ func (g *Grid) Finish(vm *VM, outcome ledger.Count) {
 	if vm.parent == none && kind == Completed {
 		g.Sites[site].Completed++
 		g.Ledger.Tally(site, vm.Arrival(), ledger.TurnaroundS, power.Seconds(g.Clock.Now-vm.Arrival()))
-		slowdown := g.Slowdown(vm)
-		g.Ledger.Tally(site, vm.Arrival(), ledger.Slowdown, slowdown)
-		g.Ledger.Slow(site, slowdown, vm.waited)
+		count, slowdown := ledger.Slowdown, 1.0
+		if vm.Arrival() < g.Ledger.Since {
+			count = ledger.OtherSlowdown
+		}
+		if g.Clock.Now-vm.Arrival() > vm.job().Duration || vm.waited > 0 {
+			slowdown = g.Slowdown(vm)
+			g.Ledger.Wait(site, vm.waited)
+		}
+		g.Ledger.Add(site, count, slowdown)
 	}
 }
 

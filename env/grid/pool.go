@@ -218,28 +218,33 @@ func (p *Pool) touch() {
 	}
 }
 
-// index records a change to some hosts, which are all like the first.
-func (p *Pool) index(first *Host, hosts []int32) {
-	for node := range first.Nodes() {
+// index records a change to a host.
+func (p *Pool) index(h *Host) {
+	for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
 		var key index.Key
-		if first.state != power.Failed {
-			key = p.capacity.Key(p.room[first.Candidate()+node])
+		if h.state != power.Failed {
+			key = p.capacity.Key(p.room[c])
 		}
-		for _, id := range hosts {
-			c := p.grid.Hosts[id].Candidate() + node
-			p.capacity.Set(c, key, first.on)
-			p.changes.Add(c)
-		}
+		p.capacity.Set(c, key, h.on)
+		p.changes.Add(c)
 	}
-	if empty := first.Empty() && p.grid.open(first); empty != first.listedEmpty {
-		for _, id := range hosts {
-			p.grid.Hosts[id].listedEmpty = empty
-		}
-		if empty {
-			p.empty += len(hosts)
-		} else {
-			p.empty -= len(hosts)
-		}
-	}
+	p.countEmpty(h)
 	p.touch()
+}
+
+// indexTwin is index for a host without NUMA nodes that is just like one that has been indexed.
+func (p *Pool) indexTwin(twin, h *Host) {
+	p.capacity.Set(twin.Candidate(), p.capacity.Room(h.Candidate()), twin.on)
+	p.changes.Add(twin.Candidate())
+	p.countEmpty(twin)
+}
+
+func (p *Pool) countEmpty(h *Host) {
+	switch empty := h.Empty() && p.grid.open(h); {
+	case empty == h.listedEmpty:
+	case empty:
+		h.listedEmpty, p.empty = true, p.empty+1
+	default:
+		h.listedEmpty, p.empty = false, p.empty-1
+	}
 }

@@ -40,42 +40,50 @@ func (g *Grid) reserve(at numa.Seat, from, to Resources) {
 // Refresh completes a change: it books and indexes each host that was touched, and reports the room that
 // was freed. The books and the searches of a pool are right only after it.
 func (g *Grid) Refresh() {
-	for rest := g.marked; len(rest) > 0; {
-		h := &g.Hosts[rest[0]]
+	for i := 0; i < len(g.marked); i++ {
+		h := &g.Hosts[g.marked[i]]
 		if h.marks&freed != 0 && h.wanting {
 			g.regrow(h)
 		}
 		if h.load > h.group.capacity.CPU || h.rate != 1 || h.level.Speed != 1 {
 			g.pace(h)
 		}
-		twins := 1 // The hosts of a wide job mostly change alike, and are then booked as one.
-		for twins < len(rest) && h.isTwin(&g.Hosts[rest[twins]]) {
-			twins++
+		last := i // The hosts of a wide job mostly change alike, and are then booked as one.
+		for last+1 < len(g.marked) && h.isTwin(&g.Hosts[g.marked[last+1]]) {
+			last++
 		}
-		g.book(h, twins)
-		p, marks := g.Pool(h.Site()), h.marks
-		p.index(h, rest[:twins])
-		hasRoom := marks&freed != 0 || marks&woken != 0 && h.state == power.On && g.AwakeOnly()
-		emptied := marks&(freed|woken) != 0 && h.Empty() && h.state == power.On
-		for i, id := range rest[:twins] {
-			twin := &g.Hosts[id]
-			if i > 0 {
-				twin.booked = h.booked
-			}
-			if hasRoom && (i == 0 || g.Heard.Has(Freed)) {
-				g.notifyFreed(p, h.Site(), id)
-			}
-			if emptied {
-				twin.since = g.Clock.Now
-				if g.Heard.Has(HostEmptied) {
-					g.addNotice(HostEmptied, h.Site(), nil, id)
-				}
+		g.book(h, last-i+1)
+		p := g.Pool(h.Site())
+		p.index(h)
+		isNews := h.marks&(freed|woken) != 0
+		if isNews {
+			g.report(p, h, true)
+		}
+		h.marks = 0
+		for ; i < last; i++ {
+			twin := &g.Hosts[g.marked[i+1]]
+			twin.booked = h.booked
+			p.indexTwin(twin, h)
+			if isNews {
+				g.report(p, twin, g.Heard.Has(Freed))
 			}
 			twin.marks = 0
 		}
-		rest = rest[twins:]
 	}
 	g.marked = g.marked[:0]
+}
+
+// report tells of a host that has more room or has woken. The room can be left out if it is no news.
+func (g *Grid) report(p *Pool, h *Host, room bool) {
+	if room && (h.marks&freed != 0 || h.state == power.On && g.AwakeOnly()) {
+		g.notifyFreed(p, h.Site(), h.id)
+	}
+	if h.Empty() && h.state == power.On {
+		h.since = g.Clock.Now
+		if g.Heard.Has(HostEmptied) {
+			g.addNotice(HostEmptied, h.Site(), nil, h.id)
+		}
+	}
 }
 
 // isTwin reports whether another marked host needs just the refreshing that this one does.
@@ -87,7 +95,8 @@ func (h *Host) isTwin(o *Host) bool {
 // book enters a host in the ledger, and so many twins in all.
 func (g *Grid) book(h *Host, twins int) {
 	k := h.group
-	is := ledger.Entry{Draw: power.FromWatts(h.Watts() * k.pue)}
+	var is ledger.Entry
+	is.Draw = power.FromWatts(h.Watts() * k.pue)
 	if h.busy == 0 && h.state != power.Off && h.state != power.Asleep {
 		is.Wasted = is.Draw
 	}

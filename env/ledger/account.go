@@ -52,11 +52,11 @@ const (
 	Slowdown // the sum of the completed jobs' bounded slowdowns
 	DeadlinesMissed
 	Forwards
-	AllSlowdown // Slowdown with that of inherited jobs and, at the end, what the unfinished ones have so far
-	LongWaits   // the sum over those same jobs of their waits in days, each to the power of eight
-	UnservedS   // host time charged for the jobs that were turned away or stranded
-	BehindS     // host time charged for what was not done when the run ended
-	WorkUndone  // in CPU units times seconds
+	OtherSlowdown // that of inherited jobs and, at the end, what the unfinished ones have so far
+	LongWaits     // the sum over the jobs of both slowdowns of their waits in days, each to the power of eight
+	UnservedS     // host time charged for the jobs that were turned away or stranded
+	BehindS       // host time charged for what was not done when the run ended
+	WorkUndone    // in CPU units times seconds
 	Migrations
 	MigrationJoules
 	HostFailures

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -127,20 +126,6 @@ func (l *Ledger) Tally(site int, arrival time.Duration, c Count, amount float64)
 	if arrival >= l.Since {
 		l.Add(site, c, amount)
 	}
-}
-
-// Slow books the bounded slowdown and the wait of a job for the slowdown objective.
-func (l *Ledger) Slow(site int, slowdown float64, waited time.Duration) {
-	l.Add(site, AllSlowdown, slowdown)
-	if waited > 0 {
-		l.Add(site, LongWaits, eighthPower(float64(waited)/float64(units.Day)))
-	}
-}
-
-func eighthPower(x float64) float64 {
-	x *= x
-	x *= x
-	return x * x
 }
 
 // Entry is what one host adds to its accounts.

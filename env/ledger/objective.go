@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"cmp"
-
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/power"
 )
@@ -23,8 +21,7 @@ type Penalties struct {
 	RefusalW   *float64 `yaml:"refusal_w" min:"0"`   // for the host time of work left undone, and an hour for a missed deadline; 2 P
 	MigrationJ float64  `yaml:"migration_j" min:"0"` // for each migration, beyond the energy that it takes
 
-	// LongWait keeps the slowdown objective from starving jobs. One that waits so long counts as 100 more of slowdown,
-	// and that grows with the eighth power of its wait. The default is three days.
+	// LongWait is the wait from which the slowdown objective charges steeply. The default is three days.
 	LongWait units.Duration `yaml:"long_wait,omitempty" min:"1s"`
 }
 
@@ -62,12 +59,6 @@ func (b *Books) PenaltyKWh() float64 {
 	return joules / power.JoulesPerKWh
 }
 
-// slowdown is the objective of that name. A job's slowdown grows by at most 0.1 for each second that it is kept waiting.
-func slowdown(b *Books) float64 {
-	days := float64(cmp.Or(b.given.LongWait, units.Duration(3*units.Day))) / float64(units.Day)
-	return -b.Count(AllSlowdown) - 100*b.Count(LongWaits)/eighthPower(days) - 0.1*1000*b.Count(UnservedS)
-}
-
 // Objectives returns the built-in objectives. The first is the default.
 func Objectives() []Objective {
 	return []Objective{
@@ -81,6 +72,6 @@ func Objectives() []Objective {
 			func(b *Books) float64 { return -(b.Sum(CarbonRate) + b.scale.Carbon*b.PenaltyKWh()) / 1000 }},
 		{"cost", "minus money for energy, with penalties at the highest price",
 			func(b *Books) float64 { return -b.Sum(CostRate) - b.scale.Price*b.PenaltyKWh() }},
-		{"slowdown", "minus the sum of bounded slowdowns, with a steep price on waits beyond penalties.long_wait", slowdown},
+		{"slowdown", "minus the sum of bounded slowdowns, with a steep price on starving a job", slowdown},
 	}
 }

@@ -142,6 +142,11 @@ func TestSlowdownAndTheLongestWait(t *testing.T) {
 	if *s.SlowdownMean != sum/3 || *s.WaitMaxS != 200 || math.Abs(s.Reward+sum+100*(1+256)) > 1e-6 {
 		t.Errorf("the slowdown is %v, the longest wait %v s and the reward %v", *s.SlowdownMean, *s.WaitMaxS, s.Reward)
 	}
+	episode := episodeOf([]job{{0, 100, 100, 2, 0}, {0, 100, 100, 2, 0}})
+	episode.LongWait = 50 * time.Second
+	if s, _, err := envtest.Play(c, policy(t, "fcfs")(), episode); err != nil || math.Abs(s.Reward+3+100*256) > 1e-6 {
+		t.Errorf("with the episode's own long wait, the reward is %v: %v", s.Reward, err)
+	}
 }
 
 func TestOnlyTheRunTimeOfAJobWithoutAnEstimateIsShown(t *testing.T) {
@@ -360,5 +365,13 @@ func BenchmarkScale(b *testing.B) {
 			}
 			b.ReportMetric(*e.Summary().Utilization, "utilization")
 		})
+	}
+}
+
+func TestAWideJobIsOneStepUnlessThePolicyAsksForMore(t *testing.T) {
+	for spec, want := range map[string]int64{"first-fit": 1, "fcfs+first-fit": 2, "best-fit": 50} {
+		if s, _ := play(t, machine(t, 64, 1, 0), spec, []job{{0, 10, 10, 50, 0}}); s.Decisions != want || s.JobsCompleted != 1 {
+			t.Errorf("%s takes %d steps, want %d", spec, s.Decisions, want)
+		}
 	}
 }
