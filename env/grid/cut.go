@@ -20,8 +20,8 @@ type Cut struct {
 	large, small Resources // what it reserves
 }
 
-// mostPieces is the limit on the pieces of one job.
-const mostPieces = 1 << 20
+// These are the limits on the pieces of one job, and on those into which a cut divides one host.
+const mostPieces, mostPerHost = 1 << 20, 256
 
 // Wide reports whether it is a job that runs in pieces on several hosts.
 func (v *VM) Wide() bool { return v.wide }
@@ -82,25 +82,38 @@ func (g *Grid) cut(vm *VM, groups []*group) (best Cut) {
 		}
 		return demand.Scale(float64(n) / float64(grains))
 	}
-	for _, k := range groups {
+	largestOn := func(k *group) int64 {
 		most := min(grains, k.limit.CPU/grain)
 		if demand.Memory > 0 {
-			most = min(most, int64(min(float64(grains), float64(k.limit.Memory)/float64(demand.Memory)*float64(grains))))
+			most = min(most, int64(min(float64(grains), float64(k.limit.Memory)*float64(grains)/float64(demand.Memory))))
 		}
-		if most == 0 {
-			continue
+		return most
+	}
+	room := 0.0
+	for _, k := range groups {
+		if k.suits(vm.job()) {
+			room += float64(largestOn(k)) * float64(k.Count)
 		}
-		n := (grains + most - 1) / most
-		if n > mostPieces || best.Pieces > 0 && int(n) >= best.Pieces {
-			continue
-		}
-		c := Cut{Pieces: int(n), Larges: int((grains-1)%n + 1), Large: piece((grains + n - 1) / n), Small: piece(grains / n)}
-		c.large, c.small = c.Large, c.Small
-		if g.Setup.VMs.Headroom > 0 {
-			c.large, c.small = g.Padded(vm, c.Large), g.Padded(vm, c.Small)
-		}
-		if c.fitsEmpty(vm, groups) {
-			best = c
+	}
+	if room < float64(grains) {
+		return best
+	}
+	for _, k := range groups {
+		most := largestOn(k)
+		// Unequal hosts may hold a job only if the larger ones take several pieces each.
+		for perHost := int64(1); perHost <= min(most, mostPerHost) && (perHost == 1 || len(groups) > 1); perHost++ {
+			n := (grains + most/perHost - 1) / (most / perHost)
+			if n > mostPieces || best.Pieces > 0 && int(n) >= best.Pieces {
+				break
+			}
+			c := Cut{Pieces: int(n), Larges: int((grains-1)%n + 1), Large: piece((grains + n - 1) / n), Small: piece(grains / n)}
+			c.large, c.small = c.Large, c.Small
+			if g.Setup.VMs.Headroom > 0 {
+				c.large, c.small = g.Padded(vm, c.Large), g.Padded(vm, c.Small)
+			}
+			if c.fitsEmpty(vm, groups) {
+				best = c
+			}
 		}
 	}
 	return best

@@ -47,7 +47,8 @@ func CanPlan(s *setup.Grid, onePool bool) error {
 		for i := range site.Hosts {
 			h := &site.Hosts[i]
 			if h.Cores != first.Cores || h.MIPS != first.MIPS || h.Memory != first.Memory || h.Network != first.Network {
-				return errors.New("planned power counts hosts, so those that serve one queue must have the same cores, speed, memory and network")
+				return errors.New("planned power counts hosts, so those that serve one queue must have the same cores, speed, memory and network; " +
+					"give each kind a site of its own, or use timeout")
 			}
 		}
 	}

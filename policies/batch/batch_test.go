@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -122,6 +123,33 @@ func TestStartsWorkedOutByHand(t *testing.T) {
 		if _, got := play(t, c.config, c.spec, c.log); !slices.Equal(got, c.want) {
 			t.Errorf("%s: the jobs start at %v, want %v", name, got, c.want)
 		}
+	}
+}
+
+func TestAJobMayFillHostsOfUnequalSize(t *testing.T) {
+	c := machine(t, 3, 4, 16)
+	c.Grid.Sites[0].Hosts = append(c.Grid.Sites[0].Hosts, machine(t, 1, 6, 24).Grid.Sites[0].Hosts...)
+	// There are 18 cores, but room for only four pieces of four. 18 are nine pieces of two, and 17 are no fewer.
+	log := []job{{0, 100, 100, 18, 72}, {0, 100, 100, 17, 0}, {0, 100, 100, 1, 0}, {0, 100, 100, 19, 0}}
+	for _, spec := range []string{"fcfs", "best-fit"} {
+		if s, starts := play(t, c, spec, log); s.JobsUnfit != 1 || !slices.Equal(starts[:3], []int64{0, 100, 100}) {
+			t.Errorf("%s: %d jobs are unfit, and the starts are %v", spec, s.JobsUnfit, starts)
+		}
+	}
+}
+
+func TestAJobWithAllTheMemoryOfItsHostsNeedsNoMore(t *testing.T) {
+	for hosts := int64(2); hosts < 120; hosts++ { // In floating point, 1/49*49 is less than 1.
+		if s, _ := play(t, machine(t, int(hosts), 48, 187), "fcfs", []job{{0, 10, 10, 48 * hosts, 187 * hosts}}); s.JobsCompleted != 1 {
+			t.Errorf("a job of %d whole hosts does not run on as many", hosts)
+		}
+	}
+}
+
+func TestPlannedRefusesHostsOfUnequalSize(t *testing.T) {
+	c, log := anyCluster(t, rand.New(rand.NewPCG(1, 24)), true)
+	if err := env.New(c).Play(policy(t, "fcfs+planned")(), episodeOf(log)); err == nil || !strings.Contains(err.Error(), "a site of its own") {
+		t.Errorf("planned says: %v", err)
 	}
 }
 

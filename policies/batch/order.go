@@ -49,6 +49,7 @@ func WFP3(o Options) env.Policy {
 }
 
 // UNICEP favours narrow jobs, and those that have waited long for their length (Tang et al., Cluster 2009).
+// Their scheduler, Cobalt, calls it unicef.
 func UNICEP(o Options) env.Policy {
 	return newOrder(o, func(j job) float64 { return -j.wait / (math.Log2(max(j.cores, 2)) * j.estimate) })
 }
