@@ -190,6 +190,7 @@ func TestSettingsAreObeyedOrRefused(t *testing.T) {
 
 func TestTheMachineOfAHeader(t *testing.T) {
 	equal(t, "SWF", readText(t, "; MaxNodes: 4\n; MaxProcs: 64\n"+swfLog, Options{}).Report.Machine, Machine{Processors: 64, Nodes: 4})
+	equal(t, "as typed", readText(t, "; MaxNodes: 256.0\n; MaxProcs: 1,024\n"+swfLog, Options{}).Report.Machine, Machine{Processors: 1024, Nodes: 256})
 	equal(t, "Batsim", readText(t, batsimWorkload, Options{}).Report.Machine, Machine{Processors: 16})
 }
 

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,6 +120,9 @@ func addLogged(r *reader, processors int64, memories perProcessor) {
 	r.add(&j)
 }
 
+// numberMarks are what a header may add to the digits of a whole number, as in 1,024 or 128.0.
+var numberMarks = regexp.MustCompile(`,|\.0?$`)
+
 func readLogComments(r *reader) {
 	for _, comment := range r.Comments {
 		key, value, _ := strings.Cut(comment, ":")
@@ -126,7 +130,7 @@ func readLogComments(r *reader) {
 		if len(words) == 0 {
 			continue
 		}
-		n, err := strconv.ParseUint(words[0], 10, 32)
+		n, err := strconv.ParseUint(numberMarks.ReplaceAllString(words[0], ""), 10, 32)
 		switch key := strings.ToLower(strings.TrimSpace(key)); {
 		case err != nil:
 		case key == "unixstarttime":
