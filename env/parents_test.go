@@ -84,6 +84,15 @@ func TestHeldJobsAnswerForTheirAncestorsWhenTimeRunsOut(t *testing.T) {
 	wantNear(t, "on one host, the work done and undone", *s.WorkDoneCoreH+*s.WorkUndoneCoreH, all/3600)
 }
 
+func TestStallingAParentSavesNoSlowdown(t *testing.T) {
+	c := tenCores(1)
+	c.Objective = env.Objectives()[slices.IndexFunc(env.Objectives(), func(o env.Objective) bool { return o.Name == "slowdown" })]
+	chain := linked(until(1000*sec, vmJob(0, 500*sec, 1, 1), vmJob(0, 20*sec, 1, 1), vmJob(0, 900*sec, 1, 1)), map[int][]int{1: {0}, 2: {1}})
+	// The short job could have started at 500 s. The long one could not yet have ended.
+	wantNear(t, "the reward", played(t, c, steady{dodge: neverAdmit}, chain).Reward, -(1000./500 + 500./20 + 1))
+	wantNear(t, "with no stalling, the reward", played(t, c, firstFit, chain).Reward, -3)
+}
+
 func TestTheComponentsOfAGraphAreBehindAlongItsPaths(t *testing.T) {
 	app := &workload.App{Class: workload.Graph, Edges: []workload.Edge{{From: 0, To: 1}, {From: 0, To: 2}, {From: 1, To: 3}, {From: 2, To: 3}}}
 	for _, seconds := range []float64{100, 200, 50, 30} {

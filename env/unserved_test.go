@@ -287,6 +287,17 @@ func TestAJobThatIsNeverServedIsNoSaving(t *testing.T) {
 	}
 }
 
+func TestAWideJobIsChargedByTheHostsOfOneSite(t *testing.T) {
+	hosts := func(count int, watts float64) setup.HostGroup {
+		return setup.HostGroup{Count: count, Cores: 8, MIPS: 1000, Memory: 64 << 30, Power: power.Model{Curve: line(watts/2, watts)}}
+	}
+	c := env.Config{Grid: setup.Grid{Sites: []setup.Site{{Hosts: []setup.HostGroup{hosts(2, 100), hosts(1, 900)}}, {Hosts: []setup.HostGroup{hosts(2, 100)}}}}}
+	episode := until(workload.Forever, vmJob(0, time.Hour, 24, 1))
+	episode.Workload.Batch = true
+	// It needs the hungry host, though the grid has three frugal ones. Each piece costs its hour and one more, at 2 P.
+	wantNear(t, "the reward", played(t, c, steady{dodge: refuseAt(env.Route)}, episode).Reward, -3*2*2*0.9)
+}
+
 func TestStoppingEverythingKeepsNoJobFromRunning(t *testing.T) {
 	for seed := range uint64(200) {
 		c, episode := roomyWorld(t, rand.New(rand.NewPCG(seed, 20)))

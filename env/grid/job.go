@@ -191,14 +191,17 @@ func (g *Grid) Finish(vm *VM, outcome ledger.Count) {
 	}
 }
 
+// LeastRunTime is what a shorter job counts as in its bounded slowdown.
+const LeastRunTime = 10 * time.Second
+
 // Slowdown returns a job's bounded slowdown so far: its time since arrival over its run time, where that counts as
-// at least 10 s, and the result as at least 1. The run time is its duration or, if its host decides that, what it has taken.
+// at least LeastRunTime, and the result as at least 1. The run time is its duration or, if its host decides that, what it has taken.
 func (g *Grid) Slowdown(vm *VM) float64 {
 	now, length := g.Clock.Now, vm.job().Duration
 	if vm.IsApp() || vm.Work() > 0 {
 		length = now - vm.Arrival() - vm.Waited(now)
 	}
-	if length = max(length, 10*time.Second); now-vm.Arrival() <= length {
+	if length = max(length, LeastRunTime); now-vm.Arrival() <= length {
 		return 1
 	}
 	return float64(now-vm.Arrival()) / float64(length)

@@ -43,7 +43,13 @@ func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
 		}
 		spec = wideSpec(whole, cut)
 	}
-	hosts := w.hostsFor(whole, spec, a != nil || whole.Wide())
+	var hosts []*grid.Host
+	if a == nil && !whole.IsApp() && !g.Setup.OnePool && len(g.Sites) > 1 { // the pieces of a wide job share a site
+		hosts = w.hostsFor(whole, spec, anyOneSite, false)
+	}
+	if hosts == nil {
+		hosts = w.hostsFor(whole, spec, everywhere, a != nil || whole.Wide())
+	}
 	jobs := w.partJobs(whole, spec)
 	if a != nil && !whole.Wide() {
 		jobs = a.jobs
@@ -88,9 +94,13 @@ func (w *Workflow) piece(whole *grid.VM, job *workload.Job, vm *grid.VM, h *grid
 	return p
 }
 
-// hostsFor returns a host for each component of an application, or nil if the grid could not run it. It chooses as
-// hostFor does: groups that the run has not used count only if they are needed, those of the lowest draw first.
-func (w *Workflow) hostsFor(whole *grid.VM, spec *workload.App, launched bool) []*grid.Host {
+// anyOneSite stands for whichever site has room for all of a job.
+const anyOneSite = -2
+
+// hostsFor returns a host for each component of an application, everywhere or at anyOneSite, or nil if there are
+// none. It chooses as hostFor does: groups that the run has not used count only if they are needed, those of the
+// lowest draw first.
+func (w *Workflow) hostsFor(whole *grid.VM, spec *workload.App, where int, launched bool) []*grid.Host {
 	g, peaks := w.g, []float64{0}
 	_, groups := w.hostsOf(everywhere)
 	for _, first := range groups {
@@ -102,7 +112,7 @@ func (w *Workflow) hostsFor(whole *grid.VM, spec *workload.App, launched bool) [
 	peaks = slices.Compact(peaks)
 	frugal := func(room roomOf, together bool) []*grid.Host {
 		upTo := func(i int) []*grid.Host {
-			return w.packComponents(whole, spec, together, func(h *grid.Host, nodes numa.Room) bool {
+			return w.packComponents(whole, spec, where, together, func(h *grid.Host, nodes numa.Room) bool {
 				return (g.HasUsed(h) || h.Peak() <= peaks[i]) && room(h, nodes)
 			})
 		}
@@ -126,7 +136,15 @@ func (w *Workflow) hostsFor(whole *grid.VM, spec *workload.App, launched bool) [
 }
 
 // packComponents returns a host with room for each component, together or one at a time, or else nil.
-func (w *Workflow) packComponents(whole *grid.VM, spec *workload.App, together bool, room roomOf) []*grid.Host {
+func (w *Workflow) packComponents(whole *grid.VM, spec *workload.App, where int, together bool, room roomOf) []*grid.Host {
+	if where == anyOneSite {
+		for site := range w.g.Sites {
+			if hosts := w.packComponents(whole, spec, site, together, room); hosts != nil {
+				return hosts
+			}
+		}
+		return nil
+	}
 	type like struct {
 		size grid.Resources
 		site int
@@ -140,7 +158,7 @@ func (w *Workflow) packComponents(whole *grid.VM, spec *workload.App, together b
 		if together && i < len(spec.Components)-1 {
 			continue
 		}
-		if !w.pack(everywhere, all, room, note) {
+		if !w.pack(where, all, room, note) {
 			return nil
 		}
 		all = nil
