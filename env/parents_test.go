@@ -89,7 +89,9 @@ func TestStallingAParentSavesNoSlowdown(t *testing.T) {
 	c.Objective = env.Objectives()[slices.IndexFunc(env.Objectives(), func(o env.Objective) bool { return o.Name == "slowdown" })]
 	chain := linked(until(1000*sec, vmJob(0, 500*sec, 1, 1), vmJob(0, 20*sec, 1, 1), vmJob(0, 900*sec, 1, 1)), map[int][]int{1: {0}, 2: {1}})
 	// The short job could have started at 500 s. The long one could not yet have ended.
-	wantNear(t, "the reward", played(t, c, steady{dodge: neverAdmit}, chain).Reward, -(1000./500 + 500./20 + 1))
+	// Each is behind by the work that it would have done, and by as long as it has waited.
+	const behind = (500 + 1000) + (20 + 500) + (480 + 480)
+	wantNear(t, "the reward", played(t, c, steady{dodge: neverAdmit}, chain).Reward, -(1000./500 + 500./20 + 1 + behind/3600.))
 	wantNear(t, "with no stalling, the reward", played(t, c, firstFit, chain).Reward, -3)
 }
 

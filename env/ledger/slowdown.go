@@ -21,9 +21,10 @@ func eighthPower(x float64) float64 {
 	return x * x
 }
 
-// slowdown is the objective of that name. A job that is not served counts as blocking 1,000 of the shortest for its run time.
+// slowdown is the objective of that name. A job that is not served counts as blocking 1,000 of the shortest for its run time,
+// and each hour of host time that is behind at the end counts 1.
 func slowdown(b *Books) float64 {
 	long := cmp.Or(time.Duration(b.given.LongWait), 3*units.Day)
 	starving := b.Count(LongWaits) * eighthPower(float64(units.Day)/float64(long))
-	return -b.Count(Slowdown) - b.Count(OtherSlowdown) - 100*starving - 100*b.Count(UnservedS)
+	return -b.Count(Slowdown) - b.Count(OtherSlowdown) - 100*starving - 100*b.Count(UnservedS) - b.Count(BehindS)/3600
 }

@@ -55,6 +55,7 @@ var formats = map[string]func(dir string, n int) error{
 	"alibaba":         text("name,cpu_milli,memory_mib,creation_time,scheduled_time,deletion_time\n", "pod-%[1]d,%[5]d000,%[6]d,%[2]d,%[2]d,%[4]d\n"),
 	"alibaba-2017":    text("", "%[2]d,%[4]d,%[1]d,1,1,Terminated,%[5]d00,0.01\n"),
 	"alibaba-2018":    text("", "M1,1,j_%[1]d,1,Terminated,%[2]d,%[4]d,%[5]d00,0.5\n"),
+	"alibaba-2020":    text("job_name,task_name,inst_num,status,start_time,end_time,plan_cpu,plan_mem,plan_gpu,gpu_type\n", "j%[1]d,worker,1,Terminated,%[2]d,%[4]d,%[5]d00,%[5]d,,\n"),
 	"alibaba-serving": text("instance_sn,cpu_request,memory_request,creation_time,scheduled_time,deletion_time\n", "i%[1]d,%[5]d,%[5]d,%[2]d,%[2]d,%[4]d\n"),
 	"philly":          text("timestamp,duration,num_gpus,gpu_time\n", "%[2]d,%[3]d,%[5]d,0\n"),
 	"batsim": text(`{"profiles": {"p": {"type": "delay", "delay": 1000}}, "jobs": [`, `{"id": %[1]d, "subtime": %[2]d, "res": %[5]d, "profile": "p"},`+"\n",
