@@ -3,9 +3,7 @@ package experiments
 import (
 	"sync"
 
-	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/features"
-	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/policies/learn"
 )
@@ -51,11 +49,7 @@ func fitProfile(s *scenario.Scenario) (*features.Profile, error) {
 		if err != nil {
 			return nil, err
 		}
-		var wholes []env.Episode
-		for _, from := range train {
-			wholes = append(wholes, env.Episode{Workload: &workload.Workload{Jobs: from.Trace.Jobs[from.In.First:from.In.End]}, To: from.In.To})
-		}
-		task.Jobs, task.End = endToEnd(wholes)
+		task.Jobs, task.End = jobsOf(train)
 	}
 	profile, err := features.Fit(task.Jobs, task.End)
 	return &profile, err

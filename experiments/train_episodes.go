@@ -61,6 +61,16 @@ func endToEnd(episodes []env.Episode) (jobs []workload.Job, end time.Duration) {
 	return jobs, end
 }
 
+// jobsOf is endToEnd for stretches of traces.
+func jobsOf(sources []scenario.Source) (jobs []workload.Job, end time.Duration) {
+	var wholes []env.Episode
+	for _, from := range sources {
+		all, _ := from.Jobs(0, 0) // a trace is already read
+		wholes = append(wholes, env.Episode{Workload: &workload.Workload{Jobs: all.Jobs[from.In.First:from.In.End]}, To: from.In.To})
+	}
+	return endToEnd(wholes)
+}
+
 func reservedSeed(i int) int64 { return math.MinInt64 + int64(i) }
 
 // addTraceEpisodes gives a task episodes of the traces that the scenario learns from.
@@ -69,17 +79,14 @@ func addTraceEpisodes(ctx context.Context, s *scenario.Scenario, t *learn.Task, 
 	if err != nil {
 		return err
 	}
-	var wholes []env.Episode
 	for _, source := range train {
-		c := newCutter(source, 1.0/3, true)
-		episodes, err := c.episodes(ctx, t, effort*trainingJobs/float64(len(train)), len(t.Train))
+		episodes, err := newCutter(source, 1.0/3, true).episodes(ctx, t, effort*trainingJobs/float64(len(train)), len(t.Train))
 		if err != nil {
 			return err
 		}
 		t.Train = append(t.Train, episodes...)
-		wholes = append(wholes, env.Episode{Workload: &workload.Workload{Jobs: c.all.Jobs[c.In.First:c.In.End]}, To: c.In.To})
 	}
-	t.Jobs, t.End = endToEnd(wholes)
+	t.Jobs, t.End = jobsOf(train)
 	// Several episodes with staggered starts even out the luck of any one.
 	for _, source := range validation {
 		jobs := min(effort*validationJobs/float64(len(validation)), 16*float64(source.In.End-source.In.First))

@@ -2,7 +2,6 @@ package features
 
 import (
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/power"
 )
 
 // machineSet describes how hosts differ in what they do for a job, whatever they draw.
@@ -14,9 +13,7 @@ func machineRows(v *site, o *env.Observation, candidates []int, rows []float32, 
 	for i, c := range candidates {
 		h := v.host(o.Host(c))
 		r := (*[4]float32)(rows[i*stride:])
-		if h.State() != power.On {
-			r[0] = squash(float32(wakeTime(h.Host)) / 100)
-		}
+		r[0] = wakeDelay(h.Host)
 		r[1] = squash(float32(h.Speed()) * float32(h.Group().MIPS) / 2000)
 		r[2], r[3] = squash(h.kind.size), h.kind.perLimit.of(h.Free()).network
 	}

@@ -21,9 +21,7 @@ func openingRows(v *site, o *env.Observation, candidates []int, rows []float32, 
 	for i, c := range candidates {
 		h := v.host(o.Host(c))
 		r := (*[16]float32)(rows[i*stride:])
-		if h.State() != power.On {
-			r[0] = fixed * squash(float32(wakeTime(h.Host))/100)
-		}
+		r[0] = fixed * wakeDelay(h.Host)
 		if !h.On() {
 			r[1], r[2] = fixed, a.size
 		}
@@ -36,6 +34,14 @@ func openingRows(v *site, o *env.Observation, candidates []int, rows []float32, 
 		r[11], r[12], r[13] = a.size*a.runs[in20m], a.size*a.runs[in2h], a.size*a.runs[in10h]
 		r[14], r[15] = a.size*h.kind.dearness, a.size*h.kind.size/(h.kind.size+t.load)
 	}
+}
+
+// wakeDelay is 0 for a host that is on, and a half for one that is 100 s from it.
+func wakeDelay(h *env.Host) float32 {
+	if h.State() == power.On {
+		return 0
+	}
+	return squash(float32(wakeTime(h)) / 100)
 }
 
 // wakeTime returns about how many seconds a host that is not on would take to be so.
