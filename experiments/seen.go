@@ -102,7 +102,7 @@ func findSeen(s *scenario.Scenario, m *learn.Origin) *seenJobs {
 		return whole
 	})
 	if !found {
-		shift, found, seen.certain = findShift(s.Trace.Jobs, windows)
+		shift, found, seen.certain = findShift(s.TraceJobs(), windows)
 	}
 	for i := 0; found && i < len(windows); i++ {
 		at, _ := locate(s, windows[i], shift)
@@ -116,12 +116,13 @@ func findSeen(s *scenario.Scenario, m *learn.Origin) *seenJobs {
 func locate(s *scenario.Scenario, w *learn.Window, shift time.Duration) (at scenario.Stretch, whole bool) {
 	instant := func(seconds float64) time.Duration { return time.Duration(math.Round(seconds*1e9)) + shift }
 	spans := []scenario.Span{{From: instant(w.FromS), To: instant(w.ToS)}}
-	if w.FirstJob >= 0 && w.Jobs > 0 && w.Jobs <= len(s.Trace.Jobs) {
+	jobs := s.TraceJobs()
+	if w.FirstJob >= 0 && w.Jobs > 0 && w.Jobs <= len(jobs) {
 		spans = slices.Insert(spans, 0, scenario.Span{ByRows: true, FirstJob: w.FirstJob, Jobs: w.Jobs})
 	}
 	for _, span := range spans {
 		at, _ = s.Stretch(span) // a span without jobs gives an empty stretch
-		if at.End-at.First == w.Jobs && digest(s.Trace.Jobs[at.First:at.End], shift) == w.Digest && firstMarkFits(w, s.Trace.Jobs[at.First:at.End]) {
+		if at.End-at.First == w.Jobs && digest(jobs[at.First:at.End], shift) == w.Digest && firstMarkFits(w, jobs[at.First:at.End]) {
 			return at, true
 		}
 	}

@@ -1,15 +1,19 @@
 package experiments_test
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/joulegym/joulegym/env/features"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/testdata"
@@ -119,5 +123,65 @@ func TestAModelKnowsTheHuaweiTraceInItsOtherLayout(t *testing.T) {
 		if got := testedOnTraining(t, load(t, "huawei", c.options), model, 1); got != c.want {
 			t.Errorf("case %d: %s, want %s", i, got, c.want)
 		}
+	}
+}
+
+// Every third row of the log is too wide for its four nodes, so job i of the 300 that remain arrives at 100 i s.
+func logWithWideJobs(t *testing.T, firstID int, keepWide bool, set ...string) *scenario.Scenario {
+	var jobs [][6]int
+	for i := range 300 {
+		jobs = append(jobs, [6]int{firstID + 2*i, 100 * i, 50 + i, 1 + i%3, -1, 400})
+		if keepWide && i%2 == 0 {
+			jobs = append(jobs, [6]int{firstID + 2*i + 1, 100*i + 1, 10, 9, -1, 400})
+		}
+	}
+	return load(t, "batch", scenario.Options{Trace: swf(t, "; MaxProcs: 4\n", jobs...), Set: set})
+}
+
+var firstJobs = []string{"training.train={first_job: 0, jobs: 150}", "training.validation={first_job: 150, jobs: 50}"}
+
+func TestAModelKnowsTheJobsOfALogWhoseWidestAreLeftOut(t *testing.T) {
+	log := func(keepWide bool, set ...string) *scenario.Scenario { return logWithWideJobs(t, 1, keepWide, set...) }
+	own, clean := train(t, log(true, firstJobs...), "lifetime-aware"), train(t, log(false, firstJobs...), "lifetime-aware")
+	if got, want := own.Model.Validation, clean.Model.Validation; !reflect.DeepEqual(got, want) {
+		t.Errorf("the validation window has the digest %s, and %s on the log without the wide jobs", got.Digest, want.Digest)
+	}
+	// Logs to learn from are recorded whole.
+	others := []string{"training.train.traces=[" + log(true).Trace.Report.Path + "]",
+		"training.validation.traces=[" + swf(t, "; MaxProcs: 4\n", [6]int{1, 0, 7, 1, 1, 7}) + "]"}
+	elsewhere := train(t, logWithWideJobs(t, 1000, false, others...), "lifetime-aware")
+	if got, want := elsewhere.Model.Earlier[0].Train, clean.Model.Train; got.Jobs != 300 || !bytes.HasPrefix(got.Marks, want.Marks) {
+		t.Errorf("the other log's window of %d jobs is not that of the jobs that ran", got.Jobs)
+	}
+	for _, model := range []string{own.Path, clean.Path} {
+		for _, keepWide := range []bool{true, false} {
+			for first, want := range map[int]string{199: "true", 200: "false"} {
+				if got := testedOnTraining(t, log(keepWide, fmt.Sprint("workload.first_job=", first)), model, 1); got != want {
+					t.Errorf("from job %d, with wide jobs %v: %s, want %s", first, keepWide, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestEpisodesCountTheJobsThatALogKeeps(t *testing.T) {
+	for rows, fits := range map[string]bool{"290,10": true, "290,11": false} {
+		_, err := experiments.ReadEpisodes(testdata.File(t, "episodes.csv", "first_job,jobs\n"+rows+"\n"), logWithWideJobs(t, 1, true))
+		if (err == nil) != fits {
+			t.Errorf("%s: %v", rows, err)
+		}
+	}
+}
+
+func TestForeignPoliciesGetTheProfileOfTheTrainingJobsThatALogKeeps(t *testing.T) {
+	profile := func(keepWide bool) *features.Profile {
+		p, err := experiments.NewProfiler(logWithWideJobs(t, 1, keepWide, firstJobs...))()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return p
+	}
+	if got := profile(true); got.Largest.CPU != 3*workload.Core || !reflect.DeepEqual(got, profile(false)) {
+		t.Errorf("the profile is %+v, and %+v on the log without the wide jobs", got, profile(false))
 	}
 }

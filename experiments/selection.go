@@ -85,8 +85,8 @@ func ReadEpisodes(path string, s *scenario.Scenario) ([]scenario.Span, error) {
 	var spans []scenario.Span
 	for t.Next() {
 		span := scenario.Span{ByRows: true, FirstJob: count(first, 0), Jobs: count(jobs, 1)}
-		if s.Trace != nil && span.FirstJob+span.Jobs > len(s.Trace.Jobs) {
-			t.Fail("the episode ends at job %d, and the trace has %d", span.FirstJob+span.Jobs, len(s.Trace.Jobs))
+		if s.Trace != nil && span.FirstJob+span.Jobs > len(s.TraceJobs()) {
+			t.Fail("the episode ends at job %d, and the trace has %d", span.FirstJob+span.Jobs, len(s.TraceJobs()))
 		}
 		if spans = append(spans, span); len(spans) > MaxRuns {
 			t.Fail("that is past the limit of %d runs", MaxRuns)

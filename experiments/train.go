@@ -74,12 +74,12 @@ func (t *trainingSpec) origin(s *scenario.Scenario, seed int64) (learn.Origin, e
 		}
 		file.Workload.Trace = ""
 		if train[0].Scenario == s {
-			o.Train, o.Validation = describeWindow(s.Trace.Jobs, train[0].In), describeWindow(s.Trace.Jobs, validation[0].In)
+			o.Train, o.Validation = describeWindow(s.TraceJobs(), train[0].In), describeWindow(s.TraceJobs(), validation[0].In)
 		}
 		for _, source := range append(train, validation...) {
 			hashes += source.Trace.Report.SHA256
 			if source.Scenario != s {
-				whole := describeWindow(source.Trace.Jobs, source.In)
+				whole := describeWindow(source.TraceJobs(), source.In)
 				o.Earlier = append(o.Earlier, learn.Origin{Scenario: s.Name, Train: whole, Validation: whole})
 			}
 		}

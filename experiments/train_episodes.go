@@ -65,8 +65,7 @@ func endToEnd(episodes []env.Episode) (jobs []workload.Job, end time.Duration) {
 func jobsOf(sources []scenario.Source) (jobs []workload.Job, end time.Duration) {
 	var wholes []env.Episode
 	for _, from := range sources {
-		all, _ := from.Jobs(0, 0) // a trace is already read
-		wholes = append(wholes, env.Episode{Workload: &workload.Workload{Jobs: all.Jobs[from.In.First:from.In.End]}, To: from.In.To})
+		wholes = append(wholes, env.Episode{Workload: &workload.Workload{Jobs: from.TraceJobs()[from.In.First:from.In.End]}, To: from.In.To})
 	}
 	return endToEnd(wholes)
 }

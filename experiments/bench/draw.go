@@ -50,7 +50,7 @@ func (w Drawing) draw(ctx context.Context, r *experiments.Runner, s *scenario.Sc
 		return nil, err
 	}
 	d := &drawn{Drawing: w, spans: make([]scenario.Span, w.Episodes), sources: make([]rand.PCG, w.Episodes), lengths: make([]int, w.Episodes)}
-	d.large = slices.DeleteFunc(slices.Clone(s.Trace.Jobs[rows.First:rows.End]), func(j workload.Job) bool { return j.Demand.CPU < largeCPU })
+	d.large = slices.DeleteFunc(slices.Clone(s.TraceJobs()[rows.First:rows.End]), func(j workload.Job) bool { return j.Demand.CPU < largeCPU })
 	return d, r.Each(ctx, "drawing episodes", w.Episodes, func(_ context.Context, i int, _ func(float64)) error {
 		for attempt := range mostDraws {
 			d.sources[i] = stream.Source(int64(i), fmt.Sprint("bench ", split, " ", attempt))

@@ -60,7 +60,7 @@ type Options struct {
 type Scenario struct {
 	Name  string
 	File  File
-	Trace *trace.Trace // nil if the workload is generated
+	Trace *trace.Trace // as it was read, or nil if the workload is generated; rows count TraceJobs, not its jobs
 	Notes []string     // what the user should know of how it was loaded
 
 	source   *yamlfile.Value

@@ -189,8 +189,8 @@ var ErrTooManyWindows = errors.New("the span cannot be cut")
 func (s *Scenario) Windows(whole Span, n int) ([]Span, error) {
 	length := int64(whole.To - whole.From)
 	if whole.ByRows && (s.Trace != nil || whole.Jobs > 0) {
-		length = int64(cmp.Or(whole.Jobs, len(s.traceJobs())-whole.FirstJob))
-	} else if jobs := s.traceJobs(); whole.To == workload.Forever {
+		length = int64(cmp.Or(whole.Jobs, len(s.TraceJobs())-whole.FirstJob))
+	} else if jobs := s.TraceJobs(); whole.To == workload.Forever {
 		length = int64(max(jobs[len(jobs)-1].Arrival+time.Second, s.jobs.End) - whole.From)
 	}
 	if n < 1 || int64(n) > length {
@@ -208,7 +208,9 @@ func (s *Scenario) Windows(whole Span, n int) ([]Span, error) {
 	return spans, nil
 }
 
-func (s *Scenario) traceJobs() []workload.Job {
+// TraceJobs returns the jobs whose rows spans and stretches count, or nil if the workload is generated. They are
+// those of the trace, but for any of a batch log that are too wide.
+func (s *Scenario) TraceJobs() []workload.Job {
 	if s.jobs == nil {
 		return nil
 	}

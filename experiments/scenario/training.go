@@ -92,7 +92,7 @@ func (a Stretch) Overlaps(b Stretch) bool { return max(a.First, b.First) < min(a
 
 // Stretch locates a span in the scenario's trace. An open span ends a second after its last arrival.
 func (s *Scenario) Stretch(span Span) (Stretch, error) {
-	jobs := s.traceJobs()
+	jobs := s.TraceJobs()
 	first, end, err := span.rows(jobs)
 	if err == nil && first >= end {
 		err = errors.New("no job of the trace arrives in it")
@@ -150,7 +150,7 @@ func (s *Scenario) Split() (*Split, error) {
 	cut := func(from, to time.Duration, share float64) time.Duration {
 		return (from + time.Duration(float64(to-from)*share)).Round(time.Second)
 	}
-	jobs := s.traceJobs()
+	jobs := s.TraceJobs()
 	switch {
 	case t.namesTraces():
 		return nil, s.Errorf("training", "training and validation have traces of their own: to run on one, name it with --trace")

@@ -131,7 +131,7 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 		return err
 	}
 	c.random, c.trace, c.notes = built.Random(policy.Needs), built.Trace, slices.Concat(built.Notes, policy.Notes(built))
-	if t := built.Trace; t != nil && slices.ContainsFunc(s.episodes, func(e scenario.Span) bool { return e.FirstJob+e.Jobs > len(t.Jobs) }) {
+	if t := built.Trace; t != nil && slices.ContainsFunc(s.episodes, func(e scenario.Span) bool { return e.FirstJob+e.Jobs > len(built.TraceJobs()) }) {
 		return s.withSettings(c, s.file.fail("episodes", errors.New("an episode ends past the last job of "+t.Report.Path)))
 	}
 	windows, notes, err := experiments.Selection{Split: cmp.Or(s.design.Split, s.file.Split), Windows: s.file.Windows, Episodes: s.episodes}.Apply(built, s.learns)
