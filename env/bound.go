@@ -40,10 +40,9 @@ type offer struct {
 	extra         float64 // what being on costs beyond that, less what its CPU earns
 }
 
-// solveBound returns the prices that give the greatest bound over a stretch of the run.
-func (e *Env) solveBound(m measure) bound {
-	var offers []offer
-	idle, dearest := e.config.idleRule(), 0.0
+// offers returns the grid's groups of hosts, and the most watts that a unit of their CPU can cost.
+func (e *Env) offers() (offers []offer, dearest float64) {
+	idle := e.config.idleRule()
 	for i := range e.grid.Sites {
 		for _, first := range e.grid.Sites[i].Groups {
 			h := &e.grid.Hosts[first]
@@ -58,6 +57,11 @@ func (e *Env) solveBound(m measure) bound {
 			dearest = max(dearest, dearestCPU(h, model))
 		}
 	}
+	return offers, dearest
+}
+
+// solveBound returns the prices that give the greatest bound over a stretch of the run.
+func solveBound(m measure, offers []offer, dearest float64) bound {
 	memory := m.total(ledger.MemoryHeld) / max(power.Seconds(m.to.at-m.from.at), 1e-9)
 	// The bound is concave in the price of CPU, so a golden-section search finds the best.
 	const golden = math.Phi - 1

@@ -134,7 +134,7 @@ func (e *Env) Summary() record.Summary {
 			jobs.running++
 		}
 	}
-	s := e.summary(m, jobs, e.solveBound(m))
+	s := e.summary(m, jobs, e.solveBounds(m))
 	s.JobsInherited = e.journal.inherited
 	addMakespans(&s, e.journal.makespans...)
 	return s
@@ -154,7 +154,7 @@ func (e *Env) Windows() []record.Summary {
 		}
 	}
 	marks := slices.Concat([]mark{{at: e.episode.From}}, j.marks, slices.Repeat([]mark{e.mark(e.books.Account)}, len(cohorts)-len(j.marks)))
-	prices := e.solveBound(e.measure(&marks[0], &marks[len(cohorts)], 0))
+	prices := e.solveBounds(e.measure(&marks[0], &marks[len(cohorts)], 0))
 	windows := make([]record.Summary, len(cohorts))
 	for i := range windows {
 		windows[i] = e.summary(e.measure(&marks[i], &marks[i+1], 0), cohorts[i], prices)
@@ -164,7 +164,7 @@ func (e *Env) Windows() []record.Summary {
 	return windows
 }
 
-func (e *Env) summary(m measure, jobs cohort, prices bound) record.Summary {
+func (e *Env) summary(m measure, jobs cohort, prices bounds) record.Summary {
 	sites, coreHour := e.config.Grid.Sites, 3600.0*workload.Core
 	if e.grid.InMIPS {
 		coreHour = 3600 * float64(e.grid.Fastest)
@@ -177,8 +177,6 @@ func (e *Env) summary(m measure, jobs cohort, prices bound) record.Summary {
 		Objective: e.config.Objective.Name, Reward: m.to.reward - m.from.reward, TrueLifetimes: e.config.TrueLifetimes || e.backfill.Peeked,
 
 		EnergyKWh:           m.kWh(),
-		EnergyBoundKWh:      prices.joules(m) / power.JoulesPerKWh,
-		EnergyWastedKWh:     new((m.to.Wasted - m.from.Wasted) / power.JoulesPerKWh),
 		CarbonKg:            onlyIf(slices.ContainsFunc(sites, hasCarbon), new(m.total(ledger.CarbonRate)/1000)),
 		Cost:                onlyIf(slices.ContainsFunc(sites, hasPrice), new(m.total(ledger.CostRate))),
 		HostsOnMean:         m.mean(ledger.HostsOn),
@@ -209,6 +207,7 @@ func (e *Env) summary(m measure, jobs cohort, prices bound) record.Summary {
 		Snapshots: whole(ledger.Snapshots), SnapshotCostS: m.count(ledger.SnapshotCostS), ReplayedBytes: whole(ledger.ReplayedBytes),
 		SnapshotEveryMeanS: m.each(ledger.SnapshotWorkS, ledger.Snapshots), ProcessMoves: whole(ledger.ProcessMoves),
 	}
+	addEnergyParts(&s, m, prices)
 	if s.OverloadFraction != nil && s.PDM != nil {
 		s.SLAV = new(*s.OverloadFraction * *s.PDM)
 	}

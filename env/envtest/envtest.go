@@ -79,6 +79,9 @@ func (r *Rows) addUpTo(s record.Summary) error {
 	if math.Abs(kWh-s.EnergyKWh) > 1e-9*s.EnergyKWh || math.Abs(reward-s.Reward) > 1e-9*math.Abs(s.Reward) {
 		return fmt.Errorf("the steps add up to %g kWh and a reward of %g, not %g and %g", kWh, reward, s.EnergyKWh, s.Reward)
 	}
+	if err := CheckEnergyParts(s); err != nil {
+		return err
+	}
 	jobs := map[string]int64{"completed": s.JobsCompleted, "running": s.JobsRunning, "waiting": s.JobsWaiting, "rejected": s.JobsRejected}
 	for _, job := range r.Jobs {
 		jobs[job.Status]--
@@ -87,6 +90,20 @@ func (r *Rows) addUpTo(s record.Summary) error {
 		if missing != 0 {
 			return fmt.Errorf("the rows lack %d %s jobs", missing, status)
 		}
+	}
+	return nil
+}
+
+// CheckEnergyParts checks that the parts of a summary's energy add up to it, and that none but the share of the
+// bound, which a window may have, is negative.
+func CheckEnergyParts(s record.Summary) error {
+	parts := []float64{*s.EnergyPartFilledKWh, *s.EnergyIdleKWh, *s.EnergyTransitionsKWh, *s.EnergyRestKWh, s.MigrationEnergyKWh}
+	sum, tolerance := *s.EnergyNeededKWh, 1e-9*s.EnergyKWh
+	for _, kWh := range parts {
+		sum += kWh
+	}
+	if !(math.Abs(sum-s.EnergyKWh) <= tolerance) || slices.Min(parts) < -tolerance {
+		return fmt.Errorf("%g kWh are divided into %g that were needed, and %g", s.EnergyKWh, *s.EnergyNeededKWh, parts)
 	}
 	return nil
 }

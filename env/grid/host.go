@@ -129,6 +129,9 @@ func (h *Host) On() bool { return h.on }
 // State returns its power state.
 func (h *Host) State() power.State { return h.state }
 
+// Activity returns what its draw goes to.
+func (h *Host) Activity() ledger.Activity { return ledger.ActivityOf(h.state, h.busy > 0) }
+
 // Watts returns its draw, without the facility's overhead.
 func (h *Host) Watts() float64 {
 	switch h.state {
@@ -162,6 +165,6 @@ func (h *Host) AddedWatts(cpu int64) float64 {
 // Charge bills energy that a host spends in an instant, and returns it with the facility's overhead.
 func (g *Grid) Charge(h *Host, joules float64) float64 {
 	joules *= h.group.pue
-	g.Ledger.Charge(h.group.site, h.group.meter, joules, false)
+	g.Ledger.Charge(h.group.site, h.group.meter, joules, ledger.Working)
 	return joules
 }

@@ -115,7 +115,7 @@ func (g *Grid) beginChange(h *Host, changing power.State) {
 		return
 	}
 	if change.Joules > 0 {
-		g.Ledger.Charge(h.Site(), h.group.meter, change.Joules*h.group.pue, true)
+		g.Ledger.Charge(h.Site(), h.group.meter, change.Joules*h.group.pue, ledger.Changing)
 	}
 	g.endChange(h)
 }

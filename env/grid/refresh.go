@@ -96,10 +96,7 @@ func (h *Host) isTwin(o *Host) bool {
 func (g *Grid) book(h *Host, twins int) {
 	k := h.group
 	var is ledger.Entry
-	is.Draw = power.FromWatts(h.Watts() * k.pue)
-	if h.busy == 0 && h.state != power.Off && h.state != power.Asleep {
-		is.Wasted = is.Draw
-	}
+	is.Draw, is.Activity = power.FromWatts(h.Watts()*k.pue), h.Activity()
 	if h.on {
 		occupied := h.occupied()
 		is.On, is.Capacity, is.Served = 1, k.capacity.CPU, min(occupied, k.capacity.CPU)

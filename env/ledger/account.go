@@ -76,7 +76,7 @@ const (
 type Account struct {
 	now      *time.Duration
 	meter    power.Meter
-	wasted   power.Meter // the part that hosts draw while they are idle, waking or stopping
+	parts    [Working]power.Meter // the part of it that goes to each activity but Working
 	since    time.Duration
 	uncommon bool // a level past the common ones has been used
 	level    [levels]float64
@@ -103,14 +103,18 @@ func (a *Account) Count(c Count) float64 { return a.count[c] }
 
 // Reading is an account's totals at one instant.
 type Reading struct {
-	Joules, Wasted float64
-	Sum            [levels]float64
-	Count          [counts]float64
+	Joules float64
+	Parts  [Working]float64 // of the joules, for each activity but Working
+	Sum    [levels]float64
+	Count  [counts]float64
 }
 
 // Read returns the totals so far.
 func (a *Account) Read() Reading {
-	r := Reading{Joules: a.Joules(), Wasted: a.wasted.Joules(*a.now), Count: a.count}
+	r := Reading{Joules: a.Joules(), Count: a.count}
+	for i := range a.parts {
+		r.Parts[i] = a.parts[i].Joules(*a.now)
+	}
 	for l := range levels {
 		r.Sum[l] = a.Sum(l)
 	}
@@ -140,17 +144,20 @@ func (a *Account) shift(l Level, by float64) {
 	}
 }
 
-func (a *Account) charge(joules float64, wasted bool) {
+func (a *Account) charge(joules float64, activity Activity) {
 	a.meter.Charge(joules)
-	if wasted {
-		a.wasted.Charge(joules)
+	if activity < Working {
+		a.parts[activity].Charge(joules)
 	}
 }
 
 func (a *Account) book(was, is *Entry) {
 	a.meter.Shift(*a.now, is.Draw-was.Draw)
-	if is.Wasted != was.Wasted {
-		a.wasted.Shift(*a.now, is.Wasted-was.Wasted)
+	if was.Activity < Working && was.Draw != 0 {
+		a.parts[was.Activity].Shift(*a.now, -was.Draw)
+	}
+	if is.Activity < Working && is.Draw != 0 {
+		a.parts[is.Activity].Shift(*a.now, is.Draw)
 	}
 	if *a.now != a.since {
 		a.settle()

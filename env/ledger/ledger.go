@@ -69,7 +69,9 @@ func (l *Ledger) Restart() {
 	for i := range l.accounts {
 		a := &l.accounts[i]
 		a.meter.Restart(*l.now)
-		a.wasted.Restart(*l.now)
+		for part := range a.parts {
+			a.parts[part].Restart(*l.now)
+		}
 		a.since, a.sum, a.count = *l.now, [levels]float64{}, [counts]float64{}
 		a.level[JobsInherited], a.uncommon = a.level[JobsWaiting], a.uncommon || a.level[JobsWaiting] > 0
 	}
@@ -110,12 +112,12 @@ func (l *Ledger) Correct(site int, level Level, by float64) {
 	}
 }
 
-// Charge bills energy that a host of a type spends in an instant, which may be wasted.
-func (l *Ledger) Charge(site, hostType int, joules float64, wasted bool) {
+// Charge bills energy that a host of a type spends in an instant.
+func (l *Ledger) Charge(site, hostType int, joules float64, activity Activity) {
 	l.Types[hostType].Charge(joules)
-	l.accounts[0].charge(joules, wasted)
+	l.accounts[0].charge(joules, activity)
 	if len(l.accounts) > 1 {
-		l.accounts[site+1].charge(joules, wasted)
+		l.accounts[site+1].charge(joules, activity)
 	}
 	l.Correct(site, CarbonRate, float64(joules*l.sites[site].rates.Carbon/power.JoulesPerKWh))
 	l.Correct(site, CostRate, float64(joules*l.sites[site].rates.Price/power.JoulesPerKWh))
@@ -130,7 +132,8 @@ func (l *Ledger) Tally(site int, arrival time.Duration, c Count, amount float64)
 
 // Entry is what one host adds to its accounts.
 type Entry struct {
-	Draw, Wasted                                power.Nanowatts
+	Draw                                        power.Nanowatts
+	Activity                                    Activity
 	On, Overloaded                              int32
 	Capacity, Served, Short, Demanded, Reserved int64 // CPU
 	Memory                                      int64
@@ -140,7 +143,7 @@ type Entry struct {
 // Times returns the entry of so many like hosts.
 func (e *Entry) Times(hosts int) Entry {
 	n := int64(hosts)
-	return Entry{e.Draw * power.Nanowatts(n), e.Wasted * power.Nanowatts(n), e.On * int32(n), e.Overloaded * int32(n), e.Capacity * n, e.Served * n,
+	return Entry{e.Draw * power.Nanowatts(n), e.Activity, e.On * int32(n), e.Overloaded * int32(n), e.Capacity * n, e.Served * n,
 		e.Short * n, e.Demanded * n, e.Reserved * n, e.Memory * n, float64(e.Work * float64(n)), float64(e.Utility * float64(n))}
 }
 

@@ -17,6 +17,13 @@ type Summary struct {
 	Utilization         *float64 `parquet:"utilization" json:"utilization"`                   // CPU used, of the powered hosts' CPU
 	ReservedUtilization *float64 `parquet:"reserved_utilization" json:"reserved_utilization"` // CPU reserved, likewise
 
+	// These five and MigrationEnergyKWh add up to EnergyKWh.
+	EnergyNeededKWh      *float64 `parquet:"energy_needed_kwh" json:"energy_needed_kwh"`           // the bound, if hosts without a job drew nothing
+	EnergyPartFilledKWh  *float64 `parquet:"energy_part_filled_kwh" json:"energy_part_filled_kwh"` // what hosts with jobs drew beyond that
+	EnergyIdleKWh        *float64 `parquet:"energy_idle_kwh" json:"energy_idle_kwh"`
+	EnergyTransitionsKWh *float64 `parquet:"energy_transitions_kwh" json:"energy_transitions_kwh"` // waking and stopping
+	EnergyRestKWh        *float64 `parquet:"energy_rest_kwh" json:"energy_rest_kwh"`               // off or asleep
+
 	JobsArrived   int64 `parquet:"jobs_arrived" json:"jobs_arrived"`
 	JobsCompleted int64 `parquet:"jobs_completed" json:"jobs_completed"`
 	JobsRunning   int64 `parquet:"jobs_running" json:"jobs_running"`
