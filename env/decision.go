@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
@@ -72,6 +73,7 @@ type Action struct {
 	Candidate int
 
 	Moves  []Move           // Place: migrations that make room first. Migrate: a plan, with the pass
+	GPUs   gpu.Set          // Place: the host's GPUs that the VM takes, in place of gpu.Devices.Choose's. Not with Moves or for a wide job
 	Sites  []int            // Route: a site for each component of an application, in place of Candidate
 	Shares []workload.Share // Route: the shares of a divisible job, in place of Candidate
 	// InOrder, in Place, puts a wide job's other pieces on the hosts with the lowest numbers. Without it they go
@@ -103,7 +105,8 @@ func (e *Env) apply(a *Action) error {
 	var err error
 	switch {
 	case len(a.Moves) > 0 && (kind&(Place|Migrate) == 0 || a.Candidate == Refuse),
-		len(a.Sites)+len(a.Shares) > 0 && kind != Route:
+		len(a.Sites)+len(a.Shares) > 0 && kind != Route,
+		a.GPUs != 0 && (kind != Place || len(a.Moves) > 0 || e.decision.vm.Wide()):
 		err = errExtra
 	case kind == Place:
 		err = place{}.apply(e, a)

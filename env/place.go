@@ -115,7 +115,7 @@ func (place) apply(e *Env, a *Action) error {
 			e.notePlaced(o.vm)
 		}
 		return err
-	case !e.grid.Place(o.vm, a.Candidate):
+	case !e.grid.PlaceOnGPUs(o.vm, a.Candidate, a.GPUs):
 		return migration.ErrNoFit
 	default:
 		e.notePlaced(o.vm)

@@ -35,22 +35,41 @@ type Rest struct {
 // Model is all that decides a host's draw. The zero Rest draws nothing and changes instantly.
 type Model struct {
 	Curve      Curve
+	Sockets    Sockets // if it has any, they take the place of Curve, which is then their Line
+	GPU        GPU     // each of its GPUs, besides
 	Off, Sleep Rest
 	Levels     []Level // below its full speed, from the fastest down
 }
 
 // Level is a frequency or a power cap at which a host can run.
 type Level struct {
-	Speed float64 // as a share of the full speed
-	Curve Curve   // by the share of the time that its CPU is busy
+	Speed   float64 // as a share of the full speed
+	Curve   Curve   // by the share of the time that its CPU is busy
+	Sockets Sockets
+	GPU     GPU
+	Cap     bool // it is a cap on the GPUs, which slows only the jobs that have one
 }
 
-// Level returns one of its levels. Level 0 is its full speed, and level i is Levels[i-1].
+// Peak returns the greatest draw of a host with so many GPUs.
+func (l *Level) Peak(gpus int) float64 {
+	return max(l.Curve.Peak(), l.Sockets.Watts(1, 1)) + max(l.GPU.Watts(gpus, 0), l.GPU.Watts(gpus, gpus))
+}
+
+// Level returns one of its levels. Level 0 is its full speed, and level i is Levels[i-1]. A cap changes only
+// what a busy GPU draws, and any other level only the curve.
 func (m *Model) Level(i int) Level {
+	l := Level{Speed: 1, Curve: m.Curve, Sockets: m.Sockets, GPU: m.GPU}
 	if i == 0 {
-		return Level{1, m.Curve}
+		return l
 	}
-	return m.Levels[i-1]
+	own := &m.Levels[i-1]
+	l.Speed, l.Cap = own.Speed, own.Cap
+	if own.Cap {
+		l.GPU.Busy = own.GPU.Busy
+	} else {
+		l.Curve, l.Sockets = own.Curve, Sockets{}
+	}
+	return l
 }
 
 // Least returns the least that a host draws in this state, or on its way into or out of it.

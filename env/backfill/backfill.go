@@ -4,6 +4,7 @@
 package backfill
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -87,7 +88,7 @@ func (s *State) CopyFrom(from *State, g *grid.Grid, jobs *workflow.Workflow) {
 	freed := s.freed
 	*s = *from
 	s.g, s.jobs, s.pools, s.seating, s.cold = g, jobs, slices.Clone(from.pools), grid.Seating{}, nil
-	s.freed, s.touched = append(freed[:0], from.freed...), slices.Clone(from.touched)
+	s.freed, s.touched, s.gpus = append(freed[:0], from.freed...), slices.Clone(from.touched), maps.Clone(from.gpus)
 	for i := range s.pools {
 		s.pools[i].running, s.pools[i].index = slices.Clone(s.pools[i].running), queueIndex{}
 	}

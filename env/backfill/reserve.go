@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/workload"
@@ -24,12 +25,13 @@ type Reservation struct {
 
 // surplus is the pool as it is expected to be at the reservation's time.
 type surplus struct {
-	current bool        // nothing has changed since this was worked out
-	cut     grid.Cut    // of the head
-	slots   grid.Slots  // for the head's pieces
-	cpu     int64       // at least what the head will leave free
-	freed   numa.Room   // by then, on each node of the grid
-	touched []numa.Seat // where that is not zero
+	current bool                // nothing has changed since this was worked out
+	cut     grid.Cut            // of the head
+	slots   grid.Slots          // for the head's pieces
+	cpu     int64               // at least what the head will leave free
+	freed   numa.Room           // by then, on each node of the grid
+	touched []numa.Seat         // where that is not zero
+	gpus    map[int]gpu.Devices // by host, where they will not be as they are now
 }
 
 // reserve works out the reservation, unless it is current. It lets jobs end in the order in which they are
@@ -42,6 +44,7 @@ func (s *State) reserve(site int) {
 	for _, at := range s.touched {
 		clear(s.freed[at.First:][:at.Nodes])
 	}
+	clear(s.gpus)
 	countable := s.pool(site).countable
 	s.current, s.cut, s.slots, s.touched = true, g.CutOf(head), grid.Slots{}, s.touched[:0]
 	gain := func(hosts int) { s.slots = s.slots.Plus(grid.Slots{Large: hosts, Any: hosts}) }
@@ -121,6 +124,9 @@ func (s *State) release(vm *grid.VM) (cpu int64) {
 		}
 		before := g.SlotsAt(h, head, &s.cut, s.freed)
 		cpu += s.freed.Change(at, holder.Reserved(), grid.Resources{}).CPU
+		if amount := holder.Reserved().GPU; amount > 0 {
+			s.releaseGPUs(h, at, amount)
+		}
 		s.slots, s.touched = s.slots.Plus(g.SlotsAt(h, head, &s.cut, s.freed)).Minus(before), append(s.touched, at)
 	}
 	return cpu
@@ -136,6 +142,9 @@ func (s *State) cost(h *grid.Host, vm *grid.VM, pieces int) grid.Slots {
 	size = size.Times(int64(pieces))
 	nodes := s.freed[g.Seat(h.Site(), h.Candidate(), grid.Resources{}).First:][:h.Nodes()]
 	before := g.SlotsAt(h, head, &s.cut, s.freed)
+	if size.GPU > 0 {
+		size.GPU = s.costInGPU(h, min(size.GPU, vm.Wants().GPU))
+	}
 	for i := range nodes {
 		nodes[i] = nodes[i].Minus(size)
 	}

@@ -27,7 +27,7 @@ func Fit(jobs []workload.Job, end time.Duration) (p Profile, err error) {
 		sizes[i], p.Largest, total = jobs[i].Demand, p.Largest.Max(jobs[i].Demand), total+float64(jobs[i].Demand.CPU+1)
 	}
 	slices.SortFunc(sizes, func(a, b workload.Resources) int {
-		return cmp.Or(cmp.Compare(a.CPU, b.CPU), cmp.Compare(a.Memory, b.Memory), cmp.Compare(a.Network, b.Network))
+		return cmp.Or(cmp.Compare(a.CPU, b.CPU), cmp.Compare(a.Memory, b.Memory), cmp.Compare(a.Network, b.Network), cmp.Compare(a.GPU, b.GPU))
 	})
 	passed := 0.0
 	for _, size := range sizes {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
@@ -35,7 +36,7 @@ func (g *Grid) auditRoom(claimed numa.Room) error {
 		switch p := g.Pool(h.Site()); {
 		case free != h.group.nodeLimit.Plus(taken[node]):
 			return fmt.Errorf("host %d has %v free, but its VMs leave %v", h.id, free, h.group.nodeLimit.Plus(taken[node]))
-		case h.state != power.Failed && p.capacity.Next(node-p.firstNode, p.capacity.Key(free), h.on, !h.on) != node-p.firstNode:
+		case h.state != power.Failed && p.capacity.Next(node-p.firstNode, p.capacity.Key(g.offer(h, int32(node))), h.on, !h.on) != node-p.firstNode:
 			return fmt.Errorf("the index has lost host %d", h.id)
 		}
 	}
@@ -46,13 +47,17 @@ func (g *Grid) auditRoom(claimed numa.Room) error {
 func (g *Grid) auditVMs() error {
 	places := map[VMID]int{}
 	for i := range g.Hosts {
-		h := g.Hosts[i]
+		h, gpus := g.Hosts[i], gpu.New(g.Hosts[i].group.GPUs)
 		for vm := range g.Pool(h.Site()).Residents(&h) {
 			places[vm.id]++
+			if !gpus.Fits(vm.reserved.GPU, vm.seat.GPUs) {
+				return fmt.Errorf("job %d has no room on its GPUs", vm.JobID())
+			}
+			gpus = gpus.Without(vm.reserved.GPU, vm.seat.GPUs)
 			used, load := g.loadOf(vm)
 			h.residents, h.demanded, h.load = h.residents-1, h.demanded-used, h.load-load
 		}
-		if h.residents != 0 || h.load != 0 || h.demanded != 0 || !h.on && !g.Hosts[i].Empty() {
+		if h.residents != 0 || h.load != 0 || h.demanded != 0 || gpus != g.Pool(h.Site()).GPUs(&h) || !h.on && !g.Hosts[i].Empty() {
 			return fmt.Errorf("host %d, which is %v, does not add up to its VMs", i, h.state)
 		}
 	}

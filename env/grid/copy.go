@@ -16,7 +16,7 @@ func (g *Grid) CopyFrom(from *Grid, hooks Hooks) {
 	g.Setup, g.InMIPS, g.Fastest, g.Peak, g.Heard, g.hostOf = from.Setup, from.InMIPS, from.Fastest, from.Peak, from.Heard, from.hostOf
 	g.Rested, g.batch, g.cuts = from.Rested, from.batch, append(g.cuts[:0], from.cuts...)
 	g.hooks, g.marked, g.notices, g.version = hooks, g.marked[:0], notices{events: g.notices.events[:0]}, g.version+1
-	g.worstCycle, g.closed = from.worstCycle, from.closed
+	g.worstCycle, g.closed, g.gpus = from.worstCycle, from.closed, append(g.gpus[:0], from.gpus...)
 	g.Clock.CopyFrom(&from.Clock)
 	g.Ledger.CopyFrom(&from.Ledger, &g.Clock.Now)
 	g.vms.CopyFrom(&from.vms)

@@ -3,6 +3,7 @@ package grid
 import (
 	"math"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
@@ -69,25 +70,31 @@ func (g *Grid) CutFor(vm *VM, site int) Cut {
 	return g.cut(vm, groups)
 }
 
-// cut makes pieces of whole cores where the job is of whole cores. Memory and network go with the cores.
+// cut makes pieces of whole GPUs or, if the job has none, of whole cores where it is of whole cores. The other
+// resources go with those.
 func (g *Grid) cut(vm *VM, groups []*group) (best Cut) {
 	demand, grain := vm.Demand(), int64(1)
 	if !g.InMIPS && demand.CPU%workload.Core == 0 {
 		grain = workload.Core
 	}
 	grains := demand.CPU / grain
+	if demand.GPU > 0 {
+		grains = int64(gpu.Count(demand.GPU))
+	}
 	piece := func(n int64) Resources {
-		if demand.Memory|demand.Network == 0 {
+		if demand.Memory|demand.Network|demand.GPU == 0 {
 			return Resources{CPU: n * grain}
 		}
 		return demand.Scale(float64(n) / float64(grains))
 	}
 	largestOn := func(k *group) int64 {
-		most := min(grains, k.limit.CPU/grain)
-		if demand.Memory > 0 {
-			most = min(most, int64(min(float64(grains), float64(k.limit.Memory)*float64(grains)/float64(demand.Memory))))
+		within := func(limit, whole int64) int64 {
+			return int64(min(float64(grains), float64(limit)*float64(grains)/float64(max(whole, 1))))
 		}
-		return most
+		if demand.GPU > 0 {
+			return min(int64(k.GPUs), within(k.limit.CPU, demand.CPU), within(k.limit.Memory, demand.Memory))
+		}
+		return min(k.limit.CPU/grain, within(k.limit.Memory, demand.Memory))
 	}
 	room := 0.0
 	for _, k := range groups {
@@ -183,11 +190,11 @@ func times(room, size Resources) int {
 		}
 		return room / size
 	}
-	return int(min(often(room.CPU, size.CPU), often(room.Memory, size.Memory), often(room.Network, size.Network), mostPieces))
+	return int(min(often(room.CPU, size.CPU), often(room.Memory, size.Memory), often(room.Network, size.Network), often(room.GPU, size.GPU), mostPieces))
 }
 
 // SlotsAt counts the slots that a host has for a queued VM, whatever its power state. Idle VMs give way. Freed,
-// which may be nil, adds to the room of each node of the grid.
+// which may be nil, adds to the room of each node of the grid; in GPU, to the most that one VM could be given.
 func (g *Grid) SlotsAt(h *Host, vm *VM, c *Cut, freed numa.Room) Slots {
 	if h.state == power.Failed || !h.group.suits(vm.job()) {
 		return Slots{}
@@ -197,7 +204,7 @@ func (g *Grid) SlotsAt(h *Host, vm *VM, c *Cut, freed numa.Room) Slots {
 		idle = g.Pool(h.Site()).idleRoom(h).Scale(1 / float64(h.group.nodes))
 	}
 	return c.slots(h.group, func(node int32) Resources {
-		room := g.Room[h.firstNode+node].Plus(idle)
+		room := g.offer(h, h.firstNode+node).Plus(idle)
 		if freed != nil {
 			room = room.Plus(freed[h.firstNode+node])
 		}

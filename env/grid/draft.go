@@ -197,7 +197,7 @@ func (d *Draft) Empty(h *Host) bool {
 func (d *Draft) Fit(vm *VM, h *Host) int {
 	p, size := d.pool, d.pool.Want(vm)
 	switch {
-	case !p.grid.open(h) || !h.Suits(vm):
+	case !p.grid.open(h) || !h.Suits(vm) || size.GPU > p.LargestGPU(h): // no plan frees a GPU
 	case vm.resident && vm.seat.Host == h.id:
 		if s := &d.spots[vm.id]; s.edited && s.at != vm.seat && d.covers(vm.seat, size) {
 			return p.candidateAt(vm.seat)

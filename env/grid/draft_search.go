@@ -58,14 +58,10 @@ func (d *Draft) Spares() iter.Seq[*Host] {
 }
 
 func (d *Draft) spare(k *group) *Host {
-	p, stride := d.pool, 1
-	if site := &p.grid.Setup.Sites[k.site]; site.Interleave {
-		stride = len(site.Hosts)
-	}
-	last := int(k.first) + (k.Count-1)*stride
+	p := d.pool
 	for c := p.grid.Hosts[k.first].Candidate(); ; c++ {
 		c = p.capacity.Next(c, index.AnyRoom, false, true)
-		if c == none || p.Host(c).ID() > last {
+		if c == none || p.Host(c).id > k.last {
 			return nil
 		}
 		if h := p.Host(c); h.group == k && d.hosts[h.id].guests == nil {

@@ -38,7 +38,7 @@ func (p *Pool) Fits(vm *VM, candidate int) bool {
 func (p *Pool) fits(vm *VM, want Resources, candidate int) bool {
 	h := p.Host(candidate)
 	if !h.group.splits(want) {
-		if !p.room[candidate].Covers(want) {
+		if !p.room[candidate].Covers(want) || want.GPU > 0 && want.GPU > p.LargestGPU(h) {
 			return false
 		}
 	} else if h.Candidate() != candidate || !p.grid.Room.Most(p.seat(candidate, want), nil).Covers(want) {
@@ -146,7 +146,7 @@ func (p *Pool) HasRoom(vm *VM) bool {
 // any one host has free, or a little more.
 func (p *Pool) Room() Resources {
 	if p.mostNodes > 1 || p.grid.Setup.VMs.Reuse { // a VM may span nodes, or take an idle one's room
-		return Resources{CPU: math.MaxInt64, Memory: math.MaxInt64, Network: math.MaxInt64}
+		return Resources{CPU: math.MaxInt64, Memory: math.MaxInt64, Network: math.MaxInt64, GPU: math.MaxInt64}
 	}
 	return p.capacity.Most()
 }
@@ -156,7 +156,7 @@ func (p *Pool) Holds(vm *VM, size Resources) bool { return p.holds(vm.job(), siz
 
 func (p *Pool) holds(job *workload.Job, size Resources) bool {
 	d := job.Details()
-	anyHost := len(d.Tags) == 0 && d.Sites == nil && d.MinMIPS == 0
+	anyHost := len(d.Tags) == 0 && d.Sites == nil && d.MinMIPS == 0 && d.GPUModels.Any()
 	for _, k := range p.groups {
 		if k.limit.Covers(size) && (anyHost || k.meets(d)) {
 			return true

@@ -16,7 +16,7 @@ import (
 	"github.com/joulegym/joulegym/power"
 )
 
-// Resources is an amount of CPU, memory and network.
+// Resources is an amount of CPU, memory, network and GPU.
 type Resources = workload.Resources
 
 const none = -1
@@ -45,9 +45,10 @@ type Grid struct {
 	pools   []Pool
 	hostOf  []int32 // each node
 	vms     index.Slab[VM]
-	slow    []slowClock // by host, once any has been slowed
-	marked  []int32     // hosts
-	crowded index.Set   // like Touched, for Displace
+	gpus    index.Table[hostGPUs] // by host, as far as the last that has any
+	slow    []slowClock           // by host, once any has been slowed
+	marked  []int32               // hosts
+	crowded index.Set             // like Touched, for Displace
 	notices notices
 	version int // rises whenever its contents are replaced, which outdates the indexes that policies keep
 
@@ -93,6 +94,7 @@ func New(s *setup.Grid, jobs *workload.Workload, now time.Duration, hooks Hooks)
 	g.buildPools()
 	g.Used = index.NewSet(len(g.Hosts))
 	for i := range g.Hosts {
+		g.SetLevel(&g.Hosts[i], g.Hosts[i].group.Level)
 		g.SetWorking(&g.Hosts[i], true)
 		g.warm(&g.Hosts[i])
 		g.Refresh()

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
@@ -19,20 +20,21 @@ const unlimited = 1 << 56
 // group is what like hosts have in common. It never changes, so copies of a grid share it.
 type group struct {
 	*setup.HostGroup
-	site      int
-	first     int32 // of its hosts
-	nodes     int32
-	meter     int // among the ledger's types
-	pue, peak float64
-	levels    []power.Level
-	tags      []string
-	capacity  Resources
-	limit     Resources // what a host may promise
-	nodeLimit Resources
-	shown     setup.HostGroup // the copy that policies are given
+	site        int
+	first, last int32 // of its hosts
+	nodes       int32
+	meter       int // among the ledger's types
+	pue, peak   float64
+	levels      []power.Level
+	capped      bool // its levels are caps on its GPUs
+	tags        []string
+	capacity    Resources
+	limit       Resources // what a host may promise
+	nodeLimit   Resources
+	shown       setup.HostGroup // the copy that policies are given
 }
 
-// buildHosts numbers each site's hosts group by group, or by taking one from each group in turn.
+// buildHosts numbers each site's hosts.
 func (g *Grid) buildHosts() {
 	hosts := 0
 	for _, s := range g.Setup.Sites {
@@ -46,27 +48,25 @@ func (g *Grid) buildHosts() {
 		var groups []*group
 		for j := range s.Hosts {
 			groups = append(groups, g.newGroup(i, &s.Hosts[j]))
-			for nth := 0; !s.Interleave && nth < s.Hosts[j].Count; nth++ {
-				g.addHost(groups[j], nth)
-			}
 		}
-		for nth := 0; s.Interleave && len(groups) > 0; nth++ {
-			for _, k := range groups {
-				g.addHost(k, nth)
-			}
-			groups = slices.DeleteFunc(groups, func(k *group) bool { return k.Count <= nth+1 })
+		for _, j := range s.HostOrder() {
+			g.addHost(groups[j])
 		}
 		g.Sites[i].Hosts = g.Hosts[g.Sites[i].first:]
 	}
 }
 
-func (g *Grid) addHost(k *group, nth int) {
+func (g *Grid) addHost(k *group) {
 	id := int32(len(g.Hosts))
 	g.Hosts = append(g.Hosts, Host{group: k, level: &k.levels[0], id: id, firstNode: int32(len(g.Room)), first: none, free: k.limit, rate: 1})
 	for range k.nodes {
 		g.Room, g.hostOf = append(g.Room, k.nodeLimit), append(g.hostOf, id)
 	}
-	if nth == 0 {
+	if k.GPUs > 0 {
+		*g.gpus.At(int(id)) = hostGPUs{Devices: gpu.New(k.GPUs), largest: k.limit.GPU}
+	}
+	k.last = id
+	if k.first == none {
 		k.first = id
 		g.Sites[k.site].Groups = append(g.Sites[k.site].Groups, int(id))
 	}
@@ -74,18 +74,18 @@ func (g *Grid) addHost(k *group, nth int) {
 
 func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
 	s := &g.Setup.Sites[site]
-	k := &group{HostGroup: hosts, shown: *hosts, site: site, nodes: int32(max(hosts.Nodes, 1)), pue: cmp.Or(s.PUE, 1), tags: s.Tags}
+	k := &group{HostGroup: hosts, shown: *hosts, site: site, first: none, nodes: int32(max(hosts.Nodes, 1)), pue: cmp.Or(s.PUE, 1), tags: s.Tags}
 	k.shown.Power.Levels = slices.Clone(hosts.Power.Levels)
 	for i := range len(hosts.Power.Levels) + 1 {
 		k.levels = append(k.levels, hosts.Power.Level(i))
-		k.peak = max(k.peak, k.levels[i].Curve.Peak()*k.pue)
+		k.peak, k.capped = max(k.peak, k.levels[i].Peak(hosts.GPUs)*k.pue), k.levels[i].Cap
 	}
 	g.Peak = max(g.Peak, k.peak)
 	perCore := float64(workload.Core)
 	if g.InMIPS {
 		perCore = float64(hosts.MIPS)
 	}
-	k.capacity = Resources{CPU: int64(math.Round(hosts.Cores * perCore)), Memory: hosts.Memory, Network: hosts.Network}
+	k.capacity = Resources{CPU: int64(math.Round(hosts.Cores * perCore)), Memory: hosts.Memory, Network: hosts.Network, GPU: int64(hosts.GPUs) * gpu.Whole}
 
 	promise := func(capacity int64, ratio float64) int64 {
 		if capacity == 0 {
@@ -98,6 +98,7 @@ func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
 		CPU:     promise(k.capacity.CPU, over.CPU),
 		Memory:  promise(k.capacity.Memory, over.Memory),
 		Network: promise(k.capacity.Network, 1),
+		GPU:     k.capacity.GPU,
 	}
 	k.limit, g.Fastest = k.nodeLimit.Times(int64(k.nodes)), max(g.Fastest, hosts.MIPS)
 
@@ -123,7 +124,7 @@ func (k *group) meets(d *workload.Detail) bool {
 			return false
 		}
 	}
-	return k.MIPS >= d.MinMIPS && (d.Sites == nil || slices.Contains(d.Sites, k.site))
+	return k.MIPS >= d.MinMIPS && d.GPUModels.Allows(k.GPUModel) && (d.Sites == nil || slices.Contains(d.Sites, k.site))
 }
 
 // limited returns r without the resources that these hosts do not limit.
@@ -134,5 +135,5 @@ func (k *group) limited(r Resources) Resources {
 		}
 		return v
 	}
-	return Resources{CPU: only(r.CPU, k.limit.CPU), Memory: only(r.Memory, k.limit.Memory), Network: only(r.Network, k.limit.Network)}
+	return Resources{CPU: only(r.CPU, k.limit.CPU), Memory: only(r.Memory, k.limit.Memory), Network: only(r.Network, k.limit.Network), GPU: r.GPU}
 }

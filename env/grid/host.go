@@ -26,7 +26,8 @@ type Host struct {
 
 	status
 	use
-	rate float64 // the share of full speed at which its VMs run
+	gpuWatts float64
+	rate     float64 // the share of full speed at which its VMs run
 
 	since   time.Duration // when it last became empty
 	changes time.Duration // when its change of state ends
@@ -45,7 +46,7 @@ type status struct {
 
 // use is what the running jobs of a host add up to.
 type use struct {
-	demanded, series int64   // CPU that they use, and that of those that follow a series
+	demanded, series int64   // CPU that they use, and that of those that keep to the grid's time
 	memory           int64   // that they ask for
 	work, utility    float64 // that they would do and earn in a second at full speed
 }
@@ -77,7 +78,7 @@ func (h *Host) Nodes() int { return int(h.group.nodes) }
 // Splits reports whether a VM of this size would take an equal share of each of its nodes.
 func (h *Host) Splits(size Resources) bool { return h.group.splits(size) }
 
-// Suits reports whether its cores are fast enough for the VM, and its site is one that the VM may use.
+// Suits reports whether its cores are fast enough for the VM, and its site and its model of GPU are ones that the VM may use.
 func (h *Host) Suits(vm *VM) bool { return h.group.suits(vm.job()) }
 
 // Capacity returns its hardware. Memory or network is 0 where the scenario does not state it.
@@ -102,7 +103,7 @@ func (h *Host) Load() float64 { return float64(h.occupied()) / float64(h.group.c
 // occupied is Used at the host's level. A job that follows a series takes more of a slower CPU, and any other
 // takes the same share for longer.
 func (h *Host) occupied() int64 {
-	if h.level.Speed == 1 {
+	if h.level.Speed == 1 || h.level.Cap {
 		return h.load
 	}
 	return h.load - h.series + int64(math.Round(float64(h.series)/h.level.Speed))
@@ -146,10 +147,16 @@ func (h *Host) Watts() float64 {
 	return h.group.Power.Rest(h.state).Watts
 }
 
-// WattsAt returns what it draws when on at its present level, with this much CPU in use.
+// WattsAt returns what it draws when on at its present level, with this much CPU in use, and its GPUs as they are.
 func (h *Host) WattsAt(used int64) float64 {
-	return h.level.Curve.Watts(used, h.group.capacity.CPU)
+	if h.level.Sockets.PerHost > 0 {
+		return h.level.Sockets.Watts(used, h.group.capacity.CPU) + h.gpuWatts
+	}
+	return h.level.Curve.Watts(used, h.group.capacity.CPU) + h.gpuWatts
 }
+
+// GPUPower returns what each of its GPUs draws at its present level.
+func (h *Host) GPUPower() power.GPU { return h.level.GPU }
 
 // Peak returns the most that it can draw, with the facility's overhead.
 func (h *Host) Peak() float64 { return h.group.peak }

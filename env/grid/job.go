@@ -129,7 +129,9 @@ func (g *Grid) Start(vm *VM) {
 	g.carry(vm, -1)
 	g.setState(vm, workload.Busy, vm.Site())
 	g.carry(vm, +1)
-	g.Pool(vm.Site()).movable++
+	if vm.mobile() {
+		g.Pool(vm.Site()).movable++
+	}
 	g.run(vm)
 	if vm.job().Detail != nil {
 		g.awaitUsage(vm)

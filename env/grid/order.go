@@ -38,7 +38,7 @@ func (o *Order) Best(p *Pool, vm *VM) int {
 		t.index = o.newTreaps(p)
 	}
 	sizes := t.index.Classes()
-	if o.Floor != nil && sizes > fewSizes && sizes*sizes > p.Size() {
+	if o.Floor != nil && !p.hasGPUs && sizes > fewSizes && sizes*sizes > p.Size() {
 		return o.Floor.best(p, vm, o.score)
 	}
 	for _, c := range p.changes.Read(&t.seen) {

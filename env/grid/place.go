@@ -1,6 +1,9 @@
 package grid
 
 import (
+	"cmp"
+
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
@@ -8,7 +11,10 @@ import (
 
 // Place puts a queued VM on a candidate of its pool, in place of an idle VM if there is one of its size. It
 // reports whether the VM fits there, and changes nothing if not.
-func (g *Grid) Place(vm *VM, candidate int) bool {
+func (g *Grid) Place(vm *VM, candidate int) bool { return g.PlaceOnGPUs(vm, candidate, 0) }
+
+// PlaceOnGPUs is Place with a choice of GPUs, unless the set is empty. A VM that replaces an idle one has no choice.
+func (g *Grid) PlaceOnGPUs(vm *VM, candidate int, on gpu.Set) bool {
 	p := g.Pool(vm.Site())
 	if !p.Fits(vm, candidate) {
 		return false
@@ -20,7 +26,12 @@ func (g *Grid) Place(vm *VM, candidate int) bool {
 		g.boot(vm, false)
 		return true
 	}
-	g.Assign(vm, p.seat(candidate, vm.reserved))
+	at := p.seat(candidate, vm.reserved)
+	if on != 0 && (vm.reserved.GPU == 0 || !g.gpus[at.Host].Fits(vm.reserved.GPU, on)) {
+		return false
+	}
+	at.GPUs = on
+	g.Assign(vm, at)
 	g.boot(vm, true)
 	return true
 }
@@ -126,9 +137,13 @@ func (g *Grid) Relocate(vm *VM, to numa.Seat, size Resources) {
 	g.grant(vm) // it may have been resized on the way
 }
 
-// joinHost makes a VM resident, and wakes the host.
+// joinHost makes a VM resident, and wakes the host. It chooses the GPUs, unless the seat has them.
 func (g *Grid) joinHost(vm *VM, at numa.Seat, size Resources) {
 	h := &g.Hosts[at.Host]
+	if size.GPU > 0 {
+		at.GPUs = cmp.Or(at.GPUs, g.gpus[h.id].Choose(size.GPU))
+		g.takeGPUs(h, size.GPU, at.GPUs)
+	}
 	vm.seat, vm.reserved, vm.resident = at, size, true
 	vm.prev, vm.next = none, h.first
 	if h.first != none {
@@ -136,7 +151,7 @@ func (g *Grid) joinHost(vm *VM, at numa.Seat, size Resources) {
 	}
 	h.first = vm.id
 	h.residents++
-	if vm.state == workload.Busy {
+	if vm.mobile() {
 		g.Pool(h.Site()).movable++
 	}
 	if first := int(h.group.first); !g.Used.Has(first) && vm.state != workload.Idle {
@@ -164,8 +179,10 @@ func (g *Grid) leaveHost(vm *VM) *Host {
 	}
 	h.residents--
 	vm.resident = false
-	if vm.state == workload.Busy {
+	if vm.mobile() {
 		g.Pool(h.Site()).movable--
+	} else if vm.reserved.GPU > 0 {
+		g.takeGPUs(h, -vm.reserved.GPU, vm.seat.GPUs)
 	}
 	g.carry(vm, -1)
 	if h.residents == 0 {
@@ -198,9 +215,12 @@ func (g *Grid) addLoad(vm *VM, sign int64) {
 	if job.Detail != nil {
 		work, utility = g.output(vm)
 		memory = vm.Demand().Memory
-		if vm.followsSeries() {
-			h.series += sign * used
-		}
+	}
+	if h.keepsTime(vm) {
+		h.series += sign * used
+	}
+	if job.Demand.GPU > 0 {
+		g.gpus[h.id].running += sign * job.Demand.GPU
 	}
 	h.busy, h.memory = h.busy+int32(sign), h.memory+sign*memory
 	if vm.pauses == 0 {

@@ -20,6 +20,7 @@ type Pool struct {
 	room                 numa.Room // by candidate
 	groups               []*group
 	mostNodes            int32
+	hasGPUs              bool
 	slowest              int64 // MIPS of a core
 
 	queue    queue.Queue[VMID]
@@ -57,7 +58,7 @@ func (g *Grid) buildPools() {
 		for _, k := range p.groups {
 			most = most.Max(k.nodeLimit)
 		}
-		p.capacity, p.changes = index.NewCapacity(p.Size(), most), index.NewChangeLog(p.Size())
+		p.capacity, p.changes, p.hasGPUs = index.NewCapacity(p.Size(), most), index.NewChangeLog(p.Size()), most.GPU > 0
 	}
 	g.Touched, g.crowded = index.NewSet(len(g.pools)), index.NewSet(len(g.pools))
 }
@@ -223,7 +224,7 @@ func (p *Pool) index(h *Host) {
 	for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
 		var key index.Key
 		if h.state != power.Failed {
-			key = p.capacity.Key(p.room[c])
+			key = p.capacity.Key(p.grid.offer(h, int32(p.firstNode+c)))
 		}
 		p.capacity.Set(c, key, h.on)
 		p.changes.Add(c)

@@ -94,6 +94,9 @@ func (g *Grid) WorstCycle(h *Host) power.Change {
 // SetLevel makes a host run at one of its group's levels, at once and for nothing.
 func (g *Grid) SetLevel(h *Host, level int) {
 	h.level = &h.group.levels[level]
+	if h.group.GPUs > 0 {
+		h.gpuWatts = h.wattsOfGPUs(&g.gpus[h.id].Devices)
+	}
 	g.mark(h, changed)
 }
 

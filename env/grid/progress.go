@@ -123,13 +123,14 @@ func (g *Grid) endIn(vm *VM, left time.Duration) {
 
 // slowed reports whether a resident goes by a slowed host's clock.
 func (g *Grid) slowed(vm *VM) bool {
-	return len(g.slow) > 0 && g.Hosts[vm.seat.Host].rate != 1 && !vm.followsSeries()
+	return len(g.slow) > 0 && g.Hosts[vm.seat.Host].rate != 1 && !g.Hosts[vm.seat.Host].keepsTime(vm)
 }
 
-// followsSeries reports whether its job has a series of use or of sizes. Such a job keeps to the grid's time.
-func (v *VM) followsSeries() bool {
-	d := v.job().Detail
-	return d != nil && len(d.Usage)+len(d.Resizes) > 0
+// keepsTime reports whether a resident keeps to the grid's time however slow the host is. It does if its job has a
+// series of use or of sizes, or if it has no GPU and only those can be slowed.
+func (h *Host) keepsTime(vm *VM) bool {
+	d := vm.job().Detail
+	return d != nil && len(d.Usage)+len(d.Resizes) > 0 || h.group.capped && vm.reserved.GPU == 0
 }
 
 // timeOf returns the time on the clock that a resident goes by.
@@ -173,7 +174,7 @@ func (g *Grid) setRate(h *Host, rate float64) {
 	s.CopyFrom(&clock.Clock{Now: was})
 	s.due = clock.Never
 	for vm := range g.Pool(h.Site()).Residents(h) {
-		if vm.ticking() && !vm.followsSeries() {
+		if vm.ticking() && !h.keepsTime(vm) {
 			g.endIn(vm, vm.end-was)
 		}
 	}

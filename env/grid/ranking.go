@@ -83,7 +83,7 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 	}
 	key := sizeKey{p.id, flavourOf(vm), vm.used}
 	t := r.trees[key]
-	if t == nil && (!r.ByCPU && r.Floor == nil || len(r.trees) < fewSizes*len(p.grid.pools)) && r.reserve(p.Size()) {
+	if t == nil && (!r.ByCPU && r.Floor == nil || p.hasGPUs || len(r.trees) < fewSizes*len(p.grid.pools)) && r.reserve(p.Size()) {
 		t = &follower[index.ScoreTree]{index: index.NewScoreTree(p.Size())}
 		r.trees[key] = t
 	}
@@ -92,6 +92,9 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 			t.index.Set(c, p.rate(vm, vm.reserved, int(c), r.score))
 		}
 		return t.index.Best()
+	}
+	if vm.reserved.GPU > 0 {
+		return p.scan(vm, r.score)
 	}
 	key.flavour = flavour{size: Resources{CPU: vm.reserved.CPU}}
 	if r.ByCPU && r.orders[key] == nil && r.reserve(5*p.Size()) {
@@ -132,9 +135,9 @@ type Floor struct {
 	pools []follower[index.BoundTree]
 }
 
-// best is Pool.scan, for a VM that takes no idle one. It is a scan if f is nil.
+// best is Pool.scan, for a VM that takes no idle one. It is a scan if f is nil, or among GPUs, of which it knows nothing.
 func (f *Floor) best(p *Pool, vm *VM, score Score) int {
-	if f == nil {
+	if f == nil || p.hasGPUs {
 		return p.scan(vm, score)
 	}
 	if f.of.update(p) {

@@ -88,7 +88,7 @@ func (g *Grid) report(p *Pool, h *Host, room bool) {
 
 // isTwin reports whether another marked host needs just the refreshing that this one does.
 func (h *Host) isTwin(o *Host) bool {
-	return h.level == o.level && h.group.nodes == 1 && h.rate == 1 && o.rate == 1 && !h.wanting && h.Empty() == o.Empty() &&
+	return h.level == o.level && h.group.nodes == 1 && h.group.GPUs == 0 && h.rate == 1 && o.rate == 1 && !h.wanting && h.Empty() == o.Empty() &&
 		h.status == o.status && h.free == o.free && h.busy == o.busy && h.load == o.load && h.use == o.use && h.booked == o.booked
 }
 
@@ -112,6 +112,9 @@ func (g *Grid) book(h *Host, twins int) {
 			is.Short, is.Demanded = int64(math.Ceil(float64(is.Short)*speed)), h.series+int64(float64(h.demanded-h.series)*speed)
 			is.Work += float64(h.series) * h.rate * (1/speed - 1)
 		}
+	}
+	if k.GPUs > 0 {
+		g.bookGPUs(h)
 	}
 	if twins == 1 {
 		g.Ledger.Book(k.site, k.meter, &h.booked, &is)

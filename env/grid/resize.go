@@ -7,6 +7,7 @@ import "github.com/joulegym/joulegym/env/workload"
 func (g *Grid) want(vm *VM) Resources {
 	job, want := vm.job(), vm.demandAt(vm.sizedAt)
 	if vm.sizedAt > 0 {
+		want.GPU = job.Demand.GPU
 		want = g.Pool(vm.Site()).trim(job, job.Demand, want)
 	}
 	if g.Setup.VMs.Headroom > 0 {
@@ -15,15 +16,16 @@ func (g *Grid) want(vm *VM) Resources {
 	if g.Setup.Overcommit.ByUse {
 		want.CPU = vm.used
 		if !vm.resident && vm.started != workload.Forever { // it is to start again
-			want = g.Pool(vm.Site()).trim(job, Resources{Memory: want.Memory, Network: want.Network}, want)
+			want = g.Pool(vm.Site()).trim(job, Resources{Memory: want.Memory, Network: want.Network, GPU: want.GPU}, want)
 		}
 	}
 	return want
 }
 
-// Padded returns what a VM, or a part of it, reserves for a demand: that, and the headroom.
+// Padded returns what a VM, or a part of it, reserves for a demand: that, and headroom in all but GPU.
 func (g *Grid) Padded(vm *VM, demand Resources) Resources {
 	want := demand.Scale(1 + g.Setup.VMs.Headroom)
+	want.GPU = demand.GPU
 	for i := 0; want != demand && i < len(g.pools); i++ { // it may yet be routed to any
 		want = g.pools[i].trim(vm.job(), demand, want)
 	}

@@ -3,6 +3,7 @@ package grid
 import (
 	"slices"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/workload"
@@ -13,9 +14,12 @@ import (
 type flavour struct {
 	size    Resources
 	minMIPS int64
+	models  gpu.Models
 }
 
-func flavourOf(vm *VM) flavour { return flavour{vm.reserved, vm.job().Details().MinMIPS} }
+func flavourOf(vm *VM) flavour {
+	return flavour{vm.reserved, vm.job().Details().MinMIPS, vm.GPUModels()}
+}
 
 // idleVMs are the VMs of a pool that are kept for later jobs.
 type idleVMs struct {
@@ -100,7 +104,7 @@ func (g *Grid) warm(h *Host) {
 	p := g.Pool(h.Site())
 	for _, size := range g.Setup.VMs.Warm {
 		for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
-			if at := p.seat(c, size); at != numa.Nowhere && g.Room.Most(at, nil).Covers(size) {
+			if at := p.seat(c, size); at != numa.Nowhere && g.Room.Most(at, nil).Covers(size) && size.GPU <= p.LargestGPU(h) {
 				g.addIdle(&workload.Job{Demand: size}, at, size)
 				break
 			}

@@ -62,7 +62,10 @@ func (v *VM) State() workload.State { return v.state }
 func (v *VM) Moving() bool { return v.moving }
 
 // Movable reports whether it could be migrated now.
-func (v *VM) Movable() bool { return v.state == workload.Busy && v.resident && !v.moving }
+func (v *VM) Movable() bool { return v.mobile() && v.resident && !v.moving }
+
+// mobile reports whether it runs, and without a GPU, whose state live migration cannot copy.
+func (v *VM) mobile() bool { return v.state == workload.Busy && v.reserved.GPU == 0 }
 
 // Paused reports whether it is kept from making progress, as while it saves a snapshot or waits for a peer.
 func (v *VM) Paused() bool { return v.pauses > 0 }

@@ -33,6 +33,9 @@ const (
 	Utility        // earned a second; what is lost is taken off again
 	CarbonRate     // grams a second
 	CostRate       // money a second
+	GPUReserved    // by VMs, in thousandths
+	GPUWork        // held by running jobs, times the share of full speed at which they run
+	GPUArrived     // what all the jobs of a fill so far have asked for
 	levels
 
 	common = HostsOverloaded

@@ -4,6 +4,7 @@
 package setup
 
 import (
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
@@ -29,11 +30,32 @@ type Grid struct {
 type Site struct {
 	Name       string
 	Hosts      []HostGroup
-	Interleave bool // numbers the hosts by taking one from each group in turn, not group by group
+	Interleave bool  // numbers the hosts by taking one from each group in turn, not group by group
+	Order      []int // if set, the group of each host in turn, in place of either
 	Tags       []string
 	PUE        float64 // facility power over host power; 0 means 1
 	Carbon     power.Signal
 	Price      power.Signal
+}
+
+// HostOrder returns the group of each host, in the order of their numbers.
+func (s *Site) HostOrder() (order []int) {
+	if s.Order != nil {
+		return s.Order
+	}
+	var left []int // the groups that have hosts without a number
+	for group := range s.Hosts {
+		if s.Interleave {
+			left = append(left, group)
+		} else {
+			order = append(order, slices.Repeat([]int{group}, s.Hosts[group].Count)...)
+		}
+	}
+	for turn := 1; len(left) > 0; turn++ {
+		order = append(order, left...)
+		left = slices.DeleteFunc(left, func(group int) bool { return s.Hosts[group].Count <= turn })
+	}
+	return order
 }
 
 // HostGroup is a number of like hosts.
@@ -46,6 +68,10 @@ type HostGroup struct {
 	Network int64 // bits a second; 0 is no limit
 	Power   power.Model
 	Start   power.State // Off, Asleep or On
+	Level   int         // at which they start
+
+	GPUs     int // on each host, which then has no NUMA nodes
+	GPUModel string
 
 	Nodes      int   // NUMA nodes, which share the host equally; 0 means 1
 	SplitAbove int64 // a VM with more memory than this spans all nodes; 0 splits only what must be

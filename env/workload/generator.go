@@ -10,7 +10,7 @@ import (
 	"github.com/joulegym/joulegym/internal/units"
 )
 
-// MaxJobs is the limit on the jobs of one workload, which take 64 bytes each.
+// MaxJobs is the limit on the jobs of one workload, which take 72 bytes each.
 const MaxJobs = 50_000_000
 
 // Generator makes up a workload. Its exported fields are its settings in scenario files.
@@ -45,5 +45,5 @@ func (s *Size) Check() error {
 
 // Resources returns the size in the model's units.
 func (s *Size) Resources() Resources {
-	return Resources{s.MIPS + int64(math.Ceil(s.Cores*Core-1e-6)), int64(s.Memory), int64(s.Network)}
+	return Resources{s.MIPS + int64(math.Ceil(s.Cores*Core-1e-6)), int64(s.Memory), int64(s.Network), 0}
 }

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/internal/units"
 )
 
@@ -16,39 +17,42 @@ const Forever time.Duration = math.MaxInt64
 // Core is one core in CPU units, unless the workload counts CPU in MIPS.
 const Core = 1000
 
-// Resources is an amount of CPU, memory and network.
+// Resources is an amount of CPU, memory, network and GPU. A fifth field would keep it out of registers, and slow runs by a quarter.
 type Resources struct {
 	CPU     int64 // thousandths of a core, or MIPS where Workload.InMIPS is set
 	Memory  int64 // bytes
 	Network int64 // bits a second
+	GPU     int64 `json:",omitempty"` // thousandths: below gpu.Whole a share of one GPU, else a multiple of that
 }
 
 // Plus returns r + o.
 func (r Resources) Plus(o Resources) Resources {
-	return Resources{r.CPU + o.CPU, r.Memory + o.Memory, r.Network + o.Network}
+	return Resources{r.CPU + o.CPU, r.Memory + o.Memory, r.Network + o.Network, r.GPU + o.GPU}
 }
 
 // Minus returns r - o.
 func (r Resources) Minus(o Resources) Resources {
-	return Resources{r.CPU - o.CPU, r.Memory - o.Memory, r.Network - o.Network}
+	return Resources{r.CPU - o.CPU, r.Memory - o.Memory, r.Network - o.Network, r.GPU - o.GPU}
 }
 
 // Times returns r times n.
-func (r Resources) Times(n int64) Resources { return Resources{r.CPU * n, r.Memory * n, r.Network * n} }
+func (r Resources) Times(n int64) Resources {
+	return Resources{r.CPU * n, r.Memory * n, r.Network * n, r.GPU * n}
+}
 
 // Covers reports whether r is at least o in every resource.
 func (r Resources) Covers(o Resources) bool {
-	return r.CPU >= o.CPU && r.Memory >= o.Memory && r.Network >= o.Network
+	return r.CPU >= o.CPU && r.Memory >= o.Memory && r.Network >= o.Network && r.GPU >= o.GPU
 }
 
 // Min returns the lesser of r and o in each resource.
 func (r Resources) Min(o Resources) Resources {
-	return Resources{min(r.CPU, o.CPU), min(r.Memory, o.Memory), min(r.Network, o.Network)}
+	return Resources{min(r.CPU, o.CPU), min(r.Memory, o.Memory), min(r.Network, o.Network), min(r.GPU, o.GPU)}
 }
 
 // Max returns the greater of r and o in each resource.
 func (r Resources) Max(o Resources) Resources {
-	return Resources{max(r.CPU, o.CPU), max(r.Memory, o.Memory), max(r.Network, o.Network)}
+	return Resources{max(r.CPU, o.CPU), max(r.Memory, o.Memory), max(r.Network, o.Network), max(r.GPU, o.GPU)}
 }
 
 // ShareOf returns the greatest share that r is of any resource in whole, or 0. Those that whole lacks
@@ -60,16 +64,16 @@ func (r Resources) ShareOf(whole Resources) float64 {
 		}
 		return float64(part) / float64(whole)
 	}
-	return max(share(r.CPU, whole.CPU), share(r.Memory, whole.Memory), share(r.Network, whole.Network))
+	return max(share(r.CPU, whole.CPU), share(r.Memory, whole.Memory), share(r.Network, whole.Network), share(r.GPU, whole.GPU))
 }
 
 // Scale returns r times f, rounded to the nearest unit.
 func (r Resources) Scale(f float64) Resources {
 	by := func(v int64) int64 { return int64(math.Round(float64(v) * f)) }
-	return Resources{by(r.CPU), by(r.Memory), by(r.Network)}
+	return Resources{by(r.CPU), by(r.Memory), by(r.Network), by(r.GPU)}
 }
 
-// Job is a request to run one VM, or an application of several. It takes 64 bytes, so that traces
+// Job is a request to run one VM, or an application of several. It takes 72 bytes, so that traces
 // of many millions fit in memory: what most jobs lack is in Detail.
 type Job struct {
 	ID       int64 // the trace's id where that is a number, else the row
@@ -83,15 +87,16 @@ type Job struct {
 
 // Detail holds the optional properties of a job.
 type Detail struct {
-	Type     int           // the class that learners group it by, from 0
-	MaxWait  time.Duration // it expires unless placed less than this long after arrival; 0 is no limit
-	Slack    time.Duration // it misses its deadline if it starts later than this after arrival; 0 is none
-	Estimate time.Duration // how long its user expects it to run; 0 if not known. It is not stopped then
-	User     int64         // who submitted it: the trace's number, or a hash of the name; 0 if not known
-	MinMIPS  int64         // it needs a core at least this fast
-	Work     float64       // million instructions; if set, the host's speed decides the duration
-	Usage    []Usage       // CPU in use over its life; without it, all of its demand
-	Resizes  []Resize
+	Type      int           // the class that learners group it by, from 0
+	MaxWait   time.Duration // it expires unless placed less than this long after arrival; 0 is no limit
+	Slack     time.Duration // it misses its deadline if it starts later than this after arrival; 0 is none
+	Estimate  time.Duration // how long its user expects it to run; 0 if not known. It is not stopped then
+	User      int64         // who submitted it: the trace's number, or a hash of the name; 0 if not known
+	MinMIPS   int64         // it needs a core at least this fast
+	GPUModels gpu.Models    // that it allows, if it asks for a GPU
+	Work      float64       // million instructions; if set, the host's speed decides the duration
+	Usage     []Usage       // CPU in use over its life; without it, all of its demand
+	Resizes   []Resize
 
 	Tags      []string // it runs only at sites that have all of these
 	Sites     []int    // it runs only at these, if there are any
@@ -111,7 +116,7 @@ type Usage struct {
 	CPU   int64
 }
 
-// Resize changes a job's demand, After its start.
+// Resize changes a job's demand, After its start. Its GPUs stay as they are.
 type Resize struct {
 	After  time.Duration
 	Demand Resources

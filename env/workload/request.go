@@ -3,6 +3,8 @@ package workload
 import (
 	"slices"
 	"time"
+
+	"github.com/joulegym/joulegym/env/gpu"
 )
 
 // State is where a job's VM is in its life.
@@ -84,6 +86,9 @@ func (r Request) afterArrival(limit time.Duration) time.Duration {
 
 // Work returns the million instructions that it declares, or 0.
 func (r Request) Work() float64 { return r.job.Details().Work }
+
+// GPUModels returns the models of GPU that it allows.
+func (r Request) GPUModels() gpu.Models { return r.job.Details().GPUModels }
 
 // Divisible reports whether it may be split into shares.
 func (r Request) Divisible() bool { return r.job.Details().Divisible }

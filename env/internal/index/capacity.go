@@ -6,8 +6,8 @@ import (
 	"github.com/joulegym/joulegym/env/workload"
 )
 
-// Key is an amount of resources in four lanes of 15 bits: CPU, memory, network, and the lesser of
-// the first two. The last lane tells a host with both free from two hosts that each lack one. Keys
+// Key is an amount of resources in four lanes of 15 bits: CPU, memory, network, and GPU or, without GPUs,
+// the lesser of the first two. That tells a host with both free from two hosts that each lack one. Keys
 // are rounded, so they can only rule candidates out. The zero key covers nothing.
 type Key uint64
 
@@ -31,27 +31,35 @@ func (k Key) max(o Key) Key {
 // Capacity finds the first candidate with enough room. It is two binary trees over the candidates, for
 // powered and unpowered hosts, in which a parent holds the greatest room below it.
 type Capacity struct {
-	on, off              []Key
-	cpu, memory, network float64 // lane steps for each unit
+	on, off                   []Key
+	cpu, memory, network, gpu float64 // lane steps for each unit
 }
 
 // NewCapacity returns an index in which no candidate has room. Most is the greatest that any can have.
 func NewCapacity(candidates int, most workload.Resources) Capacity {
 	size := 2 << bits.Len(uint(candidates-1))
 	steps := func(most int64) float64 { return (laneTop - 1) / float64(max(most, 1)) }
-	return Capacity{make([]Key, size), make([]Key, size), steps(most.CPU), steps(most.Memory), steps(most.Network)}
+	r := Capacity{on: make([]Key, size), off: make([]Key, size), cpu: steps(most.CPU), memory: steps(most.Memory), network: steps(most.Network)}
+	if most.GPU > 0 {
+		r.gpu = steps(most.GPU)
+	}
+	return r
 }
 
 // CopyFrom makes r an independent copy of another index.
 func (r *Capacity) CopyFrom(from *Capacity) {
-	*r = Capacity{append(r.on[:0], from.on...), append(r.off[:0], from.off...), from.cpu, from.memory, from.network}
+	*r = Capacity{append(r.on[:0], from.on...), append(r.off[:0], from.off...), from.cpu, from.memory, from.network, from.gpu}
 }
 
 // Most returns, in each resource, the most room that any candidate has, or a little more.
 func (r *Capacity) Most() workload.Resources {
 	key := r.on[1].max(r.off[1])
 	lane := func(shift int, steps float64) int64 { return int64(float64(key>>shift&laneTop) / steps) }
-	return workload.Resources{CPU: lane(0, r.cpu), Memory: lane(16, r.memory), Network: lane(32, r.network)}
+	most := workload.Resources{CPU: lane(0, r.cpu), Memory: lane(16, r.memory), Network: lane(32, r.network)}
+	if r.gpu > 0 {
+		most.GPU = lane(48, r.gpu)
+	}
+	return most
 }
 
 // Key returns the key of an amount.
@@ -66,7 +74,11 @@ func (r *Capacity) Key(amount workload.Resources) Key {
 		return laneTop
 	}
 	cpu, memory := lane(amount.CPU, r.cpu), lane(amount.Memory, r.memory)
-	return cpu | memory<<16 | lane(amount.Network, r.network)<<32 | min(cpu, memory)<<48
+	last := min(cpu, memory)
+	if r.gpu > 0 {
+		last = lane(amount.GPU, r.gpu)
+	}
+	return cpu | memory<<16 | lane(amount.Network, r.network)<<32 | last<<48
 }
 
 // Room returns the room of a candidate.

@@ -82,7 +82,7 @@ func (m *Migration) listSteps(plan Plan) error {
 		}
 		h, size := p.Host(to), p.Want(vm)
 		at := g.Seat(plan.Site, to, size)
-		if at == numa.Nowhere || h.State() == power.Failed || !h.Suits(vm) || from.Host == at.Host {
+		if at == numa.Nowhere || h.State() == power.Failed || !h.Suits(vm) || size.GPU > p.LargestGPU(h) || from.Host == at.Host {
 			return fmt.Errorf("job %d cannot go to candidate %d: %w", vm.JobID(), to, ErrNoFit)
 		}
 		*m.named.At(int(vm.ID())) = true
@@ -90,6 +90,9 @@ func (m *Migration) listSteps(plan Plan) error {
 		return nil
 	}
 	for _, move := range plan.Moves {
+		if isHere(move.VM) && move.VM.Reserved().GPU > 0 {
+			return errors.New("the plan moves a VM that holds a GPU, whose state live migration cannot copy")
+		}
 		if !isHere(move.VM) || !move.VM.Movable() || m.named.Get(int(move.VM.ID())) {
 			return errors.New("the plan moves a VM twice, or one that is not running here, or is already moving")
 		}

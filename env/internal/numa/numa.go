@@ -1,24 +1,28 @@
 // Package numa is the arithmetic of reservations on a host's NUMA nodes. A host without them is one node.
 package numa
 
-import "github.com/joulegym/joulegym/env/workload"
+import (
+	"github.com/joulegym/joulegym/env/gpu"
+	"github.com/joulegym/joulegym/env/workload"
+)
 
 // Seat is where a reservation lies: on one node of a host, or in equal shares on all of them.
 type Seat struct {
 	Host         int32
-	First, Nodes int32 // the nodes that it lies on, numbered through the grid
+	First, Nodes int32   // the nodes that it lies on, numbered through the grid
+	GPUs         gpu.Set // that it holds
 }
 
 // Nowhere is the seat of a VM that has had no host.
 var Nowhere = Seat{Host: -1}
 
-// Share returns one of n equal shares, rounded up.
+// Share returns one of n equal shares, rounded up. GPUs are not divided.
 func Share(r workload.Resources, n int32) workload.Resources {
 	if n == 1 {
 		return r
 	}
 	by := int64(n)
-	return workload.Resources{CPU: (r.CPU + by - 1) / by, Memory: (r.Memory + by - 1) / by, Network: (r.Network + by - 1) / by}
+	return workload.Resources{CPU: (r.CPU + by - 1) / by, Memory: (r.Memory + by - 1) / by, Network: (r.Network + by - 1) / by, GPU: r.GPU}
 }
 
 // Room is an amount on each node.

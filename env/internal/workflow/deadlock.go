@@ -144,7 +144,8 @@ func (w *Workflow) seize(site int, whole *grid.VM, anew bool) bool {
 	for _, m := range plan {
 		at := g.Seat(site, m.To, m.VM.Reserved())
 		for vm := range p.Residents(p.Host(m.To)) {
-			if w.Whole(vm) != whole && yields(vm) && !g.Room.Most(at, nil).Covers(m.VM.Reserved()) {
+			fits := g.Room.Most(at, nil).Covers(m.VM.Reserved()) && p.LargestGPU(p.Host(m.To)) >= m.VM.Reserved().GPU
+			if w.Whole(vm) != whole && yields(vm) && !fits {
 				w.dislodge(vm)
 			}
 		}

@@ -70,13 +70,16 @@ func (w *Workflow) roomWithout(leaves func(*grid.VM) bool) roomOf {
 	return func(h *grid.Host, nodes numa.Room) bool {
 		first := w.g.Seat(h.Site(), h.Candidate(), grid.Resources{}).First
 		copy(nodes, w.g.Room[first:])
+		gpus := w.g.Pool(h.Site()).GPUs(h)
 		for vm := range w.g.Pool(h.Site()).Residents(h) {
 			if leaves(vm) {
+				gpus = gpus.Without(-vm.Reserved().GPU, vm.GPUs())
 				_, at := w.g.Job(vm)
 				at.First -= first
 				nodes.Change(at, vm.Reserved(), grid.Resources{})
 			}
 		}
+		nodes[0].GPU = gpus.Largest()
 		return h.State() != power.Failed
 	}
 }
