@@ -158,10 +158,5 @@ func (m *Monitor) evacuate(w *agent.World, site int) bool {
 
 // replicas reports whether two VMs are parts of one gang that fit in the same places.
 func replicas(w *agent.World, a, b *env.VM) bool {
-	whole := w.Whole(a)
-	if whole != w.Whole(b) || !w.Coupled(a) || a.Reserved() != b.Reserved() {
-		return false
-	}
-	app := whole.App()
-	return app == nil || app.Components[w.Rank(a)].Site == app.Components[w.Rank(b)].Site
+	return w.Whole(a) == w.Whole(b) && a.Reserved() == b.Reserved() && w.Coupled(a) && w.PinnedTo(a) == w.PinnedTo(b)
 }

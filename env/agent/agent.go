@@ -51,6 +51,8 @@ type Jobs interface {
 	Parts(whole *grid.VM) iter.Seq[*grid.VM]
 	// Rank returns a part's number within its job.
 	Rank(*grid.VM) int
+	// PinnedTo returns the site that a part must run at, or workload.Anywhere.
+	PinnedTo(*grid.VM) int
 	// Coupled reports whether a VM is one of several that run at the same time and depend on each other.
 	Coupled(*grid.VM) bool
 	// Traffic returns the bytes that a VM sends to its peers and receives from them, over its whole run.

@@ -84,7 +84,7 @@ func (w *Workflow) senior(a, b *grid.VM) bool {
 	if started := a.State() == workload.Busy; started != (b.State() == workload.Busy) {
 		return started
 	}
-	return w.apps[a.ID()].order < w.apps[b.ID()].order
+	return w.apps.Get(int(a.ID())).order < w.apps.Get(int(b.ID())).order
 }
 
 func (w *Workflow) helpSenior(site int, repairing func(*grid.Pool) bool) bool {

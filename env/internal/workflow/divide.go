@@ -156,10 +156,7 @@ func (w *Workflow) newApp(vm *grid.VM, spec *workload.App, sites []int) *app {
 		a.parts[e.To].received += float64(e.Bytes)
 	}
 	w.timeEdges(a)
-	if w.apps == nil {
-		w.apps = map[grid.VMID]*app{}
-	}
-	w.apps[vm.ID()] = a
+	*w.apps.At(int(vm.ID())) = a
 	w.g.Hold(vm, workload.Divided, vm.Site())
 	return a
 }

@@ -32,12 +32,25 @@ func (b *bundle) add(like *grid.VM, size grid.Resources, site int) *batch {
 	return last
 }
 
+// cpu returns what all its VMs want.
+func (b bundle) cpu() (sum int64) {
+	for i := range b {
+		sum += int64(b[i].count) * b[i].size.CPU
+	}
+	return sum
+}
+
 // addVM adds a VM that has been launched.
 func (w *Workflow) addVM(b *bundle, vm *grid.VM, size grid.Resources) *batch {
+	return b.add(vm, size, w.PinnedTo(vm))
+}
+
+// PinnedTo returns the site that a part must run at, or workload.Anywhere.
+func (w *Workflow) PinnedTo(vm *grid.VM) int {
 	if a, _ := w.partOf(vm); a != nil {
-		return b.add(vm, size, a.component(w.Rank(vm)).Site)
+		return a.component(w.Rank(vm)).Site
 	}
-	return b.add(vm, size, workload.Anywhere)
+	return workload.Anywhere
 }
 
 // everywhere stands for all sites at once.
@@ -68,20 +81,27 @@ func whenEmpty(h *grid.Host, nodes numa.Room) bool {
 // roomWithout is the room of working hosts if some of their VMs left.
 func (w *Workflow) roomWithout(leaves func(*grid.VM) bool) roomOf {
 	return func(h *grid.Host, nodes numa.Room) bool {
-		first := w.g.Seat(h.Site(), h.Candidate(), grid.Resources{}).First
-		copy(nodes, w.g.Room[first:])
-		gpus := w.g.Pool(h.Site()).GPUs(h)
-		for vm := range w.g.Pool(h.Site()).Residents(h) {
-			if leaves(vm) {
-				gpus = gpus.Without(-vm.Reserved().GPU, vm.GPUs())
-				_, at := w.g.Job(vm)
-				at.First -= first
-				nodes.Change(at, vm.Reserved(), grid.Resources{})
-			}
+		if h.State() == power.Failed {
+			return false
 		}
-		nodes[0].GPU = gpus.Largest()
-		return h.State() != power.Failed
+		w.roomAfter(leaves, h, nodes)
+		return true
 	}
+}
+
+func (w *Workflow) roomAfter(leaves func(*grid.VM) bool, h *grid.Host, nodes numa.Room) {
+	first := w.g.Seat(h.Site(), h.Candidate(), grid.Resources{}).First
+	copy(nodes, w.g.Room[first:])
+	gpus := w.g.Pool(h.Site()).GPUs(h)
+	for vm := range w.g.Pool(h.Site()).Residents(h) {
+		if leaves(vm) {
+			gpus = gpus.Without(-vm.Reserved().GPU, vm.GPUs())
+			_, at := w.g.Job(vm)
+			at.First -= first
+			nodes.Change(at, vm.Reserved(), grid.Resources{})
+		}
+	}
+	nodes[0].GPU = gpus.Largest()
 }
 
 // pack reports whether a site's pool has room for all of a bundle, which it uses up. Put, which may be nil, is
@@ -134,7 +154,7 @@ func take(h *grid.Host, nodes numa.Room, size grid.Resources) int {
 // Serves reports whether the hosts that are working at a site will ever have room for a VM, beside the
 // parts there that are coupled to it and the VMs that never end.
 func (w *Workflow) Serves(site int, vm *grid.VM) bool {
-	g, whole, b := w.g, w.Whole(vm), bundle{}
+	g, whole, b := w.g, w.Whole(vm), w.scratch[:0]
 	if vm.Wide() {
 		cut := g.CutFor(vm, site)
 		if cut.Pieces == 0 {
@@ -145,12 +165,20 @@ func (w *Workflow) Serves(site int, vm *grid.VM) bool {
 	} else {
 		w.addVM(&b, vm, g.Pool(vm.Site()).Want(vm))
 	}
-	if w.Coupled(vm) {
-		for peer := range w.Parts(whole) {
-			if peer != vm && peer.State() != workload.Crashed && peer.State() != workload.Returning && g.Pool(peer.Site()) == g.Pool(site) {
-				w.addVM(&b, peer, peer.Reserved())
+	if a, _ := w.gangOf(vm); a != nil {
+		for rank := range a.parts {
+			if a.parts[rank].vm == none {
+				continue
+			}
+			peer := g.VM(a.parts[rank].vm)
+			if peer != vm && (peer.Site() == site || g.Setup.OnePool) && peer.State() != workload.Crashed && peer.State() != workload.Returning {
+				b.add(peer, peer.Reserved(), a.component(rank).Site)
 			}
 		}
+	}
+	w.scratch = b
+	if all := g.Sites[site].Capacity.CPU; !g.Setup.OnePool && all > 0 && b.cpu() > all {
+		return false // This settles most cases while many hosts are down.
 	}
 	return w.pack(site, b, w.roomWithout(func(other *grid.VM) bool {
 		return other.State() == workload.Idle || other != whole && w.Whole(other) == whole || g.RunTime(other) != workload.Forever

@@ -26,7 +26,7 @@ type Piece struct {
 // Pieces appends the VMs that a job takes, whether or not they exist. It appends none if no choice of
 // sites and hosts could run the job.
 func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
-	g, a, spec := w.g, w.apps[whole.ID()], w.specOf(whole)
+	g, a, spec := w.g, w.apps.Get(int(whole.ID())), w.specOf(whole)
 	if whole.Wide() {
 		spec = wideSpec(whole, g.CutOf(whole))
 	} else if a != nil {

@@ -109,17 +109,14 @@ func (w *Workflow) newWideApp(vm *grid.VM, cut grid.Cut) *app {
 	if d.Output > 0 {
 		piece(cut.Small, d.Output)
 	}
-	if w.apps == nil {
-		w.apps = map[grid.VMID]*app{}
-	}
-	w.apps[vm.ID()] = a
+	*w.apps.At(int(vm.ID())) = a
 	w.g.Divide(vm)
 	return a
 }
 
 // endPieces completes the pieces of a wide job that nothing has delayed, and the job if those are all.
 func (w *Workflow) endPieces(whole *grid.VM) {
-	a := w.apps[whole.ID()]
+	a := w.apps.Get(int(whole.ID()))
 	for i := range a.parts {
 		if p := &a.parts[i]; p.vm != none && !p.lagging && w.g.EndPiece(w.g.VM(p.vm)) {
 			p.vm = none
@@ -127,7 +124,7 @@ func (w *Workflow) endPieces(whole *grid.VM) {
 		}
 	}
 	if a.left == 0 {
-		delete(w.apps, whole.ID())
+		w.apps.Clear(int(whole.ID()))
 		w.spare = append(w.spare, a)
 		w.g.Finish(whole, ledger.JobsCompleted)
 	}

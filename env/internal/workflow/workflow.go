@@ -22,10 +22,11 @@ const none = -1
 type Workflow struct {
 	g        *grid.Grid
 	network  *network.Network
-	apps     map[grid.VMID]*app
+	apps     index.Table[*app]  // by the VM of the whole job
 	ranks    index.Table[int32] // by VM
 	launched uint64
 	spare    []*app // that have ended, and whose memory can be used again
+	scratch  bundle
 }
 
 // app is a job that runs as several VMs.
@@ -69,19 +70,25 @@ func New(g *grid.Grid, n *network.Network) Workflow {
 // CopyFrom makes w a copy of another grid's workflows, for a copy of that grid and its network.
 func (w *Workflow) CopyFrom(from *Workflow, g *grid.Grid, n *network.Network) {
 	*w = Workflow{g: g, network: n, ranks: append(w.ranks[:0], from.ranks...), launched: from.launched}
-	if len(from.apps) > 0 {
-		w.apps = make(map[grid.VMID]*app, len(from.apps))
-	}
-	for id, a := range from.apps {
+	for id, a := range from.eachApp {
 		c := *a
 		c.parts = slices.Clone(a.parts)
-		w.apps[id] = &c
+		*w.apps.At(int(id)) = &c
+	}
+}
+
+// eachApp yields the jobs that have parts.
+func (w *Workflow) eachApp(yield func(grid.VMID, *app) bool) {
+	for id, a := range w.apps {
+		if a != nil && !yield(grid.VMID(id), a) {
+			return
+		}
 	}
 }
 
 // Imagine follows grid.Grid.Imagine: the parts that are yet to be launched take as long as their job is said to.
 func (w *Workflow) Imagine() {
-	for id, a := range w.apps {
+	for id, a := range w.eachApp {
 		whole, _ := w.g.Job(w.g.VM(id))
 		a.jobs = slices.Clone(a.jobs)
 		for i := range a.jobs {
@@ -98,7 +105,7 @@ func (w *Workflow) Imagine() {
 // Audit checks that each job lists exactly the VMs that are its parts.
 func (w *Workflow) Audit() error {
 	parts := 0
-	for id := range w.apps {
+	for id := range w.eachApp {
 		for range w.Parts(w.g.VM(id)) {
 			parts++
 		}
@@ -118,7 +125,7 @@ func (w *Workflow) Audit() error {
 
 // partOf returns the job that a VM is a part of and its entry there, or nil.
 func (w *Workflow) partOf(vm *grid.VM) (*app, *part) {
-	if id, isPart := vm.Parent(); isPart && w.apps[id] != nil {
+	if id, isPart := vm.Parent(); isPart && w.apps.Get(int(id)) != nil {
 		a := w.apps[id]
 		return a, &a.parts[w.Rank(vm)]
 	}
@@ -144,7 +151,7 @@ func (w *Workflow) Rank(vm *grid.VM) int {
 // Parts yields the VMs of a job that are waiting or running, by rank.
 func (w *Workflow) Parts(whole *grid.VM) iter.Seq[*grid.VM] {
 	return func(yield func(*grid.VM) bool) {
-		if a := w.apps[whole.ID()]; a != nil {
+		if a := w.apps.Get(int(whole.ID())); a != nil {
 			for i := range a.parts {
 				if id := a.parts[i].vm; id != none && !yield(w.g.VM(id)) {
 					return
@@ -236,7 +243,7 @@ func (w *Workflow) Complete(vm *grid.VM) {
 	w.setLagging(a, p, false)
 	a.left--
 	if a.left == 0 {
-		delete(w.apps, whole.ID())
+		w.apps.Clear(int(whole.ID()))
 		w.g.Finish(whole, ledger.JobsCompleted)
 	} else if a.children != nil {
 		for _, child := range a.children[w.Rank(vm)] {
@@ -251,7 +258,7 @@ func (w *Workflow) Reject(whole *grid.VM, reason ledger.Count) {
 	for vm := range w.Parts(whole) {
 		w.g.Finish(vm, reason)
 	}
-	delete(w.apps, whole.ID())
+	w.apps.Clear(int(whole.ID()))
 	w.g.Finish(whole, reason)
 }
 
