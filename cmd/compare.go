@@ -36,7 +36,7 @@ func (p *program) runCommand() *cli.Command {
 			}
 			spec := cmp.Or(append(specs, s.File.Policies.Default)...)
 			runner := p.runner(c, s.Name)
-			outcome, err := runner.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: []string{spec}, FirstSeed: c.Int64("seed"), Seeds: 1,
+			outcome, err := p.compare(c, runner, experiments.Comparison{Scenario: s, Policies: []string{spec}, FirstSeed: c.Int64("seed"), Seeds: 1,
 				Selection: experiments.Selection{Split: c.String("split")}, Decisions: c.Bool("decisions")})
 			if err != nil {
 				return err
@@ -71,7 +71,7 @@ func (p *program) compareCommand() *cli.Command {
 				return err
 			}
 			runner := p.runner(c, s.Name)
-			outcome, err := runner.Compare(c.Context, experiments.Comparison{Scenario: s, Policies: c.StringSlice("policy"),
+			outcome, err := p.compare(c, runner, experiments.Comparison{Scenario: s, Policies: c.StringSlice("policy"),
 				FirstSeed: c.Int64("seed"), Seeds: c.Int("seeds"), TrainSeeds: c.Int("train-seeds"), Selection: selection,
 				Baseline: c.String("baseline"), Decisions: c.Bool("decisions")})
 			if err != nil {
@@ -83,6 +83,13 @@ func (p *program) compareCommand() *cli.Command {
 			return p.present(c, outcome, filepath.Join(runner.Out, results.ReportFile))
 		},
 	}
+}
+
+// compare makes a comparison. If that is interrupted with a training under way or done, it says how to go on.
+func (p *program) compare(c *cli.Context, runner *experiments.Runner, comparison experiments.Comparison) (*experiments.Outcome, error) {
+	outcome, err := runner.Compare(c.Context, comparison)
+	p.sayHowToResume(err, runner.Out, results.TrainingDir)
+	return outcome, err
 }
 
 func decisionsFlag() cli.Flag {

@@ -27,10 +27,14 @@ const (
 )
 
 func (p *program) progressBar() experiments.Progress {
-	if f, ok := p.stderr.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+	f, isFile := p.stderr.(*os.File)
+	switch {
+	case !isFile:
+		return nil
+	case term.IsTerminal(int(f.Fd())):
 		return &bar{terminal: f}
 	}
-	return nil
+	return &progressLines{say: p.say, wait: firstLine, last: time.Now()}
 }
 
 func (b *bar) Begin(task string) { b.task, b.started, b.done = task, time.Now(), 0 }
@@ -54,3 +58,30 @@ func (b *bar) End() {
 		b.drawn = nil
 	}
 }
+
+// progressLines tells of progress where no bar can be drawn, as in a log. The lines come ever more seldom.
+type progressLines struct {
+	say func(format string, args ...any)
+
+	mu   sync.Mutex
+	task string
+	done float64
+	last time.Time
+	wait time.Duration
+}
+
+const firstLine, longestSilence = 5 * time.Second, time.Minute
+
+func (l *progressLines) Begin(task string) { l.task, l.done = task, 0 }
+
+func (l *progressLines) Add(share float64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.done += share
+	if time.Since(l.last) >= l.wait {
+		l.say("%s: %.0f%%", l.task, 100*min(l.done, 1))
+		l.last, l.wait = time.Now(), min(l.wait*5/4, longestSilence)
+	}
+}
+
+func (*progressLines) End() {}

@@ -32,20 +32,25 @@ func (p *program) trainCommand() *cli.Command {
 			runner := p.runner(c, s.Name)
 			runner.Validated = func(at results.CurvePoint, iterations int) {
 				erase := ""
-				if runner.Progress != nil {
+				if _, drawn := runner.Progress.(*bar); drawn {
 					erase = "\r\x1b[K" // the progress bar, which draws itself again below
 				}
 				p.say("%siteration %d of %d: validation reward %.6g after %d steps, %.0f s", erase, at.Iteration, iterations, *at.ValidationReward, at.Steps, at.WallS)
 			}
 			t, err := runner.Train(c.Context, s, c.String("algo"), c.Int64("seed"))
-			if _, lost := os.Stat(filepath.Join(runner.Out, learn.CheckpointFile)); lost == nil && errors.Is(err, context.Canceled) {
-				p.say("to go on, give the same command with --out %s", runner.Out)
-			}
+			p.sayHowToResume(err, runner.Out, learn.CheckpointFile)
 			if err != nil {
 				return err
 			}
 			return p.presentTraining(c, s, t)
 		},
+	}
+}
+
+// sayHowToResume speaks if a command was interrupted, and has left in its folder what it needs to go on.
+func (p *program) sayHowToResume(err error, out, needed string) {
+	if _, lost := os.Stat(filepath.Join(out, needed)); lost == nil && errors.Is(err, context.Canceled) {
+		p.say("to go on, give the same command with --out %s", out)
 	}
 }
 

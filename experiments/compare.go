@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -71,11 +70,13 @@ func (r *Runner) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 		return nil, err
 	}
 	defer folder.Abort()
+	trainings := newTrainingFolders(r.Out, m, c.Scenario)
+	defer trainings.dropUnlessInterrupted(ctx)
 
 	for _, policy := range resolved {
 		m.Notes = append(m.Notes, policy.Notes(c.Scenario)...)
 	}
-	plan := NewPlan(c.cells(resolved, windows, RunID(m.Scenario), folder), c.FirstSeed, seeds)
+	plan := NewPlan(c.cells(resolved, windows, RunID(m.Scenario), trainings), c.FirstSeed, seeds)
 	m.Seeds, out.Runs = plan.Seeds, make([]results.Run, len(plan.IDs))
 	output := Output{Logs: folder.Logs, Detail: r.Detail(c.Scenario.File.Measure.Log), Save: func(i int, row results.Run) error {
 		out.Runs[i] = row
@@ -91,7 +92,7 @@ func (r *Runner) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	err = r.Make(ctx, plan, rows, &output)
 	if err == nil && len(output.Curves) > 0 {
 		m.Timings["training"] = output.TrainingTime.Seconds()
-		err = results.WriteTable(folder.Path(results.LearningFile), output.Curves)
+		err = cmp.Or(trainings.moveInto(folder), results.WriteTable(folder.Path(results.LearningFile), output.Curves))
 	}
 	if err != nil {
 		return nil, err
@@ -123,7 +124,7 @@ func (c *Comparison) learnersStepAside(resolved []*ResolvedPolicy) bool {
 }
 
 // cells returns a cell for each policy, and for a learner one for each training seed.
-func (c *Comparison) cells(resolved []*ResolvedPolicy, windows Windows, scenarioID string, folder *results.Folder) (cells []*Cell) {
+func (c *Comparison) cells(resolved []*ResolvedPolicy, windows Windows, scenarioID string, folders *trainingFolders) (cells []*Cell) {
 	for i, policy := range resolved {
 		name, trainings := policy.Spec, 1
 		repeated := slices.ContainsFunc(cells, func(c *Cell) bool { return c.Policy == name })
@@ -135,13 +136,14 @@ func (c *Comparison) cells(resolved []*ResolvedPolicy, windows Windows, scenario
 		}
 		for n := range int64(trainings) {
 			seed := c.FirstSeed + n
-			cells = append(cells, &Cell{ID: RunID(scenarioID, len(cells), policy.Spec), Policy: policy.Spec,
-				Learns: policy.Learns, TrainSeed: seed, Windows: windows,
-				Resolve: func() (*scenario.Scenario, *ResolvedPolicy, error) { return c.Scenario, policy, nil },
-				ModelDir: func() (string, error) {
-					return folder.Path(filepath.Join(results.ModelsDir, fmt.Sprintf("%s-seed%d", name, seed))), nil
-				},
-			})
+			id := RunID(scenarioID, len(cells), policy.Spec)
+			cell := &Cell{ID: id, Policy: policy.Spec, Learns: policy.Learns, TrainSeed: seed, Windows: windows,
+				Resolve: func() (*scenario.Scenario, *ResolvedPolicy, error) { return c.Scenario, policy, nil }}
+			if policy.Learns {
+				dir := folders.add(cell, fmt.Sprintf("%s-seed%d", name, seed))
+				cell.ModelDir = func() (string, error) { return dir, nil }
+			}
+			cells = append(cells, cell)
 		}
 	}
 	return cells

@@ -219,9 +219,12 @@ func (r *Runner) trainAll(ctx context.Context, cells []*cellTraining, o *Output)
 	if len(cells) == 0 {
 		return nil
 	}
-	started := time.Now()
+	started, workers := time.Now(), 1+(r.workers()-1)/len(cells)
+	if r.Workers == 0 { // With all cores in use, a long training can also take those that a short one has left.
+		workers = min(2*workers, r.workers())
+	}
 	err := r.Each(ctx, "training", len(cells), func(ctx context.Context, i int, progress func(float64)) error {
-		c, trainer := cells[i], &Runner{Workers: 1 + (r.workers()-1)/len(cells), Progress: &share{tell: progress}}
+		c, trainer := cells[i], &Runner{Workers: workers, Progress: &share{tell: progress}}
 		failure, err := o.attempt(ctx, func() error { return c.train(ctx, trainer) })
 		if failure != nil {
 			c.failure = fmt.Errorf("training: %w", failure)

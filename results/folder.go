@@ -23,6 +23,9 @@ const (
 	ModelsDir     = "models"      // a folder for each trained model, which is never replaced
 	SweepStateDir = "sweep-state" // what lets a sweep resume
 
+	// TrainingDir holds the trainings of a comparison until it has ended, so that they outlast an interruption.
+	TrainingDir = ".joulegym-training"
+
 	draftsDir = ".joulegym-unfinished"
 )
 
@@ -96,7 +99,7 @@ func (f *Folder) prepare() error {
 		return err
 	}
 	isContent := func(e fs.DirEntry) bool {
-		return !slices.Contains([]string{lockFile, draftsDir, reportListFile}, e.Name())
+		return !slices.Contains([]string{lockFile, draftsDir, TrainingDir, reportListFile}, e.Name())
 	}
 	if !f.overwrite && slices.ContainsFunc(entries, isContent) {
 		return fmt.Errorf("%s %w", f.dir, ErrNotEmpty)
