@@ -2,7 +2,6 @@ package broker
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
@@ -10,6 +9,7 @@ import (
 	"github.com/joulegym/joulegym/env/sites"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/policies/internal/inflight"
+	"github.com/joulegym/joulegym/policies/internal/nearby"
 )
 
 // hardware sums up what a site has registered.
@@ -48,13 +48,8 @@ func (b *Broker) siteBroker(o *env.Observation) *siteBroker {
 	}
 	here := o.Site()
 	if b.brokers[here] == nil {
-		d := &siteBroker{site: here, sent: make([]*inflight.Jobs, o.Sites().Count())}
-		for i := range o.Sites().Count() { // starting from here, so that equally near sites differ between brokers
-			d.nearest = append(d.nearest, int32((here+i)%o.Sites().Count()))
-		}
-		latency := func(to int32) time.Duration { return o.Sites().Path(here, int(to)).Latency }
-		slices.SortStableFunc(d.nearest[1:], func(x, y int32) int { return cmp.Compare(latency(x), latency(y)) })
-		b.brokers[here] = d
+		// Counting from here makes the order of equally near sites differ between brokers.
+		b.brokers[here] = &siteBroker{here, nearby.Sites(o, here), make([]*inflight.Jobs, o.Sites().Count())}
 	}
 	return b.brokers[here]
 }

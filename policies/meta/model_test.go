@@ -21,7 +21,7 @@ type forecaster struct {
 
 func (f *forecaster) Act(o *env.Observation) env.Action {
 	a := f.Scheduler.Act(o)
-	f.sites = describe(o) // as they were before this job was sent
+	f.sites, _ = describe(o) // as they were before this job was sent
 	f.predicted, f.spread = f.problem(o, o.VM().App()).Cost(a.Sites), a.Sites[0] != a.Sites[len(a.Sites)-1]
 	return a
 }

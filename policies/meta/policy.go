@@ -20,6 +20,7 @@ type Scheduler struct {
 	spreads bool
 	links   Links
 	sites   []site
+	fastest int64   // MIPS of a core
 	planned float64 // components so far
 	typical float64 // their mean time
 }
@@ -49,12 +50,15 @@ func (*Scheduler) Needs() env.Needs {
 // Act chooses a site for the job, or for each of its components.
 func (s *Scheduler) Act(o *env.Observation) env.Action {
 	if s.sites == nil {
-		s.links, s.sites, s.typical = NewLinks(o.Sites().Path, o.Sites().Count()), describe(o), unknownTime
+		s.sites, s.fastest = describe(o)
+		s.typical = unknownTime
 	}
 	app := o.VM().App()
 	if app == nil {
-		app = &workload.App{Class: workload.Pipeline,
-			Components: []workload.Component{{Demand: o.VM().Reserved(), Work: o.VM().Work(), Site: workload.Anywhere}}}
+		return env.Action{Candidate: s.routePlain(o)}
+	}
+	if s.links == nil {
+		s.links = NewLinks(o.Sites().Path, len(s.sites))
 	}
 	p := s.problem(o, app)
 	if p == nil {
@@ -64,20 +68,22 @@ func (s *Scheduler) Act(o *env.Observation) env.Action {
 	if sites == nil {
 		return env.Action{Candidate: env.Refuse}
 	}
-	s.remember(o, app, sites)
-	if !o.VM().IsApp() {
-		return env.Action{Candidate: sites[0]}
+	later := make([]bool, len(sites))
+	for _, children := range app.Children() {
+		for _, child := range children {
+			later[child] = true
+		}
+	}
+	for i, k := range sites {
+		s.remember(o, &app.Components[i], k, !later[i])
 	}
 	return env.Action{Sites: sites}
 }
 
 func (s *Scheduler) choose(o *env.Observation, p *Problem) []int {
-	if !o.VM().IsApp() {
-		return p.Solve()
-	}
 	// Unlike components can waste room that Size does not show, so a site that seems to hold them may not.
 	for tries := 0; s.spreads && tries < 8; tries++ {
-		sites := p.Solve()
+		sites := p.solveOnShortlist()
 		if o.Sites().CanSpread(o.VM(), sites) {
 			return sites
 		}
@@ -132,48 +138,43 @@ func (s *Scheduler) problem(o *env.Observation, app *workload.App) *Problem {
 
 // fillIn sets the problem's time, size and price for component i at site k.
 func (s *Scheduler) fillIn(o *env.Observation, p *Problem, c *workload.Component, i, k int) {
-	plain := !o.VM().IsApp()
-	if plain && !o.Allowed(k) || !plain && (c.Site != workload.Anywhere && c.Site != k || !o.Sites().CanHost(k, o.VM(), c.Demand)) {
+	if c.Site != workload.Anywhere && c.Site != k || !o.Sites().CanHost(k, o.VM(), c.Demand) {
 		p.Compute[i][k] = math.Inf(1)
 		return
 	}
-	fit, seconds := s.sites[k].fit(c.Demand), float64(unknownTime)
-	if c.Work > 0 {
-		seconds = o.Sites().ComputeTime(c.Work, c.Demand.CPU, fit.mips).Seconds()
-	}
-	seconds /= c.Speedup(k)
+	seconds, share, price := s.estimate(o, c, k)
 	if p.Price != nil {
-		p.Price[i][k] = s.EnergyWeight * seconds * fit.watts / 1000
+		p.Price[i][k] = price
 	}
-	p.Compute[i][k], p.Size[i][k] = seconds, fit.share
+	p.Compute[i][k], p.Size[i][k] = seconds, share
 	if p.Class.Staged() {
-		p.Compute[i][k] += p.Loads[k].wait(fit.share) // each stage waits by itself
-	}
-	if plain {
-		p.Compute[i][k] += o.Sites().Path(o.Site(), k).Latency.Seconds()
-		if k != o.Site() {
-			p.Compute[i][k] += 1e-3 // so that a job stays where it is unless it gains
-		}
+		p.Compute[i][k] += p.Loads[k].wait(share) // each stage waits by itself
 	}
 }
 
-// remember notes what sites have been sent, which their reports do not show yet.
-func (s *Scheduler) remember(o *env.Observation, app *workload.App, sites []int) {
-	later := make([]bool, len(sites))
-	for _, children := range app.Children() {
-		for _, child := range children {
-			later[child] = true
-		}
+// estimate returns how long a component computes at a site, the share of the site that it takes, and its price.
+func (s *Scheduler) estimate(o *env.Observation, c *workload.Component, k int) (seconds, share, price float64) {
+	fit := s.sites[k].fit(c.Demand)
+	seconds = computeTime(o, c, fit.mips) / c.Speedup(k)
+	return seconds, fit.share, s.EnergyWeight * seconds * fit.watts / 1000
+}
+
+func computeTime(o *env.Observation, c *workload.Component, mips int64) float64 {
+	if c.Work > 0 {
+		return o.Sites().ComputeTime(c.Work, c.Demand.CPU, mips).Seconds()
 	}
-	for i, k := range sites {
-		c := &app.Components[i]
-		if !later[i] {
-			s.sites[k].sent.Add(c.Demand, o.Now()+1)
-		}
-		if c.Work > 0 {
-			s.planned++
-			s.typical += (o.Sites().ComputeTime(c.Work, c.Demand.CPU, s.sites[k].fit(c.Demand).mips).Seconds()/c.Speedup(k) - s.typical) / s.planned
-		}
+	return unknownTime
+}
+
+// remember notes a component's time and, if it goes to its site now, what the site's reports do not show yet.
+func (s *Scheduler) remember(o *env.Observation, c *workload.Component, k int, now bool) {
+	if now {
+		s.sites[k].sent.Add(c.Demand, o.Now()+1)
+	}
+	if c.Work > 0 {
+		seconds, _, _ := s.estimate(o, c, k)
+		s.planned++
+		s.typical += (seconds - s.typical) / s.planned
 	}
 }
 

@@ -1,6 +1,7 @@
 package meta_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -100,6 +101,22 @@ func TestPlainJobsGoWhereTheyEndSoonest(t *testing.T) {
 					t.Errorf("%s, %s: job %d ran at site %d", policy, length, job.JobID, job.Site)
 				}
 			}
+		}
+	}
+}
+
+func TestAPlainJobFindsAQuickSiteBehindManyNearerOnes(t *testing.T) {
+	sites := "sites=["
+	for i := range 30 {
+		sites += fmt.Sprintf("{name: s%d, hosts: [{count: 4, cores: 2, mips: 1000, power: dell-r620}]}, ", i)
+	}
+	sites += "{name: fast, hosts: [{count: 40, cores: 2, mips: 2000, power: dell-r620}]}]"
+	// From s15, fast is 15 links away round the ring. It saves 50 s of the 100.
+	for latency, site := range map[string]int32{"3s": 30, "4s": 15} {
+		s, rows := play(t, pair, sites, "links={topology: ring, latency: "+latency+"}",
+			"workload={to: 1h, until: done, tasks: {types: {at: {s15: 5}, cores: 1, lengths: fixed, work: 1e5}}}")
+		if s.JobsCompleted == 0 || rows.Jobs[0].Site != site {
+			t.Errorf("with links of %s, the jobs are %+v", latency, rows.Jobs)
 		}
 	}
 }

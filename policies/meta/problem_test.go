@@ -173,6 +173,20 @@ func TestLargeCasesBeatPlainGreedyAndOneSite(t *testing.T) {
 	}
 }
 
+func TestAShortlistCostsLittle(t *testing.T) {
+	for _, c := range classes {
+		r, excess := rand.New(rand.NewPCG(3, 4)), 0.0
+		const cases = 10
+		for range cases {
+			p := draw(r, c.class, c.replicas, 8, 40)
+			excess += (p.Cost(p.solveOnShortlist())/p.Cost(p.Solve()) - 1) / cases
+		}
+		if t.Logf("%s: %.1f%% longer", c.name, 100*excess); excess > 0.1 {
+			t.Fail()
+		}
+	}
+}
+
 func BenchmarkPlan50ComponentsOn100Sites(b *testing.B) {
 	for _, c := range classes {
 		p := draw(rand.New(rand.NewPCG(1, 2)), c.class, c.replicas, 50, 100)

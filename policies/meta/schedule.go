@@ -15,6 +15,7 @@ type schedule struct {
 	*Problem
 	peers   [][]peer
 	choices [][]int // the sites where each component can run, the quickest first
+	usable  []int   // the sites that the search may use, in order
 	order   []int   // components: those without a choice, then the heaviest first
 
 	sites       []int
@@ -41,6 +42,9 @@ func newSchedule(p *Problem) *schedule {
 	s := &schedule{Problem: p, peers: make([][]peer, n), choices: make([][]int, n), order: make([]int, n),
 		sites: slices.Repeat([]int{unplaced}, n), compute: make([]float64, n), communicate: make([]float64, n),
 		components: make([]float64, m), taken: make([]float64, m), waits: make([]float64, m)}
+	for site := range m {
+		s.usable = append(s.usable, site)
+	}
 	for _, e := range p.Edges {
 		s.peers[e.From] = append(s.peers[e.From], peer{e.To, float64(e.Messages), float64(e.Bytes)})
 		s.peers[e.To] = append(s.peers[e.To], peer{e.From, float64(e.Messages), float64(e.Bytes)})

@@ -21,14 +21,17 @@ type start struct {
 // search builds a schedule greedily from each site of the heaviest component and from the best sites
 // of the others, and one with all components at each site. It improves them by local search, the best
 // first, while its steps last.
-func (s *schedule) search() []int {
+func (s *schedule) search() []int { return s.searchFrom(math.MaxInt) }
+
+// searchFrom is search, with at most so many first schedules improved.
+func (s *schedule) searchFrom(most int) []int {
 	var starts []start
 	keep := func() {
 		if !slices.ContainsFunc(starts, func(o start) bool { return slices.Equal(o.sites, s.sites) }) {
 			starts = append(starts, start{slices.Clone(s.sites), s.score()})
 		}
 	}
-	lead := s.order[max(0, slices.IndexFunc(s.order, func(i int) bool { return len(s.choices[i]) > 1 }))]
+	lead := s.lead()
 	for _, site := range s.choices[lead] {
 		if s.steps < buildSteps {
 			s.build(lead, site)
@@ -46,15 +49,22 @@ func (s *schedule) search() []int {
 			}
 		}
 	}
-	slices.SortStableFunc(starts, func(a, b start) int { return cmp.Compare(a.score.cost, b.score.cost) })
+	slices.SortStableFunc(starts, cheapestFirst)
 	best := starts[0]
-	for i := 0; i < len(starts) && s.steps < searchSteps; i++ {
+	for i := 0; i < min(len(starts), most) && s.steps < searchSteps; i++ {
 		s.set(starts[i].sites)
 		if found := s.improve(); found.beats(best.score) {
 			best = start{slices.Clone(s.sites), found}
 		}
 	}
 	return best.sites
+}
+
+func cheapestFirst(a, b start) int { return cmp.Compare(a.score.cost, b.score.cost) }
+
+// lead returns the heaviest component that has a choice of sites.
+func (s *schedule) lead() int {
+	return s.order[max(0, slices.IndexFunc(s.order, func(i int) bool { return len(s.choices[i]) > 1 }))]
 }
 
 // build puts one component at a site, and each of the others where it adds least.
@@ -131,8 +141,11 @@ func (s *schedule) swap(present score) score {
 // Components that talk much cannot get there one at a time.
 func (s *schedule) regroup(present score) score {
 	before := slices.Clone(s.sites)
-	for from := range s.Links {
-		for to := 0; to < len(s.Links) && s.components[from] > 0 && s.steps < searchSteps; to++ {
+	for _, from := range s.usable {
+		for _, to := range s.usable {
+			if s.components[from] == 0 || s.steps >= searchSteps {
+				break
+			}
 			for _, back := range [...]int{to, from} {
 				if to == from || back == from && s.components[to] == 0 {
 					continue

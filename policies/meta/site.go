@@ -15,6 +15,8 @@ type site struct {
 	most   grid.Resources // that it can promise: its hardware, or more if it has reported more
 	sent   inflight.Jobs
 
+	nearest []int32 // all sites, once it has routed a plain job; never changed
+
 	fitted grid.Resources // the size last asked about, as most components are replicas
 	fits   fit
 }
@@ -25,8 +27,9 @@ type group struct {
 	watts float64 // of a busy host, with the facility's overhead
 }
 
-func describe(o *env.Observation) []site {
-	sites := make([]site, o.Sites().Count())
+// describe returns the sites, and the MIPS of the fastest core of all.
+func describe(o *env.Observation) (sites []site, fastest int64) {
+	sites = make([]site, o.Sites().Count())
 	for k := range sites {
 		s := &sites[k]
 		hosts, _, pue := o.Sites().Description(k)
@@ -36,9 +39,10 @@ func describe(o *env.Observation) []site {
 			core := o.Sites().ComputeTime(float64(h.MIPS), 1, h.MIPS).Seconds()
 			g := group{h, grid.Resources{CPU: int64(math.Round(h.Cores * core)), Memory: h.Memory, Network: h.Network}, h.Power.Curve.Peak() * pue}
 			s.groups, s.most = append(s.groups, g), s.most.Plus(g.host.Scale(float64(h.Count)))
+			fastest = max(fastest, h.MIPS)
 		}
 	}
-	return sites
+	return sites, fastest
 }
 
 // fit is how a component suits a site, averaged over the places that could hold it.
