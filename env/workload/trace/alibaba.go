@@ -11,14 +11,21 @@ import (
 
 // The formats of github.com/alibaba/clusterdata.
 
-// alibaba is the pod list of cluster-trace-gpu-v2023.
+// alibaba is a pod list of cluster-trace-gpu-v2023. Some of those have no times.
 var alibaba = &format{
-	name: "alibaba",
-	columns: [fields]string{id: "name", cpu: "cpumilli", memory: "memorymib",
-		arrival: "creationtime", start: "scheduledtime", end: "deletiontime"},
-	units: [fields]string{cpu: "millicores", memory: "MiB"},
-	read:  readJobs,
+	name:    "alibaba",
+	columns: podColumns,
+	units:   [fields]string{cpu: "millicores", memory: "MiB"},
+	help:    ". A list of pods without times runs in the scenario openb, as in joulegym compare openb --trace FILE",
+	list:    true,
+	matches: func(t *table.Table) bool {
+		timed := arrival.find(t.Header, plainColumns[arrival]+" "+plainColumns[start]) != nil
+		return hasColumns(t, podColumns, "") || !timed && hasColumns(t, [fields]string{}, "name cpumilli memorymib numgpu")
+	},
+	read: readJobs,
 }
+
+var podColumns = [fields]string{id: "name", cpu: "cpumilli", memory: "memorymib", arrival: "creationtime", start: "scheduledtime", end: "deletiontime"}
 
 // alibabaServing is the serving instances of cluster-trace-gpu-v2025.
 var alibabaServing = &format{
@@ -26,6 +33,7 @@ var alibabaServing = &format{
 	columns: [fields]string{id: "instancesn", cpu: "cpurequest", memory: "memoryrequest",
 		arrival: "creationtime", start: "scheduledtime", end: "deletiontime"},
 	units: [fields]string{memory: "GiB"},
+	list:  true,
 	read:  readJobs,
 }
 
@@ -41,6 +49,7 @@ var alibaba2018 = batchTasks("alibaba-2018", "task_name instance_num job_name ta
 var alibaba2020 = func() *format {
 	f := batchTasks("alibaba-2020", "job_name task_name inst_num status start_time end_time plan_cpu plan_mem plan_gpu gpu_type", "starttime", "endtime")
 	f.columns[memory], f.units[memory], f.read = "planmem", "GiB", readLaunchedTasks
+	f.batch, f.list = true, true
 	ofBatchTasks := f.matches
 	f.matches = func(t *table.Table) bool {
 		return ofBatchTasks(t) && (t.Header == nil || max(t.Column("plangpu"), t.Column("gputype")) >= 0)
@@ -52,7 +61,7 @@ var alibaba2020 = func() *format {
 func readLaunchedTasks(r *reader) {
 	r.expect(r.MaxRows)
 	for r.next() {
-		if r.blank(arrival) {
+		if r.has(arrival) && r.blank(arrival) {
 			r.drop(neverStarted)
 		} else {
 			r.addRow()

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/table"
 	"github.com/joulegym/joulegym/internal/units"
@@ -20,6 +21,7 @@ var limits = [fields]struct {
 	duration: {float64(units.MaxTime), "simulated time, 100 years"},
 	cpu:      {1e8 * workload.Core, "a job's CPU, 100 million cores"}, // ten times the largest machine
 	memory:   {units.MaxAmount, "a job's memory, 10 PB"},
+	gpus:     {1e6 * gpu.Whole, "a job's GPUs, a million"},
 }
 
 func (r *reader) duration() time.Duration { return time.Duration(r.amount(&r.at[duration], duration)) }
@@ -28,7 +30,12 @@ func (r *reader) demand() workload.Resources {
 	return workload.Resources{CPU: r.cpu(), Memory: r.memory()}
 }
 
-func (r *reader) cpu() int64 { return r.amount(&r.at[cpu], cpu) }
+func (r *reader) cpu() int64 {
+	if r.gpus.giveCPUs {
+		return 0
+	}
+	return r.amount(&r.at[cpu], cpu)
+}
 
 func (r *reader) memory() int64 {
 	if !r.has(memory) {

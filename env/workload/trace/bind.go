@@ -27,8 +27,11 @@ const none = "none"
 // name, and that the format.
 func (r *reader) bind(f *format) {
 	r.kind, r.Report.Columns = f, nil
+	if r.options.Timeless && !f.list {
+		r.FailAt(0, "the %s format cannot be read as a list of jobs without times; give a list of pods, or a table with a job in each row", f.name)
+	}
 	r.nameColumns()
-	defaults := [fields]string{arrival: dated, duration: "s", estimate: "s", cpu: "cores"} // memory is written in too many units
+	defaults := [fields]string{arrival: dated, duration: "s", estimate: "s", cpu: "cores", gpus: "gpus"} // memory is written in too many units
 	for field := range field(fields) {
 		c := r.locate(field)
 		c.unit = cmp.Or(r.units[field], r.typedUnit(field, c), c.unit, r.formatsUnit(field, c))
@@ -47,18 +50,25 @@ func (r *reader) bind(f *format) {
 		}
 	}
 	r.started, r.status = r.at[start].index, max(r.Column("state"), r.Column("status"))
+	r.bindGPUs()
 	if r.chooseTimes(); r.Err() != nil {
 		return
 	}
-	for f := range gpus {
+	for f := range dependsOn {
 		if r.has(f) {
 			r.reportColumn(f.String(), r.at[f].index, unitName(f, r.at[f]))
 		}
 	}
+	if r.gpus.share >= 0 {
+		r.reportColumn("gpu share", r.gpus.share, "milli")
+	}
+	if r.gpus.giveCPUs {
+		r.note("no CPU column: a job takes a core for each GPU")
+	}
 	if r.started >= 0 && !r.isUsed(r.started) {
 		r.reportColumn(start.String(), r.started, "only to tell jobs that never ran")
 	}
-	if r.status >= 0 {
+	if r.status >= 0 && !r.options.Timeless {
 		r.reportColumn("status", r.status, "only to tell jobs that never ran")
 	}
 	r.watchColumns()
@@ -85,7 +95,9 @@ func (r *reader) nameColumns() {
 
 // chooseTimes settles which of a job's times are used, and refuses a table with too few columns.
 func (r *reader) chooseTimes() {
-	needs := func(f field) bool { return !r.has(f) && !slices.Contains(r.kind.lacks, f) }
+	needs := func(f field) bool {
+		return !r.has(f) && !slices.Contains(r.kind.lacks, f) && !(r.options.Timeless && slices.Contains(timeFields, f))
+	}
 	if !r.has(arrival) {
 		r.at[arrival], r.at[start] = r.at[start], r.at[arrival]
 	}
@@ -98,13 +110,13 @@ func (r *reader) chooseTimes() {
 	}
 	switch {
 	case r.kind.columns[arrival]+r.kind.columns[start] == "": // the format is not one of columns
-	case !r.has(arrival):
+	case needs(arrival):
 		r.missing(arrival)
 	case needs(duration) && !r.has(end):
 		r.missing(duration)
 	case needs(end) && !r.has(duration):
 		r.missing(end)
-	case needs(cpu):
+	case needs(cpu) && !r.gpus.giveCPUs:
 		r.missing(cpu)
 	case r.kind.joins && !r.has(id):
 		r.missing(id)
@@ -126,7 +138,7 @@ func (r *reader) locate(field field) column {
 		return slices.Contains(r.columns[:], r.Header[c.index].Text) // the options give it to another field
 	})
 	switch {
-	case len(found) > 1 && field < gpus:
+	case len(found) > 1 && field < dependsOn:
 		a, b := r.Header[found[0].index].Text, r.Header[found[1].index].Text
 		r.FailAt(0, "both %q and %q could be the %s column; choose with workload.columns.%[3]s", a, b, field)
 	case len(found) == 1:

@@ -20,7 +20,7 @@ var bitbrains = &format{
 	columns: [fields]string{arrival: "timestampms timestamp", cpu: "cpucores", memory: "memorycapacityprovisionedkb"},
 	units:   [fields]string{memory: "KiB"},
 	others:  "cpucapacityprovisionedmhz cpuusagemhz",
-	lacks:   []field{id, start, end, duration, site, instances, deadline, gpus, dependsOn},
+	lacks:   []field{id, start, end, duration, site, instances, deadline, gpus, gpuModel, dependsOn},
 	read:    readBitbrains,
 }
 

@@ -35,11 +35,19 @@ type row struct {
 	repair uint8 // 1 more than the position in Report.Repaired of its reason, or 0
 }
 
+// timeFields are those that a list without times leaves out.
+var timeFields = []field{arrival, start, end, duration, estimate, deadline, dependsOn}
+
 func newBuilder(path string, o Options) (*builder, error) {
 	format, badFormat := o.Format.find()
 	columns, _, badColumn := byField(o.Columns)
 	units, _, badUnit := byField(o.Units)
-	b := &builder{options: o, format: format, columns: columns, units: units, siteIndex: map[string]int32{}}
+	if o.Timeless {
+		for _, f := range timeFields {
+			columns[f] = none
+		}
+	}
+	b := &builder{options: o, format: format, columns: columns, units: units, siteIndex: map[string]int32{}, named: o.Timeless}
 	b.Report.Path = path
 	return b, cmp.Or(badFormat, badColumn, badUnit)
 }

@@ -45,7 +45,7 @@ func (r *reader) checkJobs() {
 	if early {
 		r.startEarlyJobs()
 	}
-	if !rising {
+	if !rising && !r.options.Timeless { // a list may be drawn from another, with repeats
 		r.index()
 	}
 	if r.has(deadline) {

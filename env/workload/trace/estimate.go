@@ -5,30 +5,35 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
-// submitter is what a row says of who submitted its job, and of how long they thought it would run.
-type submitter struct {
+// extras is what a row of any format may add to its job's Detail.
+type extras struct {
 	estimate time.Duration
 	user     int64
+	models   gpu.Models
 }
 
-// readSubmitter gives a job its estimate and its user. Jobs that have nothing else in their Detail share one.
-func (r *reader) readSubmitter(j *workload.Job) {
-	s := submitter{r.estimate(), r.user()}
+// readExtras gives a job its estimate, its user and its GPUs. Jobs that have nothing else in their Detail share one.
+func (r *reader) readExtras(j *workload.Job) {
+	s := extras{estimate: r.estimate(), user: r.user()}
+	if r.has(gpus) {
+		s.models = r.readGPUs(j)
+	}
 	if s.estimate == 0 && r.options.BatchLog && j.Duration != workload.Forever && j.Arrival != traceStart {
 		s.estimate = j.Duration
 		r.note("where a job has no estimate, schedulers are shown its run time")
 	}
 	switch {
-	case s == submitter{}:
+	case s == extras{}:
 	case j.Detail != nil:
 		detail := *j.Detail
-		detail.Estimate, detail.User, j.Detail = s.estimate, s.user, &detail
+		detail.Estimate, detail.User, detail.GPUModels, j.Detail = s.estimate, s.user, s.models, &detail
 	default:
 		if r.details[s] == nil {
-			r.details[s] = &workload.Detail{Estimate: s.estimate, User: s.user}
+			r.details[s] = &workload.Detail{Estimate: s.estimate, User: s.user, GPUModels: s.models}
 		}
 		j.Detail = r.details[s]
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/table"
 	"github.com/joulegym/joulegym/internal/units"
@@ -27,12 +28,13 @@ const (
 	instances // how many like jobs the row stands for
 	deadline  // by when it should end
 	gpus
+	gpuModel // the models of GPU that it allows
 	dependsOn
 	workflow
 	fields = iota
 )
 
-var fieldNames = []string{"id", "arrival", "start", "end", "duration", "cpu", "memory", "site", "estimate", "user", "instances", "deadline", "gpus", "depends_on", "workflow"}
+var fieldNames = []string{"id", "arrival", "start", "end", "duration", "cpu", "memory", "site", "estimate", "user", "instances", "deadline", "gpus", "gpu_model", "depends_on", "workflow"}
 
 func (f field) String() string { return fieldNames[f] }
 
@@ -45,7 +47,9 @@ const dated = "auto"
 // centicores is the unit of Alibaba's batch traces.
 const centicores = "centicores"
 
-// worth returns what one of a unit is in a Job's own units: ns, thousandths of a core or bytes.
+var gpuUnits = map[string]float64{"gpus": gpu.Whole, "milli": 1, "percent": gpu.Whole / 100, "pct": gpu.Whole / 100}
+
+// worth returns what one of a unit is in a Job's own units: ns, thousandths of a core or of a GPU, or bytes.
 func (f field) worth(unit string) (float64, bool) {
 	unit = strings.ToLower(unit)
 	if strings.ContainsFunc(unit, func(r rune) bool { return r <= '9' }) {
@@ -66,6 +70,9 @@ func (f field) worth(unit string) (float64, bool) {
 			return workload.Core / 100, true
 		}
 		return workload.Core, slices.Contains([]string{"cores", "core", "vcpus", "vcpu", "count"}, unit)
+	case gpus:
+		worth, ok := gpuUnits[unit]
+		return worth, ok
 	case memory:
 		var b units.Bytes
 		err := b.UnmarshalText([]byte("1" + spelled(unit)))
@@ -78,6 +85,9 @@ func (f field) worth(unit string) (float64, bool) {
 // doubts reports whether a word in a column's name speaks against the unit that would be assumed.
 func (f field) doubts(word string) bool {
 	worth, _ := f.worth(word)
+	if f == gpus {
+		return worth > 0 && worth != gpu.Whole
+	}
 	if f == cpu { // Alibaba's plan_cpu is in hundredths
 		return len(word) > 1 && worth > 0 && worth != workload.Core || slices.Contains([]string{"plan", "pct", "percent", "mhz", "ghz", "mips"}, word)
 	}
@@ -112,7 +122,9 @@ func (f field) exampleUnits() []string {
 		return []string{"cores", "millicores", centicores}
 	case memory:
 		return []string{"GiB", "GB", "MiB", "MB", "KiB", "kB", "B"}
-	case id, site, user, instances, gpus, dependsOn, workflow:
+	case gpus:
+		return []string{"gpus", "milli", "percent"}
+	case id, site, user, instances, gpuModel, dependsOn, workflow:
 		return nil
 	default:
 		return []string{"s", "ms", "us", "ns", "min", "h", "d"}
@@ -132,6 +144,9 @@ func (f field) match(name table.Name, keys string) (rank int, unit string, ok bo
 		}
 		if rest == "" {
 			return rank, "", true
+		}
+		if f == gpus { // gpu_percent may be how busy they were, and gpu_milli goes with a count
+			continue
 		}
 		// One letter is a unit only as a word of its own: "ends" is not an end in seconds.
 		unit = strings.TrimPrefix(rest, "in")

@@ -18,6 +18,7 @@ type format struct {
 	help     string                                                           // how to get a file that has the columns needed
 	own      bool                                                             // the table is the user's own making, so its columns go by many names and none is needed in itself
 	joins    bool                                                             // rows are joined by their ids, so it cannot do without them
+	list     bool                                                             // it can be read with Options.Timeless
 	batch    bool                                                             // see workload.Workload
 	matches  func(*table.Table) bool                                          // if nil, it matches a table that has all of its columns
 	fromJSON func(path string, text []byte, b *builder) (*table.Table, error) // set if its files are JSON

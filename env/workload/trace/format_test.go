@@ -126,7 +126,7 @@ const podList = "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec,qos,pod_ph
 
 func TestAlibaba(t *testing.T) {
 	tr := mustRead(t, testdata.File(t, "pods.csv", podList), Options{})
-	equal(t, "jobs", tr.Jobs, []workload.Job{job(0, 10, 100-40, 1.5, gib/2)})
+	equal(t, "jobs", tr.Jobs, []workload.Job{withGPU(460, job(0, 10, 100-40, 1.5, gib/2))})
 	equal(t, "counts", counts(tr), [3]int{1, 0, 1})
 }
 

@@ -25,13 +25,17 @@ type Options struct {
 	// given, one without an estimate has its run time as that, and one that ran for 0 s is dropped. Jobs that arrive
 	// together keep the order of their rows.
 	BatchLog bool `yaml:"batch_log,omitempty" json:"batch_log,omitempty"`
+
+	// Timeless reads the rows as a list in the order of the file. No time is needed or read, so jobs that never started
+	// are kept. Each job arrives at 0, never ends, and has its position for an id.
+	Timeless bool `yaml:"-" json:"-"`
 }
 
 // Format is one of Formats.
 type Format string
 
 // Columns gives the column that holds a field: id, arrival, start, end, duration, cpu, memory, site,
-// estimate, user, instances, deadline, gpus, depends_on or workflow. The name "none" leaves a field out.
+// estimate, user, instances, deadline, gpus, gpu_model, depends_on or workflow. The name "none" leaves a field out.
 type Columns map[string]string
 
 // Units gives the unit of a field, such as ms, millicores or GiB.

@@ -50,7 +50,7 @@ func (r *reader) bindDependencies() {
 		return
 	}
 	if ids < 0 {
-		r.watch(dependsOn, column, nil)
+		r.watch(dependsOn, column)
 		r.watches[len(r.watches)-1].Reason = parentsWithoutIDs
 		return
 	}

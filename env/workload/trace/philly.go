@@ -18,6 +18,7 @@ var philly = &format{
 	columns: phillyColumns,
 	units:   [fields]string{duration: "s"},
 	batch:   true,
+	list:    true,
 	matches: func(t *table.Table) bool {
 		return hasColumns(t, phillyColumns, "gputime") && cpu.find(t.Header, plainColumns[cpu]) == nil
 	},

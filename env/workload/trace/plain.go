@@ -33,9 +33,10 @@ var plain = &format{
 	name:    "table",
 	columns: plainColumns,
 	own:     true,
+	list:    true,
 	matches: func(*table.Table) bool { return true },
 	read: func(r *reader) {
-		r.Batch = len(id.find(r.Header, vmIDs)) == 0
+		r.Batch = len(id.find(r.Header, vmIDs)) == 0 && r.Column("gpumilli") < 0 // which lists of pods have
 		if !r.has(memory) && r.columns[memory] != none {
 			r.doWithoutMemory()
 		}

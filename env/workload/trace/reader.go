@@ -25,7 +25,8 @@ type reader struct {
 	cellUnits  [fields]map[string]float64 // those met so far, since looking one up is slow
 	crossCheck crossCheck
 	byID       []entry // see index
-	details    map[submitter]*workload.Detail
+	details    map[extras]*workload.Detail
+	gpus       gpuColumns
 
 	dependencies *dependencies // nil unless a column has them
 	unitColumns  []unitColumn
@@ -39,7 +40,7 @@ type reader struct {
 func (b *builder) newReader(t *table.Table) *reader {
 	o := &b.options
 	t.SetLocale(table.Locale{Zone: o.Zone, Dates: o.Dates, Decimal: o.Decimal, Section: "workload"})
-	r := &reader{Table: t, builder: b, deadlines: o.Deadlines, details: map[submitter]*workload.Detail{}}
+	r := &reader{Table: t, builder: b, deadlines: o.Deadlines, details: map[extras]*workload.Detail{}}
 	r.at[id].index = -1
 	return r
 }
@@ -134,7 +135,7 @@ func (r *reader) origin() int32 {
 	return r.addSite(string(label), string(label))
 }
 
-// add appends the current row's job, with what any format may have: its site, instances, deadline, estimate and user.
+// add appends the current row's job, with what any format may have: its site, instances, deadline, GPUs, estimate and user.
 func (r *reader) add(j *workload.Job) {
 	if j.Duration == 0 && r.options.BatchLog {
 		r.drop("ran for 0 s")
@@ -147,8 +148,8 @@ func (r *reader) add(j *workload.Job) {
 	if r.has(deadline) {
 		r.readDeadline(j)
 	}
-	if r.has(estimate) || r.has(user) || r.options.BatchLog {
-		r.readSubmitter(j)
+	if r.has(estimate) || r.has(user) || r.has(gpus) || r.options.BatchLog {
+		r.readExtras(j)
 	}
 	if r.crossCheck.rowsLeft > 0 {
 		r.crossCheck.look(r)
@@ -164,7 +165,7 @@ func (r *reader) add(j *workload.Job) {
 		r.repair(zeroDuration)
 	}
 	for i := range r.watches {
-		r.watches[i].look(r)
+		r.watches[i].look(r, j)
 	}
 	r.noteDependencies(len(r.Jobs))
 	r.Jobs, r.rows = append(r.Jobs, *j), append(r.rows, row{line: int32(r.Line()), copies: copies})

@@ -88,7 +88,7 @@ var readings = map[string]struct {
 	"camel case":       {"arrival,tookMs,cores,sizeGiB\n0,9000,1,2\n", Options{Columns: Columns{"duration": "tookMs", "memory": "sizeGiB"}}, []workload.Job{job(0, 0, 9, 1, 2*gib)}},
 	"zones in names":   {content: "start (UTC+8),End UTC,cores\n2024-01-31 09:00,2024-01-31 02:00,1\n", want: []workload.Job{job(0, 0, 3600, 1, 0)}},
 	"pods with no start": {podList, Options{Columns: Columns{"start": none}},
-		[]workload.Job{job(0, 10, 90, 1.5, gib/2), job(1, 20, 5, 8, gib)}},
+		[]workload.Job{withGPU(460, job(0, 10, 90, 1.5, gib/2)), job(1, 20, 5, 8, gib)}},
 
 	"SWF with more fields": {content: "1 5 0 60 2 -1 -1 2 9 -1 1 3 1 1 -1 -1 -1 -1 {1,2,3,4,5,6,7,8,9,1,2,3,4,5,6,7,8,9,1,2,3,4,5} a b\n2 6 0 60 1 -1 -1 1 9 -1 1 3 1 1 -1 -1 -1 -1 x\n",
 		want: []workload.Job{job(1, 5, 60, 2, 0), job(2, 6, 60, 1, 0)}},
@@ -98,18 +98,18 @@ var readings = map[string]struct {
 	"Alibaba 2018": {tasks2018, Options{Columns: Columns{"depends_on": none}}, []workload.Job{job(0, 100, 60, 0.5, 0), job(1, 100, 60, 0.5, 0), job(2, 160, 10, 2, 0)}},
 	"Alibaba 2018 with memory": {tasks2018, Options{Units: Units{"memory": "GB"}, Columns: Columns{"instances": none, "depends_on": none}},
 		[]workload.Job{job(0, 100, 60, 0.5, 3e8), job(1, 160, 10, 2, 5e8)}},
-	"Alibaba 2020": {content: "a1,worker,2.0,Terminated,50.0,80.0,600.0,0.5,50.0,MISC\na2,ps,1.0,Failed,,90.0,600.0,2.0,,\n", want: []workload.Job{job(0, 50, 30, 6, gib/2), job(1, 50, 30, 6, gib/2)}},
+	"Alibaba 2020": {content: "a1,worker,2.0,Terminated,50.0,80.0,600.0,0.5,50.0,MISC\na2,ps,1.0,Failed,,90.0,600.0,2.0,,\n", want: []workload.Job{withGPU(500, job(0, 50, 30, 6, gib/2)), withGPU(500, job(1, 50, 30, 6, gib/2))}},
 	"Alibaba 2020 with a header": {content: "job_name,task_name,inst_num,status,start_time,end_time,plan_cpu,plan_mem,plan_gpu,gpu_type\na1,ps,1.0,Failed,50.0,80.0,600.0,2.0,,\n",
 		want: []workload.Job{job(0, 50, 30, 6, 2*gib)}},
 	"Alibaba 2025": {content: "instance_sn,cpu_request,cpu_limit,memory_request,creation_time,scheduled_time,deletion_time\na,4,4,8.0,,,90.0\n",
 		want: []workload.Job{job(0, 0, 90, 4, 8*gib)}},
-	"Helios": {content: "job_id,gpu_num,cpu_num,node_num,state,submit_time,duration\n1,8,24,2,FAILED,0,30\n2,8,24,1,CANCELLED,0,0\n", want: []workload.Job{job(1, 0, 30, 24, 0)}},
+	"Helios": {content: "job_id,gpu_num,cpu_num,node_num,state,submit_time,duration\n1,8,24,2,FAILED,0,30\n2,8,24,1,CANCELLED,0,0\n", want: []workload.Job{withGPU(8000, job(1, 0, 30, 24, 0))}},
 	"Materna": {content: "Timestamp;CPU cores;CPU capacity provisioned [MHZ];CPU usage [MHZ];CPU usage [%];Memory capacity provisioned [KB]\n" +
 		"04.01.2016 00:00:00;2;0;900;12,50;1024\n04.01.2016 00:05:00;2;0;90;1,25;1024\n", want: []workload.Job{using(job(0, 0, 600, 2, 1<<20), step(0, 250), step(300, 25))}},
 	"Batsim":               {content: batsimWorkload, want: []workload.Job{job(1, 0.5, 60, 2, 0), job(2, 3, 7, 4, 0)}},
 	"Batsim's old repeats": {content: strings.Replace(batsimWorkload, "repeat", "nb", 1), want: []workload.Job{job(1, 0.5, 60, 2, 0), job(2, 3, 7, 4, 0)}},
-	"Philly's log":         {content: phillyLog, want: []workload.Job{job(0, 0, 90, 2, 0)}},
-	"Philly's table":       {content: "timestamp,duration,num_gpus,gpu_time\n2017-10-01 01:00:00,5.0,4,20.0\n", want: []workload.Job{job(0, 0, 5, 4, 0)}},
+	"Philly's log":         {content: phillyLog, want: []workload.Job{withGPU(2000, job(0, 0, 90, 2, 0))}},
+	"Philly's table":       {content: "timestamp,duration,num_gpus,gpu_time\n2017-10-01 01:00:00,5.0,4,20.0\n", want: []workload.Job{withGPU(4000, job(0, 0, 5, 4, 0))}},
 }
 
 func TestFilesGiveTheirJobs(t *testing.T) {
@@ -121,25 +121,27 @@ func TestFilesGiveTheirJobs(t *testing.T) {
 func TestColumnsThatChangeTheWorkAreNotDropped(t *testing.T) {
 	const header, row = "arrival,duration,cores,", "\n5,9,1,"
 	for content, want := range map[string]string{
-		header + "requested_gpus" + row + "0" + row + "0.5": "gpus",
-		header + "NumGPUs" + row + "0" + row:                "",
-		header + "depends_on" + row + row + "0":             "depends_on",
-		header + "parentTasks" + row + `"[1, 2]"`:           "depends_on",
-		header + "parents" + row + "[]" + row + "-1":        "",
-		header + "independent" + row + "yes":                "",
-		header + "count" + row + "3":                        "instances",
-		header + "number_of_tasks" + row + "3":              "instances",
-		header + "n_tasks" + row + "3":                      "instances",
-		header + "nr_of_workers" + row + "3":                "instances",
-		header + "job_count" + row + "3":                    "instances",
-		header + "due_by" + row + "400":                     "deadline",
-		header + "preceding_jobs" + row + "4":               "depends_on",
-		header + "count" + row + "1":                        "",
-		header + "deadline" + row + "400":                   "deadline",
-		header + "sla_deadline" + row + "400":               "deadline",
-		"vmid,cpu,mem,at,lt,gpu\n0,1,1,0,1,1\n":             "gpus",
-		"2 5 0 60 2 -1 -1 2 9 -1 1 3 1 1 -1 -1 0 0\n":       "",
-		podList: "gpus", phillyLog: "gpus",
+		header + "gpus_wanted" + row + "0" + row + "0.5": "gpus",
+		header + "NumGPUs" + row + "0" + row:             "",
+		header + "depends_on" + row + row + "0":          "depends_on",
+		header + "parentTasks" + row + `"[1, 2]"`:        "depends_on",
+		header + "parents" + row + "[]" + row + "-1":     "",
+		header + "independent" + row + "yes":             "",
+		header + "count" + row + "3":                     "instances",
+		header + "number_of_tasks" + row + "3":           "instances",
+		header + "n_tasks" + row + "3":                   "instances",
+		header + "nr_of_workers" + row + "3":             "instances",
+		header + "job_count" + row + "3":                 "instances",
+		header + "due_by" + row + "400":                  "deadline",
+		header + "preceding_jobs" + row + "4":            "depends_on",
+		header + "count" + row + "1":                     "",
+		header + "deadline" + row + "400":                "deadline",
+		header + "sla_deadline" + row + "400":            "deadline",
+		"vmid,cpu,mem,at,lt,accelerators\n0,1,1,0,1,1\n": "gpus",
+		"2 5 0 60 2 -1 -1 2 9 -1 1 3 1 1 -1 -1 0 0\n":    "",
+		header + "gpus,gpu_type" + row + "1,V100":        "gpu_model",
+		header + "gpus,gpu_type" + row + "0,V100":        "",
+		podList: "", phillyLog: "",
 	} {
 		err := readText(t, content, Options{}).Report.Refusal()
 		switch {
@@ -154,8 +156,8 @@ func TestColumnsThatChangeTheWorkAreNotDropped(t *testing.T) {
 }
 
 func TestEveryColumnIsUsedOrIgnored(t *testing.T) {
-	r := readText(t, ",group,arrival,duration,end,cores,gpus\n0,a,0,1,1,1,2\n", Options{}).Report
-	equal(t, "columns", []any{len(r.Columns), r.Unmet[0].Name, r.Ignored}, []any{3, "gpus", []string{"column 1", "group", "end"}})
+	r := readText(t, ",group,arrival,duration,end,cores,count\n0,a,0,1,1,1,2\n", Options{}).Report
+	equal(t, "columns", []any{len(r.Columns), r.Unmet[0].Name, r.Ignored}, []any{3, "count", []string{"column 1", "group", "end"}})
 }
 
 func TestBadRowsAreCountedByReason(t *testing.T) {

@@ -19,6 +19,7 @@ var slurm = &format{
 	help:    ", or dump the log with " + sacctCommand,
 	own:     true,
 	batch:   true,
+	list:    true,
 	matches: func(t *table.Table) bool {
 		has := func(keys string) bool {
 			return slices.ContainsFunc(strings.Fields(keys), func(key string) bool { return t.Column(key) >= 0 })
@@ -45,6 +46,7 @@ func slurmColumns() [fields]string {
 	columns := plainColumns
 	columns[cpu] = "ncpus | alloccpus | alloctres | " + columns[cpu] + " | reqtres"
 	columns[estimate] += " | timelimitraw"
+	columns[gpus] = anyFormatColumns[gpus] + " | alloctres | reqtres"
 	return columns
 }
 
@@ -75,12 +77,6 @@ func readSlurm(r *reader) {
 	if c := &r.at[estimate]; c.assumed && r.has(estimate) && strings.HasPrefix(r.Header[c.index].Key, "timelimit") { // Slurm's bare limits are in minutes
 		c.unit, c.worth, c.assumed = "min", float64(time.Minute), false
 		r.reportColumn(estimate.String(), c.index, c.unit)
-	}
-	if s.resources >= 0 {
-		r.watch(gpus, s.resources, func(cell []byte) bool {
-			count := resource(cell, "gres/gpu")
-			return count != nil && string(count) != "0" || count == nil && bytes.Contains(cell, []byte("gres/gpu:"))
-		})
 	}
 	switch {
 	case r.has(memory) || r.columns[memory] == none:

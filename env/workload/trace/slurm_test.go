@@ -27,7 +27,7 @@ func TestSacctAsSitesDumpIt(t *testing.T) {
 		want []workload.Job
 	}{
 		"fixed width": {fixedWidthSacct, []workload.Job{job(7000001, 0, 86400, 6, 12*gib), job(7000003, 120, 600, 1, 500<<20)}},
-		"TRES":        {tresSacct, []workload.Job{job(1, 0, 60, 3, 1.5*gib), job(2, 5, 60, 2048, 16*gib)}},
+		"TRES":        {tresSacct, []workload.Job{job(1, 0, 60, 3, 1.5*gib), withGPU(2000, job(2, 5, 60, 2048, 16*gib))}},
 		"memory for each CPU or node": {"JobID|Submit|Elapsed|NNodes|NCPUS|AllocCPUS|ReqMem\n1|0|00:01:00|1|6|6|512Mc\n2|0|00:01:00|3|6|6|2.50Gn\n3|0|00:01:00|1|1|1|0n\n",
 			[]workload.Job{job(1, 0, 60, 6, 3*gib), job(2, 0, 60, 6, 7.5*gib), job(3, 0, 60, 1, 0)}},
 		"requeued": {"JobID|Submit|Start|Elapsed|NCPUS|State\n8|0|1|00:01:00|2|NODE_FAIL\n8.batch|1|1|00:01:00|2|CANCELLED\n8|70|80|00:02:00|2|COMPLETED\n",
@@ -43,7 +43,6 @@ func TestSacctAsSitesDumpIt(t *testing.T) {
 		equal(t, name, []any{tr.Report.Format, tr.Jobs}, []any{"slurm", c.want})
 	}
 	equal(t, "jobs with their ids left out", len(readText(t, fixedWidthSacct, Options{Columns: Columns{"id": none}}).Jobs), 2)
-	equal(t, "GPUs", readText(t, tresSacct, Options{}).Report.Unmet, []Unmet{{"gpus", "AllocTRES", 1, 4, hints[gpus].reason}})
 }
 
 func TestLocalTimeAcrossClockChanges(t *testing.T) {

@@ -36,6 +36,10 @@ const (
 
 // readTimes sets a job's arrival and duration from the current row, or drops the row if the job never ran.
 func (r *reader) readTimes(j *workload.Job) (ran bool) {
+	if r.options.Timeless {
+		j.Duration = workload.Forever
+		return true
+	}
 	hasStart := r.started >= 0 && !r.Blank(r.started)
 	switch {
 	case r.has(end) && !hasStart && r.blank(arrival) && (r.started != r.at[arrival].index || !r.Batch):

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/table"
 )
 
@@ -39,7 +40,9 @@ func (r Report) Refusal() error {
 var anyFormatColumns = [fields]string{
 	instances: "instances instancenum instancesnum numinstances ninstances instancecount numberofinstances instnum replicas numreplicas replicacount copies",
 	deadline:  "deadline deadlinetime deadlineat due duedate duetime dueat finishby",
-	gpus:      "gpu gpus ngpu ngpus numgpu numgpus gpunum gpucount | gpurequest plangpu allocgres | reqgres gres",
+	gpus: "gpu gpus ngpu ngpus numgpu numgpus gpunum gpucount gpuscount numberofgpus | allocgpus | gpurequest gpurequested gpusrequested " +
+		"requestedgpu requestedgpus reqgpu reqgpus gpureq plangpu | gpumilli | allocgres | reqgres | gres",
+	gpuModel:  "gpumodel gpumodels gpuspec",
 	dependsOn: "dependson dependencies dependency deps parents parentids predecessors precedingjob extradatadependencies | children successors",
 	workflow:  "workflow workflowid workflowname dag dagid",
 }
@@ -59,7 +62,10 @@ var hints = [fields]struct {
 	deadline: {func(n table.Name) bool { return strings.Contains(n.Key, "deadline") || n.Has("due") },
 		"may hold deadlines; if so, name it with workload.columns.deadline"},
 	gpus: {func(n table.Name) bool { return strings.Contains(n.Key, "gpu") || n.Has("accelerators") },
-		"asks for GPUs, which are not simulated"},
+		"may hold the GPUs that a job asks for; if so, name it with workload.columns.gpus"},
+	gpuModel: {func(n table.Name) bool {
+		return strings.Contains(n.Key, "gpu") && n.Has("type", "types", "model", "models", "name", "kind", "constraint") || n.Key == "gputype"
+	}, "may hold the models of GPU that a job allows, or only say where it ran; if it limits the job, name it with workload.columns.gpu_model"},
 	dependsOn: {func(n table.Name) bool {
 		return strings.HasPrefix(n.Key, "depend") || n.Has("depends", "dependency", "dependencies", "deps", "parent", "parents",
 			"predecessor", "predecessors", "preceding", "prerequisites", "successors", "upstream") || n.Key == "after"
@@ -73,44 +79,42 @@ type watch struct {
 	asks   func(cell []byte) bool
 }
 
-// watchColumns starts to watch the columns of fields that jobs cannot hold, and those that only
-// look as if they held a field.
+// watchColumns starts to watch the columns that only look as if they held a field.
 func (r *reader) watchColumns() {
 	for f := instances; f <= dependsOn; f++ {
-		if r.has(f) && f == gpus {
-			r.watch(f, r.at[f].index, nil)
-		}
-		if r.has(f) || slices.Contains(r.kind.lacks, f) {
+		// A published format's gpu_type says where a job ran.
+		if r.has(f) || r.columns[f] == none || slices.Contains(r.kind.lacks, f) || f == gpuModel && !(r.has(gpus) && r.kind.own) {
 			continue
 		}
 		for i, name := range r.Header {
 			ofOneJob := r.Report.Format == "slurm" && name.Key == "ntasks" // sacct's CPUs are those of all the tasks
 			if hints[f].matches(name) && !r.isUsed(i) && !ofOneJob {
-				r.watch(f, i, nil)
+				r.watch(f, i)
 			}
 		}
 	}
 }
 
-// watch starts to watch a column, unless the user leaves its field out. If asks is nil, any value does that is not neutral.
-func (r *reader) watch(f field, column int, asks func(cell []byte) bool) {
-	if asks == nil {
-		// Jobs are numbered from 0, except in SWF.
-		zeroAsks := f == dependsOn && r.Header[column].Key != "precedingjob"
-		asks = func(cell []byte) bool {
-			if v, isNumber := table.ParseNumber(cell); isNumber {
-				return v > 0 && (v != 1 || f != instances) || v == 0 && zeroAsks
-			}
-			return !slices.Contains([]string{"-", "[]", "{}", "()", "(null)", "false", "False", "FALSE", "no"}, string(cell))
+// watch starts to watch a column, in which any value that is not neutral asks for something.
+func (r *reader) watch(f field, column int) {
+	// Jobs are numbered from 0, except in SWF.
+	zeroAsks := f == dependsOn && r.Header[column].Key != "precedingjob"
+	asks := func(cell []byte) bool {
+		if v, isNumber := table.ParseNumber(cell); isNumber {
+			return v > 0 && (v != 1 || f != instances) || v == 0 && zeroAsks
 		}
+		return !isNothing(cell)
 	}
-	if r.columns[f] != none {
-		r.watches = append(r.watches, watch{Unmet{Field: f.String(), Name: r.Header[column].Text, Reason: hints[f].reason}, column, asks})
-	}
+	r.watches = append(r.watches, watch{Unmet{Field: f.String(), Name: r.Header[column].Text, Reason: hints[f].reason}, column, asks})
 }
 
-func (w *watch) look(r *reader) {
-	if w.asks != nil && !r.Blank(w.column) && w.asks(r.Text(w.column)) {
+// isNothing tells the words for an empty list, or for no.
+func isNothing(cell []byte) bool {
+	return slices.Contains([]string{"-", "[]", "{}", "()", "(null)", "false", "False", "FALSE", "no"}, string(cell))
+}
+
+func (w *watch) look(r *reader, j *workload.Job) {
+	if w.asks != nil && !r.Blank(w.column) && (j.Demand.GPU > 0 || w.Field != gpuModel.String()) && w.asks(r.Text(w.column)) {
 		w.count(r.Line())
 	}
 }
