@@ -192,6 +192,6 @@ func (r *Runner) Manifest(s *scenario.Scenario, started time.Time) (results.Mani
 	if s.Trace != nil {
 		m.Traces = []trace.Report{s.Trace.Report}
 	}
-	m.Series, err = s.SeriesHashes()
+	m.Series, err = s.InputHashes()
 	return m, err
 }

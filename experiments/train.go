@@ -84,11 +84,11 @@ func (t *trainingSpec) origin(s *scenario.Scenario, seed int64) (learn.Origin, e
 			}
 		}
 	}
-	series, err := s.SeriesHashes()
+	series, err := s.InputHashes()
 	if err != nil {
 		return o, err
 	}
-	for _, path := range s.SeriesFiles() {
+	for _, path := range s.InputFiles() {
 		hashes += series[path]
 	}
 	if t.teacher != nil {

@@ -25,7 +25,7 @@ type Manifest struct {
 	Sweep         any                `json:"sweep,omitempty"`
 	Seeds         []int64            `json:"seeds"`
 	Traces        any                `json:"traces"`             // hashes and row counts
-	Series        map[string]string  `json:"series,omitempty"`   // the SHA-256 of each carbon and price file, by path
+	Series        map[string]string  `json:"series,omitempty"`   // the SHA-256 of each carbon or price file and node list, by path
 	Baseline      string             `json:"baseline,omitempty"` // empty leaves the choice to package stats
 	Started       time.Time          `json:"started,omitzero"`
 	Workers       int                `json:"workers,omitempty"`

@@ -3,17 +3,13 @@ package scenario
 import (
 	"cmp"
 	"errors"
-	"io/fs"
-	"path/filepath"
+	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/joulegym/joulegym/env/setup"
-	"github.com/joulegym/joulegym/internal/series"
-	"github.com/joulegym/joulegym/internal/suggest"
+	"github.com/joulegym/joulegym/experiments/scenario/nodelist"
 	"github.com/joulegym/joulegym/internal/units"
-	"github.com/joulegym/joulegym/internal/yamlfile"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -23,64 +19,27 @@ const MaxHosts = 1_000_000
 // maxWatts is the limit on a grid's peak draw, below which its sum in nanowatts cannot overflow.
 const maxWatts = 5e9
 
-// Hosts is a number of like hosts.
+// Hosts is a number of like hosts, or those of a node list.
 type Hosts struct {
-	Type    string      `yaml:"type,omitempty"` // in results; by default the name of its power curve
-	Count   int         `yaml:"count" min:"1" max:"1000000"`
-	Cores   float64     `yaml:"cores" required:"true" min:"0.1" max:"1e6"`
+	Type    string      `yaml:"type,omitempty"` // in results; by default the model of its GPUs, or the name of its power curve
+	File    string      `yaml:"file,omitempty"` // a node list, in place of Count, Cores, Memory and the count of GPUs
+	Count   int         `yaml:"count,omitempty" min:"1" max:"1000000"`
+	Cores   float64     `yaml:"cores,omitempty" min:"0.1" max:"1e6"`
 	MIPS    int64       `yaml:"mips,omitempty" min:"10" max:"1e6"` // of one core
 	Memory  units.Bytes `yaml:"memory,omitempty" above:"0"`
 	Network units.Rate  `yaml:"network,omitempty" above:"0"`
+	GPUs    *GPUs       `yaml:"gpus,omitempty"`
 	NUMA    NUMA        `yaml:"numa"`
 
-	Power Curve  `yaml:"power" required:"true"`
+	Power *Curve `yaml:"power"`
 	Start string `yaml:"start" oneof:"off sleep on"`
 	Off   Rest   `yaml:"off"`
 	Sleep Rest   `yaml:"sleep"`
 
 	Levels []Level `yaml:"levels,omitempty"`
-}
 
-// Level is a frequency or a power cap at which hosts can run, besides their full speed.
-type Level struct {
-	Speed units.Ratio `yaml:"speed" required:"true" min:"0.01"`
-	Watts []float64   `yaml:"watts" required:"true"`
-}
-
-// Check refuses a level that is no slower than the host, or whose watts are not a curve.
-func (l *Level) Check() error {
-	if l.Speed >= 1 {
-		return errors.New("a level's speed is a share of the full speed, below 1; the key power gives the watts at full speed")
-	}
-	if n := len(l.Watts); n != 2 && n != len(power.Curve{}) || slices.Min(l.Watts) < 0 || slices.Max(l.Watts) > 1e6 {
-		return errors.New("give a level's watts as [idle, busy], or as 11 figures for 0, 10, ... 100% load, each from 0 to 1e6")
-	}
-	if l.Watts[0] > l.Watts[len(l.Watts)-1] {
-		return errors.New("a level's watts go from idle to busy, and these are less when busy")
-	}
-	return nil
-}
-
-// Check holds the levels to their limit.
-func (h *Hosts) Check() error {
-	if len(h.Levels) > 100 {
-		return errors.New("that is past the limit of 100 levels")
-	}
-	return nil
-}
-
-// levels returns them from the fastest down.
-func (h *Hosts) levels() (levels []power.Level) {
-	for _, l := range h.Levels {
-		level := power.Level{Speed: float64(l.Speed)}
-		copy(level.Curve[:], l.Watts)
-		for i := 0; len(l.Watts) == 2 && i < len(level.Curve); i++ {
-			level.Curve[i] = l.Watts[0] + (l.Watts[1]-l.Watts[0])*float64(i)/10
-		}
-		levels = append(levels, level)
-	}
-	slices.SortStableFunc(levels, func(a, b power.Level) int { return cmp.Compare(b.Speed, a.Speed) })
-	return levels
+	list   nodelist.List
+	groups []setup.HostGroup
 }
 
 // NUMA divides a host into equal nodes.
@@ -113,60 +72,109 @@ func (c *Change) Check() error {
 	return nil
 }
 
-// Curve is a power curve, written as a name from the catalogue, the path of a table, or 11 figures in watts.
-type Curve struct{ power.Server }
-
-// DecodeYAML reads any of its forms.
-func (c *Curve) DecodeYAML(v *yamlfile.Value) error {
-	if v.IsScalar() {
-		var names []string
-		for _, server := range power.Catalogue() {
-			if names = append(names, server.Name); strings.EqualFold(server.Name, v.Text()) {
-				c.Server = server
-				return nil
-			}
-		}
-		curve, err := series.Curve(v.Path())
-		if errors.Is(err, fs.ErrNotExist) && filepath.Ext(v.Text()) == "" {
-			err = suggest.Unknown("server", v.Text(), names)
-		}
-		if err != nil {
-			return v.Errorf("power: %w", err)
-		}
-		c.Server = power.Server{Curve: curve}
-		return nil
+// Check refuses a group that lacks a key, or has keys that do not go together.
+func (h *Hosts) Check() error {
+	switch {
+	case h.File == "" && h.Cores == 0:
+		return errors.New(`"cores" is missing`)
+	case h.File == "" && h.Power == nil:
+		return errors.New(`"power" is missing`)
+	case h.File == "" && h.GPUs != nil && (h.GPUs.Count == 0 || h.GPUs.Model == ""):
+		return errors.New("give gpus a count and a model, as in gpus: {count: 8, model: V100}")
 	}
-	var watts []float64
-	if err := v.Decode(&watts); err != nil {
-		return err
-	}
-	if len(watts) != len(c.Curve) || slices.Min(watts) < 0 || slices.Max(watts) > 1e6 {
-		return v.Errorf("power: give 11 figures from 0 to 1e6, the watts at 0, 10, ... 100%% load, not %v", watts)
-	}
-	c.Server = power.Server{Curve: power.Curve(watts)}
 	return nil
 }
 
-// MarshalYAML writes the curve as it was given.
-func (c Curve) MarshalYAML() (any, error) {
-	if c.Name != "" {
-		return c.Name, nil
+// loadHosts turns each entry of hosts into its groups of like hosts.
+func (s *Scenario) loadHosts() error {
+	for i := range s.File.Sites {
+		site := &s.File.Sites[i]
+		for j := range site.Hosts {
+			h, key := &site.Hosts[j], fmt.Sprintf("sites.%d.hosts.%d", i, j)
+			if h.File != "" && (site.Interleave || site.PerOrigin != nil) {
+				return s.Errorf(key+".file", "a node list says how many hosts there are and in what order, so its site cannot have interleave or per_origin")
+			}
+			if h.File != "" {
+				if err := s.loadNodeList(h, key); err != nil {
+					return err
+				}
+			}
+			if err := h.makeGroups(s.File.Overcommit); err != nil {
+				return s.Errorf(key, "%w", err)
+			}
+		}
 	}
-	return c.Curve, nil
+	return nil
 }
 
-func (h *Hosts) group() setup.HostGroup {
+func (h *Hosts) makeGroups(overcommit Overcommit) error {
+	kinds := h.list.Kinds
+	if h.File == "" {
+		kinds = []nodelist.Kind{{Count: h.Count, Node: nodelist.Node{Cores: h.Cores, Memory: int64(h.Memory), GPUs: h.gpus().Count}}}
+	}
+	for _, kind := range kinds {
+		g := h.group(kind)
+		if err := cmp.Or(h.addGPUs(&g, kind.Node), h.addLevels(&g)); err != nil {
+			return err
+		}
+		if len(g.Power.Levels) > 0 && g.Power.Levels[0].Cap && (overcommit.CPU > 1 || overcommit.ByUse) {
+			return errors.New("GPU caps cannot go with CPU overcommit: a host has one rate of work, and a cap slows only the jobs with a GPU while overload slows all")
+		}
+		g.Type = cmp.Or(g.Type, g.GPUModel, h.Power.Name, "custom")
+		if h.File != "" && h.Type == "" && g.GPUs == 0 {
+			g.Type = "cpu"
+		}
+		h.groups = append(h.groups, g)
+	}
+	return nil
+}
+
+// group returns hosts of one kind, as yet without GPUs and levels.
+func (h *Hosts) group(kind nodelist.Kind) setup.HostGroup {
 	change := func(c Change) power.Change { return power.Change{Time: time.Duration(c.Time), Joules: c.Joules} }
 	rest := func(r Rest) power.Rest {
 		return power.Rest{Watts: r.Watts, Enter: change(r.Enter), Wake: change(r.Wake)}
 	}
-	return setup.HostGroup{
-		Type: cmp.Or(h.Type, h.Power.Name, "custom"), Count: h.Count,
-		Cores: h.Cores, MIPS: cmp.Or(h.MIPS, int64(h.Power.MHz), 1000), Memory: int64(h.Memory), Network: int64(h.Network),
-		Power: power.Model{Curve: h.Power.Curve, Off: rest(h.Off), Sleep: rest(h.Sleep), Levels: h.levels()},
+	g := setup.HostGroup{
+		Type: h.Type, Count: kind.Count,
+		Cores: kind.Cores, MIPS: cmp.Or(h.MIPS, int64(h.Power.MHz), 1000), Memory: kind.Memory, Network: int64(h.Network),
+		Power: power.Model{Curve: h.Power.Curve, Off: rest(h.Off), Sleep: rest(h.Sleep)},
 		Start: map[string]power.State{"off": power.Off, "sleep": power.Asleep, "on": power.On}[h.Start],
 		Nodes: h.NUMA.Nodes, SplitAbove: int64(h.NUMA.SplitAbove),
 	}
+	if sockets := h.Power.Sockets; sockets != nil {
+		g.Power.Sockets = power.Sockets{PerHost: g.Cores / sockets.Cores, Idle: sockets.Idle, Busy: sockets.Busy}
+		g.Power.Curve = g.Power.Sockets.Line()
+	}
+	return g
+}
+
+// resize gives a group's hosts other cores, and the sockets for those.
+func resize(g *setup.HostGroup, cores float64) {
+	if sockets := &g.Power.Sockets; sockets.PerHost > 0 {
+		sockets.PerHost *= cores / g.Cores
+		g.Power.Curve = sockets.Line()
+	}
+	g.Cores = cores
+}
+
+// hostGroups returns a site's groups and, if it has a node list, the group of each host in turn.
+func (s *Site) hostGroups() (groups []setup.HostGroup, order []int) {
+	listed := slices.ContainsFunc(s.Hosts, func(h Hosts) bool { return h.File != "" })
+	for _, h := range s.Hosts {
+		first := len(groups)
+		groups = append(groups, h.groups...)
+		if h.File == "" {
+			groups[first].Count = h.Count // which a batch log or per_origin may have changed
+		}
+		if listed && h.File == "" {
+			order = append(order, slices.Repeat([]int{first}, min(h.Count, max(MaxHosts-len(order), 0)))...) // checkSize refuses more
+		}
+		for _, kind := range h.list.Order[:min(len(h.list.Order), max(MaxHosts-len(order), 0))] {
+			order = append(order, first+kind)
+		}
+	}
+	return groups, order
 }
 
 // checkSize holds the finished sites to the limits on a grid.
@@ -175,9 +183,10 @@ func (s *Scenario) checkSize() error {
 	for _, site := range s.config.Grid.Sites {
 		for _, g := range site.Hosts {
 			nodes += g.Count * g.Nodes
-			peak := max(g.Power.Curve.Peak(), g.Power.Off.Watts, g.Power.Sleep.Watts)
-			for _, level := range g.Power.Levels {
-				peak = max(peak, level.Curve.Peak())
+			peak := max(g.Power.Off.Watts, g.Power.Sleep.Watts)
+			for i := range 1 + len(g.Power.Levels) {
+				level := g.Power.Level(i)
+				peak = max(peak, level.Peak(g.GPUs))
 			}
 			watts += float64(g.Count) * max(site.PUE, 1) * peak
 			amount += float64(g.Count) * float64(max(g.Memory, g.Network))

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/internal/filehash"
 	"github.com/joulegym/joulegym/internal/series"
 	"github.com/joulegym/joulegym/internal/table"
 	"github.com/joulegym/joulegym/internal/yamlfile"
@@ -87,22 +85,6 @@ func (s *Scenario) SeriesFiles() (paths []string) {
 	}
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
-}
-
-// SeriesHashes returns the SHA-256 of each carbon and price file that the scenario has read, by path.
-func (s *Scenario) SeriesHashes() (map[string]string, error) {
-	sums := map[string]string{}
-	for _, path := range s.SeriesFiles() {
-		sum, err := once(s.options.Files, func() (string, error) {
-			sum, err := filehash.Sum(path)
-			return hex.EncodeToString(sum), err
-		}, "sha256", path)
-		if err != nil {
-			return nil, err
-		}
-		sums[path] = sum
-	}
-	return sums, nil
 }
 
 func (s *Scenario) buildSignals(sites []listed) error {

@@ -81,9 +81,7 @@ func (s *Scenario) buildGrid() error {
 		}
 		named[site.Name] = true
 		config := setup.Site{Name: site.Name, Interleave: site.Interleave, Tags: site.Tags, PUE: site.PUE}
-		for _, hosts := range site.Hosts {
-			config.Hosts = append(config.Hosts, hosts.group())
-		}
+		config.Hosts, config.Order = site.hostGroups()
 		c.Sites = append(c.Sites, config)
 	}
 	r := s.File.Routing
@@ -133,16 +131,15 @@ func (s *Scenario) varyHosts(sites []listed) error {
 		config, random := &s.config.Grid.Sites[i], stream.New(site.Vary.Seed, "hosts of "+site.Name)
 		around := func(mean float64, by units.Ratio) float64 { return mean * (1 + float64(by)*(2*random.Float64()-1)) }
 		var hosts []setup.HostGroup
-		for _, group := range config.Hosts {
-			for range group.Count {
-				h := group
-				h.Count, h.Cores = 1, around(h.Cores, site.Vary.Cores)
-				h.Memory = int64(math.Ceil(around(float64(h.Memory), site.Vary.Memory)))
-				h.Network = int64(math.Ceil(around(float64(h.Network), site.Vary.Network)))
-				hosts = append(hosts, h)
-			}
+		for _, group := range (&setup.Site{Hosts: config.Hosts, Order: config.Order}).HostOrder() {
+			h := config.Hosts[group]
+			h.Count = 1
+			resize(&h, around(h.Cores, site.Vary.Cores))
+			h.Memory = int64(math.Ceil(around(float64(h.Memory), site.Vary.Memory)))
+			h.Network = int64(math.Ceil(around(float64(h.Network), site.Vary.Network)))
+			hosts = append(hosts, h)
 		}
-		config.Hosts = hosts
+		config.Hosts, config.Order = hosts, nil
 	}
 	return nil
 }

@@ -23,11 +23,11 @@ func (s *Scenario) perOrigin(entry listed) ([]listed, error) {
 	}
 	cpu := 0.0
 	for _, hosts := range entry.Hosts {
-		g, perCore := hosts.group(), float64(workload.Core)
+		g, perCore := hosts.groups[0], float64(workload.Core)
 		if s.jobs.InMIPS {
 			perCore = float64(g.MIPS)
 		}
-		cpu += float64(g.Count) * g.Cores * perCore
+		cpu += float64(hosts.Count) * g.Cores * perCore
 	}
 	var sites []listed
 	for origin, load := range meanLoads(s.jobs) {

@@ -144,7 +144,7 @@ func TestSeriesGoRoundTheSitesOnTheSameDatesOfTheirYear(t *testing.T) {
 
 func TestSeriesFilesAreHashedAndConstantsAreNot(t *testing.T) {
 	s, _ := gridOf(t, sitesNamed("ab")+fewTasks+"carbon: c.csv\nprice: 0", "c.csv", hourly)
-	sums, err := s.SeriesHashes()
+	sums, err := s.InputHashes()
 	want := map[string]string{s.File.Carbon[0].File: fmt.Sprintf("%x", sha256.Sum256([]byte(hourly)))}
 	if err != nil || !reflect.DeepEqual(sums, want) {
 		t.Errorf("got %v, %v, want %v", sums, err, want)

@@ -145,10 +145,10 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 	c.Windows, c.notes = windows, append(c.notes, notes...)
 	c.ModelDir = func() (string, error) { return s.makeModelDir(c) }
 	c.Resolve = func() (*scenario.Scenario, *experiments.ResolvedPolicy, error) { return s.resolve(c) }
-	if c.series, err = built.SeriesHashes(); err != nil {
+	if c.series, err = built.InputHashes(); err != nil {
 		return err
 	}
-	c.ID, err = s.cellID(c, common, source, slices.Concat(policy.Files, built.SeriesFiles())) // the text may name only their folder
+	c.ID, err = s.cellID(c, common, source, slices.Concat(policy.Files, built.InputFiles())) // the text may name only their folder
 	return err
 }
 
