@@ -58,6 +58,9 @@ func (e *Env) noted() grid.EventKinds {
 	if e.journal.log != nil || len(e.episode.Cuts) > 0 || e.precedence.Used() {
 		kinds |= grid.Events(grid.Completed)
 	}
+	if e.journal.pictures != nil {
+		kinds |= e.journal.pictures.Hears()
+	}
 	return kinds
 }
 
@@ -65,6 +68,9 @@ func (e *Env) noted() grid.EventKinds {
 func (e *Env) note(event *Event) {
 	if e.needs.Kinds&Power != 0 {
 		e.powering.Note(event)
+	}
+	if e.journal.pictures != nil && e.journal.pictures.Note(event) {
+		e.hear() // so that the grid stops reporting what nobody needs
 	}
 	switch event.Kind {
 	case grid.Arrived:

@@ -158,6 +158,7 @@ func (e *Env) start(episode Episode) error {
 		e.attach()
 	}
 	e.coming = episode.Workload.Jobs
+	e.startPictures()
 	e.planReview()
 	e.grid.SetAwakeOnly(e.needs.Planned)
 	e.backfill = backfill.State{}
@@ -215,14 +216,21 @@ func (e *Env) attach() {
 	for _, l := range e.listeners {
 		e.listened |= heardBy(l)
 	}
-	e.grid.Heard = e.noted() | e.listened
 	for i := range e.agents {
 		a := &e.agents[i]
 		a.world, a.hears = agent.Attach(&e.world, i), heardBy(a.Agent)|grid.Events(agent.TimerFired)
 		if _, stopsIdle := a.Agent.(idleAgent); stopsIdle && e.needs.Kinds&Power != 0 {
 			a.hears = 0
 		}
-		e.grid.Heard |= a.hears
+	}
+	e.hear()
+}
+
+// hear tells the grid which events anyone needs.
+func (e *Env) hear() {
+	e.grid.Heard = e.noted() | e.listened
+	for i := range e.agents {
+		e.grid.Heard |= e.agents[i].hears
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/internal/index"
+	"github.com/joulegym/joulegym/env/internal/picture"
 	"github.com/joulegym/joulegym/env/internal/workflow"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/record"
@@ -15,6 +16,7 @@ import (
 // journal keeps an episode's rewards and rows. It only reads the grid, so logging changes no result.
 type journal struct {
 	log        record.Log
+	pictures   *picture.Recorder // nil unless the log wants them
 	decisions  int64
 	paid       float64 // rewards so far
 	billed     float64 // joules in the rows so far
@@ -47,7 +49,19 @@ func (j *journal) copyFrom(from *journal) {
 	marks, cohorts, pieces := append(j.marks[:0], from.marks...), append(j.cohorts[:0], from.cohorts...), j.pieces
 	*j = *from
 	j.log, j.nextSample, j.marks, j.cohorts, j.pieces = nil, workload.Forever, marks, cohorts, pieces
-	j.makespans = slices.Clone(from.makespans)
+	j.makespans, j.pictures = slices.Clone(from.makespans), nil
+}
+
+// startPictures begins the pictures of an episode, if its log wants them.
+func (e *Env) startPictures() {
+	if _, wanted := e.journal.log.(record.PictureLog); !wanted {
+		return
+	}
+	until := e.episode.To
+	if e.episode.UntilPlaced {
+		until = workload.Forever
+	}
+	e.journal.pictures = picture.New(e.grid, e.coming, until, e.episode.Workload.Batch || e.config.EASY)
 }
 
 // Return returns the sum of the episode's rewards so far.
@@ -63,6 +77,9 @@ func (e *Env) SiteReturn(site int) float64 {
 func (e *Env) runTo(t time.Duration) {
 	for j := &e.journal; ; {
 		next := min(j.nextSample, j.warmUntil, t)
+		if j.pictures != nil {
+			next = min(next, j.pictures.Next())
+		}
 		if cuts := e.episode.Cuts; len(j.marks) < len(cuts) && cuts[len(j.marks)] <= next {
 			e.grid.Clock.Now = max(cuts[len(j.marks)], e.grid.Clock.Now)
 			j.marks = append(j.marks, e.mark(e.books.Account))
@@ -75,9 +92,12 @@ func (e *Env) runTo(t time.Duration) {
 		case j.nextSample:
 			e.logSample()
 			j.nextSample += e.config.SampleEvery
-		default:
+		case j.warmUntil:
 			e.endWarmup()
 			j.warmUntil = workload.Forever
+		default:
+			j.pictures.Read(next)
+			e.hear()
 		}
 	}
 }
@@ -183,5 +203,8 @@ func (e *Env) logEnd() {
 	}
 	for site := range e.grid.Sites {
 		e.journal.log.Site(e.siteSummary(site))
+	}
+	if log, wanted := e.journal.log.(record.PictureLog); wanted && e.journal.pictures != nil {
+		log.Pictures(e.journal.pictures.Finish())
 	}
 }

@@ -65,3 +65,17 @@ func (t *team) copy() any {
 	joined, _ := Join(members...) // they were joined before
 	return joined
 }
+
+// MemberFor returns the policy, among those that p joins, that takes a kind of decision, or nil if none does.
+func MemberFor(p Policy, kind Kind) Policy {
+	members := []Policy{p}
+	if t, joined := p.(*team); joined {
+		members = t.members
+	}
+	for _, member := range members {
+		if NeedsOf(member).Kinds&kind != 0 {
+			return member
+		}
+	}
+	return nil
+}

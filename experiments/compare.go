@@ -85,6 +85,11 @@ func (r *Runner) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 	if c.Decisions {
 		output.Decisions = folder.Path(results.DecisionsDir)
 	}
+	notes, err = r.limitDetail(c.Scenario, plan, &output)
+	if err != nil {
+		return nil, err
+	}
+	m.Notes = append(m.Notes, notes...)
 	rows := make([]int, len(plan.IDs))
 	for i := range rows {
 		rows[i] = i

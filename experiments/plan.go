@@ -79,7 +79,7 @@ func (p *Plan) trial(first int) Trial {
 	cell, seed, window := p.Row(first)
 	_, rows := p.RunOf(first)
 	w := &p.Cells[cell].Windows
-	t := Trial{Seed: seed, Span: *cmp.Or(w.Whole, &w.Spans[window]), vary: w.Vary}
+	t := Trial{Seed: seed, Span: *cmp.Or(w.Whole, &w.Spans[window]), vary: w.Vary, Pictures: seed == p.Seeds[0] && window == 0}
 	for i := range rows {
 		t.Windows = append(t.Windows, Window{p.IDs[first+i], window + i, w.Spans[window+i]})
 	}
@@ -91,6 +91,8 @@ type Output struct {
 	Logs      *results.Logs
 	Detail    results.Detail
 	Decisions string // see Trial
+	// TimelineFromSeed, if set, is the first seed of which no steps and jobs are logged.
+	TimelineFromSeed *int64
 	// KeepGoing turns the failure of a run or a training into rows with its cause, so that one policy's
 	// bug does not end a night's work.
 	KeepGoing bool
@@ -194,7 +196,7 @@ func (c *activeCell) run(ctx context.Context, t Trial, o *Output, progress func(
 	failure := c.training.failure
 	if failure == nil {
 		failure, err = o.attempt(ctx, func() (err error) {
-			rows, err = t.Record(ctx, o.Logs, o.Detail, progress)
+			rows, err = t.Record(ctx, o.Logs, o.detail(t.Seed), progress)
 			return err
 		})
 	}

@@ -29,6 +29,8 @@ type Trial struct {
 	Windows []Window
 	// Decisions, if set, is the folder of a table to add the run's Decision rows to.
 	Decisions string
+	// Pictures has Record log the tables behind the report's pictures too.
+	Pictures bool
 
 	vary func(window int, c *env.Config, e *env.Episode)
 }
@@ -153,7 +155,11 @@ func (t *Trial) Record(ctx context.Context, logs *results.Logs, detail results.D
 		return nil, err
 	}
 	defer log.Abort()
-	rows, err := t.Run(ctx, log, progress)
+	var rowLog record.Log = log
+	if t.Pictures {
+		rowLog = results.PictureLog{Log: log}
+	}
+	rows, err := t.Run(ctx, rowLog, progress)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ type Detail int
 // The levels of detail.
 const (
 	None     Detail = iota
-	Timeline        // timeline, host_types, sites and workflows
+	Timeline        // timeline, host_types, sites, workflows and the tables of pictures
 	All             // also steps and jobs
 )
 
@@ -48,6 +48,9 @@ const (
 	JobsDir      = "jobs"
 	SitesDir     = "sites"
 	WorkflowsDir = "workflows" // only runs that have workflows are in it
+	HostMapDir   = "host_map"
+	GanttDir     = "gantt"
+	CarbonDir    = "carbon"
 )
 
 // batchRows is how many rows wait to be encoded together. A run with fewer counts as short.
@@ -132,6 +135,26 @@ func (s *stream[T]) close() error {
 	return s.table.add(s.ids.IDs[0], spooled{ownPart: true}, nil)
 }
 
+// closeIfUsed is close for a table that a run without rows is not in.
+func (s *stream[T]) closeIfUsed() error {
+	if s.n == 0 && s.part == nil && s.err == nil {
+		s.abort()
+	}
+	return s.close()
+}
+
+// writeAll logs all of a run's rows at once.
+func (t *logTable[T]) writeAll(ids LogIDs, rows []T) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	s := t.open(ids)
+	for i := range rows {
+		s.add(&rows[i])
+	}
+	return s.close()
+}
+
 func (s *stream[T]) abort() {
 	if s.part != nil {
 		s.part.Abort()
@@ -151,6 +174,9 @@ type Logs struct {
 	jobs      *logTable[record.Job]
 	sites     *logTable[record.Site]
 	workflows *logTable[record.Workflow]
+	hostMap   *logTable[record.HostBand]
+	gantt     *logTable[record.GanttBar]
+	carbon    *logTable[record.CarbonLoad]
 }
 
 // SharedLogs writes straight into the results folder at dir, a file for each run and table, which
@@ -167,11 +193,15 @@ func newLogs(dir string, direct bool) *Logs {
 		newLogTable(dir, JobsDir, direct, func(r *record.Job) float64 { return r.ArrivalS }),
 		newLogTable(dir, SitesDir, direct, func(*record.Site) float64 { return math.Inf(1) }), // they sum up the whole run, at its end
 		newLogTable(dir, WorkflowsDir, direct, func(r *record.Workflow) float64 { return r.SubmitS }),
+		newLogTable(dir, HostMapDir, direct, func(r *record.HostBand) float64 { return r.TimeS }),
+		newLogTable(dir, GanttDir, direct, func(r *record.GanttBar) float64 { return r.StartS }),
+		newLogTable(dir, CarbonDir, direct, func(r *record.CarbonLoad) float64 { return r.TimeS }),
 	}
 }
 
 func (l *Logs) spools() []*spool {
-	return []*spool{&l.steps.spool, &l.samples.spool, &l.hostTypes.spool, &l.jobs.spool, &l.sites.spool, &l.workflows.spool}
+	return []*spool{&l.steps.spool, &l.samples.spool, &l.hostTypes.spool, &l.jobs.spool, &l.sites.spool, &l.workflows.spool,
+		&l.hostMap.spool, &l.gantt.spool, &l.carbon.spool}
 }
 
 // Log starts the log of a run.
@@ -195,7 +225,7 @@ func (l *Logs) LogWindows(ids LogIDs, detail Detail) (*Log, error) {
 	if len(partName(ids.IDs[0])) > 200 {
 		return nil, fmt.Errorf("run id %q is too long for a file name", ids.IDs[0])
 	}
-	log := new(Log)
+	log := &Log{logs: l, ids: ids}
 	if detail >= Timeline {
 		log.samples, log.hostTypes, log.sites = l.samples.open(ids), l.hostTypes.open(ids), l.sites.open(ids)
 		log.workflows = l.workflows.open(ids)
@@ -215,6 +245,10 @@ type Log struct {
 	jobs      stream[record.Job]
 	sites     stream[record.Site]
 	workflows stream[record.Workflow]
+
+	logs     *Logs
+	ids      LogIDs
+	pictures record.Pictures
 }
 
 // Step logs a decision.
@@ -235,12 +269,18 @@ func (l *Log) Site(s record.Site) { l.sites.add(&s) }
 // Workflow logs the fate of a workflow.
 func (l *Log) Workflow(w record.Workflow) { l.workflows.add(&w) }
 
-// Close commits the run's rows. Those of workflows come first, since Logs.Has cannot tell that they are missing.
+// PictureLog is the Log of a run that is to be drawn. It is a record.PictureLog.
+type PictureLog struct{ *Log }
+
+// Pictures logs the tables behind the run's pictures.
+func (l PictureLog) Pictures(p record.Pictures) { l.pictures = p }
+
+// Close commits the run's rows. Those of pictures and workflows come first, since Logs.Has cannot tell that they are missing.
 func (l *Log) Close() error {
-	if l.workflows.n == 0 && l.workflows.part == nil && l.workflows.err == nil {
-		l.workflows.abort()
-	}
-	return cmp.Or(l.workflows.close(), l.steps.close(), l.samples.close(), l.hostTypes.close(), l.jobs.close(), l.sites.close())
+	p := l.pictures
+	l.pictures = record.Pictures{}
+	return cmp.Or(l.logs.hostMap.writeAll(l.ids, p.HostMap), l.logs.gantt.writeAll(l.ids, p.Gantt), l.logs.carbon.writeAll(l.ids, p.Carbon),
+		l.workflows.closeIfUsed(), l.steps.close(), l.samples.close(), l.hostTypes.close(), l.jobs.close(), l.sites.close())
 }
 
 // Abort drops the run's rows. After Close it does nothing, so it can be deferred.

@@ -246,3 +246,6 @@ func (s *Scenario) Resolved() (any, error) {
 	}
 	return plain, err
 }
+
+// ChoosesLog reports whether the scenario or an override says how much is logged.
+func (s *Scenario) ChoosesLog() bool { return s.source.Has("measure.log") }

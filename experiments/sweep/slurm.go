@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/joulegym/joulegym/internal/atomicfile"
+	"github.com/joulegym/joulegym/internal/shell"
 )
 
 // DefaultShards is how many tasks a job array has, unless the sweep has fewer runs.
@@ -143,14 +144,8 @@ func (s *Sweep) script(dir string, args []string) (string, error) {
 		return "", err
 	}
 	words := slices.Concat([]string{copied}, args, []string{"--expect", s.Digest()})
-	for i, word := range words {
-		words[i] = quote(word)
-	}
-	return fmt.Sprintf("#!/bin/sh\ncd %s || exit\nexec %s --workers \"${SLURM_CPUS_ON_NODE:-1}\"", quote(here), strings.Join(words, " ")), nil
+	return fmt.Sprintf("#!/bin/sh\ncd %s || exit\nexec %s --workers \"${SLURM_CPUS_ON_NODE:-1}\"", shell.Quote(here), shell.Join(words)), nil
 }
-
-// quote makes any text one word of a POSIX shell.
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // ranges writes sorted numbers as 1-4,7.
 func ranges(numbers []int) string {

@@ -1,7 +1,7 @@
 """Energy-aware scheduling as Gymnasium environments. Importing this package registers them.
 
 The simulator is the Go program `joulegym`, which runs as a child process. The PettingZoo environment
-is in `joulegym.sites`, and the adapter for Stable-Baselines3 in `joulegym.sb3`.
+is in `joulegym.sites`, the adapter for Stable-Baselines3 in `joulegym.sb3`, and pictures in `joulegym.plot`.
 """
 
 import gymnasium

@@ -1,7 +1,7 @@
 """The Gymnasium environment."""
 
 from array import array
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
@@ -12,6 +12,9 @@ from joulegym._copies import METADATA, Copies, Start, check_options
 from joulegym._readers import Info, Observation, Reader
 from joulegym._settings import Settings
 from joulegym._state import State
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class Env(gymnasium.Env[Observation, Any]):
@@ -75,6 +78,23 @@ class Env(gymnasium.Env[Observation, Any]):
         """Return the hosts, vms, queue, job and sites as they are now, or only the tables that are named."""
         self._present()
         return self._copies.state(0, tables)
+
+    def scores(self) -> "DataFrame":
+        """Return the scores that the teacher, a trained model, gave at the open decision: the best first.
+
+        There is a row for each candidate that it rated, with its action, whether it was chosen, and its features.
+        """
+        import pandas as pd  # slow to import, and environments do without it
+
+        self._present()
+        reply = self._copies.bridge.call({"scores": 0})
+        if "problem" in reply:
+            raise ValueError(reply["problem"])
+        table = pd.DataFrame(reply["candidates"]).astype({"action": "Int64", "score": float})
+        features = pd.DataFrame(table.pop("features").tolist(), columns=reply["features"], dtype=float)
+        return pd.concat([table, features], axis=1).sort_values(
+            "score", ascending=False, kind="stable", ignore_index=True
+        )
 
     def render(self) -> Any:
         """Return a picture of the hosts, as an RGB array."""

@@ -96,6 +96,8 @@ func (f figure) svg() []byte {
 	f.draw(c)
 	var out bytes.Buffer
 	_, _ = c.WriteTo(&out) // a buffer takes all
+	// The library gives its PNG images the wrong type, and does not stretch them to their boxes.
+	svg := bytes.ReplaceAll(out.Bytes(), []byte(`xlink:href="data:image/jpg`), []byte(`preserveAspectRatio="none" xlink:href="data:image/png`))
 	// Arial and Helvetica have the same widths, so labels fit where Liberation is not installed.
-	return bytes.ReplaceAll(out.Bytes(), []byte("font-family:Liberation Sans"), []byte("font-family:Liberation Sans,Arial,Helvetica,sans-serif"))
+	return bytes.ReplaceAll(svg, []byte("font-family:Liberation Sans"), []byte("font-family:Liberation Sans,Arial,Helvetica,sans-serif"))
 }

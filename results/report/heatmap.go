@@ -88,7 +88,7 @@ func heatFigure(c *stats.Comparison, across, up sweptKey, alone bool) figure {
 	for i := range 5 {
 		v := low + (high-low)*float64(i)/4
 		if len(drawn) > 0 {
-			f.legend = append(f.legend, key{fixed(v, decimals) + " " + c.Metric.Unit, pen{line: draw.LineStyle{Color: shades[63*i/4], Width: fontSize}}})
+			f.legend = append(f.legend, swatch(fixed(v, decimals)+" "+c.Metric.Unit, shades[63*i/4]))
 		}
 	}
 	f.caption = "Mean " + c.Metric.Label() + map[bool]string{false: ", over all values of the other keys"}[alone] + "." + remark

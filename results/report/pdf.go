@@ -5,8 +5,10 @@ import (
 	"errors"
 	"image"
 	"image/color"
+	"image/png"
 	"io"
 	"math"
+	"strconv"
 	"strings"
 
 	"codeberg.org/go-pdf/fpdf"
@@ -27,12 +29,13 @@ type pdfCanvas struct {
 	doc           *fpdf.Fpdf
 	width, height vg.Length
 	fonts         map[string]bool // those that doc has been given
+	images        int             // likewise
 }
 
 func newPDFCanvas(width, height vg.Length) *pdfCanvas {
 	doc := fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: fpdf.SizeType{Wd: width.Points(), Ht: height.Points()}})
 	doc.AddPage()
-	c := &pdfCanvas{doc, width, height, map[string]bool{}}
+	c := &pdfCanvas{doc: doc, width: width, height: height, fonts: map[string]bool{}}
 	c.Push() // fpdf allows a transformation only inside a saved state
 	vg.Initialize(c)
 	return c
@@ -121,6 +124,12 @@ func (c *pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
 	}, text))
 }
 
-func (c *pdfCanvas) DrawImage(vg.Rectangle, image.Image) {
-	c.doc.SetError(errors.New("a figure's PDF cannot hold an image"))
+func (c *pdfCanvas) DrawImage(box vg.Rectangle, picture image.Image) {
+	var file bytes.Buffer
+	c.doc.SetError(png.Encode(&file, picture))
+	c.images++
+	name, options := strconv.Itoa(c.images), fpdf.ImageOptions{ImageType: "png"}
+	c.doc.RegisterImageOptionsReader(name, options, &file)
+	left, top := c.point(vg.Point{X: box.Min.X, Y: box.Max.Y})
+	c.doc.ImageOptions(name, left, top, box.Size().X.Points(), box.Size().Y.Points(), false, options, 0, "")
 }

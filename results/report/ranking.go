@@ -67,6 +67,28 @@ func leadingPolicies(c *stats.Comparison, limit int) (policies []string, remark 
 	return slices.DeleteFunc(slices.Clone(c.Policies), func(p string) bool { return !slices.Contains(policies, p) }), remark
 }
 
+// nameRows gives two panels a row for each group, the first on top, and names those of the left one. It returns
+// the room that a name takes.
+func nameRows(c *stats.Comparison, groups []*stats.Group, left, right *plot.Plot) (room vg.Point) {
+	var names, blanks plot.ConstantTicks
+	n := float64(len(groups))
+	for i, g := range groups {
+		y, name := n-1-float64(i), wrap(label(c, g), 190, 3)
+		names, blanks = append(names, plot.Tick{Value: y, Label: name}), append(blanks, plot.Tick{Value: y, Label: " "})
+		room.X, room.Y = max(room.X, textStyle().Width(name)), max(room.Y, textStyle().Height(name))
+	}
+	left.Y.Tick.Marker, right.Y.Tick.Marker = names, blanks
+	for _, p := range []*plot.Plot{left, right} {
+		p.Y.Min, p.Y.Max, p.Y.Width, p.Y.Tick.Length = -0.7, n-0.3, 0, 0
+	}
+	return room
+}
+
+// zeroLine goes down through so many rows.
+func zeroLine(rows int) trace {
+	return bar(plotter.XY{Y: -0.5}, plotter.XY{Y: float64(rows) - 0.5}, grey)
+}
+
 func rankingFigure(c *stats.Comparison) []figure {
 	groups, remark := leaders(c, mostRanked)
 	if len(groups) < 2 {
@@ -76,18 +98,13 @@ func rankingFigure(c *stats.Comparison) []figure {
 	means := newPanel(c.Metric.Label(), "")
 	changes := newPanel(wrap(stats.Metric{Name: "against the baseline", Unit: unit}.Label(), 150, 1), "")
 	n := float64(len(groups))
-	changes.Add(bar(plotter.XY{Y: -0.5}, plotter.XY{Y: n - 0.5}, grey))
+	changes.Add(zeroLine(len(groups)))
 	dot := func(p *plot.Plot, e stats.Estimate, scale, y float64, glyph draw.GlyphStyle) {
 		p.Add(bar(plotter.XY{X: e.Low() * scale, Y: y}, plotter.XY{X: e.High() * scale, Y: y}, glyph.Color),
 			trace{plotter.XYs{{X: e.Mean * scale, Y: y}}, pen{glyph: glyph}})
 	}
-	var names, blanks plot.ConstantTicks
-	var room vg.Point
 	for i, g := range groups {
-		y, name := n-1-float64(i), wrap(label(c, g), 190, 3)
-		names, blanks = append(names, plot.Tick{Value: y, Label: name}), append(blanks, plot.Tick{Value: y, Label: " "})
-		room.X, room.Y = max(room.X, textStyle().Width(name)), max(room.Y, textStyle().Height(name))
-		glyph := policyPen(c, g.Policy).glyph
+		y, glyph := n-1-float64(i), policyPen(c, g.Policy).glyph
 		glyph.Shape = draw.CircleGlyph{}
 		dot(means, g.Estimate, c.Metric.Scale(), y, glyph)
 		if e := estimates[i]; e != nil {
@@ -97,11 +114,9 @@ func rankingFigure(c *stats.Comparison) []figure {
 			dot(changes, *e, 1, y, glyph)
 		}
 	}
-	means.Y.Tick.Marker, changes.Y.Tick.Marker = names, blanks
-	for _, p := range []*plot.Plot{means, changes} {
-		p.Y.Min, p.Y.Max, p.Y.Width, p.Y.Tick.Length = -0.7, n-0.3, 0, 0
-		widen(&p.X)
-	}
+	room := nameRows(c, groups, means, changes)
+	widen(&means.X)
+	widen(&changes.X)
 	f := figure{name: "ranking", title: "Ranking", panels: []*plot.Plot{means}, columns: 1, rowHeight: 48 + vg.Length(n)*(room.Y+6)}
 	f.caption = fmt.Sprintf("Mean %s, the best by %s on top.", c.Metric.Name, c.RankedBy.Name)
 	if slices.ContainsFunc(estimates, func(e *stats.Estimate) bool { return e != nil }) {

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/joulegym/joulegym/internal/atomicfile"
+	"github.com/joulegym/joulegym/internal/shell"
 	"github.com/joulegym/joulegym/results"
 	"github.com/joulegym/joulegym/results/stats"
 )
@@ -55,6 +56,7 @@ func WriteComparison(dir string, o Options) (*stats.Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
+	manifest.Command = asTyped(manifest.Command)
 	p := page{Table: Table{Title: "Training"}, Manifest: manifest}
 	files := map[string]func(io.Writer) error{}
 	if c != nil {
@@ -85,10 +87,16 @@ func figuresOf(dir string, m results.Manifest, c *stats.Comparison) ([]figure, e
 		return learningFigure(dir, m, nil)
 	}
 	h := newHistory(c)
-	overTime, err1 := h.overTime(dir)
-	byHostType, err2 := h.byHostType(dir)
-	learning, err3 := learningFigure(dir, m, c.Policies)
-	return slices.Concat(sweepFigures(c), rankingFigure(c), paretoFigure(c), overTime, byHostType, learning), cmp.Or(err1, err2, err3)
+	figures := slices.Concat(sweepFigures(c), rankingFigure(c), paretoFigure(c), energyFigure(c))
+	for _, draw := range []func(string) ([]figure, error){h.hostMap, h.gantt, h.carbon, h.overTime, h.byHostType} {
+		more, err := draw(dir)
+		if err != nil {
+			return nil, err
+		}
+		figures = append(figures, more...)
+	}
+	learning, err := learningFigure(dir, m, c.Policies)
+	return append(figures, learning...), err
 }
 
 func content(data []byte) func(io.Writer) error {
@@ -134,6 +142,7 @@ type pageFigure struct {
 func (p page) write(w io.Writer) error {
 	t, err := template.New("").Funcs(template.FuncMap{
 		"rows":   rowsOf,
+		"shell":  shell.Join,
 		"concat": slices.Concat[[]Column],
 		"json": func(v any) (string, error) {
 			var out bytes.Buffer

@@ -67,11 +67,12 @@ func (c *curve) minus(other *curve) (gap curve) {
 
 // history is the runs that are drawn over time: one for each group, all on the same replicate.
 type history struct {
-	places   map[string]int // in the legend, by run id; the windows of one run share theirs
-	legend   []key
-	baseline int // its place in the legend, or -1
-	duration float64
-	caption  string
+	places    map[string]int // in the legend, by run id; the windows of one run share theirs
+	legend    []key
+	baseline  int // its place in the legend, or -1
+	duration  float64
+	replicate string // says which runs these are
+	caption   string // of a figure of curves
 }
 
 func newHistory(c *stats.Comparison) (h history) {
@@ -104,26 +105,32 @@ func newHistory(c *stats.Comparison) (h history) {
 		}
 		h.legend, h.duration = append(h.legend, key{label(c, g), look.lineOnly()}), max(h.duration, duration)
 	}
-	h.caption = fmt.Sprintf("One run each, on seed %d", first.Seed)
+	h.replicate = fmt.Sprintf("One run each, on seed %d", first.Seed)
 	if groups[0].Windows > 1 && !cut {
-		h.caption += fmt.Sprintf(" and window %d", first.Window)
+		h.replicate += fmt.Sprintf(" and window %d", first.Window)
 	}
-	h.caption += "; long series are averaged down to a few hundred points." + remark
+	h.caption = h.replicate + "; long series are averaged down to a few hundred points." + remark
 	return h
 }
 
-// panel draws a curve for each run, against a unit of time that suits span.
-func (h history) panel(yLabel string, span float64, curves []curve) *plot.Plot {
-	unit, name := 1.0, "s"
+// timeUnit returns the unit that suits an axis of so many seconds.
+func timeUnit(span float64) (seconds float64, name string) {
 	switch {
 	case span > 3*86400:
-		unit, name = 86400, "days"
+		return 86400, "days"
 	case span > 3*3600:
-		unit, name = 3600, "h"
+		return 3600, "h"
 	case span > 1800:
-		unit, name = 60, "min"
+		return 60, "min"
 	}
+	return 1, "s"
+}
+
+// panel draws a curve for each run over any background, against a unit of time that suits span.
+func (h history) panel(yLabel string, span float64, curves []curve, background ...plot.Plotter) *plot.Plot {
+	unit, name := timeUnit(span)
 	p := newPanel("time ("+name+")", yLabel)
+	p.Add(background...)
 	for i := range slices.Backward(curves) { // the best on top
 		p.Add(trace{curves[i].points(unit), h.legend[i].pen})
 	}

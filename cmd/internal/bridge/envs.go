@@ -24,8 +24,9 @@ type opening struct {
 
 // request is any later one. The empty request asks for the reply to the one in the mailbox.
 type request struct {
-	Reset []start `json:"reset"`
-	Hosts *int    `json:"hosts"` // of this copy
+	Reset  []start `json:"reset"`
+	Hosts  *int    `json:"hosts"`  // of this copy
+	Scores *int    `json:"scores"` // likewise
 }
 
 type start struct {
@@ -157,6 +158,8 @@ func (s *server) handle(r *request) (reply any, err error) {
 	switch {
 	case r.Hosts != nil:
 		return map[string]any{"hosts": describeHosts(s.copies[*r.Hosts].env)}, nil
+	case r.Scores != nil:
+		return s.copies[*r.Scores].scores(), nil
 	case r.Reset != nil:
 		return nil, s.crew.run(len(r.Reset), s.cores, func(i int) error { return s.reset(r.Reset[i]) })
 	}

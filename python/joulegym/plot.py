@@ -1,0 +1,236 @@
+"""The report's pictures of a results folder, and a model's scores, as matplotlib figures for a notebook.
+
+Each function takes `Results` or a folder. `runs` is a query on `results.runs`, such as "policy != 'random'".
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from joulegym._bridge import StrPath
+from joulegym._results import Results
+
+try:
+    import matplotlib.pyplot as plt
+    from matplotlib.axes import Axes
+    from matplotlib.collections import PolyCollection
+    from matplotlib.colors import to_rgb
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Patch
+    from matplotlib.ticker import MaxNLocator
+except ImportError as error:
+    raise ImportError('joulegym.plot needs matplotlib: pip install "joulegym[plot]"') from error
+
+__all__ = ["carbon", "energy", "gantt", "host_map", "scores"]
+
+# The colours are those of the report.
+EMPTY, FULL, OVERLOAD, INTENSITY = "#aad2ee", "#004482", "#cc1e1e", "#d8d8d8"
+STATES = {"idle": "#f0a514", "changing": "#cc64a7", "asleep": "#cdcdcd", "off": "#f2f2f2", "failed": "#000000"}
+PARTS = {
+    "energy_needed_kwh": ("bound on the work", FULL),
+    "energy_part_filled_kwh": ("part-filled hosts", EMPTY),
+    "energy_idle_kwh": ("idle", STATES["idle"]),
+    "energy_transitions_kwh": ("waking and stopping", STATES["changing"]),
+    "energy_rest_kwh": ("off or asleep", STATES["asleep"]),
+    "migration_energy_kwh": ("migration", "#009e73"),
+}
+WAITS = {
+    60: ("wait < 1 min", "#96c8e8"),
+    600: ("< 10 min", "#fadc6e"),
+    3600: ("< 1 h", "#f5a032"),
+    6 * 3600: ("< 6 h", "#d74b28"),
+    math.inf: ("6 h or more", "#731446"),
+}
+MOST_RUNS = 24  # in one figure
+WIDTH = 9  # inches
+
+
+def energy(results: Results | StrPath, runs: str | None = None) -> Figure:
+    """Draw where each policy's energy went, as means over its runs."""
+    table = _labelled(_loaded(results), runs, by_training=False)
+    if "energy_needed_kwh" not in table:
+        raise ValueError("these results are from release 0.1.0, which did not divide the energy: run them again")
+    means = table.groupby("label", sort=False)[list(PARTS)].mean()
+    _check_count(len(means))
+    figure, axes = plt.subplots(figsize=(WIDTH, 1.3 + 0.35 * len(means)), layout="constrained")
+    left = np.zeros(len(means))
+    for column, (label, colour) in PARTS.items():
+        if means[column].any():
+            axes.barh(means.index, means[column], left=left, color=colour, label=label)
+            left = left + means[column].to_numpy()
+    for row, total in enumerate(left):
+        axes.text(total, row, f" {total:,.4g}" if total < 1000 else f" {total:,.0f}", va="center")
+    axes.set(xlabel="energy (kWh)", xlim=(0, 1.1 * left.max() or 1))
+    axes.invert_yaxis()
+    figure.legend(loc="outside lower center", ncols=6, frameon=False, fontsize="small")
+    return figure
+
+
+def host_map(results: Results | StrPath, runs: str | None = None) -> Figure:
+    """Draw the hosts over time, by load and power state. A row of several hosts mixes their colours."""
+    rows = _rows(results, "host_map", runs)
+    time = _TimeAxis.spanning(rows.time_s.min(), rows.until_s.max())
+    legend: list[tuple[str, Any]]
+    legend = [(f"{load:.0%} load", tuple(_load_colours(np.array([load]))[0])) for load in (0.1, 0.5, 1)]
+    legend += [("overloaded", OVERLOAD)] if (rows.load > 1 + 1e-9).any() else []
+    legend += [(state, colour) for state, colour in STATES.items() if rows[state].any()]
+    figure, panels = _host_panels(rows, time, (rows.first_host + rows.hosts).max(), legend)
+    for axes, bands in panels:
+        mixed = bands[list(STATES)].to_numpy() @ np.array([to_rgb(colour) for colour in STATES.values()])
+        mixed += bands[["working"]].to_numpy() * _load_colours(bands.load.fillna(0).to_numpy())
+        times = np.append(bands.time_s.unique(), bands.until_s.max()) / time.unit_s
+        hosts = np.append(bands.first_host.unique(), (bands.first_host + bands.hosts).max()) - 0.5
+        colours = (mixed / bands[["hosts"]].to_numpy()).clip(0, 1).reshape(len(times) - 1, len(hosts) - 1, 3)
+        axes.pcolormesh(times, hosts, colours.swapaxes(0, 1), rasterized=True)
+    return figure
+
+
+def gantt(results: Results | StrPath, runs: str | None = None) -> Figure:
+    """Draw batch jobs on the hosts that they held, in the colours of their waits."""
+    rows = _rows(results, "gantt", runs)
+    end = rows.end_s[rows.cut].min() if rows.cut.any() else rows.end_s.max()
+    time = _TimeAxis.spanning(rows.start_s.min(), end)
+    hosts = min(rows.hosts.min(), math.ceil(rows.to_host[rows.start_s <= end].max()))
+    figure, panels = _host_panels(rows, time, hosts, list(WAITS.values()))
+    palette = np.array([colour for _, colour in WAITS.values()])
+    for axes, bars in panels:
+        x = bars[["start_s", "end_s", "end_s", "start_s"]].to_numpy() / time.unit_s
+        y = bars[["from_host", "from_host", "to_host", "to_host"]].to_numpy() - 0.5
+        colours = palette[np.searchsorted(list(WAITS), bars.wait_s, side="right")]
+        axes.add_collection(PolyCollection(list(np.dstack([x, y])), facecolors=colours, edgecolors="white", lw=0.2))
+    return figure
+
+
+def carbon(results: Results | StrPath, runs: str | None = None) -> Figure:
+    """Draw each policy's load over the carbon intensity, with a panel for the sites of each series."""
+    rows = _rows(results, "carbon", runs)
+    time = _TimeAxis.spanning(rows.time_s.min(), rows.until_s.max())
+    rows = rows.assign(middle=(rows.time_s + rows.until_s) / 2 / time.unit_s)
+    figure, panels = _panels(rows, "region", time)
+    for axes, region in panels:
+        longest = region[region.label == region.label.iloc[region.until_s.argmax()]]
+        behind = axes.twinx()
+        behind.fill_between(longest.middle, longest.carbon_g_per_kwh, color=INTENSITY)
+        behind.set(ylabel="carbon (g/kWh)", ylim=(0, None))
+        for label, run in region.groupby("label", sort=False):
+            axes.plot(run.middle, 100 * run.load, label=label, lw=1)
+        axes.set(ylabel="load (%)", ylim=(0, None), zorder=1, facecolor="none")
+    _legend(figure, [*panels[0][0].get_lines(), Patch(color=INTENSITY, label="carbon intensity")])
+    return figure
+
+
+def scores(env: Any, most: int = 20) -> Figure:
+    """Draw the best scores that an environment's teacher, a trained model, gave at the open decision.
+
+    Beside them are the features in which those candidates differ. `env.unwrapped.scores()` is the whole table.
+    """
+    table = env.unwrapped.scores().head(most)
+    features = table.iloc[:, 3:]
+    features = features.loc[:, features.nunique() > 1]
+    size = (max(WIDTH, 4 + 0.25 * features.shape[1]), 2.5 + 0.25 * len(table))
+    figure, (left, right) = plt.subplots(1, 2, figsize=size, sharey=True, width_ratios=(1, 2), layout="constrained")
+    left.scatter(table.score, table.index, color=np.where(table.chosen, OVERLOAD, FULL))
+    left.set_yticks(table.index, ["not shown" if pd.isna(action) else str(action) for action in table.action])
+    left.set(xlabel="score; the choice is red", ylabel="action", ylim=(len(table) - 0.5, -0.5))
+    left.grid(axis="y", alpha=0.3)
+    if features.empty:
+        right.set_axis_off()
+        left.set_title("the only candidate, taken unrated" if table.score.isna().all() else "all features are equal")
+        return figure
+    image = right.imshow((features - features.min()) / (features.max() - features.min()), aspect="auto", cmap="Blues")
+    right.set_xticks(range(features.shape[1]), features.columns, rotation=60, ha="right", rotation_mode="anchor")
+    figure.colorbar(image).set_ticks([0, 1], labels=["least", "greatest"])
+    return figure
+
+
+class _TimeAxis(NamedTuple):
+    from_s: float
+    to_s: float
+    unit_s: float
+    unit: str
+
+    @classmethod
+    def spanning(cls, from_s: float, to_s: float) -> "_TimeAxis":
+        units = [(3 * 86400, 86400, "days"), (3 * 3600, 3600, "h"), (1800, 60, "min"), (-math.inf, 1, "s")]
+        return next(cls(from_s, to_s, seconds, name) for least, seconds, name in units if to_s - from_s > least)
+
+
+def _loaded(results: Results | StrPath) -> Results:
+    return results if isinstance(results, Results) else Results(results)
+
+
+def _labelled(results: Results, runs: str | None, by_training: bool) -> pd.DataFrame:
+    """Return the chosen runs that did not fail, with a label that tells apart their policies and swept settings."""
+    table = results.runs.query(runs) if runs else results.runs
+    table = table[table.error.isna()]
+    if table.empty:
+        raise ValueError(f"{results.folder} has no finished run" + (f" with {runs}" if runs else ""))
+    columns = list(table.columns)
+    keys = columns[columns.index("error") + 1 : columns.index("duration_s")]  # the swept ones
+    labels = table.policy.astype(str)
+    for key in keys:
+        labels += table[key].map(lambda value, key=key: "" if pd.isna(value) else f", {key}={value}")
+    repeat = table.groupby([labels, "seed", "window", "train_seed"], dropna=False).cumcount()
+    labels += repeat.map(lambda n: f" ({n + 1})" if n else "")  # of a policy that was given twice
+    if by_training and table.train_seed.nunique() > 1:
+        labels += table.train_seed.map(lambda seed: "" if pd.isna(seed) else f", training seed {seed:.0f}")
+    return table.assign(label=labels.str.replace("$", r"\$"))  # or matplotlib would set it as mathematics
+
+
+def _rows(results: Results | StrPath, name: str, runs: str | None) -> pd.DataFrame:
+    """Return a picture's rows for the chosen runs, each with its run's label."""
+    results = _loaded(results)
+    if name not in results:
+        needs = {"gantt": "batch jobs, ", "carbon": "a carbon series, "}.get(name, "")
+        raise ValueError(f"{results.folder} has no table {name}: it needs {needs}a clock, and --log timeline or all")
+    labels = _labelled(results, None, by_training=True)
+    chosen = _labelled(results, runs, by_training=True).run_id
+    rows = results[name].merge(labels.loc[labels.run_id.isin(chosen), ["run_id", "label"]], on="run_id")
+    if rows.empty:
+        raise ValueError(f"{name} has no run with {runs}: it holds only the first seed and episode")
+    _check_count(rows.label.nunique())
+    return rows
+
+
+def _check_count(runs: int) -> None:
+    if runs > MOST_RUNS:
+        raise ValueError(f"a figure holds {MOST_RUNS} policies or settings, not {runs}: choose some with runs=")
+
+
+def _load_colours(loads: NDArray[Any]) -> NDArray[Any]:
+    share = loads.reshape(-1, 1)
+    return np.where(share > 1 + 1e-9, to_rgb(OVERLOAD), (1 - share) * to_rgb(EMPTY) + share * to_rgb(FULL))
+
+
+Panels = list[tuple[Axes, pd.DataFrame]]
+
+
+def _panels(rows: pd.DataFrame, by: str, time: _TimeAxis) -> tuple[Figure, Panels]:
+    """Return a figure with a panel over time for each value of a column, and the rows of each panel."""
+    groups = rows.groupby(by, sort=False)
+    size = (WIDTH, 0.8 + 2 * len(groups))
+    figure, grid = plt.subplots(len(groups), figsize=size, sharex=True, squeeze=False, layout="constrained")
+    panels = []
+    for axes, (name, own) in zip(grid[:, 0], groups, strict=True):
+        axes.set(title=name, xlim=(time.from_s / time.unit_s, time.to_s / time.unit_s))
+        panels.append((axes, own))
+    grid[-1, 0].set_xlabel(f"time ({time.unit})")
+    return figure, panels
+
+
+def _host_panels(
+    rows: pd.DataFrame, time: _TimeAxis, hosts: int, legend: list[tuple[str, Any]]
+) -> tuple[Figure, Panels]:
+    figure, panels = _panels(rows, "label", time)
+    for axes, _ in panels:
+        axes.set(ylabel="host", ylim=(-0.5, hosts - 0.5))
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    _legend(figure, [Patch(color=colour, label=label) for label, colour in legend])
+    return figure, panels
+
+
+def _legend(figure: Figure, entries: list[Any]) -> None:
+    figure.legend(handles=entries, loc="outside lower center", ncols=5, frameon=False, fontsize="small")

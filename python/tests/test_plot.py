@@ -1,0 +1,81 @@
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from conftest import ROOT, SHORT, make
+
+import joulegym
+
+pytest.importorskip("matplotlib", reason='needs pip install ".[plot]"')
+
+import matplotlib.pyplot as plt
+
+from joulegym import plot
+
+
+@pytest.fixture(autouse=True)
+def close_figures() -> Iterator[None]:
+    yield
+    plt.close("all")
+
+
+def test_each_picture_shows_its_table(world: Callable[..., dict[str, Any]], tmp_path: Path) -> None:
+    # Half of a host works for an hour, at 150 W, where a full one would do that work for 100 W.
+    settings = world([(0, 3600, 2)], hosts=(2,), more="carbon: 300\nqueue: {easy: true}\n")
+    results = joulegym.compare(policies=["fcfs", "sjf", "sjf"], seeds=2, out=tmp_path / "out", **settings)
+
+    bars: Any = plot.energy(results).axes[0].patches
+    assert [(bar.get_x(), bar.get_width()) for bar in bars[::3]] == [
+        (0, pytest.approx(0.1)),
+        pytest.approx((0.1, 0.05)),
+    ]
+
+    panels = plot.host_map(results).axes
+    assert [panel.get_title() for panel in panels] == ["fcfs", "sjf", "sjf (2)"]
+    colours: Any = panels[0].collections[0].get_array()
+    assert (255 * colours[:, 0]).tolist() == [pytest.approx([85, 139, 184]), pytest.approx([242, 242, 242])]
+
+    (panel,) = plot.gantt(results.folder, runs="policy == 'fcfs'").axes
+    (bar,) = panel.collections[0].get_paths()
+    assert bar.get_extents().bounds == (0, -0.5, 60, 0.5)
+
+    loads: Any = plot.carbon(results).axes[0].lines[0].get_ydata()
+    assert loads == pytest.approx(25)
+
+    with pytest.raises(ValueError, match="only the first seed"):
+        plot.host_map(results, runs="seed == 2")
+
+
+def test_what_cannot_be_drawn_says_why() -> None:
+    old = ROOT / "cmd" / "testdata" / "0.1.0" / "lab"
+    with pytest.raises(ValueError, match=r"release 0\.1\.0"):
+        plot.energy(old)
+    with pytest.raises(ValueError, match="batch jobs"):
+        plot.gantt(old)
+
+
+def test_a_model_chooses_its_best_score_and_asking_changes_nothing(tmp_path: Path) -> None:
+    model = joulegym.train("cloud", "cmaes:iterations=1,population=4", overrides=SHORT, out=tmp_path / "model")
+    asked, unasked = make(teacher=model, overrides=None), make(teacher=model, overrides=None)
+    (_, info), _ = asked.reset(seed=1), unasked.reset(seed=1)
+    rated = 0
+    for _ in range(150):
+        scores = asked.scores()
+        assert scores.action[scores.chosen].tolist() == [info["teacher_action"]] == [scores.action[0]]
+        assert info["action_mask"][scores.action.tolist()].all()
+        rated += len(scores) > 1
+        action = info["teacher_action"]
+        info = asked.step(action)[4]
+        assert unasked.step(action)[4]["teacher_action"] == info["teacher_action"]
+    assert rated > 50
+    dots: Any = plot.scores(asked).axes[0].collections[0].get_offsets()
+    assert dots[:, 0].tolist() == asked.scores().score.tolist()
+
+
+def test_scores_need_a_model() -> None:
+    env = make(teacher="first-fit")
+    env.reset(seed=1)
+    with pytest.raises(ValueError, match="teacher=MODEL"):
+        env.scores()
+    env.step(0)

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/joulegym/joulegym/results"
+)
+
+// ganttBar is a row of the table gantt.
+type ganttBar struct {
+	RunID    string  `parquet:"run_id"`
+	StartS   float64 `parquet:"start_s"`
+	EndS     float64 `parquet:"end_s"`
+	Cut      bool    `parquet:"cut"`
+	FromHost float64 `parquet:"from_host"`
+	ToHost   float64 `parquet:"to_host"`
+	WaitS    float64 `parquet:"wait_s"`
+	Hosts    int32   `parquet:"hosts"`
+}
+
+// waitClass colours the jobs that waited less than some time.
+type waitClass struct {
+	belowS float64
+	label  string
+	colour color.RGBA
+}
+
+var waitClasses = []waitClass{
+	{60, "wait < 1 min", color.RGBA{150, 200, 232, 255}},
+	{600, "< 10 min", color.RGBA{250, 220, 110, 255}},
+	{3600, "< 1 h", color.RGBA{245, 160, 50, 255}},
+	{6 * 3600, "< 6 h", color.RGBA{215, 75, 40, 255}},
+	{math.Inf(1), "6 h or more", color.RGBA{115, 20, 70, 255}},
+}
+
+// mostRuledHosts is how many hosts a chart can have and still show the lines between them.
+const mostRuledHosts = 20
+
+// ganttChart draws a run's bars, up to the end of its area.
+type ganttChart struct {
+	mapArea
+	bars []ganttBar
+}
+
+func (g ganttChart) Plot(c draw.Canvas, p *plot.Plot) {
+	x, y := p.Transforms(&c)
+	for _, class := range waitClasses {
+		var path vg.Path
+		for _, b := range g.bars {
+			if b.StartS >= g.toS || b.FromHost >= g.hosts || classOf(b.WaitS) != class {
+				continue
+			}
+			box := vg.Rectangle{Min: vg.Point{X: x(b.StartS / g.unitS), Y: y(b.FromHost)}, Max: vg.Point{X: x(min(b.EndS, g.toS) / g.unitS), Y: y(min(b.ToHost, g.hosts))}}
+			// A gap sets a bar off from its neighbours, and takes at most a fifth of it.
+			box.Max.X -= min(0.4, box.Size().X/5)
+			box.Max.Y -= min(0.4, box.Size().Y/5)
+			path = append(path, box.Path()...)
+		}
+		if len(path) > 0 {
+			c.SetColor(class.colour)
+			c.Fill(path)
+		}
+	}
+	for host := 1.0; host < g.hosts && g.hosts <= mostRuledHosts; host++ {
+		c.StrokeLine2(draw.LineStyle{Color: ink, Width: 0.4}, c.Min.X, y(host), c.Max.X, y(host))
+	}
+}
+
+func classOf(waitS float64) waitClass {
+	return waitClasses[max(slices.IndexFunc(waitClasses, func(c waitClass) bool { return waitS < c.belowS }), 0)]
+}
+
+func (h history) gantt(dir string) ([]figure, error) {
+	rows, err := rowsByRun(h, dir, results.GanttDir, func(b ganttBar) string { return b.RunID })
+	all := slices.Concat(rows...)
+	// The runs share the time and the hosts that all of their charts cover.
+	from, to, cut, hosts, shown := math.Inf(1), 0.0, math.Inf(1), 0.0, math.Inf(1)
+	for _, b := range all {
+		from, to, shown = min(from, b.StartS), max(to, b.EndS), min(shown, float64(b.Hosts))
+		if b.Cut {
+			cut = min(cut, b.EndS)
+		}
+	}
+	to = min(to, cut)
+	if to <= from {
+		return nil, err
+	}
+	for _, b := range all {
+		if b.StartS < to {
+			hosts = max(hosts, math.Ceil(b.ToHost))
+		}
+	}
+	area := newMapArea(from, to, min(hosts, shown))
+	f := mapFigure(h, rows, area, func(bars []ganttBar) plot.Plotter { return ganttChart{area, bars} })
+	f.name, f.title, f.columns = "gantt", "Jobs on hosts", 1
+	f.caption = "A Gantt chart: with many jobs, of a stretch from the middle of the run, and of the first hosts. Each job is drawn on the hosts that it held, in the colour of its wait. " + f.caption
+	f.legend = mapped(waitClasses, func(c waitClass) key { return swatch(c.label, c.colour) })
+	return []figure{f}, err
+}
