@@ -13,6 +13,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/env/workload/trace"
 	"github.com/joulegym/joulegym/experiments/scenario"
@@ -96,6 +97,36 @@ type inspection struct {
 	PeakCores     float64   `json:"peak_cores"`
 	PeakMIPS      int64     `json:"peak_mips,omitempty"`
 	PeakMemoryGiB float64   `json:"peak_memory_gib"`
+
+	GPUHours float64 `json:"gpu_hours,omitempty"`
+	GPUs     spread  `json:"gpus,omitzero"`
+	PeakGPUs float64 `json:"peak_gpus,omitempty"`
+	GPUJobs  gpuJobs `json:"gpu_jobs,omitzero"`
+}
+
+// gpuJobs counts the jobs that ask for GPUs, by how they do.
+type gpuJobs struct {
+	Sharing      int `json:"sharing"`
+	One          int `json:"one"`
+	Several      int `json:"several"`
+	NamingModels int `json:"naming_models"`
+}
+
+func countGPUJobs(jobs []workload.Job) (n gpuJobs) {
+	for i := range jobs {
+		switch amount := jobs[i].Demand.GPU; {
+		case amount > gpu.Whole:
+			n.Several++
+		case amount == gpu.Whole:
+			n.One++
+		case amount > 0:
+			n.Sharing++
+		}
+		if !jobs[i].Details().GPUModels.Any() {
+			n.NamingModels++
+		}
+	}
+	return n
 }
 
 type spread struct {
@@ -119,6 +150,7 @@ func newInspection(t *trace.Trace) *inspection {
 		CoreHours: shape.CPUHours / workload.Core, Cores: spreadIn(workload.Core, shape.CPU),
 		Memory: spreadIn(gib, shape.Memory), Lifetime: spreadIn(float64(time.Second), shape.Lifetime),
 		PeakJobs: load.PeakJobs, PeakCores: float64(load.Peak.CPU) / workload.Core, PeakMemoryGiB: float64(load.Peak.Memory) / gib,
+		GPUHours: shape.GPUHours / gpu.Whole, GPUs: spreadIn(gpu.Whole, shape.GPU), PeakGPUs: float64(load.Peak.GPU) / gpu.Whole, GPUJobs: countGPUJobs(t.Jobs),
 	}
 	if t.InMIPS { // each VM is one core of its own speed
 		in.MIPSHours, in.MIPS, in.PeakMIPS = shape.CPUHours, spreadIn(1, shape.CPU), load.Peak.CPU
@@ -167,6 +199,10 @@ func (in *inspection) print(out io.Writer) error {
 	}
 	line("core-hours\t%s", decimal(in.CoreHours))
 	line("peak load\t%d jobs, %s cores, %s GiB", in.PeakJobs, decimal(in.PeakCores), decimal(in.PeakMemoryGiB))
+	if n := in.GPUJobs; in.PeakGPUs > 0 {
+		line("GPUs\t%s GPU-hours, and %s at the peak", decimal(in.GPUHours), decimal(in.PeakGPUs))
+		line("  jobs\t%d share one, %d take one, %d take several; %d allow only some models", n.Sharing, n.One, n.Several, n.NamingModels)
+	}
 	line("\neach job\tmin\tmedian\t90%%\t99%%\tmax")
 	row := func(name string, s spread) {
 		line("  %s\t%s\t%s\t%s\t%s\t%s", name, decimal(s.Min), decimal(s.Median), decimal(s.P90), decimal(s.P99), decimal(s.Max))
@@ -175,6 +211,9 @@ func (in *inspection) print(out io.Writer) error {
 		row("MIPS", in.MIPS)
 	}
 	row("memory, GiB", in.Memory)
+	if in.PeakGPUs > 0 {
+		row("GPUs", in.GPUs)
+	}
 	row("lifetime, s", in.Lifetime)
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, err := io.WriteString(w, text.String())

@@ -73,10 +73,21 @@ func (p *program) inventory() ([]listed, error) {
 		all = append(all, listed{"power curves", s.Name, fmt.Sprintf("%s, %s, %d cores: %g to %g W (SPECpower, %s)",
 			s.Model, s.Processor, s.Cores, s.Curve[0], s.Curve[10], s.Published)})
 	}
+	for _, m := range power.GPUCatalogue() {
+		all = append(all, listed{"GPU models", m.Name, describeGPU(m)})
+	}
 	for _, name := range trace.Formats() {
 		all = append(all, listed{Section: "trace formats", Name: name})
 	}
 	return all, nil
+}
+
+func describeGPU(m power.GPUModel) string {
+	if m.Caps == nil {
+		return fmt.Sprintf("%g W idle and %g W busy, both assumed (Lettich et al., 2025)", m.Idle, m.Busy)
+	}
+	return fmt.Sprintf("%g W idle, assumed; %g W busy and caps of %g to %g W, measured in DNN training (Zeus, 2023)",
+		m.Idle, m.Busy, m.Caps[0].Watts, m.Caps[len(m.Caps)-1].Watts)
 }
 
 func describe(source *yamlfile.Value) string {

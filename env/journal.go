@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/internal/picture"
 	"github.com/joulegym/joulegym/env/internal/workflow"
@@ -165,6 +166,7 @@ func (e *Env) logJob(vm *VM, outcome ledger.Count) {
 	now, demand := e.grid.Clock.Now, vm.Demand()
 	row := record.Job{JobID: vm.JobID(), ArrivalS: power.Seconds(vm.Arrival()), WaitS: power.Seconds(vm.Waited(now)),
 		Site: int32(vm.Site()), MemoryGiB: float64(demand.Memory) / (1 << 30), Hops: int32(e.world.Network.Hops(vm)), Migrations: int32(e.world.Migration.Count(vm))}
+	row.GPUs = float64(demand.GPU) / gpu.Whole
 	if started, ok := vm.Started(); ok {
 		row.StartS = record.Some(power.Seconds(started))
 	}

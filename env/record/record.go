@@ -71,6 +71,7 @@ type Job struct {
 	Cores      Maybe[float64] `parquet:"cores"`
 	MIPS       Maybe[float64] `parquet:"mips"`
 	MemoryGiB  float64        `parquet:"memory_gib"`
+	GPUs       float64        `parquet:"gpus"`
 	Hops       int32          `parquet:"hops"`
 	Migrations int32          `parquet:"migrations"`
 }

@@ -95,12 +95,9 @@ type Site struct {
 
 // Hosts appends a row for each place candidate of the acting site.
 func Hosts(rows []Host, o *env.Observation) []Host {
-	core, vm, asked := o.Sites().CPUPerCore(), o.VM(), (*env.Host)(nil)
+	core, vm, asked := o.Sites().CPUPerCore(), subject(o), (*env.Host)(nil)
 	if o.Kind() == env.Power && o.Power().Topic != powering.Review {
 		asked = o.Power().Host()
-	}
-	if o.Kind() == env.Power {
-		vm = nil
 	}
 	first := len(rows)
 	rows = slices.Grow(rows, o.Size())[:first+o.Size()]
@@ -124,6 +121,14 @@ func Hosts(rows []Host, o *env.Observation) []Host {
 	return rows
 }
 
+// subject returns the job that the hosts' rows are about, or nil.
+func subject(o *env.Observation) *env.VM {
+	if o.Kind() == env.Power {
+		return nil
+	}
+	return o.VM()
+}
+
 // fill sets the columns in which like hosts agree. The VM may be nil.
 func (row *Host) fill(o *env.Observation, candidate int, vm *env.VM, core float64) {
 	h, free := o.Host(candidate), o.Free(candidate)
@@ -134,7 +139,7 @@ func (row *Host) fill(o *env.Observation, candidate int, vm *env.VM, core float6
 	row.Watts, row.VMs, row.State, row.On = h.Watts()/nodes, int32(h.Residents()), int8(h.State()), h.On()
 	row.Fits, row.AddedWatts = false, 0
 	if vm != nil {
-		row.Fits, row.AddedWatts = o.Fits(vm, candidate), h.AddedWatts(vm.Used())
+		row.Fits, row.AddedWatts = o.Fits(vm, candidate), o.AddedWatts(vm, h)
 	}
 }
 

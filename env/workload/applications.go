@@ -77,6 +77,9 @@ func (p *Part) Check() error {
 			return fmt.Errorf("the speedup at %s must be from 0.001 to 1e6, not %g", site, s)
 		}
 	}
+	if p.GPUs > 0 {
+		return errors.New("a component cannot have gpus, since the room for an application's gang is reckoned without them; give GPU jobs as tasks, or as a workflow in a trace")
+	}
 	return p.Size.Check()
 }
 

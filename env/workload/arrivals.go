@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/internal/units"
@@ -52,6 +53,12 @@ func (a *Arrivals) Generate(r *rand.Rand, until time.Duration, sites []string) (
 	if err != nil {
 		return nil, err
 	}
+	details := map[*Flavour]*Detail{}
+	for i := range a.Flavours {
+		if f := &a.Flavours[i]; f.GPUModel != "" {
+			details[f] = &Detail{GPUModels: f.GPUModels()}
+		}
+	}
 	gap := 3600 * a.Burst / (a.PerHour * (1 + a.Swing))
 	for t := r.ExpFloat64() * gap; t < until.Seconds(); t += r.ExpFloat64() * gap {
 		day := (t - time.Duration(a.Peak).Seconds()) / units.Day.Seconds()
@@ -59,7 +66,7 @@ func (a *Arrivals) Generate(r *rand.Rand, until time.Duration, sites []string) (
 			continue
 		}
 		f, shared := a.pick(r), r.NormFloat64()
-		job := Job{Arrival: units.Seconds(t).Truncate(time.Millisecond), Demand: f.Resources(), Origin: int32(r.IntN(len(sites)))}
+		job := Job{Arrival: units.Seconds(t).Truncate(time.Millisecond), Demand: f.Resources(), Origin: int32(r.IntN(len(sites))), Detail: details[f]}
 		for more := true; more; more = r.Float64()*a.Burst > 1 {
 			// The VMs of a burst tend to go together: 0.8² + 0.6² = 1 keeps the spread as stated.
 			lifetime := time.Duration(f.Lifetime).Seconds() * math.Exp(f.Spread*(0.8*shared+0.6*r.NormFloat64()))
@@ -67,7 +74,7 @@ func (a *Arrivals) Generate(r *rand.Rand, until time.Duration, sites []string) (
 			jobs = append(jobs, job)
 		}
 	}
-	return &Workload{Jobs: jobs, InMIPS: a.Flavours[0].MIPS > 0}, nil
+	return &Workload{Jobs: jobs, InMIPS: a.Flavours[0].MIPS > 0, Batch: slices.ContainsFunc(a.Flavours, Flavour.mayBeWide)}, nil
 }
 
 func (a *Arrivals) pick(r *rand.Rand) *Flavour {

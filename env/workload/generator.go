@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/internal/units"
 )
 
@@ -33,17 +34,31 @@ type Size struct {
 	MIPS    int64       `yaml:"mips,omitempty" above:"0" max:"1e9"` // in all, in place of cores
 	Memory  units.Bytes `yaml:"memory,omitempty"`
 	Network units.Rate  `yaml:"network,omitempty"`
+
+	GPUs     float64 `yaml:"gpus,omitempty" min:"0" max:"1e6"` // a share of one, or a number of whole ones
+	GPUModel string  `yaml:"gpu_model,omitempty"`              // those that it allows, joined by |
 }
 
-// Check requires one measure of CPU.
+// Check requires one measure of CPU, and GPUs that a job can hold.
 func (s *Size) Check() error {
-	if (s.Cores > 0) == (s.MIPS > 0) {
+	switch {
+	case (s.Cores > 0) == (s.MIPS > 0):
 		return errors.New("give either cores or mips")
+	case s.GPUs > 1 && s.GPUs != math.Trunc(s.GPUs):
+		return fmt.Errorf("gpus: a job shares one GPU or takes whole ones, so it cannot have %g", s.GPUs)
+	case s.GPUs == 0 && s.GPUModel != "":
+		return errors.New("gpu_model needs gpus")
 	}
 	return nil
 }
 
 // Resources returns the size in the model's units.
 func (s *Size) Resources() Resources {
-	return Resources{s.MIPS + int64(math.Ceil(s.Cores*Core-1e-6)), int64(s.Memory), int64(s.Network), 0}
+	return Resources{s.MIPS + int64(math.Ceil(s.Cores*Core-1e-6)), int64(s.Memory), int64(s.Network), int64(math.Ceil(s.GPUs*gpu.Whole - 1e-6))}
 }
+
+// mayBeWide reports whether it has several GPUs, which makes it a batch job that may span hosts.
+func (s Size) mayBeWide() bool { return s.GPUs > 1 }
+
+// GPUModels returns the models of GPU that it allows.
+func (s *Size) GPUModels() gpu.Models { return gpu.ParseModels(s.GPUModel) }

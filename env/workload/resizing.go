@@ -49,6 +49,9 @@ func (e *Elastic) Check() error {
 	if e.Least > e.Most || e.Resizing.Least > e.Resizing.Most {
 		return errors.New("least is greater than most")
 	}
+	if e.Host.GPUs > 0 {
+		return errors.New("elastic VMs cannot have gpus, since they are any share of a host and may resize, and a job's GPUs are fixed; use arrivals")
+	}
 	return nil
 }
 

@@ -71,6 +71,8 @@ func (t *TaskType) Check() error {
 	switch {
 	case (t.Duration > 0) == (t.Work > 0):
 		return errors.New("give either duration or work")
+	case t.Divisible && t.GPUs > 0:
+		return errors.New("a divisible task cannot have gpus, since its shares are any fraction of it, and GPUs go whole")
 	case t.Rate == 0 && len(t.At) == 0:
 		return errors.New("give its rate at every site, or its rates by site, as in at: {north: 40}")
 	}
@@ -94,7 +96,7 @@ func (t *Tasks) sources(sites []string) (all []source, perSecond float64, err er
 			}
 		}
 		detail := &Detail{Type: i, MaxWait: time.Duration(k.MaxWait), Slack: time.Duration(k.Slack), MinMIPS: k.MinMIPS,
-			Work: k.Work, Tags: k.Tags, Inputs: k.Inputs, Output: int64(k.Output), Divisible: k.Divisible}
+			Work: k.Work, Tags: k.Tags, Inputs: k.Inputs, Output: int64(k.Output), Divisible: k.Divisible, GPUModels: k.GPUModels()}
 		for site, name := range sites {
 			rate, named := k.At[name]
 			if !named {
@@ -126,7 +128,7 @@ func (t *Tasks) Generate(r *rand.Rand, until time.Duration, sites []string) (*Wo
 		job.ID, job.Arrival = int64(len(jobs)), units.Seconds(at).Truncate(step)
 		jobs = append(jobs, job)
 	}
-	return &Workload{Jobs: jobs, InMIPS: t.Types[0].MIPS > 0}, nil
+	return &Workload{Jobs: jobs, InMIPS: t.Types[0].MIPS > 0, Batch: slices.ContainsFunc(t.Types, TaskType.mayBeWide)}, nil
 }
 
 func (s *source) draw(r *rand.Rand, step time.Duration) Job {

@@ -79,7 +79,7 @@ func (h *Hosts) Check() error {
 		return errors.New(`"cores" is missing`)
 	case h.File == "" && h.Power == nil:
 		return errors.New(`"power" is missing`)
-	case h.File == "" && h.GPUs != nil && (h.GPUs.Count == 0 || h.GPUs.Model == ""):
+	case h.File == "" && h.GPUs != nil && !h.GPUs.onlyCaps() && (h.GPUs.Count == 0 || h.GPUs.Model == ""):
 		return errors.New("give gpus a count and a model, as in gpus: {count: 8, model: V100}")
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 
 	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/setup"
-	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/experiments/scenario/nodelist"
 	"github.com/joulegym/joulegym/internal/suggest"
 	"github.com/joulegym/joulegym/power"
@@ -32,6 +31,11 @@ func (g *GPUs) Check() error {
 		return fmt.Errorf("count: %d is past the limit of %d GPUs on one host", g.Count, gpu.MostPerHost)
 	}
 	return nil
+}
+
+// onlyCaps reports whether it gives caps and nothing else. Hosts without GPUs may have that, so that one key can cap all groups.
+func (g *GPUs) onlyCaps() bool {
+	return (g.Cap != nil || g.Caps != nil) && g.Count == 0 && g.Model == "" && g.Idle == nil && g.Busy == nil
 }
 
 // gpus returns an empty section in place of none.
@@ -115,48 +119,4 @@ func (k *GPUs) capLevels(g *setup.HostGroup) (levels []power.Level, start power.
 		}
 	}
 	return levels, start, nil
-}
-
-// checkGPUs refuses a grid that would reject every job with a GPU.
-func (s *Scenario) checkGPUs() error {
-	var models []string
-	for _, site := range s.config.Grid.Sites {
-		for _, g := range site.Hosts {
-			if g.GPUs > 0 && !slices.Contains(models, g.GPUModel) {
-				models = append(models, g.GPUModel)
-			}
-		}
-	}
-	const addGPUs = "give the hosts some, as in gpus: {count: 8, model: V100}"
-	if s.Trace == nil {
-		return nil
-	}
-	asking, allowed := 0, map[gpu.Models]bool{}
-	var homeless []*workload.Job
-	for i := range s.jobs.Jobs {
-		job := &s.jobs.Jobs[i]
-		if job.Demand.GPU == 0 {
-			continue
-		}
-		asking++
-		wanted := job.Details().GPUModels
-		if _, seen := allowed[wanted]; !seen {
-			allowed[wanted] = slices.ContainsFunc(models, wanted.Allows)
-		}
-		if !allowed[wanted] {
-			homeless = append(homeless, job)
-		}
-	}
-	switch path := s.Trace.Report.Path; {
-	case len(homeless) == 0:
-		return nil
-	case models == nil:
-		return fmt.Errorf("%d jobs of %s ask for GPUs, and no host of the scenario %s has any: %s, or run without them, with --set workload.columns.gpus=none",
-			asking, path, s.Name, addGPUs)
-	case len(homeless) == asking:
-		return fmt.Errorf("no job of %s allows the hosts' GPUs, %s; the first asks for %s. Give the hosts such a model, or let jobs take any, with --set workload.columns.gpu_model=none",
-			path, strings.Join(models, ", "), homeless[0].Details().GPUModels)
-	}
-	s.Notes = append(s.Notes, fmt.Sprintf("%d jobs allow only models of GPU that no host has, such as %s, and are rejected", len(homeless), homeless[0].Details().GPUModels))
-	return nil
 }

@@ -9,11 +9,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/env/workload/trace"
 	"github.com/joulegym/joulegym/internal/units"
 	"github.com/joulegym/joulegym/internal/yamlfile"
 )
+
+// starterOrigin stands for a file's name in what is said of the starter scenario.
+const starterOrigin = "the starter scenario"
+
+// spare is the hosts' share of the peak load, at the least, where jobs should not wait.
+const spare = 1.25
 
 // Starter is a scenario in the making for a trace that has none.
 type Starter struct {
@@ -52,38 +59,53 @@ func readStarter(o Options) (name string, source *yamlfile.Value, err error) {
 	if processors(starter.Trace) > 0 {
 		return read(Batch)
 	}
-	source, err = yamlfile.Parse("the starter scenario", starter.Text("."))
+	source, err = yamlfile.Parse(starterOrigin, starter.Text("."))
 	return "starter", source, err
+}
+
+// plan is what a starter scenario says that depends on the trace.
+type plan struct {
+	description string
+	hosts       []string // the text of each group
+	compare     []string // policies, if not the default ones
+}
+
+func (s *Starter) plan() plan {
+	if s.hasGPUs() {
+		return s.gpuPlan()
+	}
+	return plan{description: "the whole trace, on so many hosts that no job waits", hosts: []string{s.hosts()}}
 }
 
 // Text returns a scenario file, to be kept in a folder, that runs the whole trace on one site.
 func (s *Starter) Text(folder string) []byte {
 	var text strings.Builder
+	p := s.plan()
 	fmt.Fprintf(&text, `version: %d
-description: the whole trace, on so many hosts that no job waits
+description: %s
 sites:
   - name: lab
     hosts:
       - %s
 workload:
   trace: %s
-`, Version, s.hosts(), flow(relative(folder, s.Trace.Report.Path)))
+`, Version, p.description, strings.Join(p.hosts, "\n      - "), flow(relative(folder, s.Trace.Report.Path)))
 	var options map[string]json.RawMessage
 	_ = json.Unmarshal(flow(s.options), &options) // they are an object
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		fmt.Fprintf(&text, "  %s: %s\n", key, options[key])
 	}
 	text.WriteString("agents:\n  idle_shutdown: {after: 300s}\n")
+	if p.compare != nil {
+		fmt.Fprintf(&text, "policies:\n  compare: [%s]\n", strings.Join(p.compare, ", "))
+	}
 	return []byte(text.String())
 }
 
 // hosts starts from the host of the huawei scenario, and grows it until it holds the largest VM, or
 // one core's share of any batch job, and has as much memory for each core as the load at its peak.
 func (s *Starter) hosts() string {
-	const (
-		spare = 1.25 // of the peak load, at the least
-		gib   = 1 << 30
-	)
+	const gib = 1 << 30
 	changes := s.Trace.Changes()
 	load := changes.Load()
 	server, cores, memory := "huawei-rh2288h-v3", 80.0, 180.0*gib
@@ -136,18 +158,26 @@ func hostsForNoWait(changes trace.Changes, host workload.Resources) (count int64
 	return count
 }
 
-// pieces returns how many VMs a job runs as on such hosts, and the size of the largest. A job of whole cores is cut between cores.
+// pieces returns how many VMs a job runs as on such hosts, and the size of the largest.
 func pieces(demand, host workload.Resources) (n int64, largest workload.Resources) {
-	if host.Covers(demand) || demand.CPU == 0 {
+	if host.Covers(demand) || demand.CPU|demand.GPU == 0 {
 		return 1, demand
 	}
-	grains := demand.CPU
-	if grains%workload.Core == 0 {
-		grains /= workload.Core
-	}
+	grains := grains(demand)
 	most := max(int64(float64(grains)/demand.ShareOf(host)+1e-9), 1) // in one piece
 	n = (grains + most - 1) / most
 	return n, demand.Scale(float64((grains+n-1)/n) / float64(grains))
+}
+
+// grains returns the most pieces that a job can be cut into: its GPUs, or else its cores if they are whole.
+func grains(demand workload.Resources) int64 {
+	switch {
+	case demand.GPU > 0:
+		return int64(gpu.Count(demand.GPU))
+	case demand.CPU%workload.Core == 0:
+		return max(demand.CPU/workload.Core, 1)
+	}
+	return demand.CPU
 }
 
 // relative returns path as seen from a folder, unless it is absolute.

@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env/setup"
@@ -45,6 +46,9 @@ func (m *Migration) SetDefaults() {
 func (v *VMs) Check() error {
 	if len(v.Warm) > 0 && !v.Reuse {
 		return errors.New("warm VMs need reuse: true; to do without both, set warm: []")
+	}
+	if slices.ContainsFunc(v.Warm, func(size workload.Size) bool { return size.GPUModel != "" }) {
+		return errors.New("a warm VM has the GPUs of the host that it is on, so leave out its gpu_model")
 	}
 	return nil
 }

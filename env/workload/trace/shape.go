@@ -12,10 +12,11 @@ import (
 // Shape sums up a workload's jobs. One that never ends counts until the trace does. CPU is in the
 // workload's own unit.
 type Shape struct {
-	From, To              time.Duration // the first arrival and the last end
-	Endless               int           // jobs that never end
-	JobHours, CPUHours    float64
-	CPU, Memory, Lifetime Spread // of a job
+	From, To                   time.Duration // the first arrival and the last end
+	Endless                    int           // jobs that never end
+	JobHours, CPUHours         float64
+	GPUHours                   float64 // in thousandths
+	CPU, Memory, GPU, Lifetime Spread  // of a job
 }
 
 // Load is what a workload reserves if no job ever waits. Each resource has its own peak.
@@ -40,6 +41,7 @@ func (t *Trace) Shape() Shape {
 		j := &t.Jobs[i]
 		life := time.Duration(lifetime(j))
 		s.To, s.CPUHours = max(s.To, j.EarliestStart()+life), s.CPUHours+float64(j.Demand.CPU)*life.Hours()
+		s.GPUHours += float64(j.Demand.GPU) * life.Hours()
 		if s.JobHours += life.Hours(); j.Duration == workload.Forever {
 			s.Endless++
 		}
@@ -55,6 +57,9 @@ func (t *Trace) Shape() Shape {
 	}
 	s.CPU = spread(func(j *workload.Job) int64 { return j.Demand.CPU })
 	s.Memory = spread(func(j *workload.Job) int64 { return j.Demand.Memory })
+	if s.GPUHours > 0 {
+		s.GPU = spread(func(j *workload.Job) int64 { return j.Demand.GPU })
+	}
 	s.Lifetime = spread(lifetime)
 	return s
 }
