@@ -169,3 +169,34 @@ def test_a_vms_action_is_the_one_that_moves_it(world: Any) -> None:
     env = make("Consolidation", **settings, max_vms=2)
     env.reset(seed=1)
     assert env.state()["vms"]["action"].tolist() == [-1, 0, 1]  # the least loaded hosts come first
+
+
+def test_gpus_by_hand(tmp_path: Path, world: Any) -> None:
+    (tmp_path / "nodes.csv").write_text("cores,gpus,model\n32,2,T4\n32,0,\n32,4,A100\n")
+    rows = ["0,99,1,0.4,", "1,99,1,1,", "2,99,1,0.7,a100", "2,99,1,2,"]
+    (tmp_path / "gpu.csv").write_text("\n".join(["arrival,duration,cores,gpus,gpu_model", *rows, ""]))
+    (tmp_path / "gpu.yaml").write_text(
+        "version: 1\nsites: [{hosts: [{file: nodes.csv}]}]\nworkload: {trace: gpu.csv}\n"
+    )
+    env = make(scenario=str(tmp_path / "gpu.yaml"))
+    env.reset(seed=1)
+    assert env.state()["hosts"]["added_w"].tolist() == [105 + 60, 105, 105 + 350]  # a socket, and a GPU
+    env.step(0)
+    env.step(0)
+    state = env.state()
+
+    def columns(table: str, *names: str) -> list[Any]:
+        return [state[table][name].tolist() for name in names]
+
+    assert columns("hosts", "gpus", "gpus_free", "gpus_largest") == [[2, 0, 4], [0.6, 0, 4], [0.6, 0, 4]]
+    assert columns("hosts", "gpus_untouched", "gpu_model") == [[0, 0, 4], ["T4", "", "A100"]]
+    assert columns("hosts", "gpu_allowed", "fits", "cpu_free_cores") == [[False, False, True]] * 2 + [[30, 32, 32]]
+    assert state["hosts"]["gpu_free_milli"][:, :3].tolist() == [[600, 0, 0], [0, 0, 0], [1000, 1000, 1000]]
+    assert sorted(zip(*columns("vms", "job_id", "gpus", "gpu_devices"), strict=True)) == [(0, 0.4, 1), (1, 1, 2)]
+    assert columns("queue", "gpus", "gpu_any_model") == [[0.7, 2], [False, True]]
+    assert columns("job", "gpus") == [[0.7]]
+    assert columns("sites", "gpus", "gpus_free", "gpus_queued") == [[6], [4.6], [2.7]]
+
+    plain = make(**world([(0, 100, 3)]))
+    plain.reset(seed=1)
+    assert not [name for table in plain.state().values() for name in table if "gpu" in name]

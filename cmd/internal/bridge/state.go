@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/edsrzf/mmap-go"
@@ -24,11 +25,27 @@ type rowType struct {
 var stateTables = [...]rowType{typeOf[state.Host]("hosts"), typeOf[state.VM]("vms"), typeOf[state.Job]("queue"),
 	typeOf[state.Job]("job"), typeOf[state.Site]("sites")}
 
+// gpuColumns are what each table has besides, in a grid with GPUs.
+var gpuColumns = [len(stateTables)]rowType{typeOf[state.HostGPUs](""), typeOf[state.VMGPUs](""), typeOf[state.JobGPUs](""),
+	typeOf[state.JobGPUs](""), typeOf[state.SiteGPUs]("")}
+
+// followedBy returns the type of a row that has another right after it.
+func (t rowType) followedBy(more rowType) rowType {
+	t.Names, t.Formats, t.Offsets = slices.Concat(t.Names, more.Names), slices.Concat(t.Formats, more.Formats), slices.Clone(t.Offsets)
+	for _, offset := range more.Offsets {
+		t.Offsets = append(t.Offsets, t.Size+offset)
+	}
+	t.Size += more.Size
+	return t
+}
+
 func typeOf[Row any](table string) rowType {
 	t := rowType{Table: table, Size: int(reflect.TypeFor[Row]().Size())}
 	for _, f := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
 		format := f.Type.String()
-		if f.Type.Kind() == reflect.Array {
+		if f.Type == reflect.TypeFor[state.Name]() {
+			format = fmt.Sprint("U", f.Type.Len())
+		} else if f.Type.Kind() == reflect.Array {
 			format = fmt.Sprintf("(%d,)%v", f.Type.Len(), f.Type.Elem())
 		}
 		t.Names, t.Formats, t.Offsets = append(t.Names, f.Tag.Get("column")), append(t.Formats, format), append(t.Offsets, int(f.Offset))
@@ -44,13 +61,21 @@ type stateWriter struct {
 	vms        []state.VM
 	queue, job []state.Job
 	sites      []state.Site
+
+	withGPUs bool // Python has been told of rows that have those columns
+	gpus     gpuRows
 }
 
-// write is put, but gives Python a larger memory if the state has outgrown it. It leaves the last reply to its caller.
+// write is put, but gives Python a larger memory if the state has outgrown it or has other columns. It leaves the last reply to its caller.
 func (s *stateWriter) write(c *Conn, o *env.Observation, w *copyView, wanted uint) (err error) {
 	for err == nil && !s.put(o, w, wanted) {
 		_ = s.memory.Unmap() // there is none at first
-		s.memory, err = c.shareMemory(2*s.size, func(path string) any { return map[string]any{"path": path, "tables": stateTables} })
+		tables := stateTables
+		s.withGPUs = o.Sites().HasGPUs()
+		for i := 0; i < len(tables) && s.withGPUs; i++ {
+			tables[i] = tables[i].followedBy(gpuColumns[i])
+		}
+		s.memory, err = c.shareMemory(2*s.size, func(path string) any { return map[string]any{"path": path, "tables": tables} })
 	}
 	return err
 }
@@ -67,13 +92,17 @@ func (s *stateWriter) put(o *env.Observation, w *copyView, wanted uint) bool {
 	const header = 8 * len(stateTables)
 	var tables [len(stateTables)][]byte
 	s.size = header
+	withGPUs := o.Sites().HasGPUs()
 	for i, fill := range fills {
 		if wanted&(1<<i) != 0 {
 			tables[i] = fill()
+			if withGPUs {
+				tables[i] = s.gpus.widen(i, tables[i], o)
+			}
 			s.size += len(tables[i])
 		}
 	}
-	if s.size > len(s.memory) {
+	if s.size > len(s.memory) || withGPUs != s.withGPUs {
 		return false
 	}
 	rest := s.memory[header:]
@@ -82,6 +111,32 @@ func (s *stateWriter) put(o *env.Observation, w *copyView, wanted uint) bool {
 		rest = rest[copy(rest, table):]
 	}
 	return true
+}
+
+// gpuRows keeps the memory for the columns of GPUs.
+type gpuRows struct {
+	hosts   []state.HostGPUs
+	vms     []state.VMGPUs
+	jobs    []state.JobGPUs
+	sites   []state.SiteGPUs
+	widened [len(stateTables)][]byte
+}
+
+// widen returns the rows of one of stateTables, each followed by its gpuColumns.
+func (g *gpuRows) widen(table int, rows []byte, o *env.Observation) []byte {
+	more := [len(stateTables)]func() []byte{
+		func() []byte { g.hosts = state.HostsGPUs(g.hosts[:0], o); return bytesOf(g.hosts) },
+		func() []byte { g.vms = state.VMsGPUs(g.vms[:0], o); return bytesOf(g.vms) },
+		func() []byte { g.jobs = state.QueueGPUs(g.jobs[:0], o); return bytesOf(g.jobs) },
+		func() []byte { g.jobs = state.CurrentGPUs(g.jobs[:0], o); return bytesOf(g.jobs) },
+		func() []byte { g.sites = state.SitesGPUs(g.sites[:0], o); return bytesOf(g.sites) },
+	}[table]()
+	widened, size := g.widened[table][:0], gpuColumns[table].Size
+	for row := range slices.Chunk(rows, stateTables[table].Size) {
+		widened, more = append(append(widened, row...), more[:size]...), more[size:]
+	}
+	g.widened[table] = widened
+	return widened
 }
 
 func bytesOf[Row any](rows []Row) []byte {
