@@ -17,6 +17,10 @@ type survey struct {
 	opened, made, arrived time.Duration
 	usual                 float32  // load over the last day
 	newest                grid.Ref // the VM that rush has counted last
+
+	load   float32 // at the last look
+	seldom bool
+	due    int // the hosts that the last look visited, less those that calls have paid for since
 }
 
 func newSurvey(now time.Duration) survey {
@@ -24,19 +28,29 @@ func newSurvey(now time.Duration) survey {
 }
 
 // Survey lets the sets `energy` and `moves` follow a site's load through a decision for which they are not filled.
-func (s *Scene) Survey(o *env.Observation) { s.site(o).survey(o) }
+// With seldom, placements from now on look at the hosts only as often as takes the same time on any number of them.
+func (s *Scene) Survey(o *env.Observation, seldom bool) {
+	v := s.site(o)
+	v.surveyed.seldom = seldom
+	v.survey(o)
+}
 
 func (v *site) survey(o *env.Observation) {
+	const hostsPerCall = 8
 	s, now := &v.surveyed, o.Now()
-	v.powered = v.powered[:0]
-	var load, best float32
-	for powered := range o.Powered() {
-		h := v.host(powered)
-		load, best = load+h.load()*h.kind.size, best+h.kind.best*h.kind.size
-		v.powered = append(v.powered, h)
+	s.due -= hostsPerCall
+	if s.due < 0 || !s.seldom || o.Kind() != env.Place {
+		v.powered = v.powered[:0]
+		var load, best float32
+		for powered := range o.Powered() {
+			h := v.host(powered)
+			load, best = load+h.load()*h.kind.size, best+h.kind.best*h.kind.size
+			v.powered = append(v.powered, h)
+		}
+		s.load, s.gap, s.due = load, load/(best+0.01)-1, len(v.powered)
 	}
-	s.gap = load/(best+0.01) - 1
 
+	load := s.load
 	if now > s.made {
 		passed := now - s.made
 		s.usual += (load - s.usual) * float32(passed) / float32(passed+min((s.made-s.opened)/2, day))

@@ -104,7 +104,7 @@ func playUntil(t *testing.T, name string, c env.Config, jobs []workload.Job, pla
 	s := scene{features.SceneOf(memory, profile()), env.New(c), sets[0].With(memory)}
 	err = s.env.Begin(env.Watched(policy, memory), env.Episode{Workload: &workload.Workload{Jobs: jobs}, To: 10 * time.Hour})
 	for o := s.env.Observation(); err == nil && (o.Kind() != s.set.Kind || !stop(o)); _, err = s.env.Step(policy.Act(o)) {
-		if s.Survey(o); o.Kind() == s.set.Kind {
+		if s.Survey(o, false); o.Kind() == s.set.Kind {
 			s.rows()
 		}
 	}

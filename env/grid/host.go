@@ -169,6 +169,26 @@ func (h *Host) AddedWatts(cpu int64) float64 {
 	return h.WattsAt(cpu) - h.group.Power.Rest(h.rest).Watts
 }
 
+// AddedWattsFloor returns a line that AddedWatts is never below, for any CPU that takes Used to no more than the capacity.
+func (h *Host) AddedWattsFloor() (fixed, perCPU float64) {
+	from, capacity := h.occupied(), h.group.capacity.CPU
+	if !h.on {
+		fixed, from = h.AddedWatts(0), 0
+	}
+	if h.level.Sockets.PerHost > 0 {
+		return fixed, 0 // The next step may be far off.
+	}
+	curve, load := &h.level.Curve, 10*float64(from)/float64(capacity)
+	now, least := curve.Watts(from, capacity), math.Inf(1)
+	if from >= capacity || h.on && from != h.load {
+		least = 0 // The curve is flat past full load, which is within reach.
+	}
+	for tenths := int(load) + 1; tenths < len(curve); tenths++ {
+		least = min(least, (curve[tenths]-now)/(float64(tenths)-load))
+	}
+	return fixed, least * 10 / float64(capacity)
+}
+
 // Charge bills energy that a host spends in an instant, and returns it with the facility's overhead.
 func (g *Grid) Charge(h *Host, joules float64) float64 {
 	joules *= h.group.pue

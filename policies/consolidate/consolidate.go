@@ -110,7 +110,7 @@ func (p *policy) choose(s *pool, vm *env.VM, mayOpen bool) (best *slot, candidat
 		}
 		consider(s.At(open[p.next]))
 	}
-	if mayOpen {
+	if mayOpen && wakeAbove*s.bestRate*max(l.mean, 1) < least { // else no empty host can be cheaper
 		for h := range p.draft.Spares() {
 			consider(s.Of(h))
 		}

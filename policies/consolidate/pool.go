@@ -1,6 +1,8 @@
 package consolidate
 
 import (
+	"math"
+
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/policies/internal/plan"
@@ -10,7 +12,8 @@ import (
 type pool struct {
 	*grid.Pool
 	*plan.Loads[slot]
-	open plan.Order // the hosts that are on or have VMs
+	open     plan.Order // the hosts that are on or have VMs
+	bestRate float64    // the least of any host
 }
 
 type slot struct {
@@ -27,11 +30,12 @@ type slot struct {
 }
 
 func newPool(d *grid.Draft, p *grid.Pool) *pool {
-	s := &pool{Pool: p, Loads: plan.NewLoads[slot](d, p), open: plan.NewOrder(p)}
+	s := &pool{Pool: p, Loads: plan.NewLoads[slot](d, p), open: plan.NewOrder(p), bestRate: math.Inf(1)}
 	for _, h := range p.Hosts() {
 		capacity := float64(h.Capacity().CPU)
 		share, watts := h.Group().Power.Curve.Best()
 		*s.Of(h) = slot{host: h, capacity: capacity, bestLoad: share * capacity, bestRate: watts * h.PUE() / capacity}
+		s.bestRate = min(s.bestRate, s.Of(h).bestRate)
 	}
 	return s
 }

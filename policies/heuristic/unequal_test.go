@@ -11,6 +11,7 @@ import (
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies/heuristic"
+	"github.com/joulegym/joulegym/policies/pabfd"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -30,6 +31,8 @@ func TestRulesMatchAPlainSearchAmongUnequalHostsAndVMs(t *testing.T) {
 		"best-fit":    {heuristic.BestFit, slack},
 		"worst-fit":   {heuristic.WorstFit, func(h *env.Host, vm *env.VM) float64 { return -slack(h, vm) }},
 		"least-power": {heuristic.LeastPower, func(h *env.Host, vm *env.VM) float64 { return h.AddedWatts(vm.Used()) }},
+		"pabfd": {func() env.Policy { return pabfd.New(pabfd.Options{Detect: "thr", Select: "mmt", P: 1}) },
+			func(h *env.Host, vm *env.VM) float64 { return h.AddedWatts(vm.Used()) }},
 		"dot-product": {heuristic.DotProduct, func(h *env.Host, vm *env.VM) float64 {
 			cpu, memory := shares(vm.Reserved(), h.Limit())
 			freeCPU, freeMemory := shares(h.Free(), h.Limit())

@@ -1,6 +1,9 @@
 package learn
 
-import "github.com/joulegym/joulegym/env"
+import (
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/policies/learn/internal/shortlist"
+)
 
 // Settings are the learners' part of a scenario's training section. docs/training.md describes them.
 type Settings struct {
@@ -91,7 +94,7 @@ func Defaults() Settings {
 	longer := budget
 	longer.Iterations = 200
 	return Settings{
-		Shortlist: 16,
+		Shortlist: shortlist.Default,
 		CMAES:     CMAES{Budget: budget, Population: 24, Spread: 1},
 		PPO: PPO{
 			Gradient: Gradient{Budget: longer, LearningRate: 0.02, Batch: 2048, Horizon: 1_000_000},

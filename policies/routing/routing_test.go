@@ -2,6 +2,8 @@ package routing_test
 
 import (
 	"encoding/json"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -128,6 +130,34 @@ func TestEvenFitByHand(t *testing.T) {
 	if got := hostsOf(t, c, routing.EvenFit(), job); got[0] != 2 {
 		t.Errorf("it took host %d", got[0])
 	}
+}
+
+func TestEvenFitMatchesAPlainSearch(t *testing.T) {
+	r, c := rand.New(rand.NewPCG(1, 2)), row(t, 1)
+	c.Grid.Sites[0].Hosts = []setup.HostGroup{{Count: 1, Cores: 128, Network: 128}}
+	for range 40 {
+		c.Grid.Sites[0].Hosts = append(c.Grid.Sites[0].Hosts, setup.HostGroup{Count: 2, Cores: float64(32 + r.IntN(96)), Network: 32 + r.Int64N(96)})
+	}
+	var jobs []workload.Job
+	for i := range 2000 {
+		jobs = append(jobs, workload.Job{Arrival: time.Duration(i) * time.Second, Duration: time.Duration(1+r.IntN(500)) * time.Second,
+			Demand: grid.Resources{CPU: workload.Core * (1 + r.Int64N(30)), Network: 1 + r.Int64N(30)}})
+	}
+	evenFit := routing.EvenFit()
+	hostsOf(t, c, env.PolicyFunc(func(o *env.Observation) env.Action {
+		action := evenFit.Act(o)
+		score := func(c int) float64 {
+			left := o.Free(c).Minus(o.VM().Reserved())
+			cpu, network := float64(left.CPU)/workload.Core, float64(left.Network)
+			return math.Abs(cpu-network) + (cpu+network)/2
+		}
+		for c := range o.Fitting(o.VM(), grid.AllHosts) {
+			if score(c) < score(action.Candidate) {
+				t.Fatalf("at %v it took host %d, and %d is better", o.Now(), action.Candidate, c)
+			}
+		}
+		return action
+	}), jobs...)
 }
 
 func TestLocalQByHand(t *testing.T) {

@@ -70,7 +70,7 @@ func (p *Policy) Clone() env.Policy {
 	c := p.model.policy(memory)
 	for id, s := range p.sites {
 		if s != nil {
-			*c.sites.At(id) = &siteList{s.hosts.clone(), review{s.review.began, slices.Clone(s.review.targets)}}
+			*c.sites.At(id) = &siteList{s.hosts.Clone(), review{s.review.began, slices.Clone(s.review.targets)}}
 		}
 	}
 	return c
@@ -91,7 +91,7 @@ func (p *Policy) Hears() grid.EventKinds { return p.memory.Hears() | grid.Events
 // Listen keeps the features and the shortlists up to date.
 func (p *Policy) Listen(o *env.Observation, e *env.Event) {
 	if site := o.Host(0).Site(); e.Kind == grid.Freed && e.Host != nil && site < len(p.sites) && p.sites[site] != nil {
-		p.sites[site].hosts.noteFreed(e.Host)
+		p.sites[site].hosts.NoteFreed(e.Host)
 	}
 	p.memory.Listen(o, e)
 }
@@ -144,8 +144,8 @@ func (p *Policy) rate(o *env.Observation, h *head) {
 	if o.Kind() == env.Migrate { // Finding the VMs and their destinations costs as much as this many rows.
 		p.rated += 4*len(h.Candidates) + o.Candidates()/4
 	}
-	if o.Kind() == env.Place && p.model.Shortlist > 0 {
-		p.site(o).hosts.noteScores(h.Candidates, h.Scores)
+	if o.Kind() == env.Place && (p.model.Shortlist > 0 || p.site(o).hosts.Crowded()) {
+		p.site(o).hosts.NoteScores(h.Candidates, h.Scores)
 	}
 }
 

@@ -1,6 +1,7 @@
 package scorer
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,18 +9,19 @@ import (
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/powering"
+	"github.com/joulegym/joulegym/policies/learn/internal/shortlist"
 )
 
 // siteList is what the shortlists of one site's decisions remember.
 type siteList struct {
-	hosts  hostList
+	hosts  shortlist.Hosts
 	review review
 }
 
 func (p *Policy) site(o *env.Observation) *siteList {
 	s := p.sites.At(o.Host(0).Site())
 	if *s == nil {
-		*s = &siteList{newHostList(o, p.model.Shortlist), review{began: o.Now()}}
+		*s = &siteList{shortlist.New(o, cmp.Or(p.model.Shortlist, shortlist.Default)), review{began: o.Now()}}
 	}
 	return *s
 }
@@ -28,13 +30,18 @@ func (p *Policy) site(o *env.Observation) *siteList {
 func (p *Policy) shortlist(o *env.Observation, candidates []int) []int {
 	site, version1 := p.site(o), p.model.Shortlist == 0
 	if version1 {
-		p.scene.Survey(o)
+		p.scene.Survey(o, site.hosts.Crowded())
 	}
 	switch {
-	case o.Kind() == env.Place && version1:
-		return everyHost(o, candidates)
+	case o.Kind() == env.Place && version1 && !site.hosts.Crowded():
+		candidates = everyHost(o, candidates)
+		site.hosts.NoteAll(o, candidates)
+		if !site.hosts.Crowded() {
+			return candidates
+		}
+		return site.hosts.Append(o, candidates[:0])
 	case o.Kind() == env.Place:
-		return site.hosts.shortlist(o, candidates)
+		return site.hosts.Append(o, candidates)
 	case o.Kind() == env.Migrate:
 		candidates = append(candidates, o.Pass().Candidate)
 		if !site.review.open(o.Now(), version1) {

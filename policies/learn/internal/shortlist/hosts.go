@@ -1,4 +1,5 @@
-package scorer
+// Package shortlist chooses the few hosts that a learned policy rates for a VM.
+package shortlist
 
 import (
 	"math/bits"
@@ -12,11 +13,11 @@ import (
 	"github.com/joulegym/joulegym/power"
 )
 
-// hostList chooses the hosts to rate for a VM, so that a decision takes the same time in a pool of any size.
+// Hosts chooses the hosts to rate for a VM, so that a decision takes the same time in a pool of any size.
 // Where few hosts in use have room, they are all of those. Otherwise they are those that were best for the last
 // VM of about its size, those that have gained room since, and the next few in turn. One empty host of each
 // kind is added.
-type hostList struct {
+type Hosts struct {
 	most    int
 	sizes   [64]sizeList
 	freed   [32]int // a ring of the first candidates of the hosts that have gained room last
@@ -24,6 +25,9 @@ type hostList struct {
 	groups  []group
 	groupOf []int // by candidate; never changed
 	turn    int   // the group whose spares come first
+
+	crowded  bool
+	cheapest [2]*grid.Ranking // of the hosts in use and of the empty ones, once it is crowded
 
 	decisions int
 	seen      []int // for each candidate, the last decision in which it was looked at
@@ -60,8 +64,9 @@ type group struct {
 	hostsOn float64 // in the site when those were found; -1 once they may be out of date
 }
 
-func newHostList(o *env.Observation, most int) hostList {
-	l := hostList{most: most, seen: make([]int, o.Size()), groupOf: make([]int, o.Size())}
+// New returns the list of the open decision's pool, for about so many hosts at most.
+func New(o *env.Observation, most int) Hosts {
+	l := Hosts{most: most, seen: make([]int, o.Size()), groupOf: make([]int, o.Size())}
 	hosts, groups := o.Hosts(), map[*setup.HostGroup]int{}
 	for i := range hosts {
 		at, known := groups[hosts[i].Group()]
@@ -74,13 +79,16 @@ func newHostList(o *env.Observation, most int) hostList {
 	return l
 }
 
-func (l *hostList) clone() hostList {
+// Clone returns an independent copy.
+func (l *Hosts) Clone() Hosts {
 	c := *l
 	c.seen, c.groups = slices.Clone(l.seen), slices.Clone(l.groups)
+	c.cheapest = [2]*grid.Ranking{}
 	return c
 }
 
-func (l *hostList) noteFreed(h *env.Host) {
+// NoteFreed is told of each host that gains room.
+func (l *Hosts) NoteFreed(h *env.Host) {
 	l.freed[l.frees%len(l.freed)] = h.Candidate()
 	l.frees++
 	if h.Empty() {
@@ -88,7 +96,11 @@ func (l *hostList) noteFreed(h *env.Host) {
 	}
 }
 
-func (l *hostList) shortlist(o *env.Observation, candidates []int) []int {
+// Default is the length of a shortlist where none is set.
+const Default = 16
+
+// Append appends the candidates to rate for the open decision. NoteScores should follow.
+func (l *Hosts) Append(o *env.Observation, candidates []int) []int {
 	vm := o.VM()
 	want := o.Want(vm)
 	l.decisions++
@@ -103,8 +115,13 @@ func (l *hostList) shortlist(o *env.Observation, candidates []int) []int {
 	} else {
 		candidates = l.all(o, s, candidates)
 	}
+	if l.crowded {
+		candidates = l.leastPower(o, false, candidates)
+	}
 	s.frees, l.inUse, l.last = l.frees, len(candidates), request{o.Now(), want}
-	if !o.Reuses(vm) {
+	if l.crowded {
+		candidates = l.leastPower(o, true, candidates)
+	} else if !o.Reuses(vm) {
 		candidates = l.spares(o, candidates)
 	}
 	if len(candidates) == 0 {
@@ -114,14 +131,14 @@ func (l *hostList) shortlist(o *env.Observation, candidates []int) []int {
 }
 
 // isNew reports whether a candidate is on a host in use, and has not been looked at in this decision.
-func (l *hostList) isNew(o *env.Observation, c int) bool {
+func (l *Hosts) isNew(o *env.Observation, c int) bool {
 	seen := l.seen[c] == l.decisions
 	l.seen[c] = l.decisions
 	return !seen && o.Host(c).On() && !o.Host(c).Empty()
 }
 
 // all appends the candidates on hosts in use that the VM fits, until they turn out to be too many.
-func (l *hostList) all(o *env.Observation, s *sizeList, candidates []int) []int {
+func (l *Hosts) all(o *env.Observation, s *sizeList, candidates []int) []int {
 	s.fits, s.next = 0, 0
 	for c := range o.Fitting(o.VM(), grid.PoweredHosts) {
 		if !o.Host(c).Empty() {
@@ -136,7 +153,7 @@ func (l *hostList) all(o *env.Observation, s *sizeList, candidates []int) []int 
 }
 
 // likely appends the favourites, and the hosts that have gained room.
-func (l *hostList) likely(o *env.Observation, s *sizeList, candidates []int) []int {
+func (l *Hosts) likely(o *env.Observation, s *sizeList, candidates []int) []int {
 	for _, c := range s.favourites[:s.known] {
 		if l.isNew(o, c) && o.Fits(o.VM(), c) {
 			candidates = append(candidates, c)
@@ -154,7 +171,7 @@ func (l *hostList) likely(o *env.Observation, s *sizeList, candidates []int) []i
 }
 
 // takeTurns appends the next few candidates in turn.
-func (l *hostList) takeTurns(o *env.Observation, s *sizeList, candidates []int) []int {
+func (l *Hosts) takeTurns(o *env.Observation, s *sizeList, candidates []int) []int {
 	for wanted, rounds := len(candidates)+turns, 0; len(candidates) < wanted && rounds < 2; {
 		c := o.NextFit(o.VM(), s.next, grid.PoweredHosts)
 		s.next = c + 1
@@ -187,7 +204,7 @@ func spareState(h *env.Host) int {
 }
 
 // spares appends the empty hosts that are worth rating. Where the kinds of host are many, they take turns.
-func (l *hostList) spares(o *env.Observation, candidates []int) []int {
+func (l *Hosts) spares(o *env.Observation, candidates []int) []int {
 	hostsOn, most := o.Sites().Level(ledger.HostsOn), len(candidates)+l.most
 	for i := 0; i < len(l.groups) && len(candidates) < most; i++ {
 		g := &l.groups[l.turn]
@@ -213,8 +230,8 @@ func (l *hostList) spares(o *env.Observation, candidates []int) []int {
 	return candidates
 }
 
-// noteScores remembers the best hosts in use of the open decision.
-func (l *hostList) noteScores(candidates []int, scores []float32) {
+// NoteScores remembers the best hosts in use of the open decision.
+func (l *Hosts) NoteScores(candidates []int, scores []float32) {
 	var top [favourites]float32
 	best := l.sizes[l.size].favourites[:0]
 	for i, c := range candidates[:l.inUse] {
