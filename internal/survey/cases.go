@@ -21,6 +21,12 @@ func worldsFor(n env.Needs) []string {
 	switch {
 	case n.Spreads:
 		return []string{"apps", "sites", "jam"}
+	case n.Queue != env.Fitting:
+		return []string{"batch", "backlog", "hosts", "queue", "graph"}
+	case n.Planned:
+		return []string{"power", "hosts", "batch", "backlog"}
+	case n.Kinds&env.Power != 0:
+		return []string{"power", "hosts", "queue"}
 	case n.Kinds&env.Admit != 0:
 		return []string{"sites", "jam", "bids"}
 	case n.Kinds&env.Route != 0:
@@ -41,8 +47,16 @@ func probes() (all []probe, err error) {
 			return nil, err
 		}
 		for _, world := range worldsFor(env.NeedsOf(maker())) {
-			add("go/policy/"+name+"/"+world, "", "episode "+world+".yaml "+name)
+			add("go/policy/"+name+"/"+world, "", "episode "+world+".yaml "+name+" true_lifetimes=true")
 		}
+	}
+	for _, on := range [][2]string{
+		{"first-fit", "batch"}, {"best-fit", "batch"}, {"least-power", "batch"}, {"first-fit", "backlog"},
+		{"fcfs+planned", "batch"}, {"sjf+planned", "backlog"}, {"fcfs+spare", "batch"}, {"best-fit+spare", "power"},
+		{"first-fit", "graphs"}, {"first-fit", "graph"}, {"best-fit", "moves"}, {"least-power", "moves"},
+		{"metascheduler:energy_weight=1", "apps"}, {"metascheduler:energy_weight=1", "sites"},
+	} {
+		add("go/policy/"+on[0]+"/"+on[1], "", "episode "+on[1]+".yaml "+on[0])
 	}
 
 	for _, entry := range registry.Of(policies.Agents) {
@@ -74,12 +88,23 @@ func probes() (all []probe, err error) {
 		add("go/model/"+learner.Name, train, "episode "+world+".yaml "+learner.Name+"/model.json")
 	}
 
+	for _, on := range [][3]string{{"admit", "batch", "place=false,"}, {"power", "power", ""}, {"migrate", "moves", ""}} {
+		decision, world := on[0], on[1]+".yaml"
+		train := "train " + world + " --algo cmaes:" + on[2] + decision + "=true," + budgets["cmaes"] + " --out " + decision + shared
+		add("cli/train/"+decision, "", train)
+		add("go/model/"+decision, train, "episode "+world+" "+decision+"/model.json")
+	}
+	add("go/model/0.1.0", "write-old-model train hosts.yaml --set training.features=[energy] --algo cmaes:"+budgets["cmaes"]+" --out old"+shared,
+		"episode hosts.yaml old/model.json")
+
 	for _, format := range trace.Formats() {
 		add("cli/read/"+format, "write-trace "+format+" SCALE", "inspect --json "+format)
 	}
 
 	add("cli/sweep", "", "sweep sweep.yaml --out swept"+shared)
-	for _, world := range []string{"hosts", "sites"} {
+	add("cli/bench", "", "bench cloud --policy cmaes:iterations=1,population=4 --train-seeds SCALE --out bench"+shared)
+	add("cli/read/dependencies", "", "inspect --json graph.csv")
+	for _, world := range []string{"hosts", "sites", "batch", "graphs"} {
 		compare := "compare " + world + ".yaml --policy first-fit --policy best-fit --seeds 1 --out compared" + shared
 		add("cli/run/"+world, "", "run "+world+".yaml --out run"+shared)
 		add("cli/report/"+world, compare, "report compared")
@@ -88,9 +113,13 @@ func probes() (all []probe, err error) {
 	add("cli/compare/runs", "", runs)
 	add("cli/report/runs", runs, "report runs")
 
-	for _, on := range []string{"Placement/hosts", "Admission/queue", "Consolidation/moves", "Routing/sites"} {
+	for _, on := range []string{"Placement/hosts", "Admission/queue", "Consolidation/moves", "Routing/sites", "Power/power", "Admission/batch", "Scheduling/moves"} {
 		decision, world, _ := strings.Cut(on, "/")
 		add("python/"+strings.ToLower(on), "", "python step "+decision+" "+world+".yaml")
+	}
+	for _, on := range []string{"Placement/hosts", "Admission/backlog"} {
+		decision, world, _ := strings.Cut(on, "/")
+		add("python/state/"+world, "", "python step "+decision+" "+world+".yaml state")
 	}
 	add("python/vector", "", "python vector SCALE0")
 	add("python/load", "run hosts.yaml --out run"+shared, "python load run")

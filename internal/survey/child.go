@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"regexp"
 	"runtime/pprof"
 	"strconv"
 	"text/template"
@@ -47,6 +48,8 @@ func child(ctx context.Context, args []string) error {
 		return episode(ctx, args[2], args[3], args[4:])
 	case "write-worlds":
 		return writeWorlds(scale)
+	case "write-old-model":
+		return writeOldModel(ctx, args[2:])
 	case "write-trace":
 		return writeTrace(args[2], scale)
 	}
@@ -86,7 +89,8 @@ func writeWorlds(scale int) error {
 			return fmt.Errorf("%s: %w", world.Name(), cmp.Or(err, unfit))
 		}
 	}
-	if err := formats["table"](".", 20_000*scale); err != nil {
+	if err := cmp.Or(formats["table"](".", 20_000*scale), writeBatchLog(10_000*scale),
+		writeGraphs("graphs.csv", 20_000*scale, 20), writeGraphs("graph.csv", 20_000*scale, 20_000*scale)); err != nil {
 		return err
 	}
 	return write("carbon.csv", "time,carbon_intensity\n", func(w io.Writer) {
@@ -94,6 +98,18 @@ func writeWorlds(scale int) error {
 			_, _ = fmt.Fprintf(w, "%d,%.0f\n", 1_700_000_000+hour*3600, 300+150*math.Sin(float64(hour)*math.Pi/12))
 		}
 	})
+}
+
+// writeOldModel trains into the folder old, and takes the model's shortlist away, so that it runs as one of release 0.1.0 does.
+func writeOldModel(ctx context.Context, train []string) error {
+	if err := child(ctx, append([]string{"joulegym"}, train...)); err != nil {
+		return err
+	}
+	model, err := os.ReadFile("old/model.json")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile("old/model.json", regexp.MustCompile(`"shortlist": *\d+`).ReplaceAll(model, []byte(`"shortlist": 0`)), 0o666)
 }
 
 // writeTrace leaves a trace in a folder that is named after its format.

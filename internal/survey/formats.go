@@ -115,6 +115,31 @@ func openDC(dir string, n int) error {
 		parquet.WriteFile(filepath.Join(dir, "fragments.parquet"), fragments))
 }
 
+// writeBatchLog makes up jobs of up to 24 cores, whose users overestimate them up to five times.
+func writeBatchLog(n int) error {
+	return write("batch.csv", "id,arrival,duration,cores,estimate\n", func(w io.Writer) {
+		for j := range jobs(n) {
+			_, _ = fmt.Fprintf(w, "%d,%d,%d,%d,%d\n", j.ID, 3*j.Arrival, j.Duration, j.Cores, j.Duration*(1+j.ID%5))
+		}
+	})
+}
+
+// writeGraphs makes up workflows of a size, whose jobs arrive together. Each but the first depends on two earlier ones.
+func writeGraphs(path string, n, size int) error {
+	return write(path, "id,arrival,duration,cores,depends_on\n", func(w io.Writer) {
+		r, first := rand.New(rand.NewPCG(3, 4)), job{}
+		for j := range jobs(n) {
+			earlier, parents := (j.ID-1)%size, ""
+			if earlier == 0 {
+				first = j
+			} else {
+				parents = fmt.Sprint(first.ID+r.IntN(earlier), " ", first.ID+earlier/2)
+			}
+			_, _ = fmt.Fprintf(w, "%d,%d,%d,%d,%s\n", j.ID, first.Arrival, j.Duration, j.Cores, parents)
+		}
+	})
+}
+
 // write makes a text file. Its writer keeps the first error for the end.
 func write(path, header string, rows func(io.Writer)) error {
 	f, err := os.Create(path)

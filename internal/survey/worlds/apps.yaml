@@ -21,3 +21,9 @@ workload:
       spread: 0.5
       components: [{name: rank, replicas: 12, cores: 4, memory: 4GiB, work: 4e7}]
       edges: [{from: rank, to: rank, data: 1GB, messages: 10000}]
+    - name: diamond
+      class: workflow
+      per_hour: {{times 2}}
+      spread: 0.5
+      components: [{name: split, cores: 2, work: 2e6}, {name: map, replicas: 5, cores: 4, work: 2e7}, {name: join, cores: 2, work: 4e6}]
+      edges: [{from: split, to: map, data: 1GB}, {from: map, to: join, data: 200MB}]

@@ -11,11 +11,13 @@ import joulegym
 STEPS = 5000
 
 
-def step(decision: str, scenario: str) -> int:
+def step(decision: str, scenario: str, state: str = "") -> int:
     """Take as many steps at either size, since an observation has a row for each host, site or VM."""
     with gymnasium.make(f"joulegym/{decision}-v0", scenario=scenario) as env:
         _, info = env.reset(seed=1)
         for _ in range(STEPS):
+            if state:
+                env.unwrapped.state()  # type: ignore[attr-defined]
             _, _, terminated, truncated, info = env.step(int(info["action_mask"].argmax()))
             if terminated or truncated:
                 _, info = env.reset()
