@@ -142,8 +142,9 @@ func (r *reader) workflowOf(job int) int32 {
 }
 
 // nameOf returns what stands for an id: a whole number as it is, and any other text as its hash.
+// A space never groups digits here, since "1 200" is a list of two ids.
 func nameOf(text []byte) int64 {
-	if len(text) > 0 && text[0] <= '9' {
+	if len(text) > 0 && text[0] <= '9' && bytes.IndexByte(text, ' ') < 0 {
 		if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
 			return n
 		}

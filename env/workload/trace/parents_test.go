@@ -44,6 +44,7 @@ func TestDependenciesAreRead(t *testing.T) {
 	}{
 		"a parent later in the file": {withParents + "1,0,5,1,3\n2,0,7,1,\n3,4,10,1,\n", Options{}, []float64{14, 0, 4}, 1},
 		"two graphs":                 {withParents + "1,0,5,1,0\n2,0,7,1,1\n3,0,1,1,-1\n4,0,1,1,3.0\n", Options{}, []float64{0, 5, 0, 1}, 2},
+		"two ids like one number":    {withParents + "1,0,5,1,\n200,0,7,1,\n1200,0,9,1,\n3,0,1,1,1 200\n", Options{}, []float64{0, 7, 0, 0}, 1},
 		"job 0":                      {withParents + "0,0,5,1,\n1,0,7,1,0\n", Options{}, []float64{0, 5}, 1},
 		"none":                       {withParents + "1,0,5,1,2\n2,0,7,1,1\n", Options{Columns: Columns{"depends_on": none}}, []float64{0, 0}, 0},
 		"names with spaces":          {withParents + "load a,0,5,1,\nload b,0,7,1,\njoin,0,1,1,load a; load b\nlast,0,1,1,join\n", Options{}, []float64{0, 0, 7, 8}, 1},
