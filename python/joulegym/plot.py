@@ -51,8 +51,8 @@ WIDTH = 9  # inches
 def energy(results: Results | StrPath, runs: str | None = None) -> Figure:
     """Draw where each policy's energy went, as means over its runs."""
     table = _labelled(_loaded(results), runs, by_training=False)
-    if "energy_needed_kwh" not in table:
-        raise ValueError("these results are from release 0.1.0, which did not divide the energy: run them again")
+    if "energy_needed_kwh" not in table or table.energy_needed_kwh.isna().any():
+        raise ValueError("some of these runs are from release 0.1.0, which did not divide the energy: run them again")
     means = table.groupby("label", sort=False)[list(PARTS)].mean()
     _check_count(len(means))
     figure, axes = plt.subplots(figsize=(WIDTH, 1.3 + 0.35 * len(means)), layout="constrained")

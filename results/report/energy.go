@@ -84,17 +84,6 @@ func sum(values []float64) (total float64) {
 	return total
 }
 
-// baselineOf returns the row that a row is compared with, or nil.
-func baselineOf(c *stats.Comparison, g *stats.Group) *stats.Group {
-	for _, other := range c.Groups {
-		paired := len(c.Policies) == 1 || settingsText(other.Settings, c.Keys) == settingsText(g.Settings, c.Keys)
-		if other.IsBaseline && paired && g.Versus != nil && g.Versus.Pairs >= max(len(g.Runs), len(other.Runs)) {
-			return other
-		}
-	}
-	return nil
-}
-
 func energyFigure(c *stats.Comparison) []figure {
 	groups, remark := leaders(c, mostRanked)
 	groups = slices.DeleteFunc(groups, func(g *stats.Group) bool { return sum(meanParts(g)) == 0 })
@@ -107,19 +96,20 @@ func energyFigure(c *stats.Comparison) []figure {
 	for i, g := range groups {
 		y := float64(len(groups) - 1 - i)
 		totals.Add(stackedBar{y, parts[i], fixed(sum(parts[i]), decimals)})
-		baseline := baselineOf(c, g)
-		if baseline == nil || meanParts(baseline) == nil {
+		if g.Versus == nil || meanParts(g.Baseline) == nil {
 			continue
 		}
-		change := meanParts(baseline)
-		for k := range change {
-			change[k] = parts[i][k] - change[k]
+		change := make([]float64, len(energyParts))
+		for k, part := range energyParts {
+			if d := stats.MustMetric(part.column).Difference(g.Runs, g.Baseline.Runs); d != nil {
+				change[k] = d.Mean
+			}
 		}
 		changes.Add(stackedBar{y, change, signed(sum(change), decimals)})
 		compared = compared || slices.Max(change)-slices.Min(change) > 1e-9*sum(parts[i])
 	}
 	f := figure{name: "energy", title: "Where the energy went", panels: []*plot.Plot{totals}, columns: 1}
-	f.caption = "Means over the runs. The bound on the work is the least that hosts with jobs could have drawn for it, and part-filled hosts drew the rest of their share."
+	f.caption = "Means over the runs. The bound on the work is the least that hosts with jobs could have drawn for it, and part-filled hosts are what they drew beyond that."
 	room := nameRows(c, groups, totals, changes)
 	f.rowHeight = 48 + vg.Length(len(groups))*(room.Y+8)
 	if compared {
