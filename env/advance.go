@@ -152,6 +152,9 @@ func (e *Env) rejectAfter(vm *VM, reason ledger.Count, parents precedence.Fate) 
 
 // passTime moves the clock to the next event, or ends the episode and reports that it is over.
 func (e *Env) passTime() (over bool, err error) {
+	if e.journal.fill.unmeasured {
+		e.measureFill()
+	}
 	next, to, allCame := e.grid.Clock.Next(), e.episode.To, len(e.coming) == 0
 	if !allCame {
 		next = min(next, e.coming[0].Arrival)

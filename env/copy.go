@@ -89,7 +89,7 @@ func (o *Observation) Imagine(remaining func(*VM) time.Duration, coming []worklo
 	c.world.Imagine(func(id grid.VMID) time.Duration { return remaining(o.env.grid.VM(id)) })
 	c.coming, c.precedence, c.episode.Cuts = coming, precedence.Precedence{}, nil
 	c.journal.horizon, c.journal.paid = 0, c.Return() // what was paid before had its penalties at the real highest rates
-	c.config.Episodes, c.episode.Workload, c.episode.History = nil, &workload.Workload{Jobs: coming}, nil
+	c.config.Episodes, c.episode.Workload, c.episode.History = nil, &workload.Workload{Jobs: coming, Fill: c.episode.Workload.Fill, Mix: c.episode.Workload.Mix}, nil
 	return c
 }
 

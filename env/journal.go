@@ -27,6 +27,7 @@ type journal struct {
 	marks      []mark                 // of the grid, at each cut so far
 	cohorts    []cohort               // of the jobs that have left, for each window
 	makespans  index.Table[makespans] // for each window
+	fill       fillCurve
 	inherited  int64
 	horizon    time.Duration // see Env.horizon
 	wouldEnd   time.Duration // the last of the jobs that were not served
@@ -50,7 +51,7 @@ func (j *journal) copyFrom(from *journal) {
 	marks, cohorts, pieces := append(j.marks[:0], from.marks...), append(j.cohorts[:0], from.cohorts...), j.pieces
 	*j = *from
 	j.log, j.nextSample, j.marks, j.cohorts, j.pieces = nil, workload.Forever, marks, cohorts, pieces
-	j.makespans, j.pictures = slices.Clone(from.makespans), nil
+	j.makespans, j.fill.sums, j.pictures = slices.Clone(from.makespans), slices.Clone(from.fill.sums), nil
 }
 
 // startPictures begins the pictures of an episode, if its log wants them.

@@ -19,6 +19,8 @@ type route struct{}
 func (e *Env) receive(vm *VM) {
 	routes, here := e.needs.Kinds&Route != 0, e.world.Workflow.CanRun(vm.Site(), vm)
 	switch {
+	case e.episode.Workload.Fill && e.fill(vm) && here:
+		e.reject(vm, ledger.JobsExpired)
 	case here && !(routes && e.needs.RouteOnArrival):
 		e.world.Workflow.Enqueue(vm)
 		if routes {

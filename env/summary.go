@@ -14,13 +14,14 @@ import (
 // mark is a reading of an account at one instant.
 type mark struct {
 	ledger.Reading
-	at        time.Duration
-	reward    float64
-	decisions int64
+	at                 time.Duration
+	reward             float64
+	decisions          int64
+	watts, gpuReserved float64
 }
 
 func (e *Env) mark(a *ledger.Account) mark {
-	return mark{a.Read(), e.grid.Clock.Now, e.Return(), e.journal.decisions}
+	return mark{a.Read(), e.grid.Clock.Now, e.Return(), e.journal.decisions, a.Watts(), a.Level(ledger.GPUReserved)}
 }
 
 func (e *Env) endWarmup() {
@@ -177,6 +178,7 @@ func (e *Env) summary(m measure, jobs cohort, prices bounds) record.Summary {
 		Objective: e.config.Objective.Name, Reward: m.to.reward - m.from.reward, TrueLifetimes: e.config.TrueLifetimes || e.backfill.Peeked,
 
 		EnergyKWh:           m.kWh(),
+		PowerEndW:           new(m.to.watts),
 		CarbonKg:            onlyIf(slices.ContainsFunc(sites, hasCarbon), new(m.total(ledger.CarbonRate)/1000)),
 		Cost:                onlyIf(slices.ContainsFunc(sites, hasPrice), new(m.total(ledger.CostRate))),
 		HostsOnMean:         m.mean(ledger.HostsOn),
@@ -208,6 +210,7 @@ func (e *Env) summary(m measure, jobs cohort, prices bounds) record.Summary {
 		SnapshotEveryMeanS: m.each(ledger.SnapshotWorkS, ledger.Snapshots), ProcessMoves: whole(ledger.ProcessMoves),
 	}
 	addEnergyParts(&s, m, prices)
+	e.addGPUs(&s, m)
 	if s.OverloadFraction != nil && s.PDM != nil {
 		s.SLAV = new(*s.OverloadFraction * *s.PDM)
 	}

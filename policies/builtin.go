@@ -9,6 +9,7 @@ import (
 	"github.com/joulegym/joulegym/policies/broker"
 	"github.com/joulegym/joulegym/policies/consolidate"
 	"github.com/joulegym/joulegym/policies/enacloud"
+	"github.com/joulegym/joulegym/policies/gpus"
 	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/policies/learn"
 	"github.com/joulegym/joulegym/policies/learn/aware"
@@ -33,6 +34,11 @@ func Builtin() *Registry {
 		Simple("round-robin", "the next host that fits, in turn", heuristic.RoundRobin),
 		Simple("random", "any host that fits", heuristic.Random),
 		Simple("even-fit", "the host left with the least and most even room, powered or not", routing.EvenFit),
+
+		Simple("fgd", "the host and GPU whose fragmentation rises least, after Weng et al.", gpus.FGD),
+		Define("pwr", "the host and GPU whose draw rises least, after Lettich et al.; fgd mixes in FGD's score", gpus.Options{}, gpus.PWR),
+		Simple("gpu-best-fit", "the host left with the least free CPU and GPU", gpus.BestFit),
+		Simple("gpu-packing", "a GPU in use, else a host with one in use, else the smallest host", gpus.Packing),
 
 		Define("enacloud", "keeps few hosts on by migrating at each arrival, departure and resize", enacloud.Defaults(), enacloud.New),
 		Define("pabfd", "Beloglazov and Buyya's consolidation, with any of its detectors and selectors", pabfd.Defaults(), pabfd.New),

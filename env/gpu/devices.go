@@ -2,7 +2,11 @@
 // of one GPU, and the remainders of two do not add up. From Whole on it is a number of untouched GPUs.
 package gpu
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+	"slices"
+)
 
 const (
 	// Whole is one GPU.
@@ -19,6 +23,9 @@ type Set uint32
 
 // Only returns the set of one GPU.
 func Only(i int) Set { return 1 << i }
+
+// First returns the lowest number in it.
+func (s Set) First() int { return bits.TrailingZeros32(uint32(s)) }
 
 // Devices is what is free on each GPU of a host. No method changes it.
 type Devices struct {
@@ -81,10 +88,25 @@ func (d *Devices) Choose(amount int64) (chosen Set) {
 	return chosen
 }
 
+// Ways yields, in order, the sets that an amount with room could take. Of GPUs that are equally free it has only the first.
+func (d *Devices) Ways(amount int64) iter.Seq[Set] {
+	return func(yield func(Set) bool) {
+		if amount == 0 || amount >= Whole {
+			yield(d.Choose(amount))
+			return
+		}
+		for i, free := range d.Free() {
+			if int64(free) >= amount && !slices.Contains(d.free[:i], free) && !yield(Only(i)) {
+				return
+			}
+		}
+	}
+}
+
 // Fits reports whether an amount could take just these GPUs.
 func (d *Devices) Fits(amount int64, on Set) bool {
-	for rest := uint32(on); rest != 0; rest &= rest - 1 {
-		if int64(d.free[bits.TrailingZeros32(rest)]) < min(amount, Whole) {
+	for rest := on; rest != 0; rest &= rest - 1 {
+		if int64(d.free[rest.First()]) < min(amount, Whole) {
 			return false
 		}
 	}
@@ -94,8 +116,8 @@ func (d *Devices) Fits(amount int64, on Set) bool {
 // Without returns what is left once an amount has taken some GPUs. A negative amount gives them back.
 func (d *Devices) Without(amount int64, on Set) Devices {
 	left, each := *d, int16(max(min(amount, Whole), -Whole))
-	for rest := uint32(on); rest != 0; rest &= rest - 1 {
-		left.free[bits.TrailingZeros32(rest)] -= each
+	for rest := on; rest != 0; rest &= rest - 1 {
+		left.free[rest.First()] -= each
 	}
 	return left
 }

@@ -72,6 +72,9 @@ const (
 	SnapshotWorkS // running time that each snapshot saved since the last
 	ReplayedBytes
 	ProcessMoves
+	FillShortfall // in a fill: the percent of all GPUs that was asked for and not allocated, until 100 was asked for
+	FillWatts     // the draw after each of its jobs, from 10 to 80%
+	FillGPUs      // the GPUs that were allocated then
 	counts
 )
 

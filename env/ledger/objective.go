@@ -73,5 +73,7 @@ func Objectives() []Objective {
 		{"cost", "minus money for energy, with penalties at the highest price",
 			func(b *Books) float64 { return -b.Sum(CostRate) - b.scale.Price*b.PenaltyKWh() }},
 		{"slowdown", "minus the sum of bounded slowdowns, with a steep price on starving a job", slowdown},
+		{"allocation", "in a fill, minus the percent of all GPUs that is not allocated once 100% has been asked for", allocation},
+		{"gpu-watts", "in a fill, minus the watts for each allocated GPU while 10 to 80% has been asked for", wattsPerGPU},
 	}
 }

@@ -106,3 +106,11 @@ type Site struct {
 	Cost          *float64 `parquet:"cost"`
 	Reward        float64  `parquet:"reward"`
 }
+
+// FillPoint is the mean state of the grid after the jobs of a fill at which a whole percent of all GPUs had been asked for.
+type FillPoint struct {
+	ArrivedPercent   int32   `parquet:"arrived_percent"`
+	Jobs             int32   `parquet:"jobs"`
+	AllocatedPercent float64 `parquet:"allocated_percent"`
+	PowerW           float64 `parquet:"power_w"`
+}

@@ -11,6 +11,7 @@ type Summary struct {
 	EnergyKWh           float64  `parquet:"energy_kwh" json:"energy_kwh"`
 	EnergyBoundKWh      float64  `parquet:"energy_bound_kwh" json:"energy_bound_kwh"`   // the least with which the same work could be done in the same time
 	EnergyWastedKWh     *float64 `parquet:"energy_wasted_kwh" json:"energy_wasted_kwh"` // by hosts that were idle, waking or stopping
+	PowerEndW           *float64 `parquet:"power_end_w" json:"power_end_w"`
 	CarbonKg            *float64 `parquet:"carbon_kg" json:"carbon_kg"`
 	Cost                *float64 `parquet:"cost" json:"cost"` // in the price series' currency
 	HostsOnMean         *float64 `parquet:"hosts_on_mean" json:"hosts_on_mean"`
@@ -23,6 +24,11 @@ type Summary struct {
 	EnergyIdleKWh        *float64 `parquet:"energy_idle_kwh" json:"energy_idle_kwh"`
 	EnergyTransitionsKWh *float64 `parquet:"energy_transitions_kwh" json:"energy_transitions_kwh"` // waking and stopping
 	EnergyRestKWh        *float64 `parquet:"energy_rest_kwh" json:"energy_rest_kwh"`               // off or asleep
+
+	GPUAllocation     *float64 `parquet:"gpu_allocation" json:"gpu_allocation"`           // the share of all GPUs that is held at the end
+	GPUAllocationMean *float64 `parquet:"gpu_allocation_mean" json:"gpu_allocation_mean"` // and over time
+	FillAllocation    *float64 `parquet:"fill_allocation" json:"fill_allocation"`         // in a fill, once 100% has been asked for, or at its end if that is sooner
+	PowerPerGPUW      *float64 `parquet:"power_per_gpu_w" json:"power_per_gpu_w"`         // in a fill, for each allocated GPU while 10 to 80% has been asked for
 
 	JobsArrived   int64 `parquet:"jobs_arrived" json:"jobs_arrived"`
 	JobsCompleted int64 `parquet:"jobs_completed" json:"jobs_completed"`

@@ -130,6 +130,8 @@ type Workload struct {
 	End    time.Duration // the last instant that the source covers; 0 if it does not say
 	Epoch  time.Time     // the date of time 0; zero if unknown
 	Sites  []string      // names of the origins, if the source has any
+	Fill   bool          // see Fill
+	Mix    Mix           // of the whole list or trace that the jobs are from; if nil, it is theirs
 }
 
 // ComputeTime returns how long work, in million instructions, takes with this much CPU on cores of this speed.
