@@ -12,13 +12,14 @@ import (
 // The bound on energy is a linear programme. Each host divides its time between resting and the measured points
 // of its curves, so that the hosts that are on do the run's work and hold its memory, at the least energy.
 //
-// It is solved in its dual form, which puts a price in watts on a unit of CPU and on a byte of memory. Each host
+// It is solved in its dual form, which puts a price in watts on a unit of CPU, of GPU and of memory. Each host
 // then takes whatever state pays it best. Any prices give a true bound, and the best give the programme's own. The
 // bound is then linear in the run's totals, so that of each window is true too, and they add up.
 
 // bound is a draw in watts that no policy can go below, as a linear function of what the grid is doing.
 type bound struct {
 	cpu    float64 // for each unit of CPU served
+	gpu    float64 // for each thousandth of a GPU at full speed
 	memory float64 // for each byte held
 	failed float64 // for each failed host; it is not positive, since such a host does not even draw what a resting one does
 	watts  float64 // whatever the grid does
@@ -26,7 +27,7 @@ type bound struct {
 
 // joules returns the bound over a stretch of the run.
 func (b bound) joules(m measure) float64 {
-	return b.cpu*m.served() + b.memory*m.total(ledger.MemoryHeld) + b.failed*m.total(ledger.HostsFailed) + b.watts*power.Seconds(m.to.at-m.from.at)
+	return b.cpu*m.served() + b.gpu*m.total(ledger.GPUWork) + b.memory*m.total(ledger.MemoryHeld) + b.failed*m.total(ledger.HostsFailed) + b.watts*power.Seconds(m.to.at-m.from.at)
 }
 
 func (m measure) served() float64 { return m.total(ledger.CPUDemanded) - m.total(ledger.CPUShort) }
@@ -37,7 +38,7 @@ type offer struct {
 	model         *power.Model
 	count, memory float64
 	rest          float64 // the least that one draws when it is not on
-	extra         float64 // what being on costs beyond that, less what its CPU earns
+	extra         float64 // what being on costs beyond that, less what its CPU and GPUs earn
 }
 
 // offers returns the grid's groups of hosts, and the most watts that a unit of their CPU can cost.
@@ -47,14 +48,14 @@ func (e *Env) offers() (offers []offer, dearest float64) {
 		for _, first := range e.grid.Sites[i].Groups {
 			h := &e.grid.Hosts[first]
 			model := &e.grid.GroupOf(h).Power
-			rest := model.Curve[0]
+			rest := model.Curve[0] + model.GPU.Watts(h.Group().GPUs, 0)
 			for _, state := range []power.State{power.Off, power.Asleep} {
 				if idle.MayRest(e.grid.GroupOf(h), state) || e.grid.Rested[state] { // An agent may use any state.
 					rest = min(rest, model.Rest(state).Least())
 				}
 			}
 			offers = append(offers, offer{host: h, model: model, count: float64(e.grid.GroupOf(h).Count), memory: float64(h.Limit().Memory), rest: rest * h.PUE()})
-			dearest = max(dearest, dearestCPU(h, model))
+			dearest = max(dearest, dearestHost(h, model)/float64(h.Capacity().CPU))
 		}
 	}
 	return offers, dearest
@@ -63,46 +64,65 @@ func (e *Env) offers() (offers []offer, dearest float64) {
 // solveBound returns the prices that give the greatest bound over a stretch of the run.
 func solveBound(m measure, offers []offer, dearest float64) bound {
 	memory := m.total(ledger.MemoryHeld) / max(power.Seconds(m.to.at-m.from.at), 1e-9)
-	// The bound is concave in the price of CPU, so a golden-section search finds the best.
+	atGPUPrice := func(gpu float64) bound {
+		return greatest(m, dearest, func(cpu float64) bound { return pricesAt(cpu, gpu, offers, memory) })
+	}
+	if m.total(ledger.GPUWork) == 0 {
+		return atGPUPrice(0)
+	}
+	dearestGPU := 0.0
+	for _, o := range offers {
+		if capacity := o.host.Capacity().GPU; capacity > 0 {
+			dearestGPU = max(dearestGPU, dearestHost(o.host, o.model)/float64(capacity))
+		}
+	}
+	return greatest(m, dearestGPU, atGPUPrice)
+}
+
+// greatest returns the best bound over one price, from 0 to high. It is concave in that, so a golden-section search finds it.
+func greatest(m measure, high float64, at func(price float64) bound) bound {
 	const golden = math.Phi - 1
-	low, high := 0.0, dearest
-	inner := func(price float64) float64 { return pricesAt(price, offers, memory).joules(m) }
-	left, right := high-golden*high, golden*high
-	atLeft, atRight := inner(left), inner(right)
+	low, left, right := 0.0, high-golden*high, golden*high
+	atLeft, atRight := at(left).joules(m), at(right).joules(m)
 	for range 70 {
 		if atLeft < atRight {
 			low, left, atLeft, right = left, right, atRight, left+golden*(high-left)
-			atRight = inner(right)
+			atRight = at(right).joules(m)
 		} else {
 			high, right, atRight, left = right, left, atLeft, right-golden*(right-low)
-			atLeft = inner(left)
+			atLeft = at(left).joules(m)
 		}
 	}
-	return pricesAt(low, offers, memory)
+	return at(low)
 }
 
-// dearestCPU returns the most watts that a unit of a host's CPU can cost. Its last step costs most: that to full
+// dearestHost returns the most watts that a whole host's worth of work can cost. Its last step costs most: that to full
 // load at full speed, from 90% or from the next level.
-func dearestCPU(h *Host, model *power.Model) float64 {
+func dearestHost(h *Host, model *power.Model) float64 {
 	steps := 10.0
 	if len(model.Levels) > 0 {
 		steps = max(steps, 1/(1-model.Levels[0].Speed))
 	}
-	return steps * h.Peak() / float64(h.Capacity().CPU)
+	return steps * h.Peak()
 }
 
-// pricesAt returns the bound for a price of CPU. The price of memory is the least at which the hosts that it
+// pricesAt returns the bound for prices of CPU and GPU. The price of memory is the least at which the hosts that it
 // pays to have on hold so much.
-func pricesAt(cpu float64, offers []offer, memory float64) bound {
-	b := bound{cpu: cpu}
+func pricesAt(cpu, gpu float64, offers []offer, memory float64) bound {
+	b := bound{cpu: cpu, gpu: gpu}
 	for i := range offers {
 		o, model := &offers[i], offers[i].model
 		o.extra = math.Inf(1)
 		for l := range len(model.Levels) + 1 {
 			level := model.Level(l)
-			earned, pue := cpu*level.Speed*float64(o.host.Capacity().CPU)/10, o.host.PUE()
+			capacity, count, pue := o.host.Capacity(), o.host.Group().GPUs, o.host.PUE()
+			gpus := min(level.GPU.Watts(count, 0)*pue, level.GPU.Watts(count, count)*pue-gpu*level.Speed*float64(capacity.GPU))
+			if level.Cap {
+				level.Speed = 1 // of its CPU
+			}
+			earned := cpu * level.Speed * float64(capacity.CPU) / 10
 			for tenths, watts := range level.Curve {
-				o.extra = min(o.extra, watts*pue-earned*float64(tenths)-o.rest)
+				o.extra = min(o.extra, watts*pue-earned*float64(tenths)-o.rest+gpus)
 			}
 		}
 	}

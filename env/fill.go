@@ -92,9 +92,6 @@ func (e *Env) addGPUs(s *record.Summary, m measure) {
 	if mean := m.mean(ledger.GPUReserved); mean != nil && !e.episode.Workload.Fill {
 		s.GPUAllocationMean = new(*mean / capacity)
 	}
-	if len(e.episode.Cuts) > 0 {
-		return
-	}
 	var watts, gpus float64
 	for _, p := range e.FillCurve() {
 		if p.ArrivedPercent >= lightLoad && p.ArrivedPercent <= heavyLoad {

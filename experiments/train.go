@@ -84,6 +84,9 @@ func (t *trainingSpec) origin(s *scenario.Scenario, seed int64) (learn.Origin, e
 			}
 		}
 	}
+	if s.List != nil {
+		file.Workload.Trace, hashes = "", s.List.Report.SHA256
+	}
 	series, err := s.InputHashes()
 	if err != nil {
 		return o, err

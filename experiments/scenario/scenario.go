@@ -67,6 +67,7 @@ type Scenario struct {
 	options  Options
 	config   env.Config
 	jobs     *workload.Workload // the trace as the scenario adjusts it
+	list     *workload.Workload // likewise
 	defaults env.Needs
 
 	ownMachine bool // it is a batch log to learn from, whose episodes bring their hosts to another log's scenario
@@ -235,7 +236,8 @@ func (s *Scenario) Policies() *policies.Registry { return s.options.Policies }
 // Random reports whether the seed matters to a run with a policy of these needs.
 func (s *Scenario) Random(needs env.Needs) bool {
 	faults := &s.config.Grid.Faults
-	return s.Trace == nil || faults.Host.MTBF > 0 || faults.Site.MTBF > 0 || needs.With(s.defaults).Random
+	generated := s.Trace == nil && (s.List == nil || s.File.Workload.Fill.Random())
+	return generated || faults.Host.MTBF > 0 || faults.Site.MTBF > 0 || needs.With(s.defaults).Random
 }
 
 // Resolved returns the scenario with every default and override, as plain maps and lists.

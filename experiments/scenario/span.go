@@ -49,7 +49,9 @@ func (p Span) rows(jobs []workload.Job) (first, end int, err error) {
 // Episode returns the episode of a seed over a span.
 func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 	w, until := &s.File.Workload, span.To
-	if s.Trace == nil && span.ByRows {
+	if s.List != nil && span != s.Span() {
+		return env.Episode{}, errWholeFill
+	} else if s.Trace == nil && span.ByRows {
 		until = time.Duration(*w.To)
 	}
 	all, err := s.Jobs(seed, until)
@@ -65,6 +67,8 @@ func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 	e := env.Episode{Seed: seed, Workload: &part, From: span.From, To: span.To, UntilPlaced: w.Until == "placed"}
 	if s.ownMachine {
 		e.Sites = s.config.Grid.Sites
+	} else if s.List != nil && w.Fill.Shuffle {
+		e.Sites = s.shuffledSite(seed)
 	}
 	if span.ByRows {
 		e.From = part.Jobs[0].Arrival
@@ -187,6 +191,9 @@ var ErrTooManyWindows = errors.New("the span cannot be cut")
 
 // Windows cuts a span into n that do not overlap, of equal time or of equal rows.
 func (s *Scenario) Windows(whole Span, n int) ([]Span, error) {
+	if s.List != nil {
+		return nil, errWholeFill
+	}
 	length := int64(whole.To - whole.From)
 	if whole.ByRows && (s.Trace != nil || whole.Jobs > 0) {
 		length = int64(cmp.Or(whole.Jobs, len(s.TraceJobs())-whole.FirstJob))

@@ -21,6 +21,8 @@ type Workload struct {
 	trace.Options `yaml:",inline"`
 	Generators    `yaml:",inline"`
 
+	Fill *workload.Fill `yaml:"fill,omitempty"` // makes the trace a list to draw from
+
 	From     units.Duration  `yaml:"from"`
 	To       *units.Duration `yaml:"to"`
 	FirstJob *int            `yaml:"first_job" min:"0"`
@@ -57,11 +59,16 @@ func (s *Scenario) loadWorkload() error {
 		if err := s.loadTrace(); err != nil {
 			return err
 		}
-		return s.Trace.Report.Refusal()
+		if err := s.Trace.Report.Refusal(); err != nil || w.Fill == nil {
+			return err
+		}
+		return s.beginFill()
 	case generators == 0 && w.About != "":
 		return errors.New("scenario " + s.Name + " needs a trace: give --trace PATH. " + w.About)
 	case generators == 0:
 		return s.Errorf("workload", "give a trace, here or with --trace PATH, or a generator such as arrivals")
+	case w.Fill != nil:
+		return s.Errorf("workload.fill", "a fill draws its jobs from a trace, and not from a generator")
 	case w.To == nil:
 		return s.Errorf("workload", `"to" is missing: a generator needs to know when to stop`)
 	}
@@ -71,6 +78,7 @@ func (s *Scenario) loadWorkload() error {
 func (s *Scenario) loadTrace() (err error) {
 	w := &s.File.Workload
 	path := s.source.At("workload.trace").Path()
+	w.Timeless = w.Fill != nil
 	s.Trace, err = once(s.options.Files, func() (*trace.Trace, error) { return trace.Read(path, w.Options) }, path, w.Options)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s.Errorf("workload.trace", "%w", err)
@@ -85,6 +93,9 @@ func (s *Scenario) loadTrace() (err error) {
 		return err
 	}
 	s.jobs = w.adjust(s.Trace.Workload) // not kept in Files, where a sweep would leave a copy for each value
+	if slices.ContainsFunc(s.jobs.Jobs, func(j workload.Job) bool { return j.Demand.GPU > 0 }) {
+		s.jobs.Mix = workload.MixOf(s.jobs.Jobs)
+	}
 	return nil
 }
 
@@ -133,6 +144,8 @@ func (s *Scenario) sampleEvery() time.Duration {
 func (s *Scenario) Jobs(seed int64, until time.Duration) (*workload.Workload, error) {
 	if s.jobs != nil {
 		return s.jobs, nil
+	} else if s.List != nil {
+		return s.fill(seed)
 	}
 	w := &s.File.Workload
 	var sites []string

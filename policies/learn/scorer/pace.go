@@ -29,7 +29,7 @@ func (p *Pace) Episodes(tr *Trainee, iteration int, work float64) []env.Episode 
 		episodes[i] = tr.Task.Train[sort.SearchFloat64s(tr.odds, rng.Float64()*tr.odds[len(tr.odds)-1])]
 	}
 	p.share = 1
-	if wanted < 2.0/3 && tr.budget.Jobs == 0 {
+	if wanted < 2.0/3 && tr.budget.Jobs == 0 && !episodes[0].Workload.Fill {
 		p.share, episodes[0] = wanted, tr.part(episodes[0], wanted, rng.Float64())
 	}
 	return episodes

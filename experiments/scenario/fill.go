@@ -1,0 +1,59 @@
+package scenario
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/joulegym/joulegym/env/gpu"
+	"github.com/joulegym/joulegym/env/setup"
+	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/stream"
+)
+
+// To the rest of a scenario a fill is a generator: it has no Trace, and each seed gives other jobs.
+
+// fillObjective is that of a fill whose scenario names none. On Alibaba's cluster a GPU in use costs about 250 W, so
+// this values 1% of power at about half a percent of all GPUs.
+var fillObjective = Objective{"allocation": 1, "gpu-watts": 0.2}
+
+var errWholeFill = errors.New("a fill is measured whole, and cannot be cut into windows or episodes: use several seeds")
+
+// beginFill turns the trace into the list that fills draw from.
+func (s *Scenario) beginFill() error {
+	w := &s.File.Workload
+	for _, key := range []string{"from", "to", "first_job", "jobs", "until", "slack", "max_wait"} {
+		if s.source.Has("workload." + key) {
+			return s.Errorf("workload."+key, "a fill has no clock, and draws from its whole list: to run the jobs in time, add --set workload.fill=off")
+		}
+	}
+	if len(s.File.Sites) > 1 {
+		return s.Errorf("sites", "a fill takes one site")
+	}
+	s.List, s.Trace, s.list, s.jobs, w.Until = s.Trace, nil, s.jobs, nil, "placed"
+	if !s.source.Has("objective") {
+		s.File.Objective = fillObjective
+	}
+	return nil
+}
+
+// fill returns the jobs of a seed.
+func (s *Scenario) fill(seed int64) (*workload.Workload, error) {
+	capacity := int64(0)
+	for _, hosts := range s.config.Grid.Sites[0].Hosts {
+		capacity += int64(hosts.Count * hosts.GPUs * gpu.Whole)
+	}
+	jobs, err := s.File.Workload.Fill.Generate(stream.New(seed, "workload"), s.list, capacity)
+	if err != nil {
+		return nil, s.Errorf("workload.fill", "%w", err)
+	}
+	return jobs, nil
+}
+
+// shuffledSite returns the site with its hosts numbered anew for a seed.
+func (s *Scenario) shuffledSite(seed int64) []setup.Site {
+	site := s.config.Grid.Sites[0]
+	order := slices.Clone(site.HostOrder())
+	stream.New(seed, "hosts").Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	site.Order = order
+	return []setup.Site{site}
+}
