@@ -16,17 +16,23 @@ import (
 
 // Sets returns all built-in feature sets: those of env.FeatureSets first.
 func Sets() []env.Features {
-	return append(env.FeatureSets(), drawSet(), roomSet(), openingSet(), energySet(), packingSet(), machineSet(), repackingSet(), movesSet(), waitingSet(), batchSet())
+	return append(env.FeatureSets(), drawSet(), roomSet(), openingSet(), energySet(), packingSet(), machineSet(), repackingSet(), movesSet(), waitingSet(), batchSet(), gpuSet())
 }
 
-// Defaults returns the names of the sets that suit a kind of decision under an objective. For a kind that
+// Defaults returns the names of the sets that suit a kind of decision in an environment. For a kind that
 // this package does not know, it is the first of that kind among sets.
-func Defaults(sets []env.Features, kind env.Kind, objective string) []string {
+func Defaults(sets []env.Features, kind env.Kind, c *env.Config) []string {
+	objective, gpus := c.Objective.Name, []string(nil)
+	if c.Grid.HasGPUs() {
+		gpus = []string{"gpus"}
+	}
 	switch {
+	case kind == env.Place && (strings.Contains(objective, "allocation") || strings.Contains(objective, "gpu-watts")):
+		return []string{"gpus"}
 	case kind == env.Place && (objective == "wait" || objective == "utility"):
-		return []string{"packing", "machine"}
+		return append([]string{"packing", "machine"}, gpus...)
 	case kind == env.Place:
-		return []string{"draw", "room", "opening"}
+		return append([]string{"draw", "room", "opening"}, gpus...)
 	case kind == env.Migrate:
 		return []string{"repacking"}
 	case kind == env.Admit && objective == "slowdown":

@@ -26,6 +26,13 @@ type Grid struct {
 	OnePool     bool          // all sites share one queue, from which any host can be chosen
 }
 
+// HasGPUs reports whether any host has.
+func (g *Grid) HasGPUs() bool {
+	return slices.ContainsFunc(g.Sites, func(s Site) bool {
+		return slices.ContainsFunc(s.Hosts, func(h HostGroup) bool { return h.GPUs > 0 })
+	})
+}
+
 // Site describes one site.
 type Site struct {
 	Name       string

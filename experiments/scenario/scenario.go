@@ -61,6 +61,7 @@ type Scenario struct {
 	Name  string
 	File  File
 	Trace *trace.Trace // as it was read, or nil if the workload is generated; rows count TraceJobs, not its jobs
+	List  *trace.Trace // what a fill is generated from, or nil
 	Notes []string     // what the user should know of how it was loaded
 
 	source   *yamlfile.Value

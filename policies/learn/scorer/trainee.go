@@ -89,7 +89,7 @@ func (tr *Trainee) build(earlier *Model) (err error) {
 		}
 		sets := features.OfKind(named, kind)
 		if len(sets) == 0 {
-			sets, err = features.Find(t.FeatureSets, features.Defaults(t.FeatureSets, kind, t.Config.Objective.Name))
+			sets, err = features.Find(t.FeatureSets, features.Defaults(t.FeatureSets, kind, &t.Config))
 			if err != nil {
 				return err
 			}

@@ -1,0 +1,68 @@
+package features
+
+import (
+	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/gpu"
+	"github.com/joulegym/joulegym/env/ledger"
+	"github.com/joulegym/joulegym/env/sidetable"
+)
+
+var gpuColumns = [...]string{
+	"fragmentation_added", "waste_added", "short_of_cpu_added", "short_of_memory_added", "room_for_several_lost",
+	"gpu_watts_added", "host_watts_added", "gpus_opened", "host_opened", "scarcity", "dear_model",
+	"gpu_left", "cpu_left", "share_left", "gpu_beside_cpu_job",
+	"fragmentation_when_full", "waste_when_full", "short_of_cpu_when_full", "watts_when_full", "gpu_left_when_full",
+}
+
+// gpuSet describes what a VM would do to a host's GPUs, if it took those that gpu.Devices.Choose gives. Like FGD it knows
+// the mix of the workload. Amounts are in GPUs, and watts in those of the site's average busy GPU.
+func gpuSet() env.Features {
+	return env.Features{Name: "gpus", Kind: env.Place, Columns: gpuColumns[:], Ranges: env.AboutOne(len(gpuColumns)), Open: func(*env.Memory) env.Rows {
+		var sites sidetable.ByID[*gpuSite]
+		return func(o *env.Observation, candidates []int, rows []float32, stride int) {
+			s := sites.At(o.Host(0).Site())
+			if *s == nil {
+				*s = newGPUSite(o)
+			}
+			(*s).rows(o, candidates, rows, stride)
+		}
+	}}
+}
+
+func (s *gpuSite) rows(o *env.Observation, candidates []int, rows []float32, stride int) {
+	vm := o.VM()
+	want := o.Want(vm)
+	demand, full := inGPUs(want.GPU), float32(o.Sites().Level(ledger.GPUReserved))*s.perCapacity
+	full *= full * full
+	for i, c := range candidates {
+		h := o.Host(c)
+		model, free, gpus := s.models[h.ID()-s.firstID], h.Free(), o.GPUs(h)
+		on := gpus.Choose(want.GPU)
+		left, after := free.Minus(want), gpus.Without(want.GPU, on)
+		untouched, stillUntouched, draw := gpus.Untouched(), after.Untouched(), h.GPUPower()
+		opened, dearness := float32(untouched-stillUntouched), float32(draw.Busy-draw.Idle)*s.perWatt
+
+		r := (*[len(gpuColumns)]float32)(rows[i*stride:])
+		r[0] = inGPUs(model.fragments.Of(left.CPU, &after)-model.fragments.Of(free.CPU, &gpus)) / float32(model.fragments.Jobs)
+		if on != 0 && want.GPU < gpu.Whole {
+			was, is := gpus.Free()[on.First()], after.Free()[on.First()]
+			r[1], r[13] = s.waste[is]-s.waste[was], inGPUs(int64(is))
+		}
+		r[2] = short(left.GPU, left.CPU, s.gpuPerCPU) - short(free.GPU, free.CPU, s.gpuPerCPU)
+		r[3] = short(left.GPU, left.Memory, s.gpuPerByte) - short(free.GPU, free.Memory, s.gpuPerByte)
+		r[4] = model.several(free, untouched) - model.several(left, stillUntouched)
+		r[5], r[6], r[7] = opened*dearness, float32(h.AddedWatts(vm.Used()))*s.perWatt, opened
+		r[8] = flag(opened > 0 && untouched == len(gpus.Free())) * float32(untouched) * s.perMostGPUs
+		r[9], r[10] = demand*model.scarcity, demand*dearness
+		r[11], r[12] = inGPUs(left.GPU)*s.perMostGPUs, float32(left.CPU)*s.perMostCPU
+		r[14] = flag(want.GPU == 0) * r[11]
+		r[15], r[16], r[17], r[18], r[19] = full*r[0], full*r[1], full*r[2], full*(r[5]+r[6]), full*r[11]
+	}
+}
+
+func inGPUs(amount int64) float32 { return float32(amount) / gpu.Whole }
+
+// short returns the free GPUs that lack their usual part of another resource. Hosts that do not limit it lack none.
+func short(freeGPU, free int64, gpusPerUnit float32) float32 {
+	return ramp(inGPUs(freeGPU) - float32(free)*gpusPerUnit)
+}
