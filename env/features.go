@@ -180,7 +180,7 @@ func hostRow(o *Observation, c int, row []float32) {
 	free, limit := o.Free(c), h.NodeLimit()
 	row[0], row[1], row[2] = flag(h.On()), share(free.CPU, limit.CPU), share(free.Memory, limit.Memory)
 	row[3], row[4], row[5] = float32(h.Load()), share(want.CPU, limit.CPU), share(want.Memory, limit.Memory)
-	row[6], row[7] = float32(h.AddedWatts(o.vm.Used())/o.env.grid.Peak), flag(h.Empty())
+	row[6], row[7] = float32(o.AddedWatts(o.vm, h)/o.env.grid.Peak), flag(h.Empty())
 }
 
 func movableRow(o *Observation, c int, row []float32) {

@@ -119,8 +119,9 @@ func powerRows(o *Observation, candidates []int, rows []float32, stride int) {
 		case c.Do == powering.Wake:
 			copy(row[wakeColumns:], []float32{1, lack, lack * waste, lack * demand, lack * (upTo3.of(recent*wake) - demand), room})
 		case c.Do == powering.SetLevel:
-			level := h.Group().Power.Level(c.Level)
-			saved := h.Group().Power.Curve.Watts(h.Used(), h.Capacity().CPU) - level.Curve.Watts(h.Used(), h.Capacity().CPU)
+			full, level, gpus := h.Group().Power.Level(0), h.Group().Power.Level(c.Level), o.GPUs(h)
+			saved := full.Curve.Watts(h.Used(), h.Capacity().CPU) - level.Curve.Watts(h.Used(), h.Capacity().CPU) +
+				(full.GPU.Busy-level.GPU.Busy)*float64(h.Group().GPUs-gpus.Untouched())
 			slowdown := float32(1 - level.Speed)
 			copy(row[levelColumns:], []float32{1, slowdown, slowdown * share(h.Used(), h.Capacity().CPU), float32(saved * h.PUE() / o.env.grid.Peak)})
 		case q.Topic == powering.Review:

@@ -42,7 +42,7 @@ func SceneOf(m *env.Memory, p *Profile) *Scene {
 func leastPower(o *env.Observation) int {
 	best, least := env.Refuse, math.Inf(1)
 	for c := range o.Fitting(o.VM(), grid.AllHosts) {
-		if watts := o.Host(c).AddedWatts(o.VM().Used()); watts < least {
+		if watts := o.AddedWatts(o.VM(), o.Host(c)); watts < least {
 			best, least = c, watts
 		}
 	}

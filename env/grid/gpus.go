@@ -49,13 +49,17 @@ func (v *VM) GPUs() gpu.Set { return v.seat.GPUs }
 
 // AddedWatts returns how much a host's draw would rise with a VM that fits there, its GPUs and waking included.
 func (p *Pool) AddedWatts(vm *VM, h *Host) float64 {
-	watts, amount := h.AddedWatts(vm.used), vm.reserved.GPU
-	if amount > 0 && h.group.GPUs > 0 {
-		d := &p.grid.gpus[h.id].Devices
-		after := d.Without(amount, d.Choose(amount))
-		watts += h.wattsOfGPUs(&after) - h.gpuWatts
+	return h.AddedWatts(vm.used) + p.AddedGPUWatts(vm, h)
+}
+
+// AddedGPUWatts returns the part of that which its GPUs would draw.
+func (p *Pool) AddedGPUWatts(vm *VM, h *Host) float64 {
+	if vm.reserved.GPU == 0 || h.group.GPUs == 0 {
+		return 0
 	}
-	return watts
+	d := &p.grid.gpus[h.id].Devices
+	after := d.Without(vm.reserved.GPU, d.Choose(vm.reserved.GPU))
+	return h.wattsOfGPUs(&after) - h.gpuWatts
 }
 
 func (h *Host) wattsOfGPUs(d *gpu.Devices) float64 {

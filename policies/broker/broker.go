@@ -43,7 +43,7 @@ type Broker struct {
 	Options
 	sites    []hardware
 	brokers  []*siteBroker // by site
-	rankings [2]ranking    // for jobs that take a given time, and for those that have given work
+	rankings [3]ranking    // for jobs that take a given time, for those that have given work, and for those with a GPU
 	planner  planner
 	bids     []bid // scratch
 	shares   []workload.Share

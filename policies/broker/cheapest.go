@@ -71,10 +71,14 @@ type ranking struct {
 	changes int       // of the signals, when it was made
 }
 
-// cheapestFirst returns the sites in order, and their rates: for a second of a core or, if the job is counted so, for an instruction.
+// cheapestFirst returns the sites in order, and their rates: for a second of a GPU if the job has one, else of a core or,
+// if the job is counted so, for an instruction.
 func (b *Broker) cheapestFirst(o *env.Observation) (order []int, rates []float64) {
 	r, byInstruction := &b.rankings[0], o.VM().Work() > 0 || o.Sites().InMIPS()
-	if byInstruction {
+	byGPU := o.VM().Demand().GPU > 0
+	if byGPU {
+		r = &b.rankings[2]
+	} else if byInstruction {
 		r = &b.rankings[1]
 	}
 	if r.order != nil && r.changes == o.Sites().SignalChanges() {
@@ -83,7 +87,9 @@ func (b *Broker) cheapestFirst(o *env.Observation) (order []int, rates []float64
 	r.order, r.rates, r.changes = r.order[:0], r.rates[:0], o.Sites().SignalChanges()
 	for site, h := range b.sites {
 		rate := h.watts * b.signal(o, site, o.Now())
-		if byInstruction {
+		if byGPU {
+			rate = h.gpuWatts * b.signal(o, site, o.Now())
+		} else if byInstruction {
 			rate /= float64(h.mips)
 		}
 		// Rounding lets like sites tie whatever their number of hosts.

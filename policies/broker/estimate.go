@@ -14,22 +14,26 @@ import (
 
 // hardware sums up what a site has registered.
 type hardware struct {
-	hosts int
-	mips  int64   // of its mean core
-	watts float64 // for a core at full load, facility included
+	hosts    int
+	mips     int64   // of its mean core
+	watts    float64 // for a core at full load, facility included
+	gpuWatts float64 // likewise for a GPU, with its part of the host
 }
 
 func describe(o *env.Observation, site int) hardware {
 	groups, _, pue := o.Sites().Description(site)
 	var hosts int
-	var cores, mips, watts float64
+	var cores, mips, watts, gpus, gpuWatts float64
 	for i := range groups {
 		g := &groups[i]
 		n := float64(g.Count)
 		hosts += g.Count
 		cores, mips, watts = cores+n*g.Cores, mips+n*g.Cores*float64(g.MIPS), watts+n*g.Power.Curve.Watts(1, 1)
+		if g.GPUs > 0 {
+			gpus, gpuWatts = gpus+n*float64(g.GPUs), gpuWatts+n*new(g.Power.Level(g.Level)).Peak(g.GPUs)
+		}
 	}
-	return hardware{hosts, int64(mips/cores + 0.5), watts * pue / cores}
+	return hardware{hosts, int64(mips/cores + 0.5), watts * pue / cores, gpuWatts * pue / max(gpus, 1)}
 }
 
 // siteBroker is what one site's broker keeps.

@@ -44,7 +44,7 @@ func (r *ranked) Act(o *env.Observation) env.Action {
 	return FirstFit{PreferOn: true}.Act(o)
 }
 
-// BestFit takes the powered host left with the least sum of free CPU share and free memory share.
+// BestFit takes the powered host left with the least sum of its free shares of CPU, of memory and, if it has any, of GPU.
 func BestFit() env.Policy { return newRanked(func() search { return bySlack(1) }) }
 
 // WorstFit takes the powered host left with the greatest such sum.
@@ -76,7 +76,11 @@ func slack(h *env.Host, taken grid.Resources, sign float64) float64 {
 	}
 	left, limit := h.Free().Minus(taken), h.Limit()
 	cpu, memory := float64(limit.CPU), float64(limit.Memory)
-	return sign * (float64(float64(left.CPU)*memory) + float64(float64(left.Memory)*cpu)) / (cpu * memory)
+	shares := (float64(float64(left.CPU)*memory) + float64(float64(left.Memory)*cpu)) / (cpu * memory)
+	if limit.GPU > 0 {
+		shares += float64(left.GPU) / float64(limit.GPU)
+	}
+	return sign * shares
 }
 
 // DotProduct takes the powered host with the greatest dot product of the VM's demand and the host's
@@ -110,7 +114,7 @@ func byDotProduct() search {
 			return float64(want) * float64(free) / (float64(limit) * float64(limit))
 		}
 		return -tie(term(want.CPU, free.CPU, limit.CPU)+term(want.Memory, free.Memory, limit.Memory)+
-			term(want.Network, free.Network, limit.Network), steps)
+			term(want.Network, free.Network, limit.Network)+term(want.GPU, free.GPU, max(limit.GPU, 1)), steps)
 	})
 }
 
@@ -118,7 +122,7 @@ func byDotProduct() search {
 func LeastPower() env.Policy { return newRanked(byAddedWatts) }
 
 func byAddedWatts() search {
-	r := grid.NewRanking(func(p *grid.Pool, vm *env.VM, c int) float64 { return tie(p.Host(c).AddedWatts(vm.Used()), 1e9) })
+	r := grid.NewRanking(func(p *grid.Pool, vm *env.VM, c int) float64 { return tie(p.AddedWatts(vm, p.Host(c)), 1e9) })
 	r.ByCPU = true
 	return r.Best
 }

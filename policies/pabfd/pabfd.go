@@ -94,7 +94,7 @@ func (p *policy) rate(pool *grid.Pool, vm *env.VM, candidate int) float64 {
 	if float64(h.Used()+vm.Used()) > p.ceilingOf(h, &p.blank) {
 		return math.Inf(1)
 	}
-	return float64(power.FromWatts(h.AddedWatts(vm.Used()))) // rounded, so that the last bit settles no tie
+	return float64(power.FromWatts(pool.AddedWatts(vm, h))) // rounded, so that the last bit settles no tie
 }
 
 func (p *policy) ceilingOf(h *env.Host, past *history) float64 {

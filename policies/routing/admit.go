@@ -113,11 +113,11 @@ func (b *backlog) richest(set uint) int {
 	return best
 }
 
-// utilization returns the reserved share of a site's CPU, and the greater of those of memory and network.
+// utilization returns the reserved share of a site's CPU, and the greatest of those of memory, network and GPU.
 func utilization(o *env.Observation) (cpu, other float64) {
 	all, free, _ := o.Sites().Own()
 	used := func(free, all int64) float64 { return min(float64(all-free)/float64(max(all, 1)), 1) }
-	return used(free.CPU, all.CPU), max(used(free.Memory, all.Memory), used(free.Network, all.Network))
+	return used(free.CPU, all.CPU), max(used(free.Memory, all.Memory), used(free.Network, all.Network), used(free.GPU, all.GPU))
 }
 
 // A state of local allocation is the set of types on offer, and the site's two utilizations in tenths. Its

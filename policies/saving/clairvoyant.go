@@ -71,7 +71,7 @@ func (c Clairvoyant) place(o *env.Observation) (best int) {
 		added := func(held grid.Resources) float64 {
 			return math.Pow(held.Plus(vm.Reserved()).ShareOf(h.Limit()), c.Exponent) - math.Pow(held.ShareOf(h.Limit()), c.Exponent)
 		}
-		joules := (h.WattsAt(h.Used()+vm.Used())-h.WattsAt(h.Used()))*length + h.WattsAt(0)*overTime(o, h, length, added)
+		joules := (h.WattsAt(h.Used()+vm.Used())-h.WattsAt(h.Used())+o.AddedGPUWatts(vm, h))*length + h.WattsAt(0)*overTime(o, h, length, added)
 		if !h.On() {
 			joules += h.Group().Power.Rest(h.State()).Wake.Joules
 		}

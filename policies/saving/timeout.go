@@ -78,6 +78,9 @@ func (g Governor) Act(o *env.Observation) env.Action {
 		return o.Pass()
 	}
 	load, model, best := q.Host().Load(), &q.Host().Group().Power, 0
+	if model.Levels[0].Cap { // the load that a cap bears on is that of the GPUs
+		load = 1 - float64(q.Host().Free().GPU)/float64(q.Host().Limit().GPU)
+	}
 	slowest := model.Levels[len(model.Levels)-1].Speed
 	wanted := slowest + (g.base+g.slope*load)*(1-slowest)
 	for i := 1; load <= float64(g.Up) && i <= len(model.Levels); i++ {
