@@ -18,15 +18,18 @@ var fillObjective = Objective{"allocation": 1, "gpu-watts": 0.2}
 
 var errWholeFill = errors.New("a fill is measured whole, and cannot be cut into windows or episodes: use several seeds")
 
-// beginFill turns the trace into the list that fills draw from.
+// beginFill turns the trace into the list that fills draw from, if the scenario has one.
 func (s *Scenario) beginFill() error {
 	w := &s.File.Workload
+	if w.Fill == nil {
+		return nil
+	}
 	for _, key := range []string{"from", "to", "first_job", "jobs", "until", "slack", "max_wait"} {
 		if s.source.Has("workload." + key) {
 			return s.Errorf("workload."+key, "a fill has no clock, and draws from its whole list: to run the jobs in time, add --set workload.fill=off")
 		}
 	}
-	if len(s.File.Sites) > 1 {
+	if len(s.config.Grid.Sites) > 1 {
 		return s.Errorf("sites", "a fill takes one site")
 	}
 	s.List, s.Trace, s.list, s.jobs, w.Until = s.Trace, nil, s.jobs, nil, "placed"

@@ -172,7 +172,7 @@ func Build(name string, source *yamlfile.Value, o Options) (*Scenario, error) {
 	if err := source.Decode(&s.File); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{s.loadWorkload, s.loadHosts, s.fitBatchLog, s.chooseSpan, s.checkLength, s.buildGrid, s.checkSize, s.checkGPUs, s.buildVMs, s.buildFailures, s.checkApplications, s.buildRules, s.buildDefaultPolicy} {
+	for _, step := range []func() error{s.loadWorkload, s.loadHosts, s.fitBatchLog, s.chooseSpan, s.checkLength, s.buildGrid, s.checkSize, s.checkGPUs, s.buildVMs, s.buildFailures, s.checkApplications, s.beginFill, s.buildRules, s.buildDefaultPolicy} {
 		if err := step(); err != nil {
 			return nil, err
 		}

@@ -59,10 +59,7 @@ func (s *Scenario) loadWorkload() error {
 		if err := s.loadTrace(); err != nil {
 			return err
 		}
-		if err := s.Trace.Report.Refusal(); err != nil || w.Fill == nil {
-			return err
-		}
-		return s.beginFill()
+		return s.Trace.Report.Refusal()
 	case generators == 0 && w.About != "":
 		return errors.New("scenario " + s.Name + " needs a trace: give --trace PATH. " + w.About)
 	case generators == 0:
