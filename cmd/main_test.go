@@ -195,7 +195,7 @@ func TestEveryBuiltinScenarioRuns(t *testing.T) {
 	}
 	traces := map[string]string{
 		"huawei": "huawei/Huawei-East-1-lt.csv", "huawei-numa": "huawei/events.csv.gz", "lcg": "swf/LCG.swf.gz",
-		"batch": "swf/lublin_256.swf", "batch-power": "swf/lublin_256.swf",
+		"batch": "swf/lublin_256.swf", "batch-power": "swf/lublin_256.swf", "openb": "gpu/openb/openb_pod_list_default.csv.gz",
 		"planetlab": "planetlab/planetlab-2011.tar.gz", "planetlab-reserved": "planetlab/planetlab-2011.tar.gz",
 	}
 	for _, name := range scenario.Builtins() {
@@ -205,7 +205,7 @@ func TestEveryBuiltinScenarioRuns(t *testing.T) {
 				args = append(args, "--trace", testdata.Path(t, trace))
 			}
 			r := jsonRuns(t, args...)[0]
-			if r.JobsCompleted == 0 || r.EnergyKWh == 0 || r.JobsArrived != r.JobsCompleted+r.JobsRunning+r.JobsWaiting+r.JobsRejected {
+			if r.JobsCompleted == 0 && r.FillAllocation == nil || r.EnergyKWh == 0 || r.JobsArrived != r.JobsCompleted+r.JobsRunning+r.JobsWaiting+r.JobsRejected {
 				t.Errorf("%+v", r.Summary)
 			}
 		})

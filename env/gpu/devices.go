@@ -3,7 +3,6 @@
 package gpu
 
 import (
-	"iter"
 	"math/bits"
 	"slices"
 )
@@ -88,19 +87,17 @@ func (d *Devices) Choose(amount int64) (chosen Set) {
 	return chosen
 }
 
-// Ways yields, in order, the sets that an amount with room could take. Of GPUs that are equally free it has only the first.
-func (d *Devices) Ways(amount int64) iter.Seq[Set] {
-	return func(yield func(Set) bool) {
-		if amount == 0 || amount >= Whole {
-			yield(d.Choose(amount))
-			return
-		}
-		for i, free := range d.Free() {
-			if int64(free) >= amount && !slices.Contains(d.free[:i], free) && !yield(Only(i)) {
-				return
-			}
+// Ways appends, in order, the sets that an amount with room could take. Of GPUs that are equally free it has only the first.
+func (d *Devices) Ways(ways []Set, amount int64) []Set {
+	if amount == 0 || amount >= Whole {
+		return append(ways, d.Choose(amount))
+	}
+	for i, free := range d.Free() {
+		if int64(free) >= amount && !slices.Contains(d.free[:i], free) {
+			ways = append(ways, Only(i))
 		}
 	}
+	return ways
 }
 
 // Fits reports whether an amount could take just these GPUs.

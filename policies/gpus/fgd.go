@@ -42,11 +42,15 @@ func (d *descent) rate(p *grid.Pool, vm *env.VM, c int) (best int, on gpu.Set) {
 	h, want := p.Host(c), p.Want(vm)
 	m, gpus, cpu := d.measure(h), p.GPUs(h), h.Free().CPU
 	before := m.Of(cpu, &gpus)
-	best = -1
-	for way := range gpus.Ways(want.GPU) {
+	best, least := -1, int64(math.MaxInt64)
+	for _, way := range gpus.Ways(make([]gpu.Set, 0, 8), want.GPU) {
 		after := gpus.Without(want.GPU, way)
-		rise := float64(m.Of(cpu-want.CPU, &after)-before) / float64(m.Jobs) / gpu.Whole
-		if score := int(100 * (1 / (1 + math.Exp(rise)))); score > best {
+		rise := m.Of(cpu-want.CPU, &after) - before
+		if rise >= least {
+			continue
+		}
+		least = rise
+		if score := int(100 * (1 / (1 + math.Exp(float64(rise)/float64(m.Jobs)/gpu.Whole)))); score > best {
 			best, on = score, way
 		}
 	}

@@ -89,7 +89,7 @@ func (m *mixture) ranking(s span) *grid.Ranking {
 // firstInUse returns the first GPU that is in use and has room for a share, which so adds no watts. If there is none,
 // it leaves the choice open.
 func firstInUse(gpus gpu.Devices, amount int64) gpu.Set {
-	for way := range gpus.Ways(amount) {
+	for _, way := range gpus.Ways(make([]gpu.Set, 0, 8), amount) {
 		if way != 0 && gpus.Free()[way.First()] < gpu.Whole {
 			return way
 		}
