@@ -46,3 +46,31 @@ func TestBadTraceOptionsHaveAPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestStarterSizesGPUHostsToTheTrace(t *testing.T) {
+	const jobs, pods = "arrival,duration,cores,gpus,gpu_model\n", "pod,arrival,duration,cores,gpus,gpu_model\n"
+	for table, want := range map[string]string{
+		// Two hosts' worth for 95 s of 100, and four for the rest.
+		jobs + "0,100,1,8,\n0,100,1,8,\n50,5,1,16,\n100,1,1,1,\n": "2 x 64 cores, 8 V100",
+		// The same, for 85 s.
+		jobs + "0,100,1,8,\n0,100,1,8,\n50,15,1,16,\n100,1,1,1,\n": "4 x 64 cores, 8 V100",
+		// The widest job must fit, however short.
+		jobs + "0,100,1,1,\n50,1,1,33,\n100,1,1,1,\n": "5 x 64 cores, 8 V100",
+		// A job of one GPU cannot be cut.
+		jobs + "0,9,200,1,\n": "1 x 224 cores, 8 V100",
+		// Pods get a quarter more than their peak, and the one that allows any model goes with the commonest.
+		pods + "a,0,9,1,16,H100\nb,0,9,1,1,T4|G2\nc,0,9,1,1,T4\nd,0,9,1,5,\ne,0,9,80,0,\n": "2 x 96 cores, 0 ; 2 x 64 cores, 16 H100; 2 x 64 cores, 8 T4",
+	} {
+		s, err := Load("", Options{Trace: testdata.File(t, "t.csv", table)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, g := range s.Config().Grid.Sites[0].Hosts {
+			got = append(got, fmt.Sprintf("%d x %g cores, %d %s", g.Count, g.Cores, g.GPUs, g.GPUModel))
+		}
+		if strings.Join(got, "; ") != want || !strings.Contains(s.Notes[len(s.Notes)-1], "assumed") {
+			t.Errorf("%q: got %q and the notes %q, want %s", table, got, s.Notes, want)
+		}
+	}
+}

@@ -78,6 +78,9 @@ func ranked(c *stats.Comparison) []*stats.Group {
 // quality picks the measure of service that tells these groups apart, the gravest first.
 func quality(c *stats.Comparison) (stats.Metric, bool) {
 	columns := []string{"overload_fraction", "jobs_rejected", "deadlines_missed", "lost_work_s", "wait_mean_s", "turnaround_mean_s", "migrations"}
+	if runTimesDiffer(c.Groups) {
+		columns = slices.DeleteFunc(columns, func(name string) bool { return name == "wait_mean_s" })
+	}
 	if c.Metric.Column == "wait_total_s" || c.Metric.Column == "utility_rate" {
 		columns = []string{c.Metric.Column}
 	}
@@ -87,6 +90,19 @@ func quality(c *stats.Comparison) (stats.Metric, bool) {
 		}
 	}
 	return stats.Metric{}, false
+}
+
+// runTimesDiffer reports whether the same jobs ran over 1% longer in one group than in another, as they do under a power
+// cap. The wait then tells only part of what a job loses.
+func runTimesDiffer(groups []*stats.Group) bool {
+	shortest, longest := math.Inf(1), 0.0
+	for _, g := range groups {
+		turnaround, completed := stats.MustMetric("turnaround_mean_s").Mean(g.Runs)
+		if wait, _ := stats.MustMetric("wait_mean_s").Mean(g.Runs); completed {
+			shortest, longest = min(shortest, turnaround-wait), max(longest, turnaround-wait)
+		}
+	}
+	return longest > 1.01*shortest && !varies(groups, stats.MustMetric("jobs_completed"))
 }
 
 func varies(groups []*stats.Group, m stats.Metric) bool {

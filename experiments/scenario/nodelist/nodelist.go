@@ -147,8 +147,10 @@ func (r *reader) cores() float64 {
 	if unit == "m" {
 		cores = v / 1000
 	}
-	if unit != "" && unit != "m" || cores < 0.1 || cores > 1e6 {
-		r.Refuse(r.at[cpu], "is not from 0.1 to 1e6 cores")
+	if unit != "" && unit != "m" {
+		r.Refuse(r.at[cpu], "is not a number of cores, such as 64 or 64000m")
+	} else if cores < 0.1 || cores > 1e6 {
+		r.Refuse(r.at[cpu], "reads as %g cores, and a host has 0.1 to 1e6; check the column's unit, and write no thousands separators", cores)
 	}
 	return cores
 }
