@@ -29,7 +29,7 @@ func (s *Starter) hasGPUs() bool {
 // gpuPlan gives a trace with GPUs a group of hosts for each model, after one for its jobs without a GPU.
 func (s *Starter) gpuPlan() plan {
 	p := plan{description: "the whole trace, on assumed GPU hosts for its peak load and a quarter more",
-		compare: []string{"first-fit", "best-fit", "least-power"}}
+		compare: []string{"first-fit", "gpu-best-fit", "gpu-packing", "fgd", "pwr"}}
 	if s.Trace.Batch {
 		p.description = "the whole trace, on assumed GPU hosts that hold its load for 90% of the time"
 		p.compare = append(p.compare, "fcfs", "sjf")
