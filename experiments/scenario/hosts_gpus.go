@@ -84,24 +84,24 @@ func gpuNames(keep func(power.GPUModel) bool) (names []string) {
 }
 
 // capLevels returns the levels of the caps on a group's GPUs, and the one at which it starts, if any.
-func (k *GPUs) capLevels(g *setup.HostGroup) (levels []power.Level, start power.Level, err error) {
+func (g *GPUs) capLevels(group *setup.HostGroup) (levels []power.Level, start power.Level, err error) {
 	const ownTable = "give your own measurements, as in levels: [{speed: 90%, gpu_watts: 150}]"
-	caps := slices.Clone(k.Caps)
-	if k.Cap != nil {
-		caps = append(caps, *k.Cap)
+	caps := slices.Clone(g.Caps)
+	if g.Cap != nil {
+		caps = append(caps, *g.Cap)
 	}
-	if len(caps) == 0 || g.GPUs == 0 {
+	if len(caps) == 0 || group.GPUs == 0 {
 		return nil, start, nil
 	}
 	slices.Sort(caps)
-	model, _ := power.FindGPU(g.GPUModel)
+	model, _ := power.FindGPU(group.GPUModel)
 	switch {
 	case model.Caps == nil:
 		measured := gpuNames(func(m power.GPUModel) bool { return m.Caps != nil })
-		return nil, start, fmt.Errorf("caps were measured on %s, and not on %s: use one of those, or %s", strings.Join(measured, ", "), g.GPUModel, ownTable)
-	case g.Power.GPU.Busy != model.Busy:
+		return nil, start, fmt.Errorf("caps were measured on %s, and not on %s: use one of those, or %s", strings.Join(measured, ", "), group.GPUModel, ownTable)
+	case group.Power.GPU.Busy != model.Busy:
 		return nil, start, fmt.Errorf("the caps of %s were measured at a draw of %g W, and say nothing of %g W: leave out busy_w, or %s",
-			model.Name, model.Busy, g.Power.GPU.Busy, ownTable)
+			model.Name, model.Busy, group.Power.GPU.Busy, ownTable)
 	case caps[0] < model.Caps[0].Watts:
 		return nil, start, fmt.Errorf("a cap of %g W is below the lowest that was measured on %s, %g W: raise it, or %s",
 			caps[0], model.Name, model.Caps[0].Watts, ownTable)
@@ -111,10 +111,10 @@ func (k *GPUs) capLevels(g *setup.HostGroup) (levels []power.Level, start power.
 			break
 		}
 		level := model.Capped(watts)
-		if level.GPU.Busy < g.Power.GPU.Idle {
+		if level.GPU.Busy < group.Power.GPU.Idle {
 			return nil, start, fmt.Errorf("under a cap of %g W a busy %s draws %.0f W, which is less than your idle_w", watts, model.Name, level.GPU.Busy)
 		}
-		if levels = append(levels, level); k.Cap != nil && watts == *k.Cap {
+		if levels = append(levels, level); g.Cap != nil && watts == *g.Cap {
 			start = level
 		}
 	}

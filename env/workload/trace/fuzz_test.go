@@ -36,6 +36,7 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add([]byte("workflow,id,arrival,duration,cores,parents,deadline\nx,1,9,5,1,,\nx,2,0,5,1,1 3,99\n,3,0,5,1,2,\n,b,0,,1,[3],\n"), uint8(192))
 	f.Add([]byte(asParquet(f, struct{ Arrival, Duration, Cores float64 }{1, 2, 3})), uint8(0))
+	f.Add([]byte("arrival,duration,gres,gpu_milli,gpu_model\n0,5,gpu:v100:2(IDX:0-1),,T4|G2\n0,5,1,300,\n0,5,1.5,,\n"), uint8(64))
 	path := filepath.Join(f.TempDir(), "t.csv")
 	names := append([]string{""}, Formats()...)
 	f.Fuzz(func(t *testing.T, content []byte, format uint8) {
@@ -62,6 +63,7 @@ func FuzzRead(f *testing.F) {
 		for i, j := range tr.Jobs {
 			if i > 0 && compareJobs(&tr.Jobs[i-1], &j) >= 0 || j.Arrival < 0 || j.Arrival > units.MaxTime ||
 				j.Duration <= 0 || j.Duration > units.MaxTime && j.Duration != workload.Forever ||
+				j.Demand.GPU > 1000 && j.Demand.GPU%1000 != 0 || j.Demand.GPU == 0 && !j.Details().GPUModels.Any() ||
 				!j.Demand.Covers(workload.Resources{}) || int(j.Origin) >= max(1, len(tr.Sites)) {
 				t.Fatalf("job %d is %+v", i, j)
 			}

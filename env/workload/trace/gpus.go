@@ -122,14 +122,16 @@ func listedGPUs(list []byte) (count float64, named, ok bool) {
 			continue
 		}
 		n, counted := table.ParseNumber(parts[len(parts)-1])
-		if counted && len(parts) > 1 {
-			parts = parts[:len(parts)-1]
-		} else if len(parts) > 2 || bytes.ContainsRune(item, '=') {
+		switch {
+		case n < 0 || !counted && (len(parts) > 2 || bytes.ContainsRune(item, '=')):
 			return 0, true, false
-		} else {
+		case counted && len(parts) > 1:
+			parts = parts[:len(parts)-1]
+		default:
 			n = 1
 		}
-		if named = true; len(parts) == 1 {
+		named = true
+		if len(parts) == 1 {
 			total += n
 		} else {
 			typed += n
