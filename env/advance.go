@@ -97,7 +97,7 @@ func (e *Env) enter(job *workload.Job) *VM {
 func (e *Env) arrive(job *workload.Job) {
 	vm := e.enter(job)
 	if expiry := vm.Expiry(); expiry != workload.Forever {
-		e.grid.Clock.Schedule(expiry, expiryDue, int64(vm.Ref()))
+		e.grid.Clock.ScheduleIn(clock.Expiries, expiry, expiryDue, int64(vm.Ref()))
 	}
 	e.journal.hasUtility = e.journal.hasUtility || job.Utility != 0
 }

@@ -77,6 +77,7 @@ func (r *Runner) Compare(ctx context.Context, c Comparison) (*Outcome, error) {
 		m.Notes = append(m.Notes, policy.Notes(c.Scenario)...)
 	}
 	plan := NewPlan(c.cells(resolved, windows, RunID(m.Scenario), trainings), c.FirstSeed, seeds)
+	plan.episodes = &sharedEpisodes{}
 	m.Seeds, out.Runs = plan.Seeds, make([]results.Run, len(plan.IDs))
 	output := Output{Logs: folder.Logs, Detail: r.Detail(c.Scenario.File.Measure.Log), Save: func(i int, row results.Run) error {
 		out.Runs[i] = row

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -41,6 +42,8 @@ type Plan struct {
 	Cells []*Cell // all have the same number of windows
 	Seeds []int64
 	IDs   []string // of the rows
+
+	episodes *sharedEpisodes // if all cells have one scenario. The runs are then made seed by seed
 }
 
 // NewPlan has every cell meet so many seeds from the first on, and gives each row its id.
@@ -79,7 +82,7 @@ func (p *Plan) trial(first int) Trial {
 	cell, seed, window := p.Row(first)
 	_, rows := p.RunOf(first)
 	w := &p.Cells[cell].Windows
-	t := Trial{Seed: seed, Span: *cmp.Or(w.Whole, &w.Spans[window]), vary: w.Vary, Pictures: seed == p.Seeds[0] && window == 0}
+	t := Trial{Seed: seed, Span: *cmp.Or(w.Whole, &w.Spans[window]), vary: w.Vary, episodes: p.episodes, Pictures: seed == p.Seeds[0] && window == 0}
 	for i := range rows {
 		t.Windows = append(t.Windows, Window{p.IDs[first+i], window + i, w.Spans[window+i]})
 	}
@@ -173,6 +176,10 @@ func (r *Runner) Make(ctx context.Context, p *Plan, rows []int, o *Output) error
 	}
 	if err := r.trainAll(ctx, learners, o); err != nil {
 		return err
+	}
+	if p.episodes != nil {
+		perCell := len(p.IDs) / len(p.Cells)
+		slices.SortStableFunc(firsts, func(a, b int) int { return a%perCell - b%perCell })
 	}
 	return r.Each(ctx, "running", len(firsts), func(ctx context.Context, n int, progress func(float64)) error {
 		cell, _, _ := p.Row(firsts[n])

@@ -32,7 +32,8 @@ type Trial struct {
 	// Pictures has Record log the tables behind the report's pictures too.
 	Pictures bool
 
-	vary func(window int, c *env.Config, e *env.Episode)
+	vary     func(window int, c *env.Config, e *env.Episode)
+	episodes *sharedEpisodes // may be nil
 }
 
 // Window is the part of a run that a row of results measures.
@@ -92,7 +93,7 @@ func (t *Trial) Rows() (rows []results.Run) {
 // Run makes the trial. The log may be nil, and so may progress, which is told now and then what share
 // of the run is done.
 func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done float64)) ([]results.Run, error) {
-	episode, err := t.Scenario.Episode(t.Seed, t.Span)
+	episode, err := t.episodes.get(t.Scenario, t.Seed, t.Span)
 	if err != nil {
 		return nil, err
 	}

@@ -33,6 +33,7 @@ type Pool struct {
 	parts    int // queued VMs that are parts of jobs
 	empty    int // hosts that have no VM and could be given one
 	witness  int // a candidate that had room when last asked
+	found    int // the place in the queue that was last searched for
 }
 
 func (g *Grid) buildPools() {
@@ -172,6 +173,9 @@ func (p *Pool) PlaceInQueue(vm *VM) int {
 	if len(ids) > 0 && ids[0] == vm.id {
 		return 0
 	}
+	if p.found < len(ids) && ids[p.found] == vm.id { // A policy's search is followed by the environment's.
+		return p.found
+	}
 	// Tickets rise along the queue. Their differences do so even where the numbers wrap round.
 	place := 0
 	for end := len(ids); place < end; {
@@ -184,6 +188,7 @@ func (p *Pool) PlaceInQueue(vm *VM) int {
 	if place == len(ids) || ids[place] != vm.id {
 		return none
 	}
+	p.found = place
 	return place
 }
 

@@ -84,7 +84,11 @@ func (b *backlog) add(p *grid.Pool, vm *env.VM, site int) {
 	}
 	b.used, b.least = max(b.used, typeOf(vm)+1), b.least.Min(vm.Reserved())
 	s := &b.lists[typeOf(vm)]
-	if len(s.entries)+len(s.tree) >= 2*p.QueueLen() {
+	if p.QueueLen() == 1 && p.Queued(0) == vm { // All the others have left, as they do in each instant where tasks are forwarded.
+		for t := range b.used {
+			b.lists[t].entries, b.lists[t].tree, b.lists[t].tried = b.lists[t].entries[:0], b.lists[t].tree[:0], 0
+		}
+	} else if len(s.entries)+len(s.tree) >= 2*p.QueueLen() {
 		s.tidy()
 	}
 	s.put(entry{vm, vm.Ref(), float32(vm.Utility()), int32(site), vm.Ticket()})

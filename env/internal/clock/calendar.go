@@ -72,17 +72,17 @@ func (c *calendar) rise(hole int, e Event) {
 	heap[hole] = e
 }
 
-// pop sinks the hole to a leaf before it puts the last event there, since that event seldom rises far.
-func (c *calendar) pop() Event {
+// pop removes the first event. It sinks the hole to a leaf before it puts the last event there, since that event seldom rises far.
+func (c *calendar) pop() {
 	n := len(c.soon) - 1
-	first, last := c.soon[0], c.soon[n]
+	last := c.soon[n]
 	heap := c.soon[:n]
 	c.soon = heap
 	if n == 0 {
 		if len(c.later) > 0 {
 			c.divide()
 		}
-		return first
+		return
 	}
 	hole := 0
 	for child := 1; child < n; child = 4*hole + 1 {
@@ -100,16 +100,18 @@ func (c *calendar) pop() Event {
 		hole = least
 	}
 	c.rise(hole, last)
-	return first
 }
 
-// all yields the events in no order.
-func (c *calendar) all(yield func(Event) bool) {
-	for _, part := range [][]Event{c.soon, c.later} {
-		for _, e := range part {
-			if !yield(e) {
-				return
-			}
-		}
+// replaceFirst is pop and push, for an event that will mostly be the first in its turn.
+func (c *calendar) replaceFirst(e Event) {
+	stays := len(c.later) == 0 || e.At <= c.horizon
+	for child := 1; child < min(5, len(c.soon)); child++ {
+		stays = stays && e.precedes(&c.soon[child]) == 1
 	}
+	if stays {
+		c.soon[0] = e
+		return
+	}
+	c.pop()
+	c.push(e)
 }

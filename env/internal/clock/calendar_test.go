@@ -13,7 +13,11 @@ func TestEventsComeByTimeThenPhaseThenSequence(t *testing.T) {
 	var last Event
 	for pushed < 12*heapSize || popped < pushed {
 		if pushed < 12*heapSize && (popped == pushed || r.IntN(4) > 0) {
-			c.Schedule(c.Now+1+time.Duration(r.IntN(1+r.IntN(3000))), []Kind{Arrivals, Timers, Ends}[r.IntN(3)], int64(pushed))
+			if r.IntN(3) == 0 {
+				c.ScheduleIn(Messages, c.Now+100+time.Duration(r.IntN(2)), Timers, int64(pushed))
+			} else {
+				c.Schedule(c.Now+1+time.Duration(r.IntN(1+r.IntN(3000))), []Kind{Arrivals, Timers, Ends}[r.IntN(3)], int64(pushed))
+			}
 			pushed++
 			continue
 		}

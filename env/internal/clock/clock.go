@@ -57,6 +57,7 @@ type Clock struct {
 	Now time.Duration
 
 	events   calendar
+	lanes    [laneCount]lane
 	sequence uint64
 	live     int // events that are not routine
 }
@@ -77,43 +78,71 @@ func (c *Clock) Live() bool { return c.live > 0 }
 
 // Schedule adds an event. Those of one instant and phase come in the order in which they were added.
 func (c *Clock) Schedule(at time.Duration, kind Kind, key int64) {
-	c.sequence++
-	c.push(Event{max(at, c.Now), uint64(kind>>14)<<62 | c.sequence<<16 | uint64(kind), key})
+	c.events.push(c.add(at, kind, key))
 }
 
-func (c *Clock) push(e Event) {
-	if e.Kind()&Routine == 0 {
+// add counts a new event, and returns it.
+func (c *Clock) add(at time.Duration, kind Kind, key int64) Event {
+	c.sequence++
+	if kind&Routine == 0 {
 		c.live++
 	}
-	c.events.push(e)
+	return Event{max(at, c.Now), uint64(kind>>14)<<62 | c.sequence<<16 | uint64(kind), key}
 }
 
 // Pop removes the next event, which must exist.
 func (c *Clock) Pop() Event {
-	e := c.events.pop()
+	e := c.events.soon[0]
 	if e.Kind()&Routine == 0 {
 		c.live--
 	}
+	for i := range c.lanes {
+		if l := &c.lanes[i]; l.first == e.order {
+			l.advance(&c.events)
+			return e
+		}
+	}
+	c.events.pop()
 	return e
 }
 
 // Events yields the events in no order.
-func (c *Clock) Events(yield func(Event) bool) { c.events.all(yield) }
+func (c *Clock) Events(yield func(Event) bool) {
+	parts := [2 + laneCount][]Event{c.events.soon, c.events.later}
+	for i := range c.lanes {
+		parts[2+i] = c.lanes[i].behind.Items()
+	}
+	for _, part := range parts {
+		for _, e := range part {
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
 
 // Drop removes the events of some kinds.
 func (c *Clock) Drop(unwanted func(Kind) bool) {
-	old := c.events
-	c.events, c.live = calendar{}, 0
-	for e := range old.all {
-		if !unwanted(e.Kind()) {
-			c.push(e)
+	old := *c
+	*c = Clock{Now: c.Now, sequence: c.sequence}
+	for e := range old.Events {
+		if unwanted(e.Kind()) {
+			continue
+		}
+		c.events.push(e)
+		if e.Kind()&Routine == 0 {
+			c.live++
 		}
 	}
 }
 
 // CopyFrom makes c an independent copy of another clock, in the memory that c already has.
 func (c *Clock) CopyFrom(from *Clock) {
-	soon, later := c.events.soon, c.events.later
+	soon, later, lanes := c.events.soon, c.events.later, c.lanes
 	*c = *from
+	for i := range lanes {
+		lanes[i].behind.CopyFrom(&from.lanes[i].behind)
+		c.lanes[i].behind = lanes[i].behind
+	}
 	c.events.soon, c.events.later = append(soon[:0], from.events.soon...), append(later[:0], from.events.later...)
 }

@@ -103,7 +103,7 @@ func (n *Network) Send(m Message) {
 	} else {
 		n.mail = append(n.mail, m)
 	}
-	n.g.Clock.Schedule(n.g.Clock.Now+n.Paths.Path(m.From, m.To).Latency, mailDue, int64(slot))
+	n.g.Clock.ScheduleIn(clock.Messages, n.g.Clock.Now+n.Paths.Path(m.From, m.To).Latency, mailDue, int64(slot))
 }
 
 // DropMail loses the messages that are under way, which would mean nothing to another policy.

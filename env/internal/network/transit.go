@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/clock"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
 )
@@ -14,7 +15,7 @@ func (n *Network) Forward(vm *grid.VM, to int) {
 	at := n.g.Clock.Now + n.Paths.Path(vm.Site(), to).Latency
 	n.CountHop(vm)
 	n.g.Hold(vm, workload.InTransit, to)
-	n.g.Clock.Schedule(at, vmReaches, int64(vm.Ref()))
+	n.g.Clock.ScheduleIn(clock.Forwards, at, vmReaches, int64(vm.Ref()))
 }
 
 // CountHop records that a VM leaves its site.
