@@ -23,7 +23,7 @@ func (b *Broker) chooseCheapest(o *env.Observation, d *siteBroker, soonest bid, 
 	// What cheaper sites leave goes to the soonest, which must take it on one host.
 	divisible = divisible && o.Sites().CanHost(soonest.site, o.VM(), vm.Demand())
 	for _, site := range order {
-		if rates[site] > rates[chosen] {
+		if rates[site] > rates[chosen] || most == math.MaxInt64 {
 			break
 		}
 		spare := d.spare(o, site)
