@@ -63,7 +63,8 @@ func (e *Env) startPictures() {
 	if e.episode.UntilPlaced {
 		until = workload.Forever
 	}
-	e.journal.pictures = picture.New(e.grid, e.coming, until, e.episode.Workload.Batch || e.config.EASY)
+	batch := (e.episode.Workload.Batch || e.config.EASY) && !e.episode.Workload.Fill
+	e.journal.pictures = picture.New(e.grid, e.coming, until, batch)
 }
 
 // Return returns the sum of the episode's rewards so far.
@@ -206,6 +207,9 @@ func (e *Env) logEnd() {
 	}
 	for site := range e.grid.Sites {
 		e.journal.log.Site(e.siteSummary(site))
+	}
+	if log, wanted := e.journal.log.(record.FillLog); wanted {
+		log.Fill(e.FillCurve())
 	}
 	if log, wanted := e.journal.log.(record.PictureLog); wanted && e.journal.pictures != nil {
 		log.Pictures(e.journal.pictures.Finish())

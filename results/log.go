@@ -48,6 +48,7 @@ const (
 	JobsDir      = "jobs"
 	SitesDir     = "sites"
 	WorkflowsDir = "workflows" // only runs that have workflows are in it
+	FillDir      = "fill"      // likewise for fills
 	HostMapDir   = "host_map"
 	GanttDir     = "gantt"
 	CarbonDir    = "carbon"
@@ -174,6 +175,7 @@ type Logs struct {
 	jobs      *logTable[record.Job]
 	sites     *logTable[record.Site]
 	workflows *logTable[record.Workflow]
+	fill      *logTable[record.FillPoint]
 	hostMap   *logTable[record.HostBand]
 	gantt     *logTable[record.GanttBar]
 	carbon    *logTable[record.CarbonLoad]
@@ -193,6 +195,7 @@ func newLogs(dir string, direct bool) *Logs {
 		newLogTable(dir, JobsDir, direct, func(r *record.Job) float64 { return r.ArrivalS }),
 		newLogTable(dir, SitesDir, direct, func(*record.Site) float64 { return math.Inf(1) }), // they sum up the whole run, at its end
 		newLogTable(dir, WorkflowsDir, direct, func(r *record.Workflow) float64 { return r.SubmitS }),
+		newLogTable(dir, FillDir, direct, func(*record.FillPoint) float64 { return math.Inf(1) }),
 		newLogTable(dir, HostMapDir, direct, func(r *record.HostBand) float64 { return r.TimeS }),
 		newLogTable(dir, GanttDir, direct, func(r *record.GanttBar) float64 { return r.StartS }),
 		newLogTable(dir, CarbonDir, direct, func(r *record.CarbonLoad) float64 { return r.TimeS }),
@@ -201,7 +204,7 @@ func newLogs(dir string, direct bool) *Logs {
 
 func (l *Logs) spools() []*spool {
 	return []*spool{&l.steps.spool, &l.samples.spool, &l.hostTypes.spool, &l.jobs.spool, &l.sites.spool, &l.workflows.spool,
-		&l.hostMap.spool, &l.gantt.spool, &l.carbon.spool}
+		&l.fill.spool, &l.hostMap.spool, &l.gantt.spool, &l.carbon.spool}
 }
 
 // Log starts the log of a run.
@@ -225,7 +228,7 @@ func (l *Logs) LogWindows(ids LogIDs, detail Detail) (*Log, error) {
 	if len(partName(ids.IDs[0])) > 200 {
 		return nil, fmt.Errorf("run id %q is too long for a file name", ids.IDs[0])
 	}
-	log := &Log{logs: l, ids: ids}
+	log := &Log{logs: l, ids: ids, wantsFill: detail >= Timeline}
 	if detail >= Timeline {
 		log.samples, log.hostTypes, log.sites = l.samples.open(ids), l.hostTypes.open(ids), l.sites.open(ids)
 		log.workflows = l.workflows.open(ids)
@@ -246,9 +249,11 @@ type Log struct {
 	sites     stream[record.Site]
 	workflows stream[record.Workflow]
 
-	logs     *Logs
-	ids      LogIDs
-	pictures record.Pictures
+	logs      *Logs
+	ids       LogIDs
+	fill      []record.FillPoint
+	pictures  record.Pictures
+	wantsFill bool
 }
 
 // Step logs a decision.
@@ -269,18 +274,25 @@ func (l *Log) Site(s record.Site) { l.sites.add(&s) }
 // Workflow logs the fate of a workflow.
 func (l *Log) Workflow(w record.Workflow) { l.workflows.add(&w) }
 
+// Fill logs the curve of a fill. It makes l a record.FillLog.
+func (l *Log) Fill(curve []record.FillPoint) {
+	if l.wantsFill {
+		l.fill = curve
+	}
+}
+
 // PictureLog is the Log of a run that is to be drawn. It is a record.PictureLog.
 type PictureLog struct{ *Log }
 
 // Pictures logs the tables behind the run's pictures.
 func (l PictureLog) Pictures(p record.Pictures) { l.pictures = p }
 
-// Close commits the run's rows. Those of pictures and workflows come first, since Logs.Has cannot tell that they are missing.
+// Close commits the run's rows. Those of pictures, fills and workflows come first, since Logs.Has cannot tell that they are missing.
 func (l *Log) Close() error {
-	p := l.pictures
-	l.pictures = record.Pictures{}
+	p, fill := l.pictures, l.fill
+	l.pictures, l.fill = record.Pictures{}, nil
 	return cmp.Or(l.logs.hostMap.writeAll(l.ids, p.HostMap), l.logs.gantt.writeAll(l.ids, p.Gantt), l.logs.carbon.writeAll(l.ids, p.Carbon),
-		l.workflows.closeIfUsed(), l.steps.close(), l.samples.close(), l.hostTypes.close(), l.jobs.close(), l.sites.close())
+		l.logs.fill.writeAll(l.ids, fill), l.workflows.closeIfUsed(), l.steps.close(), l.samples.close(), l.hostTypes.close(), l.jobs.close(), l.sites.close())
 }
 
 // Abort drops the run's rows. After Close it does nothing, so it can be deferred.

@@ -20,7 +20,7 @@ import (
 const reportListFile = ".joulegym-report"
 
 // logDirs are the tables that are folders of parts.
-var logDirs = []string{StepsDir, TimelineDir, HostTypesDir, JobsDir, SitesDir, WorkflowsDir, HostMapDir, GanttDir, CarbonDir}
+var logDirs = []string{StepsDir, TimelineDir, HostTypesDir, JobsDir, SitesDir, WorkflowsDir, FillDir, HostMapDir, GanttDir, CarbonDir}
 
 var (
 	logPrefix = "(" + strings.Join(logDirs, "|") + ")/" + partPrefix

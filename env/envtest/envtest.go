@@ -95,8 +95,11 @@ func (r *Rows) addUpTo(s record.Summary) error {
 }
 
 // CheckEnergyParts checks that the parts of a summary's energy add up to it, and that none but the share of the
-// bound, which a window may have, is negative.
+// bound, which a window may have, is negative. A fill has no parts.
 func CheckEnergyParts(s record.Summary) error {
+	if s.EnergyNeededKWh == nil && s.FillAllocation != nil {
+		return nil
+	}
 	parts := []float64{*s.EnergyPartFilledKWh, *s.EnergyIdleKWh, *s.EnergyTransitionsKWh, *s.EnergyRestKWh, s.MigrationEnergyKWh}
 	sum, tolerance := *s.EnergyNeededKWh, 1e-9*s.EnergyKWh
 	for _, kWh := range parts {

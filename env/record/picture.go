@@ -6,6 +6,12 @@ type PictureLog interface {
 	Pictures(Pictures)
 }
 
+// FillLog is a Log that also wants the curve of a fill, which it is given at the end.
+type FillLog interface {
+	Log
+	Fill([]FillPoint)
+}
+
 // Pictures are tables whose size is bounded, whatever the hosts, the jobs and the length of the episode.
 type Pictures struct {
 	HostMap []HostBand

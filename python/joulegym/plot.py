@@ -24,7 +24,7 @@ try:
 except ImportError as error:
     raise ImportError('joulegym.plot needs matplotlib: pip install "joulegym[plot]"') from error
 
-__all__ = ["carbon", "energy", "gantt", "host_map", "scores"]
+__all__ = ["carbon", "energy", "fill", "gantt", "host_map", "scores"]
 
 # The colours are those of the report.
 EMPTY, FULL, OVERLOAD, INTENSITY = "#aad2ee", "#004482", "#cc1e1e", "#d8d8d8"
@@ -52,7 +52,7 @@ def energy(results: Results | StrPath, runs: str | None = None) -> Figure:
     """Draw where each policy's energy went, as means over its runs."""
     table = _labelled(_loaded(results), runs, by_training=False)
     if "energy_needed_kwh" not in table or table.energy_needed_kwh.isna().any():
-        raise ValueError("some of these runs are from release 0.1.0, which did not divide the energy: run them again")
+        raise ValueError("the energy of some of these runs is not divided, as they are fills or from release 0.1.0")
     means = table.groupby("label", sort=False)[list(PARTS)].mean()
     _check_count(len(means))
     figure, axes = plt.subplots(figsize=(WIDTH, 1.3 + 0.35 * len(means)), layout="constrained")
@@ -71,8 +71,11 @@ def energy(results: Results | StrPath, runs: str | None = None) -> Figure:
 
 def host_map(results: Results | StrPath, runs: str | None = None) -> Figure:
     """Draw the hosts over time, by load and power state. A row of several hosts mixes their colours."""
+    results = _loaded(results)
     rows = _rows(results, "host_map", runs)
     time = _TimeAxis.spanning(rows.time_s.min(), rows.until_s.max())
+    if "fill" in results:  # its jobs come a second apart
+        time = time._replace(unit_s=1, label="jobs arrived")
     legend: list[tuple[str, Any]]
     legend = [(f"{load:.0%} load", tuple(_load_colours(np.array([load]))[0])) for load in (0.1, 0.5, 1)]
     legend += [("overloaded", OVERLOAD)] if (rows.load > 1 + 1e-9).any() else []
@@ -122,6 +125,21 @@ def carbon(results: Results | StrPath, runs: str | None = None) -> Figure:
     return figure
 
 
+def fill(results: Results | StrPath, runs: str | None = None) -> Figure:
+    """Draw GPU allocation and power against the demand that has arrived in a fill, as means over each policy's runs."""
+    rows = _rows(results, "fill", runs, by_training=False)
+    figure, (whole, close, power) = plt.subplots(1, 3, figsize=(WIDTH, 3.6), layout="constrained")
+    for label, points in rows.groupby("label", sort=False):
+        curve = points.groupby("arrived_percent")[["allocated_percent", "power_w"]].mean()
+        whole.plot(curve.allocated_percent, label=label, lw=1)
+        close.plot(curve.allocated_percent.loc[80:], lw=1)
+        power.plot(curve.power_w / 1000, lw=1)
+    for axes, name in ((whole, "allocated (%)"), (close, "allocated, up close (%)"), (power, "power (kW)")):
+        axes.set(xlabel="GPU demand arrived (%)", ylabel=name)
+    _legend(figure, list(whole.get_lines()))
+    return figure
+
+
 def scores(env: Any, most: int = 20) -> Figure:
     """Draw the best scores that an environment's teacher, a trained model, gave at the open decision.
 
@@ -150,12 +168,13 @@ class _TimeAxis(NamedTuple):
     from_s: float
     to_s: float
     unit_s: float
-    unit: str
+    label: str
 
     @classmethod
     def spanning(cls, from_s: float, to_s: float) -> "_TimeAxis":
         units = [(3 * 86400, 86400, "days"), (3 * 3600, 3600, "h"), (1800, 60, "min"), (-math.inf, 1, "s")]
-        return next(cls(from_s, to_s, seconds, name) for least, seconds, name in units if to_s - from_s > least)
+        seconds, name = next((seconds, name) for least, seconds, name in units if to_s - from_s > least)
+        return cls(from_s, to_s, seconds, f"time ({name})")
 
 
 def _loaded(results: Results | StrPath) -> Results:
@@ -180,14 +199,14 @@ def _labelled(results: Results, runs: str | None, by_training: bool) -> pd.DataF
     return table.assign(label=labels.str.replace("$", r"\$"))  # or matplotlib would set it as mathematics
 
 
-def _rows(results: Results | StrPath, name: str, runs: str | None) -> pd.DataFrame:
+def _rows(results: Results | StrPath, name: str, runs: str | None, by_training: bool = True) -> pd.DataFrame:
     """Return a picture's rows for the chosen runs, each with its run's label."""
     results = _loaded(results)
     if name not in results:
-        needs = {"gantt": "batch jobs, ", "carbon": "a carbon series, "}.get(name, "")
-        raise ValueError(f"{results.folder} has no table {name}: it needs {needs}a clock, and --log timeline or all")
-    labels = _labelled(results, None, by_training=True)
-    chosen = _labelled(results, runs, by_training=True).run_id
+        needs = {"gantt": "batch jobs and ", "carbon": "a carbon series and ", "fill": "a fill and "}.get(name, "")
+        raise ValueError(f"{results.folder} has no table {name}: it needs {needs}--log timeline or all")
+    labels = _labelled(results, None, by_training)
+    chosen = _labelled(results, runs, by_training).run_id
     rows = results[name].merge(labels.loc[labels.run_id.isin(chosen), ["run_id", "label"]], on="run_id")
     if rows.empty:
         raise ValueError(f"{name} has no run with {runs}: it holds only the first seed and episode")
@@ -217,7 +236,7 @@ def _panels(rows: pd.DataFrame, by: str, time: _TimeAxis) -> tuple[Figure, Panel
     for axes, (name, own) in zip(grid[:, 0], groups, strict=True):
         axes.set(title=name, xlim=(time.from_s / time.unit_s, time.to_s / time.unit_s))
         panels.append((axes, own))
-    grid[-1, 0].set_xlabel(f"time ({time.unit})")
+    grid[-1, 0].set_xlabel(time.label)
     return figure, panels
 
 

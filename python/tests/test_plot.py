@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytest
 from conftest import ROOT, SHORT, make
 
@@ -45,6 +46,23 @@ def test_each_picture_shows_its_table(world: Callable[..., dict[str, Any]], tmp_
 
     with pytest.raises(ValueError, match="only the first seed"):
         plot.host_map(results, runs="seed == 2")
+
+
+def test_a_fill_is_drawn_against_the_demand_that_has_arrived(tmp_path: Path) -> None:
+    # Each of three pods asks for one of two T4s, which draw 10 W idle and 70 W busy. The third is dropped.
+    (tmp_path / "openb_node_list_gpu_node.csv").write_text("sn,cpu_milli,memory_mib,gpu,model\nn,32000,65536,2,T4\n")
+    pods = tmp_path / "pods.csv"
+    pods.write_text(
+        "name,cpu_milli,memory_mib,num_gpu,gpu_milli\n" + "".join(f"p{i},1000,1024,1,1000\n" for i in range(3))
+    )
+    overrides = {"workload.fill": {"to": "off", "shuffle": False}}
+    results = joulegym.compare("openb", ["fgd", "pwr"], trace=pods, overrides=overrides, seeds=2, out=tmp_path / "out")
+    assert len(results.fill) == 2 * 2 * 3
+    allocation, _, power = (np.asarray(axes.lines[0].get_xydata()) for axes in plot.fill(results).axes)
+    assert allocation.tolist() == [[50, 50], [100, 100], [150, 100]]
+    assert 1000 * power[:, 1] == pytest.approx([120 + 80, 120 + 140, 120 + 140])
+    figures = {path.stem for path in (results.folder / "report").glob("*.svg")}
+    assert figures == {"figure-ranking", "figure-fill", "figure-host-map"}
 
 
 def test_what_cannot_be_drawn_says_why() -> None:

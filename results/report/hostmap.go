@@ -41,7 +41,7 @@ func mapFigure[T any](h history, rows [][]T, area mapArea, content func([]T) plo
 			f.caption = fmt.Sprintf("%s. Only the best %d are drawn.", h.replicate, mostMaps)
 			break
 		}
-		p := newPanel("time ("+area.unitName+")", "host")
+		p := newPanel(area.timeLabel, "host")
 		p.Title.Text = wrap(h.legend[i].label, 190, 1)
 		p.Add(content(rows[i]))
 		p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = area.fromS/area.unitS, area.toS/area.unitS, 0, area.hosts
@@ -58,12 +58,12 @@ func mapFigure[T any](h history, rows [][]T, area mapArea, content func([]T) plo
 type mapArea struct {
 	fromS, toS, hosts float64
 	unitS             float64
-	unitName          string
+	timeLabel         string
 }
 
 func newMapArea(fromS, toS, hosts float64) mapArea {
 	unit, name := timeUnit(toS - fromS)
-	return mapArea{fromS, toS, hosts, unit, name}
+	return mapArea{fromS, toS, hosts, unit, "time (" + name + ")"}
 }
 
 // hostTicks puts a host's number at the middle of its row.
@@ -158,6 +158,9 @@ func (h history) hostMap(dir string) ([]figure, error) {
 		return nil, err
 	}
 	area := newMapArea(from, to, float64(hosts))
+	if h.filling {
+		area.unitS, area.timeLabel = 1, "jobs arrived"
+	}
 	f := mapFigure(h, rows, area, area.paint)
 	f.name, f.title = "host-map", "Hosts over time"
 	if widest > 1 {

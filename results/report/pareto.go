@@ -55,6 +55,9 @@ func paretoFigure(c *stats.Comparison) []figure {
 	if c.Metric.Column == "carbon_kg" || c.Metric.Column == "cost" {
 		cost = c.Metric
 	}
+	if isFill(c) {
+		cost = stats.MustMetric("power_per_gpu_w")
+	}
 	policies, remark := leadingPolicies(c, mostSeries)
 	reference := referenceGroup(c)
 	var points []tradeOff

@@ -54,6 +54,27 @@ func TestPicturesAreDrawnFromTheirTables(t *testing.T) {
 	}
 }
 
+func TestAFillHasItsOwnColumnsAndFigures(t *testing.T) {
+	dir := t.TempDir()
+	f := must(results.Create(dir, false))
+	var runs []results.Run
+	for i, policy := range []string{"a", "b"} {
+		r := results.Run{RunID: policy, Policy: policy, Summary: record.Summary{Objective: "allocation", DurationS: 9, EnergyKWh: 5,
+			FillAllocation: new(0.9 + 0.05*float64(i)), PowerPerGPUW: new(200.0)}}
+		l := must(f.Log(r.RunID, results.Timeline))
+		l.Sample(record.Sample{PowerW: 1})
+		l.Fill([]record.FillPoint{{}, {ArrivedPercent: int32(99 + i), AllocatedPercent: 90, PowerW: 1000}})
+		check(t, l.Close())
+		runs = append(runs, r)
+	}
+	check(t, f.Finish(runs, results.Manifest{}))
+	check(t, Write(dir, Options{}))
+	wantFigures(t, dir, "ranking", "pareto", "fill")
+	if table := read(dir, "report/table.md"); !strings.Contains(table, "| b | 95 | +5 | 200 |") || strings.Contains(table, "kWh") {
+		t.Errorf("the table is\n%s", table)
+	}
+}
+
 func TestTheMapHasTheFirstHostAtTheBottomAndMixesABand(t *testing.T) {
 	picture := newMapArea(0, 10, 4).paint([]hostBand{
 		{UntilS: 5, Hosts: 2, Working: 2, Load: new(1.0)},

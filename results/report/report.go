@@ -88,7 +88,11 @@ func figuresOf(dir string, m results.Manifest, c *stats.Comparison) ([]figure, e
 	}
 	h := newHistory(c)
 	figures := slices.Concat(sweepFigures(c), rankingFigure(c), paretoFigure(c), energyFigure(c))
-	for _, draw := range []func(string) ([]figure, error){h.hostMap, h.gantt, h.carbon, h.overTime, h.byHostType} {
+	fromLogs := []func(dir string) ([]figure, error){h.hostMap, h.gantt, h.carbon, h.overTime, h.byHostType}
+	if h.filling {
+		fromLogs = []func(dir string) ([]figure, error){h.fill, h.hostMap}
+	}
+	for _, draw := range fromLogs {
 		more, err := draw(dir)
 		if err != nil {
 			return nil, err

@@ -38,6 +38,11 @@ func NewTable(c *stats.Comparison, limit int) Table {
 		}
 		return block
 	}
+	if isFill(c) {
+		verdict := slices.Concat(l.headline(), l.difference(), means(5, c.RankedBy.Column), means(4, l.matter("fill_allocation", "power_per_gpu_w")...))
+		t.Blocks = [][]Column{verdict, slices.Concat(l.spread(), means(4, "gpu_allocation", "power_end_w")), l.books()}
+		return t
+	}
 	verdict := slices.Concat(l.headline(), l.difference(), l.work(), means(5, c.RankedBy.Column, "energy_kwh"), means(5, l.matter("energy_bound_kwh")...))
 	if m, found := quality(c); found && m.Column != "jobs_rejected" {
 		verdict = append(verdict, means(3, m.Column)...)
@@ -46,7 +51,7 @@ func NewTable(c *stats.Comparison, limit int) Table {
 		verdict = append(verdict, means(3, "wait_max_s")...)
 	}
 	further := slices.Concat(l.spread(), means(4, l.matter("carbon_kg", "cost", "utility_rate", "hosts_on_mean")...),
-		means(3, l.matter("utilization", "wait_mean_s", "turnaround_mean_s", "makespan_mean_s", "deadlines_missed", "hops_mean",
+		means(3, l.matter("utilization", "gpu_allocation_mean", "wait_mean_s", "turnaround_mean_s", "makespan_mean_s", "deadlines_missed", "hops_mean",
 			"migrations", "overload_fraction", "slav", "host_failures", "restarts", "lost_work_s", "recovery_delay_mean_s",
 			"snapshot_cost_s", "snapshot_every_mean_s")...))
 	t.Blocks = slices.DeleteFunc([][]Column{verdict, further, l.books()}, func(b []Column) bool { return len(b) == 0 })
@@ -83,6 +88,9 @@ func quality(c *stats.Comparison) (stats.Metric, bool) {
 	}
 	if c.Metric.Column == "wait_total_s" || c.Metric.Column == "utility_rate" {
 		columns = []string{c.Metric.Column}
+	}
+	if isFill(c) {
+		columns = []string{"fill_allocation"}
 	}
 	for _, name := range columns {
 		if m := stats.MustMetric(name); varies(c.Groups, m) {
@@ -184,6 +192,9 @@ const unequalWork = 0.05
 
 // work gives each row's work done against the baseline's, if that could account for some of their difference.
 func (l layout) work() []Column {
+	if isFill(l.Comparison) {
+		return nil
+	}
 	work := stats.MustMetric("work_done_core_h")
 	changes := mapped(l.rows, func(g *stats.Group) float64 {
 		if g.Baseline == nil {

@@ -68,8 +68,11 @@ func (c *curve) minus(other *curve) (gap curve) {
 // history is the runs that are drawn over time: one for each group, all on the same replicate.
 type history struct {
 	places    map[string]int // in the legend, by run id; the windows of one run share theirs
+	groups    []*stats.Group // in the order of the legend
 	legend    []key
-	baseline  int // its place in the legend, or -1
+	remark    string // says if there are more
+	filling   bool   // see isFill
+	baseline  int    // its place in the legend, or -1
 	duration  float64
 	replicate string // says which runs these are
 	caption   string // of a figure of curves
@@ -81,7 +84,7 @@ func newHistory(c *stats.Comparison) (h history) {
 		return h
 	}
 	first := groups[0].Runs[0]
-	h.places, h.baseline = map[string]int{}, -1
+	h.places, h.baseline, h.remark, h.filling = map[string]int{}, -1, remark, isFill(c)
 	// Results of release 0.1.0, which lack the work done, have a separate run for each window of time.
 	cut := first.FromS != nil && first.WorkDoneCoreH != nil
 	for _, g := range c.Groups {
@@ -103,6 +106,7 @@ func newHistory(c *stats.Comparison) (h history) {
 				duration += r.DurationS
 			}
 		}
+		h.groups = append(h.groups, g)
 		h.legend, h.duration = append(h.legend, key{label(c, g), look.lineOnly()}), max(h.duration, duration)
 	}
 	h.replicate = fmt.Sprintf("One run each, on seed %d", first.Seed)

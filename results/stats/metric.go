@@ -47,6 +47,11 @@ func describe(column string) Metric {
 		"work_done_core_h":     {HigherIsBetter: true},
 		"utilization":          {Unit: "%", HigherIsBetter: true},
 		"reserved_utilization": {Unit: "%", HigherIsBetter: true},
+		"gpu_allocation":       {Name: "GPUs held at the end", Unit: "%", HigherIsBetter: true},
+		"gpu_allocation_mean":  {Name: "GPUs held", Unit: "%", HigherIsBetter: true},
+		"fill_allocation":      {Name: "allocation at 100%", Unit: "%", HigherIsBetter: true},
+		"power_per_gpu_w":      {Name: "power per GPU"},
+		"power_end_w":          {Name: "power at the end"},
 		"energy_bound_kwh":     {Name: "bound"},
 		"wait_total_s":         {Name: "total wait"},
 		"wait_mean_s":          {Name: "mean wait"},
@@ -57,7 +62,7 @@ func describe(column string) Metric {
 		"slav":                 {Name: "SLAV"},
 	}[column]
 	name := strings.TrimPrefix(column, "jobs_")
-	for suffix, unit := range map[string]string{"_s": "s", "_kwh": "kWh", "_kg": "kg", "_bytes": "bytes", "_core_h": "core-h"} {
+	for suffix, unit := range map[string]string{"_s": "s", "_kwh": "kWh", "_w": "W", "_kg": "kg", "_bytes": "bytes", "_core_h": "core-h"} {
 		if stem, found := strings.CutSuffix(name, suffix); found {
 			name, m.Unit = stem, unit
 			break
@@ -71,7 +76,7 @@ func describe(column string) Metric {
 func headline(objective string) Metric {
 	columns := map[string]string{
 		"": "energy_kwh", "energy": "energy_kwh", "wait": "wait_total_s", "utility": "utility_rate", "carbon": "carbon_kg", "cost": "cost",
-		"slowdown": "slowdown_mean",
+		"slowdown": "slowdown_mean", "allocation": "fill_allocation", "gpu-watts": "power_per_gpu_w",
 	}
 	return MustMetric(cmp.Or(columns[objective], "reward"))
 }
