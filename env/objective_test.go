@@ -33,6 +33,10 @@ func TestEachObjectiveByHand(t *testing.T) {
 		"slowdown": -(1 + 2) - 100*math.Pow(1.0/72, 8) - 100*5400,
 		"carbon":   -(0.3*100+0.3*300+0.21*200)/1000 - 1.2*500/1000,
 		"cost":     -(0.3*0.4 - 0.3*0.1 + 0.21*0.2) - 1.2*0.4,
+
+		// This is no fill, so only the refusal counts.
+		"allocation": -100,
+		"gpu-watts":  -300,
 	}
 	for _, c.Objective = range env.Objectives() {
 		s, rows := audited(t, c, steady{victim: 2, dodge: refuseAt(env.Place)}, until(workload.Forever, jobs...))

@@ -18,10 +18,10 @@ import (
 	"github.com/joulegym/joulegym/results/stats"
 )
 
-// totals are the figures that add up over windows: all but the means, the maxima and the shares.
+// totals are the figures that add up over windows: all but the means, the maxima, the shares and the states at the end.
 func totals() []string {
 	return slices.DeleteFunc(results.Figures(), func(name string) bool {
-		return slices.ContainsFunc([]string{"_mean", "utilization", "_fraction", "_rate", "_max", "pdm", "slav"}, func(part string) bool { return strings.Contains(name, part) })
+		return slices.ContainsFunc([]string{"_mean", "utilization", "_fraction", "_rate", "_max", "_end", "pdm", "slav"}, func(part string) bool { return strings.Contains(name, part) })
 	})
 }
 
