@@ -37,7 +37,7 @@ type step struct {
 // would be more than so many numbers. Choose picks a candidate by its scores.
 func (r *rollout) record(ctx context.Context, c env.Config, m *scorer.Model, episode env.Episode, horizon, mostNumbers int, choose func([]float32) int) error {
 	r.steps, r.rows, r.terminated = r.steps[:0], r.rows[:0], false
-	e, p := env.New(c), m.Policy()
+	e, p := env.New(c), m.PolicyWithState()
 	if err := e.Begin(p, episode); err != nil {
 		return err
 	}

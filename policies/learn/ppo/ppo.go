@@ -62,7 +62,7 @@ func (l *learner) Iterate(ctx context.Context, iteration int) ([]learn.Outcome, 
 	outcomes := make([]learn.Outcome, len(l.rollouts))
 	err := t.Each(ctx, len(l.rollouts), func(i int) error {
 		r := &l.rollouts[i]
-		r.Policy, r.rng = l.trainee.Scorer(l.Weights).Policy(), t.Rand("actions", iteration, i)
+		r.Policy, r.rng = l.trainee.Scorer(l.Weights).PolicyWithState(), t.Rand("actions", iteration, i)
 		room := mostNumbers / len(l.rollouts)
 		r.temperature, r.rows = l.Temperature, l.rows[i*room:][:0:room]
 		err := r.record(ctx, t.Config, episodes[i/l.Repeats], l.interval, l.Horizon)

@@ -31,7 +31,8 @@ type Network struct {
 	Columns  []string `json:"features"`
 	nn.Shape
 
-	set env.Features // all of Sets, joined
+	set     env.Features // all of Sets, joined
+	listens bool         // its features or its shortlist follow what happens
 }
 
 func (n *Network) kind() env.Kind { return n.set.Kind }
@@ -43,6 +44,9 @@ func newNetwork(sets []env.Features, hidden []int) (Network, error) {
 	}
 	set := features.Join(sets)
 	n := Network{Decision: set.Kind.String(), Columns: set.Columns, set: set}
+	var memory env.Memory
+	set.With(&memory)
+	n.listens = memory.Hears() != 0 || set.Kind&(env.Place|env.Migrate) != 0
 	for _, f := range sets {
 		n.Sets = append(n.Sets, f.Name)
 	}
@@ -114,7 +118,7 @@ func (n *Network) resolve(registered []env.Features) error {
 	case !n.Valid() || n.Inputs != want.Inputs:
 		return fmt.Errorf("its %s network has an impossible shape", n.Decision)
 	}
-	n.set = want.set
+	n.set, n.listens = want.set, want.listens
 	return nil
 }
 

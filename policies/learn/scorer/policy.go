@@ -18,6 +18,8 @@ type Policy struct {
 	heads  []head                    // one for each of the model's networks
 	sites  sidetable.ByID[*siteList] // by the site of a pool's first host
 	rated  int                       // rows so far
+	// listens is false where nothing needs the forecasts of the scene, which cost as much as the simulation.
+	listens bool
 }
 
 // head is a network at work.
@@ -50,10 +52,18 @@ func Best(scores []float32) int {
 // Policy returns a policy for one episode.
 func (m *Model) Policy() *Policy { return m.policy(&env.Memory{}) }
 
+// PolicyWithState returns a policy for one episode that can also be asked for its State.
+func (m *Model) PolicyWithState() *Policy {
+	p := m.Policy()
+	p.listens = true
+	return p
+}
+
 func (m *Model) policy(memory *env.Memory) *Policy {
 	p := &Policy{model: m, memory: memory, scene: features.SceneOf(memory, &m.Profile)}
 	for i, n := range m.Networks {
 		p.heads = append(p.heads, head{Decision{Network: i}, n.set.With(memory), m.Part(m.Weights, i), nn.NewBatch(n.Shape)})
+		p.listens = p.listens || n.listens
 	}
 	if m.network(env.Place) >= 0 {
 		p.scene.Destination = p.choose
@@ -68,6 +78,7 @@ func (p *Policy) Clone() env.Policy {
 		return nil
 	}
 	c := p.model.policy(memory)
+	c.listens = p.listens
 	for id, s := range p.sites {
 		if s != nil {
 			*c.sites.At(id) = &siteList{s.hosts.Clone(), review{s.review.began, slices.Clone(s.review.targets)}}
@@ -86,10 +97,18 @@ func (p *Policy) Needs() (needs env.Needs) {
 }
 
 // Hears returns the events that the features and the shortlists need.
-func (p *Policy) Hears() grid.EventKinds { return p.memory.Hears() | grid.Events(grid.Freed) }
+func (p *Policy) Hears() grid.EventKinds {
+	if !p.listens {
+		return 0
+	}
+	return p.memory.Hears() | grid.Events(grid.Freed)
+}
 
 // Listen keeps the features and the shortlists up to date.
 func (p *Policy) Listen(o *env.Observation, e *env.Event) {
+	if !p.listens {
+		return
+	}
 	if site := o.Host(0).Site(); e.Kind == grid.Freed && e.Host != nil && site < len(p.sites) && p.sites[site] != nil {
 		p.sites[site].hosts.NoteFreed(e.Host)
 	}
@@ -152,7 +171,7 @@ func (p *Policy) rate(o *env.Observation, h *head) {
 // Rated returns the work that it has done, in rows scored.
 func (p *Policy) Rated() int { return p.rated }
 
-// State returns the state at the open decision, or at the end of the episode.
+// State returns the state at the open decision, or at the end of the episode. See PolicyWithState.
 func (p *Policy) State(o *env.Observation) features.State { return p.scene.State(o) }
 
 func oneIf(b bool) int {
