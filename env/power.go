@@ -31,7 +31,7 @@ func (c *Config) idleRule() setup.Idle {
 func (c *Config) linger() time.Duration {
 	idle := c.idleRule()
 	if c.Grid.VMs.Reuse {
-		return idle.HostAfter + min(idle.VMAfter, workload.Forever-idle.HostAfter)
+		return workload.After(idle.HostAfter, idle.VMAfter)
 	}
 	return idle.HostAfter
 }

@@ -6,6 +6,7 @@ package backfill
 import (
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
@@ -33,7 +34,7 @@ type State struct {
 	surplus
 
 	seating grid.Seating // scratch
-	cold    []*grid.Host // scratch
+	cold    []coldHost   // scratch
 }
 
 // pool is what is known of one queue and its hosts.
@@ -142,31 +143,19 @@ func (s *State) Placed(vm *grid.VM) {
 		for holder := range s.holders(vm) {
 			start = max(start, g.Pool(holder.Site()).HostOf(holder).ReadyAt(g.Clock.Now))
 		}
-		start = after(start, g.Setup.VMs.Boot)
+		start = workload.After(start, g.Setup.VMs.Boot)
 	}
 	if len(p.running) >= p.limit {
 		p.running = slices.DeleteFunc(p.running, func(r Running) bool { return g.Find(r.Ref) == nil })
 		p.limit = len(p.running) + len(p.running)/2 + 4
 	}
-	entry := Running{after(start, s.Estimate(vm)), vm.Ref(), g.Pool(vm.Site()).Width(vm)}
+	entry := Running{workload.After(start, s.Estimate(vm)), vm.Ref(), g.Pool(vm.Site()).Width(vm)}
 	if vm.Wide() && !started && g.Setup.Faults.Any() && slices.ContainsFunc(p.running, func(r Running) bool { return r.Ref == entry.Ref }) {
 		return // a piece has lost its host to a failure before the start
 	}
-	at := 0
-	for end := len(p.running); at < end; {
-		if middle := (at + end) >> 1; p.running[middle].End <= entry.End {
-			at = middle + 1
-		} else {
-			end = middle
-		}
-	}
-	p.running = append(p.running, entry)
-	copy(p.running[at+1:], p.running[at:])
-	p.running[at] = entry
+	at := sort.Search(len(p.running), func(i int) bool { return p.running[i].End > entry.End })
+	p.running = slices.Insert(p.running, at, entry)
 }
-
-// after adds a length to a time. Either may be workload.Forever.
-func after(at, length time.Duration) time.Duration { return at + min(length, workload.Forever-at) }
 
 // holders yields the VMs that hold room for a job: itself or, if it is wide, its pieces.
 func (s *State) holders(vm *grid.VM) func(func(*grid.VM) bool) {

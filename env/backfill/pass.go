@@ -60,7 +60,14 @@ func (s *State) starts(p *grid.Pool, place int, vm *grid.VM) bool {
 	if !s.hasRoom(p, vm) || p.QueuedParts() > 0 && s.jobs.Overtakes(p, place) {
 		return false
 	}
-	return !s.reserved || s.harmless(vm) || s.seat(vm)
+	if !s.reserved {
+		return true
+	}
+	s.reserve(vm.Site())
+	if vm.Wants().CPU > s.cpu && !s.endsBy(vm, s.g.Clock.Now) { // as with most jobs
+		return false
+	}
+	return s.harmless(vm) || s.seat(vm)
 }
 
 // Allowed reports whether the job at a place in a queue may be picked: before the reservation any, and after it
@@ -113,7 +120,7 @@ func (s *State) harmless(vm *grid.VM) bool {
 
 // endsBy reports whether a job is expected to end by the reservation's time, if its hosts are ready at another.
 func (s *State) endsBy(vm *grid.VM, ready time.Duration) bool {
-	return s.reservation.At == workload.Forever || after(ready+s.g.Setup.VMs.Boot, s.Estimate(vm)) <= s.reservation.At
+	return s.reservation.At == workload.Forever || workload.After(ready+s.g.Setup.VMs.Boot, s.Estimate(vm)) <= s.reservation.At
 }
 
 // seat looks for hosts on which a job does not delay the head, and reports whether it has found them. Those are

@@ -57,10 +57,10 @@ func (s *State) reserve(site int) {
 	}
 	now, shadow, running, cold, freedCPU := g.Clock.Now, workload.Forever, s.Running(site), s.coldHosts(p), int64(0)
 	for len(running)+len(cold) > 0 {
-		wakes := len(running) == 0 || len(cold) > 0 && cold[0].ReadyAt(now) < running[0].End
+		wakes := len(running) == 0 || len(cold) > 0 && cold[0].ready < running[0].End
 		var at time.Duration
 		if wakes {
-			at = cold[0].ReadyAt(now)
+			at = cold[0].ready
 		} else {
 			at = max(running[0].End, now)
 		}
@@ -71,7 +71,7 @@ func (s *State) reserve(site int) {
 		case wakes && countable:
 			gain(1)
 		case wakes:
-			s.slots = s.slots.Plus(g.SlotsAt(cold[0], head, &s.cut, s.freed))
+			s.slots = s.slots.Plus(g.SlotsAt(cold[0].host, head, &s.cut, s.freed))
 		case g.Find(running[0].Ref) == nil:
 		case countable:
 			gain(running[0].hosts)
@@ -96,8 +96,14 @@ func (s *State) reserve(site int) {
 	}
 }
 
+// coldHost is a host that is not awake, and when it could be.
+type coldHost struct {
+	ready time.Duration
+	host  *grid.Host
+}
+
 // coldHosts returns, where jobs start only on hosts that are awake, the other working hosts by when they could be.
-func (s *State) coldHosts(p *grid.Pool) []*grid.Host {
+func (s *State) coldHosts(p *grid.Pool) []coldHost {
 	if !s.g.AwakeOnly() {
 		return nil
 	}
@@ -105,11 +111,10 @@ func (s *State) coldHosts(p *grid.Pool) []*grid.Host {
 	hosts := s.g.HostsOf(p)
 	for i := range hosts {
 		if h := &hosts[i]; h.State() != power.On && h.State() != power.Failed {
-			s.cold = append(s.cold, h)
+			s.cold = append(s.cold, coldHost{h.ReadyAt(s.g.Clock.Now), h})
 		}
 	}
-	now := s.g.Clock.Now
-	slices.SortFunc(s.cold, func(a, b *grid.Host) int { return cmp.Compare(a.ReadyAt(now), b.ReadyAt(now)) })
+	slices.SortFunc(s.cold, func(a, b coldHost) int { return cmp.Compare(a.ready, b.ready) })
 	return s.cold
 }
 

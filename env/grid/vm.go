@@ -121,7 +121,10 @@ func (g *Grid) addVM(job *workload.Job, site int) *VM {
 	if vm.hooked {
 		g.hooks.Forget(VMID(id))
 	}
-	*vm = VM{request: workload.RequestOf(job), id: VMID(id), epoch: vm.epoch, parent: none, seat: numa.Nowhere, site: int16(site), started: workload.Forever}
+	epoch := vm.epoch
+	*vm = VM{} // Filling it where it lies is much quicker than copying it there.
+	vm.request, vm.id, vm.epoch, vm.parent = workload.RequestOf(job), VMID(id), epoch, none
+	vm.seat, vm.site, vm.started = numa.Nowhere, int16(site), workload.Forever
 	return vm
 }
 

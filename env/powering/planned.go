@@ -232,7 +232,8 @@ func (l *layout) take(first int, hosts float64, length time.Duration) int {
 	if first == len(steps) {
 		return -1
 	}
-	if until := steps[first].at + min(length, workload.Forever-steps[first].at); end == len(steps) || steps[end].at > until {
+	until := workload.After(steps[first].at, length)
+	if end == len(steps) || steps[end].at > until {
 		steps = slices.Insert(steps, end, step{until, steps[end-1].free, steps[end-1].cold})
 	}
 	for i := first; i < end; i++ {

@@ -14,6 +14,9 @@ import (
 // Forever is the duration of a job that never ends, such as a VM that a trace never deletes.
 const Forever time.Duration = math.MaxInt64
 
+// After adds a length to a time that is not negative. Either may be Forever, and so then is the result.
+func After(at, length time.Duration) time.Duration { return at + min(length, Forever-at) }
+
 // Core is one core in CPU units, unless the workload counts CPU in MIPS.
 const Core = 1000
 

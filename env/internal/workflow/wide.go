@@ -79,18 +79,25 @@ func (w *Workflow) Launch(whole *grid.VM, hosts []*grid.Host, node int) {
 }
 
 func (w *Workflow) enlist(a *app, rank int, vm *grid.VM) {
-	*w.ranks.At(int(vm.ID())), a.parts[rank] = int32(rank), part{vm: vm.ID(), site: vm.Site()}
+	p := &a.parts[rank]
+	*p = part{} // Filling it where it lies is much quicker than copying it there.
+	*w.ranks.At(int(vm.ID())), p.vm, p.site = int32(rank), vm.ID(), vm.Site()
 }
 
 // newWideApp is newApp for a wide job. Its pieces share a few jobs: a large one, a small one if the sizes differ,
 // and one for the last piece if that returns the output.
 func (w *Workflow) newWideApp(vm *grid.VM, cut grid.Cut) *app {
-	a := &app{}
-	if last := len(w.spare) - 1; last >= 0 {
-		a, w.spare = w.spare[last], w.spare[:last]
+	const mostJobs, jobsAtOnce = 3, 32
+	if len(w.spare) == 0 {
+		w.spare = append(w.spare, &app{})
 	}
-	w.launched++
-	*a = app{spec: pieceSpec, order: w.launched, parts: slices.Grow(a.parts[:0], cut.Pieces)[:cut.Pieces], left: cut.Pieces}
+	if len(w.blankJobs) < mostJobs {
+		w.blankJobs = make([]workload.Job, jobsAtOnce)
+	}
+	a := w.spare[len(w.spare)-1]
+	parts := slices.Grow(a.parts[:0], cut.Pieces)[:cut.Pieces]
+	w.spare, w.launched, *a = w.spare[:len(w.spare)-1], w.launched+1, app{}
+	a.spec, a.jobs, a.order, a.parts, a.left = pieceSpec, w.blankJobs[:0], w.launched, parts, cut.Pieces
 	whole, _ := w.g.Job(vm)
 	d := whole.Details()
 	piece := func(size grid.Resources, output int64) {
@@ -109,6 +116,7 @@ func (w *Workflow) newWideApp(vm *grid.VM, cut grid.Cut) *app {
 	if d.Output > 0 {
 		piece(cut.Small, d.Output)
 	}
+	w.blankJobs = w.blankJobs[len(a.jobs):]
 	*w.apps.At(int(vm.ID())) = a
 	w.g.Divide(vm)
 	return a

@@ -27,6 +27,9 @@ type Workflow struct {
 	launched uint64
 	spare    []*app // that have ended, and whose memory can be used again
 	scratch  bundle
+
+	// blankJobs are for the pieces of wide jobs. Copies of the grid share a job, so none is used twice.
+	blankJobs []workload.Job
 }
 
 // app is a job that runs as several VMs.
