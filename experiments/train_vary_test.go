@@ -58,3 +58,41 @@ func TestStraysKeepTheLoadAndFavourLargeJobs(t *testing.T) {
 		t.Errorf("an episode has %.1f cores and %.3f large jobs, want 99 and %.3f", cores, larges, want)
 	}
 }
+
+func TestShiftedUsersKeepTheirHoursAndTheLoad(t *testing.T) {
+	// For six weeks and a half, user u submits a job at u o'clock of each day. Its CPU says which day that was.
+	const day, users = 24 * time.Hour, 8
+	var all []workload.Job
+	for i := range 46 * users {
+		d, u := int64(i/users), int64(i%users)
+		all = append(all, workload.Job{Arrival: time.Duration(24*d+u) * time.Hour, Demand: workload.Resources{CPU: d}, Detail: &workload.Detail{User: u}})
+	}
+	if !canShiftUsers(all, 6*week) || canShiftUsers(all, 6*week+1) || canShiftUsers(all[:28*users], day) || canShiftUsers(withoutUser(all, 3), day) {
+		t.Error("it takes eight users, four weeks, and as many whole weeks as an episode lasts")
+	}
+	rng, days, mixed := rand.New(rand.NewPCG(1, 3)), map[int64]bool{}, 0
+	for range 50 {
+		jobs := shiftUsers(all, 30*day, 2*week, rng)
+		if len(jobs) != 14*users {
+			t.Fatalf("two weeks have %d jobs", len(jobs))
+		}
+		for i, job := range jobs {
+			d, u := int64(30+i/users), int64(i%users)
+			if job.Arrival != time.Duration(24*d+u)*time.Hour || job.Detail.User != u || (job.Demand.CPU-d)%7 != 0 || job.ID != int64(i) {
+				t.Fatalf("job %d is %+v", i, job)
+			}
+			days[job.Demand.CPU] = true
+		}
+		if jobs[0].Demand != jobs[1].Demand {
+			mixed++
+		}
+	}
+	// Two users come from the same one of six weeks in about 8 of 50 draws.
+	if len(days) != 42 || days[3] || mixed < 35 {
+		t.Errorf("the jobs come from %d days, and two users from different weeks in %d draws", len(days), mixed)
+	}
+}
+
+func withoutUser(jobs []workload.Job, user int64) []workload.Job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(j workload.Job) bool { return j.Detail.User == user })
+}
