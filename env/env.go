@@ -166,7 +166,7 @@ func (e *Env) start(episode Episode) error {
 		e.backfill.Start(e.grid, &e.world.Workflow)
 	}
 	if e.needs.Kinds&Power != 0 {
-		return e.startPowering()
+		e.startPowering()
 	}
 	return nil
 }

@@ -36,16 +36,12 @@ func (c *Config) linger() time.Duration {
 	return idle.HostAfter
 }
 
-func (e *Env) startPowering() error {
+func (e *Env) startPowering() {
 	review := cmp.Or(e.config.PowerReview, 15*time.Second)
 	if e.needs.NoPowerReviews {
 		review = 0
 	}
 	e.powering.Start(e.grid, e.config.idleRule(), review)
-	if e.needs.Planned {
-		return powering.CanPlan(&e.config.Grid, e.needs.Global)
-	}
-	return nil
 }
 
 // planPower wakes and stops hosts under planned power, and reports whether it did.

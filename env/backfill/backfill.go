@@ -140,7 +140,7 @@ func (s *State) Placed(vm *grid.VM) {
 	start, started := vm.Started()
 	if !started {
 		start = g.Clock.Now
-		for holder := range s.holders(vm) {
+		for holder := range s.Holders(vm) {
 			start = max(start, g.Pool(holder.Site()).HostOf(holder).ReadyAt(g.Clock.Now))
 		}
 		start = workload.After(start, g.Setup.VMs.Boot)
@@ -157,8 +157,8 @@ func (s *State) Placed(vm *grid.VM) {
 	p.running = slices.Insert(p.running, at, entry)
 }
 
-// holders yields the VMs that hold room for a job: itself or, if it is wide, its pieces.
-func (s *State) holders(vm *grid.VM) func(func(*grid.VM) bool) {
+// Holders yields the VMs that hold room for a job: itself or, if it is wide, its pieces.
+func (s *State) Holders(vm *grid.VM) func(func(*grid.VM) bool) {
 	return func(yield func(*grid.VM) bool) {
 		if !vm.Wide() {
 			yield(vm)

@@ -121,7 +121,7 @@ func (s *State) coldHosts(p *grid.Pool) []coldHost {
 // release counts the room of a running job as freed, and returns its CPU.
 func (s *State) release(vm *grid.VM) (cpu int64) {
 	g, head := s.g, s.reservation.Job
-	for holder := range s.holders(vm) {
+	for holder := range s.Holders(vm) {
 		_, at := g.Job(holder)
 		h := &g.Hosts[at.Host]
 		if g.Pool(h.Site()) != g.Pool(head.Site()) { // a piece may have fled from a failure

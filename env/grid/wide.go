@@ -45,6 +45,20 @@ func (p *Pool) hasWideRoom(vm *VM) bool {
 	return false
 }
 
+// SlotsIfEmpty counts the slots that a host would have for a queued VM if it were empty and working.
+func (g *Grid) SlotsIfEmpty(h *Host, vm *VM, c *Cut) Slots {
+	if !h.group.suits(vm.job()) {
+		return Slots{}
+	}
+	return c.slots(h.group, func(int32) Resources { return h.group.nodeLimit })
+}
+
+// Interchangeable reports whether two hosts would have the same slots for any job.
+func (g *Grid) Interchangeable(h, o *Host) bool {
+	a, b := h.group, o.group
+	return a == b || a.site == b.site && a.nodes == b.nodes && a.nodeLimit == b.nodeLimit && a.SplitAbove == b.SplitAbove && a.MIPS == b.MIPS && a.GPUModel == b.GPUModel
+}
+
 // Offers yields, in order, the hosts that may have a slot for a piece now.
 func (p *Pool) Offers(c *Cut, among Among) iter.Seq[*Host] {
 	return func(yield func(*Host) bool) {

@@ -1,8 +1,6 @@
 package powering
 
 import (
-	"cmp"
-	"errors"
 	"math"
 	"slices"
 	"time"
@@ -10,49 +8,52 @@ import (
 	"github.com/joulegym/joulegym/env/backfill"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/clock"
-	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
 
 // Under planned power a job starts only on hosts that are awake, so it holds none while others wake. After each
 // instant the first jobs of a queue are laid out in time, each as early as it fits without delaying those before
-// it. That layout says how many hosts must wake now, and how many of those whose timeout has passed may stop.
-// It counts in hosts, so those of a pool must be alike.
+// it. That layout says how many hosts of each kind must wake now, and how many of those whose timeout has passed may stop.
 
 const planDue = clock.Powering + 3 + clock.Timers + clock.Routine // the key is a site
 
 // plannedJobs is how many jobs of a queue are laid out. Hosts are woken at once for those behind them.
 const plannedJobs = 32
 
-// rounding is more than the error in a sum of shares of hosts.
-const rounding = 1e-6
+// kind is the hosts of a pool that no job could tell apart.
+type kind struct{ first, hosts int }
 
-// step is the hosts that no job is expected to hold, from a time until the next step.
-type step struct {
-	at         time.Duration
-	free, cold float64 // The cold ones are those of the free that have yet to be woken.
+// sortIntoKinds gives each host its kind.
+func (s *State) sortIntoKinds() {
+	g := s.g
+	for id := range g.Hosts {
+		h, p := &g.Hosts[id], s.pool(g.Hosts[id].Site())
+		at := slices.IndexFunc(p.kinds, func(k kind) bool { return g.Interchangeable(h, &g.Hosts[k.first]) })
+		if at < 0 {
+			at, p.kinds = len(p.kinds), append(p.kinds, kind{first: id})
+		}
+		s.hosts[id].kind = at
+		p.kinds[at].hosts++
+	}
 }
 
-// layout is the steps of a pool, in order of time.
-type layout []step
+// planning is the scratch of a plan.
+type planning struct {
+	layout layout
+	claim  claim
+	plans  []kindPlan
+	waking []*grid.Host
+}
 
-// CanPlan returns why power cannot be planned on a grid, whose sites may be joined into one pool, or nil.
-func CanPlan(s *setup.Grid, onePool bool) error {
-	for _, site := range s.Sites {
-		first := &site.Hosts[0]
-		if onePool {
-			first = &s.Sites[0].Hosts[0]
-		}
-		for i := range site.Hosts {
-			h := &site.Hosts[i]
-			if h.Cores != first.Cores || h.MIPS != first.MIPS || h.Memory != first.Memory || h.Network != first.Network {
-				return errors.New("planned power counts hosts, so those that serve one queue must have the same cores, speed, memory and network; " +
-					"give each kind a site of its own, or use timeout")
-			}
-		}
-	}
-	return nil
+// kindPlan is what the plan under way has found for a kind.
+type kindPlan struct {
+	resting       []*grid.Host
+	waking        time.Duration // the longest that one of those, or one that is stopping, takes to wake
+	cycle         time.Duration // that the first whose timeout has passed takes to stop and wake again
+	held, running float64       // hosts that hold jobs, and the shares that those jobs add up to
+	unplanned     float64       // hosts for the queued jobs that are not laid out
+	spare         int           // hosts that may stop
 }
 
 // Plan wakes and stops hosts where anything has changed, and reports whether it did. Call it when all that could be
@@ -78,131 +79,144 @@ func (s *State) expire(h *grid.Host) {
 func (s *State) plan(site int, jobs *backfill.State, strict bool) (changed bool) {
 	g, p := s.g, &s.pools[site]
 	p.expired = slices.DeleteFunc(p.expired, func(id int) bool { return !isEmpty(&g.Hosts[id]) || s.hosts[id].stops > g.Clock.Now })
-	wake, spare, alarm := 0, len(p.expired), workload.Forever
+	s.plans = slices.Grow(s.plans[:0], len(p.kinds))[:len(p.kinds)]
+	for i := range s.plans {
+		s.plans[i] = kindPlan{resting: s.plans[i].resting[:0], spare: len(p.expired)}
+	}
+	alarm, waking := workload.Forever, s.waking[:0]
 	if g.Pool(site).QueueLen() > 0 {
-		wake, spare, alarm = s.needs(site, jobs, strict)
+		s.outlook(site, jobs)
+		s.layOutQueue(site, jobs, strict)
+		for i := range s.plans {
+			wake, at := s.needs(i)
+			alarm, waking = min(alarm, at), append(waking, s.plans[i].resting[:wake]...)
+		}
 	}
 	if alarm != workload.Forever && alarm != p.alarm {
 		g.Clock.Schedule(alarm, planDue, int64(site))
 	}
-	p.alarm = alarm
-	for _, h := range s.resting[:max(min(wake, len(s.resting)), 0)] {
+	p.alarm, s.waking = alarm, waking
+	for _, h := range waking {
 		g.SetPower(h, power.On)
-		changed = true
 	}
-	spare = max(min(spare, len(p.expired)), 0)
-	for _, id := range p.expired[:spare] {
-		g.SetPower(&g.Hosts[id], s.hosts[id].rest)
+	staying := p.expired[:0]
+	for _, id := range p.expired {
+		if k := &s.plans[s.hosts[id].kind]; k.spare > 0 {
+			k.spare--
+			g.SetPower(&g.Hosts[id], s.hosts[id].rest)
+		} else {
+			staying = append(staying, id)
+		}
 	}
-	p.expired = slices.Delete(p.expired, 0, spare)
-	return changed || spare > 0
+	changed, p.expired = len(waking) > 0 || len(staying) < len(p.expired), staying
+	return changed
 }
 
-// needs returns how many hosts of a pool must wake now, how many idle ones may stop, and when more must wake.
-func (s *State) needs(site int, jobs *backfill.State, strict bool) (wake, spare int, alarm time.Duration) {
-	now, cycle := s.g.Clock.Now, time.Duration(0) // the time that a host takes to stop and wake again
-	if expired := s.pools[site].expired; len(expired) > 0 {
-		rest := s.g.GroupOf(&s.g.Hosts[expired[0]]).Power.Rest(s.hosts[expired[0]].rest)
-		cycle = rest.Enter.Time + rest.Wake.Time
-	}
-	waking := s.outlook(site, jobs)
-	unplanned := s.layOutQueue(site, jobs, strict)
+// needs returns how many resting hosts of a kind must wake now, and when more must. It also settles how many may stop.
+func (s *State) needs(kind int) (wake int, alarm time.Duration) {
+	k, now := &s.plans[kind], s.g.Clock.Now
 	var lacking, freeThen float64
 	leastFree := math.Inf(1)
 	alarm = workload.Forever
-	for _, step := range s.layout {
-		awake := step.free - step.cold
-		if step.at <= now+waking {
+	for i, at := range s.layout.times {
+		stock := s.layout.step(i)[kind]
+		awake := stock.free - stock.cold
+		if at <= now+k.waking {
 			lacking, freeThen = max(lacking, -awake), awake
 		} else if -awake > math.Ceil(lacking-rounding)+rounding {
-			alarm = min(alarm, step.at-waking)
+			alarm = min(alarm, at-k.waking)
 		}
-		if step.at <= now+cycle {
+		if at <= now+k.cycle {
 			leastFree = min(leastFree, awake)
 		}
 	}
-	return int(math.Ceil(max(lacking, unplanned-freeThen) - rounding)), int(math.Floor(leastFree - unplanned + rounding)), alarm
+	k.spare = int(math.Floor(leastFree - k.unplanned + rounding))
+	return min(max(int(math.Ceil(max(lacking, k.unplanned-freeThen)-rounding)), 0), len(k.resting)), alarm
 }
 
-// outlook lays out the hosts of a pool as its running jobs leave them, and lists those that are at rest. It returns
-// the longest that one of those, or one that is stopping, takes to wake.
-func (s *State) outlook(site int, jobs *backfill.State) (waking time.Duration) {
-	g, pool, now := s.g, s.g.Pool(site), s.g.Clock.Now
-	s.resting, s.layout = s.resting[:0], append(s.layout[:0], step{at: now})
-	add := func(next step) {
-		if last := &s.layout[len(s.layout)-1]; last.at == next.at {
-			last.free, last.cold = last.free+next.free, last.cold+next.cold
-		} else {
-			s.layout = append(s.layout, next)
-		}
+// outlook lays out the hosts of a pool as its running jobs leave them, and lists those that are at rest.
+func (s *State) outlook(site int, jobs *backfill.State) {
+	g, now := s.g, s.g.Clock.Now
+	for _, id := range slices.Backward(s.pools[site].expired) {
+		rest := g.GroupOf(&g.Hosts[id]).Power.Rest(s.hosts[id].rest)
+		s.plans[s.hosts[id].kind].cycle = rest.Enter.Time + rest.Wake.Time
 	}
-	var held float64
-	hosts := g.HostsOf(pool)
+	hosts := g.HostsOf(g.Pool(site))
 	for i := range hosts {
 		h := &hosts[i]
-		switch state := h.State(); {
+		kind := s.hosts[h.ID()].kind
+		switch k, state := &s.plans[kind], h.State(); {
 		case state == power.Failed:
 		case !h.Empty():
-			held++
-		case state == power.On:
-			s.layout[0].free++
+			k.held++
 		case h.On():
-			add(step{h.ReadyAt(now), 1, 0})
+			s.layout.note(change{h.ReadyAt(now), kind, stock{1, 0}})
 		default:
-			add(step{h.ReadyAt(now), 1, 1})
-			waking = max(waking, h.WakeTime())
+			s.layout.note(change{h.ReadyAt(now), kind, stock{1, 1}})
+			k.waking = max(k.waking, h.WakeTime())
 			if state != power.Stopping {
-				s.resting = append(s.resting, h)
+				k.resting = append(k.resting, h)
 			}
 		}
 	}
-	// The gaps on hosts that hold jobs are not counted on. They come free with the jobs, in proportion.
-	first, limit, all := len(s.layout), pool.Host(0).Limit(), 0.0
+	s.noteEnds(site, jobs)
+	s.layout.accumulate(now, len(s.plans))
+}
+
+// noteEnds adds to the layout the hosts that running jobs will leave. The gaps on those are not counted on before
+// then. They come free with the jobs, in proportion.
+func (s *State) noteEnds(site int, jobs *backfill.State) {
+	g, l, first := s.g, &s.layout, len(s.layout.changes)
+	add := func(vm *grid.VM, h *grid.Host, end time.Duration) {
+		kind, share := s.hosts[h.ID()].kind, vm.Reserved().ShareOf(h.Limit())
+		s.plans[kind].running += share
+		if end > g.Clock.Now && end != workload.Forever { // nobody knows when a job ends that is past its estimate
+			l.changes = append(l.changes, change{end, kind, stock{share, 0}})
+		}
+	}
 	for _, r := range jobs.Running(site) {
-		if vm := g.Find(r.Ref); vm != nil {
-			share := vm.Reserved().ShareOf(limit)
-			all += share
-			if r.End > now && r.End != workload.Forever { // nobody knows when a job ends that is past its estimate
-				s.layout = append(s.layout, step{r.End, share, 0})
+		switch vm := g.Find(r.Ref); {
+		case vm == nil:
+		case len(s.plans) == 1:
+			add(vm, g.Pool(site).Host(0), r.End)
+		default:
+			for holder := range jobs.Holders(vm) {
+				if g.Pool(holder.Site()) == g.Pool(site) { // it may have fled from a failure
+					add(holder, g.Pool(site).HostOf(holder), r.End)
+				}
 			}
 		}
 	}
-	for i := first; i < len(s.layout); i++ {
-		s.layout[i].free *= held / max(all, rounding)
+	for i := first; i < len(l.changes); i++ {
+		k := &s.plans[l.changes[i].kind]
+		l.changes[i].free *= k.held / max(k.running, rounding)
 	}
-	s.layout.accumulate()
-	return waking
 }
 
-// accumulate turns changes in any order into steps.
-func (l *layout) accumulate() {
-	slices.SortFunc(*l, func(a, b step) int { return cmp.Compare(a.at, b.at) })
-	steps := (*l)[:1]
-	for _, change := range (*l)[1:] {
-		last := &steps[len(steps)-1]
-		next := step{change.at, last.free + change.free, last.cold + change.cold}
-		if next.at == last.at {
-			*last = next
-		} else {
-			steps = append(steps, next)
-		}
-	}
-	*l = steps
-}
-
-// layOutQueue adds the first jobs of a queue to the layout, beginning with the one that has a reservation. It returns
-// the hosts that the jobs want which it has not added.
-func (s *State) layOutQueue(site int, jobs *backfill.State, strict bool) (unplanned float64) {
-	g, pool, head := s.g, s.g.Pool(site), jobs.Head(site)
-	limit, from, cpuLeft := pool.Host(0).Limit(), 0, pool.QueuedCPU()
+// layOutQueue adds the first jobs of a queue to the layout, beginning with the one that has a reservation. What the
+// other jobs want, and those for which no time is free, is spread over the kinds that could serve them.
+func (s *State) layOutQueue(site int, jobs *backfill.State, strict bool) {
+	const mostSlots = 1 << 12 // so that the smallest job still counts for more than rounding
+	g, pool, kinds, head := s.g, s.g.Pool(site), s.pools[site].kinds, jobs.Head(site)
+	c, from, cpuLeft := &s.claim, 0, pool.QueuedCPU()
 	add := func(vm *grid.VM) {
-		// A job's share is rounded up to where a whole number of its like fill a host.
-		hosts := float64(pool.Width(vm)) / max(math.Floor(1/max(vm.Reserved().ShareOf(limit), rounding)+rounding), 1)
-		at := s.layout.take(from, hosts, g.Setup.VMs.Boot+min(jobs.Estimate(vm), workload.Forever/2))
-		if at < 0 {
-			unplanned += hosts
-		} else if strict {
-			from = at
+		cut := g.CutOf(vm)
+		c.length, c.slots = g.Setup.VMs.Boot+min(jobs.Estimate(vm), workload.Forever/2), c.slots[:0]
+		c.pieces = slots{float64(cut.Larges), float64(cut.Pieces)}
+		var all slots
+		for i, k := range kinds {
+			each := g.SlotsIfEmpty(&g.Hosts[k.first], vm, &cut)
+			c.slots = append(c.slots, slots{float64(min(each.Large, mostSlots)), float64(min(each.Any, mostSlots))})
+			all.add(c.slots[i], float64(k.hosts))
+		}
+		at := s.layout.take(from, c)
+		for i := 0; at < 0 && i < len(kinds); i++ {
+			if c.slots[i].any > 0 {
+				s.plans[i].unplanned += float64(kinds[i].hosts) * max(c.pieces.any/all.any, c.pieces.large/max(all.large, 1))
+			}
+		}
+		if strict {
+			from = max(from, at)
 		}
 		cpuLeft -= vm.Wants().CPU
 	}
@@ -215,30 +229,12 @@ func (s *State) layOutQueue(site int, jobs *backfill.State, strict bool) (unplan
 		}
 	}
 	if pool.QueueLen() > plannedJobs {
-		unplanned += float64(cpuLeft) / float64(limit.CPU)
-	}
-	return unplanned
-}
-
-// take gives a job hosts for a length of time, at the first step from a given one on at which they are free for so
-// long. It returns that step, or -1 if there is none.
-func (l *layout) take(first int, hosts float64, length time.Duration) int {
-	steps, end := *l, first
-	for ; first < len(steps) && end < len(steps) && (end == first || steps[end].at-steps[first].at < length); end++ {
-		if steps[end].free < hosts-rounding {
-			first = end + 1
+		var cpu float64
+		for _, k := range kinds {
+			cpu += float64(k.hosts) * float64(g.Hosts[k.first].Limit().CPU)
+		}
+		for i, k := range kinds {
+			s.plans[i].unplanned += float64(k.hosts) * float64(cpuLeft) / cpu
 		}
 	}
-	if first == len(steps) {
-		return -1
-	}
-	until := workload.After(steps[first].at, length)
-	if end == len(steps) || steps[end].at > until {
-		steps = slices.Insert(steps, end, step{until, steps[end-1].free, steps[end-1].cold})
-	}
-	for i := first; i < end; i++ {
-		steps[i].free -= hosts
-	}
-	*l = steps
-	return first
 }

@@ -46,8 +46,7 @@ type State struct {
 	pools []poolState
 	draft grid.Draft // tells which hosts have changed
 
-	layout  layout       // scratch
-	resting []*grid.Host // scratch
+	planning
 }
 
 type subject struct {
@@ -61,6 +60,7 @@ type hostState struct {
 	rest    power.State
 	askedAt int64 // the load at which its level was last asked about, or -1
 	counted Supply
+	kind    int // among those of its pool
 }
 
 // Start begins to ask about a grid, and first about all that is idle there already. Idle is the scenario's rule,
@@ -75,6 +75,7 @@ func (s *State) Start(g *grid.Grid, idle setup.Idle, review time.Duration) {
 		p := s.pool(site)
 		p.groups = append(p.groups, g.Sites[site].Groups...)
 	}
+	s.sortIntoKinds()
 	s.groups, s.levels = shape(&g.Setup, g.Setup.OnePool)
 	for vm := range g.VMs() {
 		if vm.State() == workload.Idle {
@@ -94,7 +95,7 @@ func (s *State) CopyFrom(from *State, g *grid.Grid) {
 	old := *s
 	*s = *from
 	s.g, s.draft, s.stops, s.reviews, s.loaded = g, grid.Draft{}, old.stops, old.reviews, old.loaded
-	s.layout, s.resting = nil, nil
+	s.planning = old.planning
 	s.stops.CopyFrom(&from.stops)
 	s.reviews.CopyFrom(&from.reviews)
 	s.loaded.CopyFrom(&from.loaded)

@@ -49,6 +49,7 @@ type poolState struct {
 	began, lastArrival time.Duration
 
 	// These serve planned power.
+	kinds   []kind        // never changed
 	expired []int         // the hosts whose timeout has passed, the oldest first; some have had a job since
 	planned uint64        // the pool's count of changes when it was last planned for
 	alarm   time.Duration // when it must be again, even without a change

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -57,7 +56,9 @@ func machine(tb testing.TB, hosts int, cores float64, memory int64) env.Config {
 
 // slowToWake makes the hosts stop after 50 s. Stopping takes 20 s and waking 100 s, both at 100 W.
 func slowToWake(c env.Config) env.Config {
-	c.Grid.Sites[0].Hosts[0].Power.Off = power.Rest{Enter: power.Change{Time: 20 * time.Second, Joules: 2000}, Wake: power.Change{Time: 100 * time.Second, Joules: 10000}}
+	for i := range c.Grid.Sites[0].Hosts {
+		c.Grid.Sites[0].Hosts[i].Power.Off = power.Rest{Enter: power.Change{Time: 20 * time.Second, Joules: 2000}, Wake: power.Change{Time: 100 * time.Second, Joules: 10000}}
+	}
 	c.Agents = append(c.Agents, &agents.IdleShutdown{After: units.Timer(50 * time.Second)})
 	return c
 }
@@ -146,10 +147,27 @@ func TestAJobWithAllTheMemoryOfItsHostsNeedsNoMore(t *testing.T) {
 	}
 }
 
-func TestPlannedRefusesHostsOfUnequalSize(t *testing.T) {
-	c, log := anyCluster(t, rand.New(rand.NewPCG(1, 24)), true)
-	if err := env.New(c).Play(policy(t, "fcfs+planned")(), episodeOf(log)); err == nil || !strings.Contains(err.Error(), "a site of its own") {
-		t.Errorf("planned says: %v", err)
+// Two hosts have 2 cores and one has 8. All are off from 70 s, and draw nothing then.
+func TestPlannedWakesOnlyTheKindsThatAJobNeeds(t *testing.T) {
+	c := machine(t, 2, 2, 0)
+	c.Grid.Sites[0].Hosts = append(c.Grid.Sites[0].Hosts, machine(t, 1, 8, 0).Grid.Sites[0].Hosts...)
+	for name, want := range map[string]struct {
+		log    []job
+		starts []int64
+		woken  float64
+	}{
+		"only the large host holds it":        {[]job{{200, 10, 10, 6, 0}}, []int64{300}, 1},
+		"one small host will do":              {[]job{{200, 10, 10, 2, 0}}, []int64{300}, 1},
+		"it takes both kinds":                 {[]job{{200, 10, 10, 12, 0}}, []int64{300}, 3},
+		"small hosts are no use to the queue": {[]job{{200, 500, 500, 8, 0}, {201, 10, 10, 6, 0}}, []int64{300, 800}, 1},
+		// The small hosts wake at 700 s, for when the large one comes free.
+		"the other kind wakes just in time": {[]job{{200, 500, 500, 8, 0}, {201, 10, 10, 12, 0}}, []int64{300, 800}, 3},
+	} {
+		s, starts := play(t, slowToWake(c), "fcfs+planned", want.log)
+		// Each host idles for 50 s and stops for 20, and a waking takes 100 s, all at 100 W.
+		if joules := (3*70 + want.woken*100) * 100; !slices.Equal(starts, want.starts) || math.Abs(*s.EnergyWastedKWh*3.6e6-joules) > 1e-6 {
+			t.Errorf("%s: the jobs start at %v and %v J are wasted, want %v and %v", name, starts, *s.EnergyWastedKWh*3.6e6, want.starts, joules)
+		}
 	}
 }
 
@@ -331,7 +349,7 @@ func TestEveryJobEndsWhateverElseHappens(t *testing.T) {
 	for seed := range uint64(120) {
 		r := rand.New(rand.NewPCG(seed, 21))
 		planned := seed%2 == 0
-		c, log := anyCluster(t, r, !planned)
+		c, log := anyCluster(t, r, !planned || seed%4 == 0)
 		c = slowToWake(c)
 		c.Grid.VMs = setup.VMs{Boot: time.Duration(r.IntN(2)) * 5 * time.Second, Reuse: r.IntN(4) == 0}
 		if r.IntN(2) == 0 {

@@ -1,9 +1,6 @@
 package saving
 
-import (
-	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/powering"
-)
+import "github.com/joulegym/joulegym/env"
 
 // Planned is Timeout under planned power: hosts wake just in time for the queued jobs, and one that those will soon
 // want stays on past its timeout. See package powering.
@@ -20,6 +17,3 @@ func (p Planned) Needs() env.Needs {
 
 // Clone returns p, which has no state.
 func (p Planned) Clone() env.Policy { return p }
-
-// Suits refuses a grid that cannot be planned for.
-func (Planned) Suits(c *env.Config) error { return powering.CanPlan(&c.Grid, false) }
