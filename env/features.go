@@ -170,8 +170,14 @@ func flag(b bool) float32 {
 	return 0
 }
 
-// scaled maps 0 to 0 and typical to 1, and grows slowly beyond.
-func scaled(v, typical float64) float32 { return float32(math.Log1p(v) / math.Log1p(typical)) }
+// logScale maps 0 to 0 and a typical value to 1, and grows slowly beyond. Keeping one saves a logarithm.
+type logScale float64
+
+func upTo(typical float64) logScale { return logScale(math.Log1p(typical)) }
+
+func (s logScale) of(v float64) float32 { return float32(math.Log1p(v) / float64(s)) }
+
+func scaled(v, typical float64) float32 { return upTo(typical).of(v) }
 
 const dayS = 86400
 

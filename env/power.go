@@ -2,7 +2,6 @@ package env
 
 import (
 	"cmp"
-	"math"
 	"time"
 
 	"github.com/joulegym/joulegym/env/powering"
@@ -157,9 +156,4 @@ var stays = func() (stays [len(powering.Timeouts)]float32) {
 	return stays
 }()
 
-// logScale does what scaled does for one fixed typical value, and saves working out that value's logarithm again.
-type logScale float64
-
-var upTo3, upTo10 = logScale(math.Log1p(3)), logScale(math.Log1p(10))
-
-func (s logScale) of(v float64) float32 { return float32(math.Log1p(v) / float64(s)) }
+var upTo3, upTo10 = upTo(3), upTo(10)
