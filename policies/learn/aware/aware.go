@@ -89,7 +89,7 @@ func (a *policy) cheapest(o *env.Observation) env.Action {
 	a.scores = a.scores[:0]
 	for _, c := range a.candidates {
 		h := o.Host(c)
-		watts, p := h.AddedWatts(used), a.Host(h)
+		watts, p := o.AddedWatts(o.VM(), h), a.Host(h)
 		for k := range lifetime.Horizons {
 			then := int64(p.CPU[k])
 			watts += float64(runs[k]) * (h.WattsAt(then+used) - h.WattsAt(then) + float64(p.Empty[k])*h.WattsAt(0))
