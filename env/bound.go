@@ -35,7 +35,8 @@ func (m measure) served() float64 { return m.total(ledger.CPUDemanded) - m.total
 // offer is a group of hosts, as the programme sees it.
 type offer struct {
 	host          *Host
-	model         *power.Model
+	levels        []power.Level
+	dearest       float64 // see dearestHost
 	count, memory float64
 	rest          float64 // the least that one draws when it is not on
 	extra         float64 // what being on costs beyond that, less what its CPU and GPUs earn
@@ -54,7 +55,7 @@ func (e *Env) offers() (offers []offer, dearest float64) {
 					rest = min(rest, model.Rest(state).Least())
 				}
 			}
-			offers = append(offers, offer{host: h, model: model, count: float64(e.grid.GroupOf(h).Count), memory: float64(h.Limit().Memory), rest: rest * h.PUE()})
+			offers = append(offers, offer{host: h, levels: model.AllLevels(), dearest: dearestHost(h, model), count: float64(e.grid.GroupOf(h).Count), memory: float64(h.Limit().Memory), rest: rest * h.PUE()})
 			dearest = max(dearest, dearestHost(h, model)/float64(h.Capacity().CPU))
 		}
 	}
@@ -65,7 +66,7 @@ func (e *Env) offers() (offers []offer, dearest float64) {
 func solveBound(m measure, offers []offer, dearest float64) bound {
 	memory := m.total(ledger.MemoryHeld) / max(power.Seconds(m.to.at-m.from.at), 1e-9)
 	atGPUPrice := func(gpu float64) bound {
-		return greatest(m, dearest, func(cpu float64) bound { return pricesAt(cpu, gpu, offers, memory) })
+		return greatest(m, dearest, 70, func(cpu float64) bound { return pricesAt(cpu, gpu, offers, memory) })
 	}
 	if m.total(ledger.GPUWork) == 0 {
 		return atGPUPrice(0)
@@ -73,18 +74,18 @@ func solveBound(m measure, offers []offer, dearest float64) bound {
 	dearestGPU := 0.0
 	for _, o := range offers {
 		if capacity := o.host.Capacity().GPU; capacity > 0 {
-			dearestGPU = max(dearestGPU, dearestHost(o.host, o.model)/float64(capacity))
+			dearestGPU = max(dearestGPU, o.dearest/float64(capacity))
 		}
 	}
-	return greatest(m, dearestGPU, atGPUPrice)
+	return greatest(m, dearestGPU, 50, atGPUPrice)
 }
 
 // greatest returns the best bound over one price, from 0 to high. It is concave in that, so a golden-section search finds it.
-func greatest(m measure, high float64, at func(price float64) bound) bound {
+func greatest(m measure, high float64, steps int, at func(price float64) bound) bound {
 	const golden = math.Phi - 1
 	low, left, right := 0.0, high-golden*high, golden*high
 	atLeft, atRight := at(left).joules(m), at(right).joules(m)
-	for range 70 {
+	for range steps {
 		if atLeft < atRight {
 			low, left, atLeft, right = left, right, atRight, left+golden*(high-left)
 			atRight = at(right).joules(m)
@@ -111,18 +112,20 @@ func dearestHost(h *Host, model *power.Model) float64 {
 func pricesAt(cpu, gpu float64, offers []offer, memory float64) bound {
 	b := bound{cpu: cpu, gpu: gpu}
 	for i := range offers {
-		o, model := &offers[i], offers[i].model
+		o := &offers[i]
 		o.extra = math.Inf(1)
-		for l := range len(model.Levels) + 1 {
-			level := model.Level(l)
+		for l := range o.levels {
+			level := &o.levels[l]
 			capacity, count, pue := o.host.Capacity(), o.host.Group().GPUs, o.host.PUE()
 			gpus := min(level.GPU.Watts(count, 0)*pue, level.GPU.Watts(count, count)*pue-gpu*level.Speed*float64(capacity.GPU))
-			if level.Cap {
-				level.Speed = 1 // of its CPU
-			}
 			earned := cpu * level.Speed * float64(capacity.CPU) / 10
-			for tenths, watts := range level.Curve {
-				o.extra = min(o.extra, watts*pue-earned*float64(tenths)-o.rest+gpus)
+			if level.Cap {
+				earned /= level.Speed
+			}
+			for tenths, watts := range &level.Curve {
+				if extra := watts*pue - earned*float64(tenths) - o.rest + gpus; extra < o.extra {
+					o.extra = extra
+				}
 			}
 		}
 	}

@@ -22,6 +22,9 @@ type Features struct {
 	// Anonymous promises that a Place row does not depend on the host's number, or on how long it has
 	// been empty. Most hosts of a large pool are idle twins, and then share one call of Row.
 	Anonymous bool
+	// Steady promises more: a Place row depends on nothing but the VM's size and its host's group, load and VMs. A learned
+	// policy then keeps its scores until a host changes, and so can afford to rate every host.
+	Steady bool
 	// Queue is the rule of the Admit decision that an Admit set is meant for.
 	Queue QueueRule
 	// Open is for a set that remembers what has happened, or that shares work between candidates. It is

@@ -30,17 +30,6 @@ func (o *Observation) Mix() workload.Mix {
 	return slices.Clone(o.env.episode.Workload.Mix)
 }
 
-// gpuCapacity returns the GPU of all hosts, failed or not.
-func (e *Env) gpuCapacity() (capacity float64) {
-	for i := range e.grid.Sites {
-		for _, first := range e.grid.Sites[i].Groups {
-			group := e.grid.GroupOf(&e.grid.Hosts[first])
-			capacity += float64(group.Count * group.GPUs * gpu.Whole)
-		}
-	}
-	return capacity
-}
-
 // fill follows the arrival of a job in a fill, and reports whether it is to be dropped.
 func (e *Env) fill(vm *VM) (drop bool) {
 	e.grid.Ledger.Shift(vm.Site(), ledger.GPUArrived, float64(vm.Demand().GPU))
@@ -50,7 +39,7 @@ func (e *Env) fill(vm *VM) (drop bool) {
 
 // measureFill reads the grid once a job has been placed or dropped.
 func (e *Env) measureFill() {
-	c, l, capacity := &e.journal.fill, &e.grid.Ledger, e.gpuCapacity()
+	c, l, capacity := &e.journal.fill, &e.grid.Ledger, float64(e.config.Grid.GPUs()*gpu.Whole)
 	c.unmeasured = false
 	arrived, reserved, watts := 100*e.books.Level(ledger.GPUArrived)/capacity, e.books.Level(ledger.GPUReserved), e.books.Watts()
 	percent, allocated := int(math.RoundToEven(min(arrived, mostLoad+1))), 100*reserved/capacity
@@ -84,7 +73,7 @@ func (e *Env) FillCurve() (curve []record.FillPoint) {
 
 // addGPUs gives a summary its figures of GPUs, if the grid has any.
 func (e *Env) addGPUs(s *record.Summary, m measure) {
-	capacity := e.gpuCapacity()
+	capacity := float64(e.config.Grid.GPUs() * gpu.Whole)
 	if capacity == 0 {
 		return
 	}

@@ -222,7 +222,7 @@ func (p *ResolvedPolicy) Notes(s *scenario.Scenario) []string {
 	if p.Needs.Kinds&env.Migrate != 0 && s.File.Migration == nil {
 		return []string{fmt.Sprintf("%s moves no VM, because migration is off in %s", p.Spec, s.Name)}
 	}
-	if p.Needs.Kinds&env.Migrate != 0 && new(s.Config()).Grid.HasGPUs() {
+	if p.Needs.Kinds&env.Migrate != 0 && new(s.Config()).Grid.GPUs() > 0 {
 		return append(slices.Clip(p.notes), p.Spec+" moves no VM that holds a GPU, whose state live migration cannot copy")
 	}
 	return p.notes

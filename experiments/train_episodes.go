@@ -35,6 +35,12 @@ func addGeneratedEpisodes(s *scenario.Scenario, t *learn.Task, effort float64) e
 	}
 	held := max(len(episodes)/8, 1)
 	t.Validation, t.Train = episodes[:held], episodes[held:]
+	for i := 1; s.List != nil && i < len(t.Train); i += 2 {
+		var err error
+		if t.Train[i].Workload, err = varyFill(s, t.Train[i]); err != nil {
+			return err
+		}
+	}
 	if t.Jobs, t.End = endToEnd(t.Train); len(t.Jobs) == 0 {
 		return s.Errorf("workload", "it generates too few jobs to train on")
 	}

@@ -72,6 +72,14 @@ func (m *Model) Level(i int) Level {
 	return l
 }
 
+// AllLevels returns every Level, from 0.
+func (m *Model) AllLevels() (all []Level) {
+	for i := range len(m.Levels) + 1 {
+		all = append(all, m.Level(i))
+	}
+	return all
+}
+
 // Least returns the least that a host draws in this state, or on its way into or out of it.
 func (r *Rest) Least() float64 {
 	least := r.Watts

@@ -23,7 +23,7 @@ func Sets() []env.Features {
 // this package does not know, it is the first of that kind among sets.
 func Defaults(sets []env.Features, kind env.Kind, c *env.Config) []string {
 	objective, gpus := c.Objective.Name, []string(nil)
-	if c.Grid.HasGPUs() {
+	if c.Grid.GPUs() > 0 {
 		gpus = []string{"gpus"}
 	}
 	switch {
@@ -72,10 +72,10 @@ func Join(sets []env.Features) env.Features {
 	if len(sets) == 1 {
 		return sets[0]
 	}
-	joined, names := env.Features{Kind: sets[0].Kind}, []string{}
+	joined, names := env.Features{Kind: sets[0].Kind, Steady: true}, []string{}
 	for _, f := range sets {
 		names, joined.Columns = append(names, f.Name), append(joined.Columns, f.Columns...)
-		joined.Queue = max(joined.Queue, f.Queue)
+		joined.Queue, joined.Steady = max(joined.Queue, f.Queue), joined.Steady && f.Steady
 	}
 	joined.Name = strings.Join(names, "+")
 	joined.Open = func(m *env.Memory) env.Rows {

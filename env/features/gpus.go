@@ -3,7 +3,6 @@ package features
 import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/gpu"
-	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/sidetable"
 )
 
@@ -11,13 +10,13 @@ var gpuColumns = [...]string{
 	"fragmentation_added", "waste_added", "short_of_cpu_added", "short_of_memory_added", "room_for_several_lost",
 	"gpu_watts_added", "host_watts_added", "gpus_opened", "host_opened", "scarcity", "dear_model",
 	"gpu_left", "cpu_left", "share_left", "gpu_beside_cpu_job",
-	"fragmentation_when_full", "waste_when_full", "short_of_cpu_when_full", "watts_when_full", "gpu_left_when_full",
+	"spare_cpu_for_cpu_job",
 }
 
 // gpuSet describes what a VM would do to a host's GPUs, if it took those that gpu.Devices.Choose gives. Like FGD it knows
 // the mix of the workload. Amounts are in GPUs, and watts in those of the site's average busy GPU.
 func gpuSet() env.Features {
-	return env.Features{Name: "gpus", Kind: env.Place, Columns: gpuColumns[:], Ranges: env.AboutOne(len(gpuColumns)), Open: func(*env.Memory) env.Rows {
+	return env.Features{Name: "gpus", Kind: env.Place, Columns: gpuColumns[:], Steady: true, Ranges: env.AboutOne(len(gpuColumns)), Open: func(*env.Memory) env.Rows {
 		var sites sidetable.ByID[*gpuSite]
 		return func(o *env.Observation, candidates []int, rows []float32, stride int) {
 			s := sites.At(o.Host(0).Site())
@@ -32,8 +31,7 @@ func gpuSet() env.Features {
 func (s *gpuSite) rows(o *env.Observation, candidates []int, rows []float32, stride int) {
 	vm := o.VM()
 	want := o.Want(vm)
-	demand, full := inGPUs(want.GPU), float32(o.Sites().Level(ledger.GPUReserved))*s.perCapacity
-	full *= full * full
+	demand := inGPUs(want.GPU)
 	for i, c := range candidates {
 		h := o.Host(c)
 		model, free, gpus := s.models[h.ID()-s.firstID], h.Free(), o.GPUs(h)
@@ -56,7 +54,7 @@ func (s *gpuSite) rows(o *env.Observation, candidates []int, rows []float32, str
 		r[9], r[10] = demand*model.scarcity, demand*dearness
 		r[11], r[12] = inGPUs(left.GPU)*s.perMostGPUs, float32(left.CPU)*s.perMostCPU
 		r[14] = flag(want.GPU == 0) * r[11]
-		r[15], r[16], r[17], r[18], r[19] = full*r[0], full*r[1], full*r[2], full*(r[5]+r[6]), full*r[11]
+		r[15] = flag(want.GPU == 0) * lesser(ramp(float32(left.CPU)*s.gpuPerCPU-inGPUs(left.GPU)), 8) / 8
 	}
 }
 

@@ -13,8 +13,8 @@ type gpuSite struct {
 	models  []*gpuModel // by host
 	firstID int
 
-	perCapacity, perWatt, perMostGPUs, perMostCPU float32
-	gpuPerCPU, gpuPerByte                         float32 // of the jobs that have a GPU
+	perWatt, perMostGPUs, perMostCPU float32
+	gpuPerCPU, gpuPerByte            float32 // of the jobs that have a GPU
 
 	waste [gpu.Whole + 1]float32 // the part of what is free on a GPU that is expected to stay so
 }
@@ -41,7 +41,7 @@ func newGPUSite(o *env.Observation) *gpuSite {
 		models[name].capacity, s.models = models[name].capacity+h.Capacity().GPU, append(s.models, models[name])
 		all.GPU, most, watts = all.GPU+h.Capacity().GPU, most.Max(h.Capacity()), watts+h.Group().Power.GPU.Busy*float64(h.Group().GPUs)
 	}
-	s.perCapacity, s.perMostGPUs, s.perMostCPU = 1/float32(max(all.GPU, 1)), 1/max(inGPUs(most.GPU), 1), 1/float32(most.CPU)
+	s.perMostGPUs, s.perMostCPU = 1/max(inGPUs(most.GPU), 1), 1/float32(most.CPU)
 	s.perWatt = float32(1 / hosts[0].Peak())
 	if watts > 0 {
 		s.perWatt = inGPUs(all.GPU) / float32(watts)

@@ -20,6 +20,7 @@ const unlimited = 1 << 56
 // group is what like hosts have in common. It never changes, so copies of a grid share it.
 type group struct {
 	*setup.HostGroup
+	number      int // within its site
 	site        int
 	first, last int32 // of its hosts
 	nodes       int32
@@ -48,6 +49,7 @@ func (g *Grid) buildHosts() {
 		var groups []*group
 		for j := range s.Hosts {
 			groups = append(groups, g.newGroup(i, &s.Hosts[j]))
+			groups[j].number = j
 		}
 		for _, j := range s.HostOrder() {
 			g.addHost(groups[j])
@@ -76,8 +78,8 @@ func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
 	s := &g.Setup.Sites[site]
 	k := &group{HostGroup: hosts, shown: *hosts, site: site, first: none, nodes: int32(max(hosts.Nodes, 1)), pue: cmp.Or(s.PUE, 1), tags: s.Tags}
 	k.shown.Power.Levels = slices.Clone(hosts.Power.Levels)
-	for i := range len(hosts.Power.Levels) + 1 {
-		k.levels = append(k.levels, hosts.Power.Level(i))
+	k.levels = hosts.Power.AllLevels()
+	for i := range k.levels {
 		k.peak, k.capped = max(k.peak, k.levels[i].Peak(hosts.GPUs)*k.pue), k.levels[i].Cap
 	}
 	g.Peak = max(g.Peak, k.peak)

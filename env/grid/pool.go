@@ -105,11 +105,16 @@ func (p *Pool) Alike(h *Host) int {
 	}
 	rest := p.hosts[int(h.id)-p.firstHost:]
 	for i := range rest {
-		if o := &rest[i]; o.group != h.group || !o.Empty() || o.on != h.on || o.state != h.state || o.rest != h.rest || o.level != h.level {
+		if !rest[i].emptyLike(h) {
 			return i
 		}
 	}
 	return len(rest)
+}
+
+// emptyLike reports whether no VM could tell a host from another, which is empty. Each group has levels of its own.
+func (h *Host) emptyLike(o *Host) bool {
+	return h.level == o.level && h.Empty() && h.on == o.on && h.state == o.state && h.rest == o.rest
 }
 
 // HostOf returns the host of a VM that is resident in the pool.

@@ -41,7 +41,7 @@ type follower[T any] struct {
 
 // Ranking finds the candidate with the lowest score. For each size of VM it keeps the scores in a
 // tree and rates only the hosts that have changed since, so a choice takes about O(sizes + log hosts).
-// Past a few hundred sizes, it rates every candidate that fits, unless it has a Floor.
+// Past a thousand sizes, it rates every candidate that fits, unless it has a Floor.
 type Ranking struct {
 	// ByCPU promises that of the VM only its CPU matters to the score. Past a few dozen sizes, those
 	// that differ in nothing else then share an Order.
@@ -49,11 +49,17 @@ type Ranking struct {
 	// Floor, if set, serves the sizes past a few dozen.
 	Floor *Floor
 
-	score  Score
-	of     identity
-	trees  map[sizeKey]*follower[index.ScoreTree]
-	orders map[sizeKey]*Order
-	cells  int // of 8 bytes, in both
+	score   Score
+	of      identity
+	trees   map[sizeKey]*follower[index.ScoreTree]
+	orders  map[sizeKey]*Order
+	cells   int                 // of 8 bytes, in both
+	empties index.Table[rating] // scratch, by group
+}
+
+type rating struct {
+	host  *Host
+	score float64
 }
 
 type sizeKey struct {
@@ -65,7 +71,7 @@ type sizeKey struct {
 const (
 	fewCandidates = 16      // are quicker to rate afresh
 	fewSizes      = 24      // for each pool: each costs every choice a little
-	mostSizes     = 256     // likewise
+	mostSizes     = 1024    // likewise
 	mostCells     = 1 << 24 // 128 MiB
 )
 
@@ -88,9 +94,7 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 		r.trees[key] = t
 	}
 	if t != nil {
-		for _, c := range p.changes.Read(&t.seen) {
-			t.index.Set(c, p.rate(vm, vm.reserved, int(c), r.score))
-		}
+		r.update(p, vm, t)
 		return t.index.Best()
 	}
 	if vm.reserved.GPU > 0 {
@@ -104,6 +108,27 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 		return o.Best(p, vm)
 	}
 	return r.Floor.best(p, vm, r.score)
+}
+
+// update rates the candidates that have changed. Empty hosts that are alike share one rating.
+func (r *Ranking) update(p *Pool, vm *VM, t *follower[index.ScoreTree]) {
+	changed := p.changes.Read(&t.seen)
+	shares := len(changed) > 4*len(p.groups)+fewCandidates && p.mostNodes == 1
+	if shares {
+		clear(r.empties)
+	}
+	for _, c := range changed {
+		if !shares || !p.hosts[c].Empty() {
+			t.index.Set(c, p.rate(vm, vm.reserved, int(c), r.score))
+			continue
+		}
+		h := &p.hosts[c]
+		last := r.empties.At(h.group.number)
+		if last.host == nil || !h.emptyLike(last.host) {
+			*last = rating{h, p.rate(vm, vm.reserved, int(c), r.score)}
+		}
+		t.index.Set(c, last.score)
+	}
 }
 
 // reserve reports whether one more index may be kept.

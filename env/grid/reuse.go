@@ -145,7 +145,7 @@ func (g *Grid) removeIdle(vm *VM) *Host {
 	if sum.count == 0 {
 		p.idle.hosts.Remove(h.ID() - p.firstHost)
 	}
-	if s.count == 0 && len(p.idle.sets) > mostSizes { // few sizes recur, and their sets are kept
+	if s.count == 0 && len(p.idle.sets) > 256 { // few sizes recur, and their sets are kept
 		delete(p.idle.sets, flavourOf(vm))
 	} else if p.idleAt(vm, c) == nil {
 		s.at.Remove(c)

@@ -26,11 +26,14 @@ type Grid struct {
 	OnePool     bool          // all sites share one queue, from which any host can be chosen
 }
 
-// HasGPUs reports whether any host has.
-func (g *Grid) HasGPUs() bool {
-	return slices.ContainsFunc(g.Sites, func(s Site) bool {
-		return slices.ContainsFunc(s.Hosts, func(h HostGroup) bool { return h.GPUs > 0 })
-	})
+// GPUs returns the number on all its hosts.
+func (g *Grid) GPUs() (n int) {
+	for i := range g.Sites {
+		for j := range g.Sites[i].Hosts {
+			n += g.Sites[i].Hosts[j].Count * g.Sites[i].Hosts[j].GPUs
+		}
+	}
+	return n
 }
 
 // Site describes one site.

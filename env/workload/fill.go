@@ -46,9 +46,9 @@ func (l FillLimit) MarshalText() ([]byte, error) {
 // Random reports whether the seed matters.
 func (f *Fill) Random() bool { return f.Shuffle || f.To != 0 }
 
-// Generate returns an episode's jobs for a grid with so much GPU. A list with too much demand loses jobs at random,
+// Generate returns an episode's jobs for a grid with so many GPUs. A list with too much demand loses jobs at random,
 // and one with too little is followed by random copies. The jobs come a second apart.
-func (f *Fill) Generate(r *rand.Rand, list *Workload, capacity int64) (*Workload, error) {
+func (f *Fill) Generate(r *rand.Rand, list *Workload, gpus int) (*Workload, error) {
 	total := int64(0)
 	for i := range list.Jobs {
 		total += list.Jobs[i].Demand.GPU
@@ -58,7 +58,7 @@ func (f *Fill) Generate(r *rand.Rand, list *Workload, capacity int64) (*Workload
 	}
 	limit := total
 	if f.To != 0 {
-		limit = int64(float64(f.To) * float64(capacity))
+		limit = int64(float64(f.To) * float64(gpus*gpu.Whole))
 	}
 	jobs, err := Expect(float64(len(list.Jobs)) * float64(limit) / float64(total))
 	if err != nil {

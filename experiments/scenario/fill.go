@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/stream"
@@ -41,11 +40,7 @@ func (s *Scenario) beginFill() error {
 
 // fill returns the jobs of a seed.
 func (s *Scenario) fill(seed int64) (*workload.Workload, error) {
-	capacity := int64(0)
-	for _, hosts := range s.config.Grid.Sites[0].Hosts {
-		capacity += int64(hosts.Count * hosts.GPUs * gpu.Whole)
-	}
-	jobs, err := s.File.Workload.Fill.Generate(stream.New(seed, "workload"), s.list, capacity)
+	jobs, err := s.File.Workload.Fill.Generate(stream.New(seed, "workload"), s.list, s.config.Grid.GPUs())
 	if err != nil {
 		return nil, s.Errorf("workload.fill", "%w", err)
 	}

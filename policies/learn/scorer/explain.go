@@ -21,6 +21,9 @@ func (p *Policy) Ratings(kind env.Kind) (features []string, ratings []Rating) {
 		return nil, nil
 	}
 	h, n := &p.heads[i], &p.model.Networks[i]
+	if h.ranking != nil { // It rated only what had changed, so show a shortlist beside its choice.
+		p.Score(h.view, p.rank(h.view, h))
+	}
 	if len(h.Candidates) == 1 {
 		return n.Columns, nil
 	}

@@ -28,6 +28,9 @@ type head struct {
 	set     env.Features
 	weights []float32
 	batch   *nn.Batch
+
+	ranking *grid.Ranking    // if its set is Steady
+	view    *env.Observation // that it is ranking for
 }
 
 // Decision is an open decision as the scorer sees it. Its slices are valid until the next one.
@@ -62,8 +65,8 @@ func (m *Model) PolicyWithState() *Policy {
 func (m *Model) policy(memory *env.Memory) *Policy {
 	p := &Policy{model: m, memory: memory, scene: features.SceneOf(memory, &m.Profile)}
 	for i, n := range m.Networks {
-		p.heads = append(p.heads, head{Decision{Network: i}, n.set.With(memory), m.Part(m.Weights, i), nn.NewBatch(n.Shape)})
 		p.listens = p.listens || n.listens
+		p.heads = append(p.heads, head{Decision: Decision{Network: i}, set: n.set.With(memory), weights: m.Part(m.Weights, i), batch: nn.NewBatch(n.Shape)})
 	}
 	if m.network(env.Place) >= 0 {
 		p.scene.Destination = p.choose
@@ -119,12 +122,28 @@ func (p *Policy) Listen(o *env.Observation, e *env.Event) {
 func (p *Policy) Act(o *env.Observation) env.Action { return p.Take(o, p.choose(o)) }
 
 func (p *Policy) choose(o *env.Observation) (candidate int) {
+	if h := &p.heads[p.model.network(o.Kind())]; h.set.Steady {
+		return p.rank(o, h)
+	}
 	h := p.list(o)
 	if len(h.Candidates) == 1 {
 		return h.Candidates[0]
 	}
 	p.rate(o, h)
 	return h.Candidates[Best(h.Scores)]
+}
+
+// rank returns the best of all hosts, for a head whose scores last until a host changes.
+func (p *Policy) rank(o *env.Observation, h *head) int {
+	if h.ranking == nil {
+		h.ranking = grid.NewRanking(func(_ *grid.Pool, _ *env.VM, c int) float64 {
+			h.Candidates = append(h.Candidates[:0], c)
+			p.forward(h.view, h)
+			return -float64(h.Scores[0])
+		})
+	}
+	h.view = o
+	return h.ranking.Best(o.Pool, o.VM())
 }
 
 // Score scores a shortlist of the open decision's candidates, and any others that it is given. Take must follow.
@@ -154,12 +173,16 @@ func (p *Policy) list(o *env.Observation) *head {
 	return h
 }
 
-func (p *Policy) rate(o *env.Observation, h *head) {
+func (p *Policy) forward(o *env.Observation, h *head) {
 	h.batch.Reset()
 	h.Rows = h.batch.Grow(len(h.Candidates))
 	h.set.FillSome(o, h.Candidates, h.Rows, p.model.Networks[h.Network].Inputs)
 	h.Scores = h.batch.Forward(h.weights)
 	p.rated += len(h.Candidates)
+}
+
+func (p *Policy) rate(o *env.Observation, h *head) {
+	p.forward(o, h)
 	if o.Kind() == env.Migrate { // Finding the VMs and their destinations costs as much as this many rows.
 		p.rated += 4*len(h.Candidates) + o.Candidates()/4
 	}

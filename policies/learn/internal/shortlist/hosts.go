@@ -104,7 +104,7 @@ func (l *Hosts) Append(o *env.Observation, candidates []int) []int {
 	vm := o.VM()
 	want := o.Want(vm)
 	l.decisions++
-	l.size = bits.Len64(uint64(want.CPU))%8*8 + bits.Len64(uint64(want.Memory))%8
+	l.size = (bits.Len64(uint64(want.CPU))%8*8 + bits.Len64(uint64(want.Memory))%8 + 11*bits.Len64(uint64(want.GPU))) % len(l.sizes)
 	s := &l.sizes[l.size]
 	if s.lastFits > l.most {
 		candidates = l.likely(o, s, candidates)
