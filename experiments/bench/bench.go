@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,8 +84,8 @@ func (b *Bench) Open(ctx context.Context, task Task) (*Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Trace != nil {
-		b.checkRows(task.Name, task.Trace, len(s.Trace.Jobs))
+	if read := cmp.Or(s.Trace, s.List); read != nil {
+		b.checkRows(task.Name, task.Trace, len(read.Jobs))
 	}
 	if t.entrants, err = b.entrants(task, s); err != nil || len(t.entrants) == 0 {
 		return t, err
@@ -99,7 +100,7 @@ func (b *Bench) Open(ctx context.Context, task Task) (*Trial, error) {
 
 // find returns the absolute path of a file, or says that something is skipped for lack of it and returns "".
 func (b *Bench) find(skipped string, f File) string {
-	for _, below := range []string{f.Path, filepath.Base(f.Path)} {
+	for _, below := range []string{f.Path, filepath.Base(f.Path), strings.TrimSuffix(filepath.Base(f.Path), ".gz")} {
 		path, _ := filepath.Abs(filepath.Join(b.Data, below)) // without a working folder, it is not found
 		if _, err := os.Stat(path); b.Data != "" && !errors.Is(err, os.ErrNotExist) {
 			return path

@@ -139,7 +139,7 @@ func (m *Measure) score(runs map[string][]model, policy string, rules []string, 
 	if ceiling != nil && *ceiling < s.RuleScore {
 		goal = *ceiling
 	}
-	s.ServesLess = s.Mean < s.RuleScore && s.Service.lessThan(s.RuleService)
+	s.ServesLess = !m.Drops && s.Mean < s.RuleScore && s.Service.lessThan(s.RuleService)
 	if goal < s.RuleScore && !s.ServesLess {
 		s.GapClosed = new((s.RuleScore - s.Mean) / (s.RuleScore - goal))
 	}

@@ -27,7 +27,7 @@ type Task struct {
 
 // File is an input that users fetch themselves.
 type File struct {
-	Path string // below the data folder; it may also lie directly in it
+	Path string // below the data folder; it may also lie directly in it, and unpacked
 	Rows int    // by which another file of that name is noticed
 }
 
@@ -103,6 +103,10 @@ func Tasks() []Task {
 			Scenario: "batch-power", Set: append(learningFrom(14_452), "power.planned=true", fmt.Sprint("penalties.wait_w=", waitingWatts)),
 			Trace:     File{"swf/NASA-iPSC-1993-3.1-cln.swf.gz", 18_066},
 			Decisions: env.Admit | env.Power, Rules: plannedRules, Measures: []Measure{wasteAndWait}},
+
+		{Name: "gpu", Version: 1, Doc: "allocation and power as Alibaba's GPU cluster fills",
+			Scenario: "openb", Trace: File{"gpu/openb/openb_pod_list_default.csv.gz", 8152},
+			Decisions: env.Place, Rules: []string{"fgd", "pwr", "pwr:fgd=0.9", "gpu-best-fit", "gpu-packing", "first-fit"}, Measures: []Measure{unallocated, gpuWatts}},
 	}
 }
 
