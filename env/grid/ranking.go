@@ -110,25 +110,29 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 	return r.Floor.best(p, vm, r.score)
 }
 
-// update rates the candidates that have changed. Empty hosts that are alike share one rating.
+// update rates the candidates that have changed. If they are many, empty hosts that are alike share one rating.
 func (r *Ranking) update(p *Pool, vm *VM, t *follower[index.ScoreTree]) {
 	changed := p.changes.Read(&t.seen)
-	shares := len(changed) > 4*len(p.groups)+fewCandidates && p.mostNodes == 1
-	if shares {
-		clear(r.empties)
-	}
-	for _, c := range changed {
-		if !shares || !p.hosts[c].Empty() {
+	if 4*len(changed) < p.Size() || p.mostNodes > 1 {
+		for _, c := range changed {
 			t.index.Set(c, p.rate(vm, vm.reserved, int(c), r.score))
+		}
+		return
+	}
+	clear(r.empties)
+	for _, c := range changed {
+		h := &p.hosts[c]
+		if !h.Empty() {
+			t.index.Put(c, p.rate(vm, vm.reserved, int(c), r.score))
 			continue
 		}
-		h := &p.hosts[c]
 		last := r.empties.At(h.group.number)
 		if last.host == nil || !h.emptyLike(last.host) {
 			*last = rating{h, p.rate(vm, vm.reserved, int(c), r.score)}
 		}
-		t.index.Set(c, last.score)
+		t.index.Put(c, last.score)
 	}
+	t.index.Rebuild()
 }
 
 // reserve reports whether one more index may be kept.

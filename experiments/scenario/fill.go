@@ -12,8 +12,8 @@ import (
 // To the rest of a scenario a fill is a generator: it has no Trace, and each seed gives other jobs.
 
 // fillObjective is that of a fill whose scenario names none. On Alibaba's cluster a GPU in use costs about 250 W, so
-// this values 1% of power at about half a percent of all GPUs.
-var fillObjective = Objective{"allocation": 1, "gpu-watts": 0.2}
+// this values a percent of the power as a percent of all GPUs.
+var fillObjective = Objective{"allocation": 1, "gpu-watts": 0.4}
 
 var errWholeFill = errors.New("a fill is measured whole, and cannot be cut into windows or episodes: use several seeds")
 

@@ -45,9 +45,28 @@ func (t *ScoreTree) Set(candidate int32, score float64) {
 			return
 		}
 		line[i%fanOut] = v
-		i, v = i/fanOut, min(min(line[0], line[1]), min(line[2], line[3]), min(line[4], line[5]), min(line[6], line[7]))
+		i, v = i/fanOut, least(line)
 	}
 	t.least = v
+}
+
+func least(line *[fanOut]int64) int64 {
+	return min(min(line[0], line[1]), min(line[2], line[3]), min(line[4], line[5]), min(line[6], line[7]))
+}
+
+// Put is Set for many candidates at a time. Rebuild must follow.
+func (t *ScoreTree) Put(candidate int32, score float64) {
+	t.levels[0][uint32(candidate)/fanOut][uint32(candidate)%fanOut] = ordered(score)
+}
+
+// Rebuild works out all the further levels.
+func (t *ScoreTree) Rebuild() {
+	for l, above := range t.levels[1:] {
+		for i := range t.levels[l] {
+			above[i/fanOut][i%fanOut] = least(&t.levels[l][i])
+		}
+	}
+	t.least = least(&t.levels[len(t.levels)-1][0])
 }
 
 // Best returns the first candidate with the lowest score.

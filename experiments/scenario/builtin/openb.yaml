@@ -16,3 +16,5 @@ agents:
   idle_shutdown: off
 policies:
   compare: [fgd, pwr, "pwr:fgd=0.9", gpu-best-fit, gpu-packing, first-fit]
+training:
+  cmaes: {jobs: 20000} # two fills for each member of a generation
