@@ -77,6 +77,17 @@ func (o *Observation) Estimate(vm *VM) (time.Duration, bool) {
 	return estimate, estimate > 0
 }
 
+// Breadth returns how wide a queued job is, in CPU: what it wants or, if that is more, its share of the site's GPUs
+// as a share of the site's CPU.
+func (o *Observation) Breadth(vm *VM) float64 {
+	wants := vm.Demand()
+	if wants.GPU == 0 {
+		return float64(wants.CPU)
+	}
+	capacity, _, _ := o.Sites().Own()
+	return max(float64(wants.CPU), float64(wants.GPU)*float64(capacity.CPU)/float64(max(capacity.GPU, 1)))
+}
+
 func (admit) candidates(o *Observation) int { return o.QueueLen() + 1 }
 
 func (admit) allowed(o *Observation, c int) bool {

@@ -21,7 +21,7 @@ import (
 // totals are the figures that add up over windows: all but the means, the maxima, the shares and the states at the end.
 func totals() []string {
 	return slices.DeleteFunc(results.Figures(), func(name string) bool {
-		return slices.ContainsFunc([]string{"_mean", "utilization", "_fraction", "_rate", "_max", "_end", "pdm", "slav"}, func(part string) bool { return strings.Contains(name, part) })
+		return slices.ContainsFunc([]string{"_mean", "utilization", "_fraction", "_rate", "_max", "_end", "allocation", "pdm", "slav"}, func(part string) bool { return strings.Contains(name, part) })
 	})
 }
 

@@ -25,13 +25,13 @@ func batchRows(o *env.Observation, candidates []int, rows []float32, stride int)
 	var backlog float64 // the time that the queued jobs would take on the whole machine
 	for place := range o.QueueLen() {
 		vm := o.Queued(place)
-		backlog += estimateS(o, vm) * float64(vm.Wants().CPU) * perCPU
+		backlog += estimateS(o, vm) * o.Breadth(vm) * perCPU
 	}
 	const day = 86400
 	load := log32(backlog/day + 0.1)
 	for i, place := range candidates {
 		vm, row := o.Queued(place), (*[15]float32)(rows[i*stride:])
-		seconds, share, waited := estimateS(o, vm), float64(vm.Wants().CPU)*perCPU, power.Seconds(vm.Waited(o.Now()))
+		seconds, share, waited := estimateS(o, vm), o.Breadth(vm)*perCPU, power.Seconds(vm.Waited(o.Now()))
 		// Each logarithm is 0 at an hour, or at a sixteenth of the machine, and changes by 1 for a factor of 32.
 		estimate, width, wait := log32((seconds+10)/3600), log32(16*share+1e-3), log32((waited+10)/3600)
 		// Its square lets a policy heed a job's age only once the job is close to starving.

@@ -14,6 +14,9 @@ func waitingRows(v *site, o *env.Observation, candidates []int, rows []float32, 
 	for i, place := range candidates {
 		vm := o.Queued(place)
 		share, runs := v.reference.perLimit.of(o.Want(vm)).most(), &v.lives.VM(o, vm).Runs
+		if o.Want(vm).GPU > 0 {
+			share = greater(share, float32(o.Breadth(vm))*v.perCPU)
+		}
 		*(*[8]float32)(rows[i*stride:]) = [8]float32{
 			1, squash(float32(place)), share, runs[in20m], runs[in2h], share * runs[in2h], share * scarcity, squash(float32(o.QueueLen()) / 10),
 		}

@@ -62,7 +62,7 @@ func TestATaskChangesOnlyWithItsVersion(t *testing.T) {
 	pinned := map[string]float64{
 		"place v1": 246.501, "power v1": 246.501, "slow-wake v1": 246.911, "cloud v1": 60.0409, "unequal v1": 70.0066, "migrate v1": 43.2368,
 		"huawei v1": 1014.11, "huawei-migrate v1": 1014.11, "numa v1 wide": 120_688, "numa v1 spane": 223_120,
-		"kth v1": 91.8765, "sdsc v1": 81.4355, "nasa v1": 2857.33,
+		"kth v1": 91.8765, "sdsc v1": 81.4355, "nasa v1": 2857.33, "gpu v1 unallocated": 8.22046, "gpu v1 watts": 267.319,
 	}
 	for _, task := range Tasks() {
 		t.Run(task.Name, func(t *testing.T) {

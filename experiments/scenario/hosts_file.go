@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/joulegym/joulegym/experiments/scenario/nodelist"
@@ -30,7 +31,9 @@ func (s *Scenario) loadNodeList(h *Hosts, key string) (err error) {
 	if !s.source.Has(key + ".start") {
 		h.Start = "on"
 	}
-	path, besideTrace := file.Path(), s.isBuiltin() && !s.overrides(key+".file") && s.Trace != nil
+	path := file.Path()
+	_, missing := os.Stat(path) // as for a copy of a built-in scenario
+	besideTrace := (s.isBuiltin() || missing != nil) && filepath.Base(file.Text()) == file.Text() && !s.overrides(key+".file") && s.Trace != nil
 	if besideTrace {
 		path = filepath.Join(filepath.Dir(s.Trace.Report.Path), file.Text())
 	}

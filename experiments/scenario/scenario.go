@@ -123,21 +123,17 @@ func (o Options) Override(source *yamlfile.Value) (_ *yamlfile.Value, err error)
 	return source, nil
 }
 
-// parsed keeps one copy of each built-in scenario, so that its values can be told from those of any file.
-var parsed Files
+// builtIn follows the name of a built-in scenario's file.
+const builtIn = ".yaml (built in)"
+
+func (s *Scenario) isBuiltin() bool { return strings.HasSuffix(s.source.SourceName(), builtIn) }
 
 func readBuiltin(name string) (*yamlfile.Value, error) {
 	text, err := Text(name)
 	if err != nil {
 		return nil, err
 	}
-	name = strings.ToLower(name)
-	return once(&parsed, func() (*yamlfile.Value, error) { return yamlfile.Parse(name+".yaml (built in)", text) }, name)
-}
-
-func (s *Scenario) isBuiltin() bool {
-	source, err := readBuiltin(s.Name)
-	return err == nil && source.SameSource(s.source)
+	return yamlfile.Parse(strings.ToLower(name)+builtIn, text)
 }
 
 func read(nameOrPath string) (name string, source *yamlfile.Value, err error) {

@@ -172,6 +172,9 @@ func (v *Value) Errorf(format string, args ...any) error {
 // SameSource reports whether two values come from the same file or flag.
 func (v *Value) SameSource(o *Value) bool { return v.source == o.source }
 
+// SourceName returns the name of the file or the flag that the value is from.
+func (v *Value) SourceName() string { return v.source.name }
+
 // Text returns a scalar as it was written.
 func (v *Value) Text() string { return v.text }
 

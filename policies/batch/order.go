@@ -86,7 +86,7 @@ func (r *order) Act(o *env.Observation) env.Action {
 	keysOf := func(place int) (first, second float64) {
 		vm := o.Queued(place)
 		estimate, _ := o.Estimate(vm)
-		j := job{power.Seconds(vm.Arrival()), power.Seconds(now - vm.Arrival()), power.Seconds(max(estimate, 1)), float64(vm.Demand().CPU) / core}
+		j := job{power.Seconds(vm.Arrival()), power.Seconds(now - vm.Arrival()), power.Seconds(max(estimate, 1)), o.Breadth(vm) / core}
 		if byEstimate {
 			first = j.estimate
 		}

@@ -46,7 +46,7 @@ func newNetwork(sets []env.Features, hidden []int) (Network, error) {
 	n := Network{Decision: set.Kind.String(), Columns: set.Columns, set: set}
 	var memory env.Memory
 	set.With(&memory)
-	n.listens = memory.Hears() != 0 || set.Kind&(env.Place|env.Migrate) != 0
+	n.listens = memory.Hears() != 0 || set.Kind&(env.Place|env.Migrate) != 0 && !set.Steady
 	for _, f := range sets {
 		n.Sets = append(n.Sets, f.Name)
 	}
