@@ -54,7 +54,7 @@ func Builtin() *Registry {
 		Define("timeout", "stops what has been idle for a time; without options, as the scenario's agent does", saving.Timeout{}, itself),
 		Define("planned", "timeout, but hosts wake just in time for the queue, and jobs hold none meanwhile", saving.Planned{}, itself),
 		Define("spare", "keeps spare hosts awake, and stops idle VMs at once on under-filled hosts", saving.SpareDefaults(), itself),
-		Define("clairvoyant", "a yardstick for placement and power, which needs true_lifetimes", saving.ClairvoyantDefaults(), itself),
+		Define("clairvoyant", "a yardstick for placement and power, which needs true_lifetimes", saving.ClairvoyantDefaults(), saving.Clairvoyant.Policy),
 		Simple("performance", "runs every host at full speed", saving.Performance),
 		Simple("powersave", "runs every host at its slowest level", saving.Powersave),
 		Define("ondemand", "sets each host's level in proportion to its load, and to full speed above up", saving.OnDemand(), itself),

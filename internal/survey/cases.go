@@ -24,9 +24,11 @@ func worldsFor(n env.Needs) []string {
 	case n.Queue != env.Fitting:
 		return []string{"batch", "backlog", "hosts", "queue", "graph"}
 	case n.Planned:
-		return []string{"power", "hosts", "batch", "backlog"}
-	case n.Kinds&env.Power != 0:
+		return []string{"power", "batch", "backlog"}
+	case n.Kinds&(env.Power|env.Place) == env.Power|env.Place:
 		return []string{"power", "hosts", "queue"}
+	case n.Kinds&env.Power != 0:
+		return []string{"power"}
 	case n.Kinds&env.Admit != 0:
 		return []string{"sites", "jam", "bids"}
 	case n.Kinds&env.Route != 0:
@@ -34,7 +36,7 @@ func worldsFor(n env.Needs) []string {
 	case n.Kinds&env.Migrate != 0:
 		return []string{"moves", "queue"}
 	}
-	return []string{"hosts", "queue"}
+	return []string{"hosts", "queue", "gpus", "fill"}
 }
 
 func probes() (all []probe, err error) {
@@ -46,13 +48,18 @@ func probes() (all []probe, err error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, world := range worldsFor(env.NeedsOf(maker())) {
+		worlds := worldsFor(env.NeedsOf(maker()))
+		if name == "fgd" || name == "pwr" || strings.HasPrefix(name, "gpu-") {
+			worlds = []string{"gpus", "fill"}
+		}
+		for _, world := range worlds {
 			add("go/policy/"+name+"/"+world, "", "episode "+world+".yaml "+name+" true_lifetimes=true")
 		}
 	}
 	for _, on := range [][2]string{
 		{"first-fit", "batch"}, {"best-fit", "batch"}, {"least-power", "batch"}, {"first-fit", "backlog"},
-		{"fcfs+planned", "batch"}, {"sjf+planned", "backlog"}, {"fcfs+spare", "batch"}, {"best-fit+spare", "power"},
+		{"fcfs+planned", "batch"}, {"sjf+planned", "backlog"}, {"fcfs+spare", "batch"}, {"pwr:fgd=0.9", "gpus"}, {"pwr:fgd=0.9", "fill"}, {"fcfs", "gpus"},
+		{"best-fit+spare", "power"},
 		{"first-fit", "graphs"}, {"first-fit", "graph"}, {"best-fit", "moves"}, {"least-power", "moves"},
 		{"metascheduler:energy_weight=1", "apps"}, {"metascheduler:energy_weight=1", "sites"},
 	} {
@@ -103,8 +110,9 @@ func probes() (all []probe, err error) {
 
 	add("cli/sweep", "", "sweep sweep.yaml --out swept"+shared)
 	add("cli/bench", "", "bench cloud --policy cmaes:iterations=1,population=4 --train-seeds SCALE --out bench"+shared)
+	add("cli/read/pods", "", "inspect --json pods.csv")
 	add("cli/read/dependencies", "", "inspect --json graph.csv")
-	for _, world := range []string{"hosts", "sites", "batch", "graphs"} {
+	for _, world := range []string{"hosts", "sites", "batch", "graphs", "fill"} {
 		compare := "compare " + world + ".yaml --policy first-fit --policy best-fit --seeds 1 --out compared" + shared
 		add("cli/run/"+world, "", "run "+world+".yaml --out run"+shared)
 		add("cli/report/"+world, compare, "report compared")
@@ -113,7 +121,7 @@ func probes() (all []probe, err error) {
 	add("cli/compare/runs", "", runs)
 	add("cli/report/runs", runs, "report runs")
 
-	for _, on := range []string{"Placement/hosts", "Admission/queue", "Consolidation/moves", "Routing/sites", "Power/power", "Admission/batch", "Scheduling/moves"} {
+	for _, on := range []string{"Placement/hosts", "Admission/queue", "Consolidation/moves", "Routing/sites", "Power/power", "Admission/batch", "Scheduling/moves", "Placement/gpus"} {
 		decision, world, _ := strings.Cut(on, "/")
 		add("python/"+strings.ToLower(on), "", "python step "+decision+" "+world+".yaml")
 	}

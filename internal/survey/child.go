@@ -89,7 +89,7 @@ func writeWorlds(scale int) error {
 			return fmt.Errorf("%s: %w", world.Name(), cmp.Or(err, unfit))
 		}
 	}
-	if err := cmp.Or(formats["table"](".", 20_000*scale), writeBatchLog(10_000*scale),
+	if err := cmp.Or(formats["table"](".", 20_000*scale), writeBatchLog(10_000*scale), writePods(10_000*scale),
 		writeGraphs("graphs.csv", 20_000*scale, 20), writeGraphs("graph.csv", 20_000*scale, 20_000*scale)); err != nil {
 		return err
 	}

@@ -124,6 +124,16 @@ func writeBatchLog(n int) error {
 	})
 }
 
+// writePods makes up pods of about 200 shapes, most of which want a share of a GPU or whole ones.
+func writePods(n int) error {
+	return write("pods.csv", "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec,creation_time,scheduled_time,deletion_time\n", func(w io.Writer) {
+		for j := range jobs(n) {
+			gpus := [][2]int{{0, 0}, {1, 130}, {1, 320}, {1, 470}, {1, 810}, {1, 1000}, {1, 1000}, {2, 1000}, {4, 1000}}[j.Memory%9]
+			_, _ = fmt.Fprintf(w, "pod-%d,%d000,%d,%d,%d,,%d,%[6]d,%d\n", j.ID, j.Cores, 4096*j.Cores, gpus[0], gpus[1], j.Arrival, j.Arrival+j.Duration)
+		}
+	})
+}
+
 // writeGraphs makes up workflows of a size, whose jobs arrive together. Each but the first depends on two earlier ones.
 func writeGraphs(path string, n, size int) error {
 	return write(path, "id,arrival,duration,cores,depends_on\n", func(w io.Writer) {

@@ -29,7 +29,7 @@ func TestWorldsLoad(t *testing.T) {
 	if err := writeWorlds(1); err != nil {
 		t.Fatal(err)
 	}
-	for _, world := range []string{"hosts", "queue", "moves", "sites", "jam", "apps", "full", "bids", "batch", "backlog", "power", "graphs", "graph"} {
+	for _, world := range []string{"hosts", "queue", "moves", "sites", "jam", "apps", "full", "bids", "batch", "backlog", "power", "graphs", "graph", "gpus", "fill"} {
 		if _, err := scenario.Load(world+".yaml", scenario.Options{Policies: policies.Builtin()}); err != nil {
 			t.Error(err)
 		}

@@ -124,7 +124,7 @@ func LeastPower() env.Policy { return newRanked(byAddedWatts) }
 func byAddedWatts() search {
 	r := grid.NewRanking(func(p *grid.Pool, vm *env.VM, c int) float64 { return tie(p.AddedWatts(vm, p.Host(c)), 1e9) })
 	r.ByCPU = true
-	return r.Best
+	return ByAddedWatts(r)
 }
 
 // tie rounds a score to a number of steps, so that the host's number settles a tie and not the last bit.

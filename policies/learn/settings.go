@@ -2,7 +2,7 @@ package learn
 
 import (
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/policies/learn/internal/shortlist"
+	"github.com/joulegym/joulegym/policies/internal/shortlist"
 )
 
 // Settings are the learners' part of a scenario's training section. docs/training.md describes them.

@@ -39,8 +39,7 @@ type policy struct {
 	Options
 	detector
 	remembers  bool // the detector or the selector reads histories
-	ranking    *grid.Ranking
-	placing    int64 // the CPU that the VM uses that the ranking is asked about
+	cheapest   func(*grid.Pool, *env.VM) int
 	leastPower env.Policy
 
 	vms   sidetable.ByVM[history]
@@ -58,18 +57,8 @@ func (p *policy) Clone() env.Policy { return newPolicy(p.Options, slices.Clone(p
 func newPolicy(o Options, vms sidetable.ByVM[history]) *policy {
 	p := &policy{Options: o, vms: vms, detector: detectorNamed(o.Detect), leastPower: heuristic.LeastPower()}
 	p.P, p.remembers = cmp.Or(o.P, p.usual), p.needs > 0 || o.Select == "mc"
-	p.ranking, p.pools = grid.NewRanking(p.rate), map[*grid.Pool]*plan.Loads[slot]{}
-	p.ranking.Floor = &grid.Floor{Of: floorOf, Under: func(_ grid.Resources, t *[3]float64) float64 {
-		const rounding = 1e-6 // watts
-		return float64(power.FromWatts(t[0] + t[1]*float64(p.placing) - rounding))
-	}}
+	p.cheapest, p.pools = heuristic.ByAddedWatts(grid.NewRanking(p.rate)), map[*grid.Pool]*plan.Loads[slot]{}
 	return p
-}
-
-// floorOf bounds what rate gives a host.
-func floorOf(pool *grid.Pool, candidate int) [3]float64 {
-	fixed, perCPU := pool.Host(candidate).AddedWattsFloor()
-	return [3]float64{fixed, perCPU}
 }
 
 func (p *policy) Needs() env.Needs {
@@ -81,8 +70,7 @@ func (p *policy) Act(o *env.Observation) env.Action {
 		p.review(o)
 		return o.Plan(p.draft.Moves())
 	}
-	p.placing = o.VM().Used()
-	if c := p.ranking.Best(o.Pool, o.VM()); c >= 0 {
+	if c := p.cheapest(o.Pool, o.VM()); c >= 0 {
 		return env.Action{Candidate: c}
 	}
 	return p.leastPower.Act(o) // it would overload any host

@@ -12,6 +12,7 @@ import (
 	"github.com/joulegym/joulegym/env/powering"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
+	"github.com/joulegym/joulegym/policies/internal/shortlist"
 )
 
 // Clairvoyant is a yardstick for placement and power together: it knows when every job will end, though not
@@ -28,6 +29,18 @@ type Clairvoyant struct {
 func ClairvoyantDefaults() Clairvoyant {
 	return Clairvoyant{Spare{Keep: units.Duration(25 * time.Minute)}, 0.8}
 }
+
+// Policy returns the policy with these options.
+func (c Clairvoyant) Policy() env.Policy { return &clairvoyant{Clairvoyant: c} }
+
+type clairvoyant struct {
+	Clairvoyant
+	shortlist.Search
+}
+
+func (c *clairvoyant) Clone() env.Policy { return &clairvoyant{c.Clairvoyant, c.Search.Clone()} }
+
+func (*clairvoyant) Hears() grid.EventKinds { return grid.Events(grid.Freed) }
 
 // Needs returns the place and power decisions.
 func (Clairvoyant) Needs() env.Needs { return env.Needs{Kinds: env.Place | env.Power, EachPiece: true} }
@@ -51,10 +64,10 @@ func secondsLeft(o *env.Observation, vm *env.VM) float64 {
 }
 
 // Act places a job, or answers a power decision.
-func (c Clairvoyant) Act(o *env.Observation) env.Action {
+func (c *clairvoyant) Act(o *env.Observation) env.Action {
 	const soon = 180 // seconds
 	if o.Kind() == env.Place {
-		return env.Action{Candidate: c.place(o)}
+		return env.Action{Candidate: c.Cheapest(o, unlikeHosts, c.joules(o))}
 	}
 	if q := o.Power(); q.Topic == powering.IdleVM {
 		fill := func(held grid.Resources) float64 { return held.ShareOf(q.Host().Limit()) }
@@ -63,11 +76,11 @@ func (c Clairvoyant) Act(o *env.Observation) env.Action {
 	return c.Spare.Act(o)
 }
 
-func (c Clairvoyant) place(o *env.Observation) (best int) {
-	vm, least := o.VM(), math.Inf(1)
+// joules returns the cost of a host for the open decision's VM.
+func (c Clairvoyant) joules(o *env.Observation) func(*env.Host) float64 {
+	vm := o.VM()
 	length := secondsLeft(o, vm)
-	for candidate := o.NextFit(vm, 0, grid.AllHosts); candidate >= 0; candidate = o.NextFit(vm, candidate+1, grid.AllHosts) {
-		h := o.Host(candidate)
+	return func(h *env.Host) float64 {
 		added := func(held grid.Resources) float64 {
 			return math.Pow(held.Plus(vm.Reserved()).ShareOf(h.Limit()), c.Exponent) - math.Pow(held.ShareOf(h.Limit()), c.Exponent)
 		}
@@ -75,14 +88,19 @@ func (c Clairvoyant) place(o *env.Observation) (best int) {
 		if !h.On() {
 			joules += h.Group().Power.Rest(h.State()).Wake.Joules
 		}
-		if joules*h.PUE() < least {
-			best, least = candidate, joules*h.PUE()
-		}
-		if candidate == h.Candidate()+h.Nodes()-1 {
-			candidate += (o.Alike(h) - 1) * h.Nodes()
+		return joules * h.PUE()
+	}
+}
+
+// unlikeHosts appends the candidates that the VM fits, but only those of the first in a row of like hosts that are empty.
+func unlikeHosts(o *env.Observation, candidates []int) []int {
+	for c := o.NextFit(o.VM(), 0, grid.AllHosts); c >= 0; c = o.NextFit(o.VM(), c+1, grid.AllHosts) {
+		candidates = append(candidates, c)
+		if h := o.Host(c); c == h.Candidate()+h.Nodes()-1 {
+			c += (o.Alike(h) - 1) * h.Nodes()
 		}
 	}
-	return best
+	return candidates
 }
 
 // overTime integrates a function of what a host's jobs will hold, over the coming seconds.

@@ -4,69 +4,37 @@ package aware
 import (
 	"context"
 	"encoding/json"
-	"math"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/lifetime"
 	"github.com/joulegym/joulegym/env/setup"
-	"github.com/joulegym/joulegym/env/sidetable"
+	"github.com/joulegym/joulegym/policies/internal/shortlist"
 	"github.com/joulegym/joulegym/policies/learn"
-	"github.com/joulegym/joulegym/policies/learn/internal/shortlist"
 )
 
 // policy is the lifetime-aware heuristic. It puts a VM where the draw is expected to rise least: now,
 // plus at each horizon that the VM lives to see, given the VMs that will then be left on the host.
 type policy struct {
 	*lifetime.Tracker
-	lists sidetable.ByID[*shortlist.Hosts] // by the site of a pool's first host
-
-	candidates []int // scratch, as are the scores
-	scores     []float32
+	search shortlist.Search
 }
 
 // Clone returns an independent copy.
-func (a *policy) Clone() env.Policy {
-	c := &policy{Tracker: a.Tracker.Clone()}
-	for site, l := range a.lists {
-		if l != nil {
-			*c.lists.At(site) = new(l.Clone())
-		}
-	}
-	return c
-}
+func (a *policy) Clone() env.Policy { return &policy{a.Tracker.Clone(), a.search.Clone()} }
 
 // Hears returns the events that the forecasts and the shortlists need.
 func (a *policy) Hears() grid.EventKinds { return a.Tracker.Hears() | grid.Events(grid.Freed) }
 
 // Listen keeps those up to date.
 func (a *policy) Listen(o *env.Observation, e *env.Event) {
-	if e.Kind != grid.Freed {
-		a.Tracker.Listen(o, e)
-	} else if l := *a.lists.At(o.Host(0).Site()); l != nil && e.Host != nil {
-		l.NoteFreed(e.Host)
-	}
+	a.Tracker.Listen(o, e)
+	a.search.Listen(o, e)
 }
 
-// Act places the VM. It rates every host until a pool turns out to have too many, and a shortlist from then on.
+// Act places the VM.
 func (a *policy) Act(o *env.Observation) env.Action {
-	a.Advance(o.Now())
-	known := a.lists.At(o.Host(0).Site())
-	if *known == nil {
-		*known = new(shortlist.New(o, shortlist.Default))
-	}
-	list := *known
-	if !list.Crowded() {
-		a.candidates = differentHosts(o, a.candidates[:0])
-		list.NoteAll(o, a.candidates)
-	}
-	if !list.Crowded() {
-		return a.cheapest(o)
-	}
-	a.candidates = list.Append(o, a.candidates[:0])
-	action := a.cheapest(o)
-	list.NoteScores(a.candidates, a.scores)
-	return action
+	return env.Action{Candidate: a.search.Cheapest(o, differentHosts, a.expectedWatts(o))}
 }
 
 // differentHosts appends the candidates that the VM fits, but only the first of like hosts that are off.
@@ -82,24 +50,18 @@ func differentHosts(o *env.Observation, candidates []int) []int {
 	return candidates
 }
 
-// cheapest rates the candidates, and takes the best.
-func (a *policy) cheapest(o *env.Observation) env.Action {
-	used, runs := o.VM().Used(), a.VM(o, o.VM()).Runs
-	best, least := env.Refuse, math.Inf(1)
-	a.scores = a.scores[:0]
-	for _, c := range a.candidates {
-		h := o.Host(c)
+// expectedWatts returns the cost of a host for the open decision's VM.
+func (a *policy) expectedWatts(o *env.Observation) func(*env.Host) float64 {
+	a.Advance(o.Now())
+	used, runs := o.VM().Used(), &a.VM(o, o.VM()).Runs
+	return func(h *env.Host) float64 {
 		watts, p := o.AddedWatts(o.VM(), h), a.Host(h)
 		for k := range lifetime.Horizons {
 			then := int64(p.CPU[k])
 			watts += float64(runs[k]) * (h.WattsAt(then+used) - h.WattsAt(then) + float64(p.Empty[k])*h.WattsAt(0))
 		}
-		a.scores = append(a.scores, float32(-watts))
-		if watts < least {
-			best, least = c, watts
-		}
+		return watts
 	}
-	return env.Action{Candidate: best}
 }
 
 // Algorithm returns the heuristic as a learner, whose whole training is to fit the predictor.

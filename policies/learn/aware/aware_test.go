@@ -1,7 +1,9 @@
 package aware
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -35,15 +37,15 @@ func TestACrowdedPoolIsServedFromAShortlistNearlyAsWell(t *testing.T) {
 		return e.Summary().EnergyKWh
 	}
 	full := energy(func(a *policy, o *env.Observation) env.Action {
-		a.Advance(o.Now())
-		a.candidates = differentHosts(o, nil)
-		return a.cheapest(o)
+		cost := a.expectedWatts(o)
+		return env.Action{Candidate: slices.MinFunc(differentHosts(o, nil), func(x, y int) int { return cmp.Compare(cost(o.Host(x)), cost(o.Host(y))) })}
 	})
 	most := 0
 	short := energy(func(a *policy, o *env.Observation) env.Action {
-		action := a.Act(o)
-		most = max(most, len(a.candidates))
-		return action
+		cost, rated := a.expectedWatts(o), 0
+		best := a.search.Cheapest(o, differentHosts, func(h *env.Host) float64 { rated++; return cost(h) })
+		most = max(most, rated)
+		return env.Action{Candidate: best}
 	})
 	if most > 24 || short > 1.02*full {
 		t.Errorf("rating up to %d hosts took %.2f kWh, and rating all %.2f", most, short, full)

@@ -9,7 +9,7 @@ import (
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/powering"
-	"github.com/joulegym/joulegym/policies/learn/internal/shortlist"
+	"github.com/joulegym/joulegym/policies/internal/shortlist"
 )
 
 // siteList is what the shortlists of one site's decisions remember.

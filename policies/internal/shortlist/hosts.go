@@ -1,4 +1,4 @@
-// Package shortlist chooses the few hosts that a learned policy rates for a VM.
+// Package shortlist chooses the few hosts that a policy rates for a VM.
 package shortlist
 
 import (

@@ -42,7 +42,7 @@ func (l *Hosts) leastPower(o *env.Observation, empty bool, candidates []int) []i
 			if p.Host(c).Empty() != empty {
 				return math.Inf(1)
 			}
-			return p.Host(c).AddedWatts(vm.Used())
+			return p.AddedWatts(vm, p.Host(c))
 		})
 		(*r).ByCPU = true
 	}
