@@ -101,7 +101,7 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 		return p.scan(vm, r.score)
 	}
 	key.flavour = flavour{size: Resources{CPU: vm.reserved.CPU}}
-	if r.ByCPU && r.orders[key] == nil && r.reserve(5*p.Size()) {
+	if r.ByCPU && r.orders[key] == nil && (r.Floor == nil || p.hasGPUs || len(r.orders) < 2*fewSizes*len(p.grid.pools)) && r.reserve(5*p.Size()) {
 		r.orders[key] = &Order{score: r.score, key: r.scoreIfCPUFits, mixed: true}
 	}
 	if o := r.orders[key]; o != nil {

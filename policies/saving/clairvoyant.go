@@ -31,7 +31,9 @@ func ClairvoyantDefaults() Clairvoyant {
 }
 
 // Policy returns the policy with these options.
-func (c Clairvoyant) Policy() env.Policy { return &clairvoyant{Clairvoyant: c} }
+func (c Clairvoyant) Policy() env.Policy {
+	return &clairvoyant{c, shortlist.Search{Most: 32}} // Each host takes long to rate.
+}
 
 type clairvoyant struct {
 	Clairvoyant

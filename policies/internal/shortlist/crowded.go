@@ -10,15 +10,16 @@ import (
 
 // Some policies rate all hosts where they can, and turn to a shortlist only in a pool that is crowded.
 
-// mostInFull is the most hosts that a policy rates for each VM if it would rather rate them all.
-const mostInFull = 256
+// InFull is the size of a pool that is never crowded, and the usual limit on the different hosts in a larger one.
+const InFull = 256
 
 // Crowded reports whether NoteAll has ever found too many hosts to rate them all.
 func (l *Hosts) Crowded() bool { return l.crowded }
 
-// NoteAll is told the candidates of a decision in which no shortlist was used. Like empty hosts count as one.
-func (l *Hosts) NoteAll(o *env.Observation, candidates []int) {
-	if o.Size() <= mostInFull {
+// NoteAll is told the candidates of a decision in which no shortlist was used, and how many different hosts
+// may be among them. Like empty hosts count as one.
+func (l *Hosts) NoteAll(o *env.Observation, candidates []int, most int) {
+	if o.Size() <= InFull {
 		return
 	}
 	different := len(l.groups)
@@ -27,7 +28,7 @@ func (l *Hosts) NoteAll(o *env.Observation, candidates []int) {
 			different++
 		}
 	}
-	l.crowded = l.crowded || different > mostInFull
+	l.crowded = l.crowded || different > most
 }
 
 // leastPower appends the host whose draw would rise least, of those that are empty or of the others.

@@ -1,6 +1,7 @@
 package shortlist
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/joulegym/joulegym/env"
@@ -11,6 +12,9 @@ import (
 // Search finds the cheapest host for a VM. It rates every host until a pool turns out to be crowded, and a shortlist
 // from then on. Its zero value is ready, and it must be told of the events of kind grid.Freed.
 type Search struct {
+	// Most is the different hosts past which a large pool is crowded. 0 means InFull.
+	Most int
+
 	lists sidetable.ByID[*Hosts] // by the site of a pool's first host
 
 	candidates []int // scratch, as are the scores
@@ -18,7 +22,8 @@ type Search struct {
 }
 
 // Clone returns an independent copy.
-func (s *Search) Clone() (c Search) {
+func (s *Search) Clone() Search {
+	c := Search{Most: s.Most}
 	for site, l := range s.lists {
 		if l != nil {
 			*c.lists.At(site) = new(l.Clone())
@@ -44,7 +49,7 @@ func (s *Search) Cheapest(o *env.Observation, all func(*env.Observation, []int) 
 	list := *known
 	if !list.Crowded() {
 		s.candidates = all(o, s.candidates[:0])
-		list.NoteAll(o, s.candidates)
+		list.NoteAll(o, s.candidates, cmp.Or(s.Most, InFull))
 	}
 	if list.Crowded() {
 		s.candidates = list.Append(o, s.candidates[:0])

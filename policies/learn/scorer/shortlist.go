@@ -35,7 +35,7 @@ func (p *Policy) shortlist(o *env.Observation, candidates []int) []int {
 	switch {
 	case o.Kind() == env.Place && version1 && !site.hosts.Crowded():
 		candidates = everyHost(o, candidates)
-		site.hosts.NoteAll(o, candidates)
+		site.hosts.NoteAll(o, candidates, shortlist.InFull)
 		if !site.hosts.Crowded() {
 			return candidates
 		}
