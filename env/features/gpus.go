@@ -1,6 +1,8 @@
 package features
 
 import (
+	"math"
+
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/sidetable"
@@ -8,9 +10,8 @@ import (
 
 var gpuColumns = [...]string{
 	"fragmentation_added", "waste_added", "short_of_cpu_added", "short_of_memory_added", "room_for_several_lost",
-	"gpu_watts_added", "host_watts_added", "gpus_opened", "host_opened", "scarcity", "dear_model",
-	"gpu_left", "cpu_left", "share_left", "gpu_beside_cpu_job",
-	"spare_cpu_for_cpu_job",
+	"gpu_watts_added", "host_watts_added", "socket_wasted", "host_opened", "scarcity", "dear_model",
+	"gpu_left", "cpu_left", "share_left", "gpu_beside_cpu_job", "share_left_squared",
 }
 
 // gpuSet describes what a VM would do to a host's GPUs, if it took those that gpu.Devices.Choose gives. Like FGD it knows
@@ -45,17 +46,26 @@ func (s *gpuSite) rows(o *env.Observation, candidates []int, rows []float32, str
 		if on != 0 && want.GPU < gpu.Whole {
 			was, is := gpus.Free()[on.First()], after.Free()[on.First()]
 			r[1], r[13] = s.waste[is]-s.waste[was], inGPUs(int64(is))
+			r[15] = r[13]*r[13] - flag(was < gpu.Whole)*inGPUs(int64(was))*inGPUs(int64(was))
 		}
 		r[2] = short(left.GPU, left.CPU, s.gpuPerCPU) - short(free.GPU, free.CPU, s.gpuPerCPU)
 		r[3] = short(left.GPU, left.Memory, s.gpuPerByte) - short(free.GPU, free.Memory, s.gpuPerByte)
 		r[4] = model.several(free, untouched) - model.several(left, stillUntouched)
-		r[5], r[6], r[7] = opened*dearness, float32(h.AddedWatts(vm.Used()))*s.perWatt, opened
+		r[5], r[6] = opened*dearness, float32(h.AddedWatts(vm.Used()))*s.perWatt
+		if stillUntouched == 0 { // few jobs will come to use the rest of the socket
+			r[7] = socketLeft(h, h.Used()+vm.Used()) - flag(untouched == 0)*socketLeft(h, h.Used())
+		}
 		r[8] = flag(opened > 0 && untouched == len(gpus.Free())) * float32(untouched) * s.perMostGPUs
 		r[9], r[10] = demand*model.scarcity, demand*dearness
 		r[11], r[12] = inGPUs(left.GPU)*s.perMostGPUs, float32(left.CPU)*s.perMostCPU
 		r[14] = flag(want.GPU == 0) * r[11]
-		r[15] = flag(want.GPU == 0) * lesser(ramp(float32(left.CPU)*s.gpuPerCPU-inGPUs(left.GPU)), 8) / 8
 	}
+}
+
+// socketLeft returns the unused share of the last socket that draws its busy watts, or 0 on a host without such steps.
+func socketLeft(h *env.Host, used int64) float32 {
+	sockets := h.Group().Power.Sockets.PerHost * float64(used) / float64(h.Capacity().CPU)
+	return ramp(float32(math.Ceil(sockets-1e-9) - sockets))
 }
 
 func inGPUs(amount int64) float32 { return float32(amount) / gpu.Whole }
