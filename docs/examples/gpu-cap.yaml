@@ -3,4 +3,4 @@
 version: 1
 policies: [first-fit]
 grid:
-  sites.0.hosts.*.gpus.cap: [100, 125, 150, 175, 200, 225, 250]
+  sites.0.hosts.*.gpus.cap: [250, 225, 200, 175, 150, 125, 100]
