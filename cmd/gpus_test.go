@@ -29,7 +29,7 @@ func TestTheCapSweepShowsEnergyAgainstTurnaround(t *testing.T) {
 		t.Errorf("inspect found %v", found)
 	}
 	rows := jsonRows(t, "sweep cap.yaml --trace jobs.csv --out out")
-	for i, stretch := range []float64{1.380, 1.173, 1.112, 1.063, 1.037, 1.013, 1} {
+	for i, stretch := range []float64{1, 1.013, 1.037, 1.063, 1.112, 1.173, 1.380} {
 		runs := 1000 * stretch
 		if got, want := rows[i]["turnaround_mean_s"].(float64), runs+(runs-990)/3; math.Abs(got-want) > 1e-3 {
 			t.Errorf("cap %d has a turnaround of %g s, want %g", i, got, want)
