@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,6 +29,7 @@ const interrupted = 130 // the exit code that shells give to SIGINT
 
 // Main runs the command line and exits.
 func Main(registry *policies.Registry) {
+	putOffFirstCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop()                      // a second interrupt kills
@@ -34,6 +37,13 @@ func Main(registry *policies.Registry) {
 		os.Exit(interrupted)
 	})
 	os.Exit(Run(ctx, registry, os.Args, os.Stdout, os.Stderr))
+}
+
+// putOffFirstCollection lets the heap reach 16 MB, and not 4, before garbage is first collected. Until then it is mostly
+// the trace, which is no garbage. The collector then goes on at its usual pace.
+func putOffFirstCollection() {
+	usual := debug.SetGCPercent(400)
+	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 // Run runs a command line, whose first word is the program's name, and returns its exit code.

@@ -60,8 +60,7 @@ const (
 // NextFit returns the first candidate, from a given one on, that a VM fits, or -1. It takes about
 // O(log hosts).
 func (p *Pool) NextFit(vm *VM, from int, among Among) int {
-	fits := p.search(vm, among)
-	return fits.next(from)
+	return new(search).begin(p, vm, among).next(from)
 }
 
 // search finds the candidates that one VM fits.
@@ -74,12 +73,14 @@ type search struct {
 	need  index.Key
 }
 
-func (p *Pool) search(vm *VM, among Among) search {
-	want := p.Want(vm)
+// begin fills in a search where it lies, which is much quicker than copying it there.
+func (s *search) begin(p *Pool, vm *VM, among Among) *search {
 	if p.grid.AwakeOnly() {
 		among &= PoweredHosts
 	}
-	return search{p, vm, among, p.reusable(vm), want, p.need(want)}
+	s.pool, s.vm, s.among, s.idle, s.want = p, vm, among, p.reusable(vm), p.Want(vm)
+	s.need = p.need(s.want)
+	return s
 }
 
 func (s *search) next(from int) int {
@@ -107,7 +108,7 @@ func (p *Pool) need(want Resources) index.Key {
 // Fitting yields the candidates that a VM fits, in order.
 func (p *Pool) Fitting(vm *VM, among Among) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		fits := p.search(vm, among)
+		fits := new(search).begin(p, vm, among)
 		for c := fits.next(0); c != none && yield(c); {
 			c = fits.next(c + 1)
 		}

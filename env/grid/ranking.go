@@ -13,7 +13,7 @@ type Score func(p *Pool, vm *VM, candidate int) float64
 // scan rates every candidate that fits, but only one of a row of like hosts that are empty.
 func (p *Pool) scan(vm *VM, score Score) int {
 	best, least := none, math.Inf(1)
-	fits := p.search(vm, AllHosts)
+	fits := new(search).begin(p, vm, AllHosts)
 	for c := fits.next(0); c != none; c = fits.next(c + 1) {
 		if s := score(p, vm, c); s < least {
 			best, least = c, s

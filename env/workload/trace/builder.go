@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/hugepage"
 	"github.com/joulegym/joulegym/internal/table"
 )
 
@@ -54,7 +55,7 @@ func newBuilder(path string, o Options) (*builder, error) {
 
 // expect makes room for so many jobs at once, since growing by steps would take twice the memory.
 func (b *builder) expect(jobs int) {
-	b.Jobs, b.rows = make([]workload.Job, 0, jobs), make([]row, 0, jobs)
+	b.Jobs, b.rows = hugepage.Make[workload.Job](jobs), hugepage.Make[row](jobs)
 }
 
 func (b *builder) addSite(label, name string) int32 {

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/internal/hugepage"
 	"github.com/joulegym/joulegym/internal/table"
 )
 
@@ -59,10 +61,14 @@ func (b *builder) addPlanetLab(folder string, files map[string][]byte) error {
 	block := (len(names) + len(planetLabTypes) - 1) / len(planetLabTypes)
 	details := make([]workload.Detail, len(names))
 	var sums listing
-	var scratch []workload.Usage
+	lines := 0
+	for _, data := range files {
+		lines += bytes.Count(data, []byte{'\n'}) + 1
+	}
+	room := hugepage.Make[workload.Usage](lines) // empty, and followed by room for the series to come
 	for i, name := range names {
 		demand := planetLabTypes[i/block]
-		usage, span, err := parsePercents(files[name], demand.CPU, scratch[:0])
+		usage, span, err := parsePercents(files[name], demand.CPU, room)
 		if i == 0 {
 			b.End = span
 		}
@@ -75,7 +81,7 @@ func (b *builder) addPlanetLab(folder string, files map[string][]byte) error {
 			return fmt.Errorf("%s: %d samples, but %s has %d; is one truncated?",
 				filepath.Join(folder, name), span/planetLabInterval, names[0], b.End/planetLabInterval)
 		}
-		details[i], scratch = workload.Detail{Type: i / block, MinMIPS: demand.CPU, Usage: slices.Clone(usage)}, usage
+		details[i], room = workload.Detail{Type: i / block, MinMIPS: demand.CPU, Usage: slices.Clip(usage)}, usage[len(usage):]
 		b.Jobs = append(b.Jobs, workload.Job{ID: int64(i), Duration: span, Demand: demand, Detail: &details[i]})
 		sum := sha256.Sum256(files[name])
 		sums.add(name, sum[:])

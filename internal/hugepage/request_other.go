@@ -1,0 +1,5 @@
+//go:build !linux
+
+package hugepage
+
+func request([]byte) {}
