@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from joulegym._linger import Lingerer
 
-PROTOCOL = 3
+PROTOCOL = 4
 
 POSTED, TABLES, COPY, SERVED, STEP_SOON, STATE_SOON = 0, 1, 2, 8, 9, 10  # the slots of the mailbox
 

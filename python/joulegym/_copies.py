@@ -39,13 +39,16 @@ class Copies:
 
     bridge: Bridge
 
-    def __init__(self, settings: Settings, count: int, render_mode: str | None, site_returns: bool = False) -> None:
+    def __init__(
+        self, settings: Settings, count: int, render_mode: str | None, site_returns: bool = False, single: bool = False
+    ) -> None:
         if render_mode not in (None, *METADATA["render_modes"]):
             raise ValueError(f"render_mode {render_mode!r} is not offered: use 'rgb_array'")
         check_count("num_envs", count)
         teacher = settings.teacher and os.fspath(settings.teacher)
         self._settings, self._folder = settings, Path.cwd()
         self._setup = {**settings.request(), "copies": int(count), "teacher": teacher, "site_returns": site_returns}
+        self._setup["single"] = single  # a Reader follows the page on show, and a VectorReader does not
         self.info_keys: tuple[str, ...] = INFO_KEYS
         if teacher:
             self.info_keys += ("teacher_action", "teacher_exact") if settings.scheduling else ("teacher_action",)

@@ -28,7 +28,7 @@ class Env(gymnasium.Env[Observation, Any]):
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         self.settings = Settings(**settings)
         self.render_mode = render_mode
-        self._copies = Copies(self.settings, 1, render_mode, self._site_returns)
+        self._copies = Copies(self.settings, 1, render_mode, self._site_returns, single=True)
         self.observation_space, self.action_space = self._copies.new_spaces()
         self.feature_names = self._copies.shared.features
         self.site_names = self._copies.shared.sites

@@ -27,9 +27,9 @@ class Reader:
     def __init__(self, shared: SharedArrays, role: Role, keys: Sequence[str], flat: bool = False) -> None:
         arrays = shared.arrays
         self.actions = shared.actions
-        self.observation, self.mask = arrays["observation"][0], arrays["action_mask"][0]
+        self._pages, self.mask = list(arrays["observation"]), arrays["action_mask"][0]
         views: dict[str, Any] = {key: array.data for key, array in arrays.items()}
-        self.action, self.reward = views["action"], views["reward"]
+        self.action, self.reward, self._page = views["action"], views["reward"], views["page"]
         self.terminated, self.truncated = views["terminated"], views["truncated"]
         self._time, self._step, self._site, self._invalid = (views[key] for key in INFO_KEYS)
         self._advice = [(key, views[key]) for key in keys if key not in INFO_KEYS]
@@ -38,7 +38,8 @@ class Reader:
         self._keys, self._flat = role.observation_keys, flat
 
     def observe(self) -> Observation:
-        return _observe(self._keys, self.observation, self.mask) if self._keys else self.observation.copy()
+        matrix = self._pages[self._page[0]]
+        return _observe(self._keys, matrix, self.mask) if self._keys else matrix.copy()
 
     def info(self) -> Info:
         info: Info = {

@@ -19,7 +19,7 @@ import (
 )
 
 // Protocol is the version of the conversation and of the shared arrays.
-const Protocol = 3
+const Protocol = 4
 
 // ErrGone is the error for a client that has left.
 var ErrGone = errors.New("the Python process has gone")

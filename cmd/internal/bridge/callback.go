@@ -151,7 +151,7 @@ func (c *call) begin() (err error) {
 		return err
 	}
 	if w.shown.view != c.view {
-		shared, err := w.share(c.view, c.config, 1, 1)
+		shared, err := w.share(c.view, c.config, 1, 1, true)
 		if err != nil {
 			w.broken = true
 			return err

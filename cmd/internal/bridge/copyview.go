@@ -26,8 +26,8 @@ type copyView struct {
 }
 
 func (v *view) forCopy(s *sharedArrays, i int) copyView {
-	return copyView{view: v, shared: s, index: i, cache: newHostCache(v, len(s.actions)),
-		matrix: row(s, s.observations, i), mask: row(s, s.masks, i), costs: row(s, s.costs, i)}
+	return copyView{view: v, shared: s, index: i, cache: newHostCache(v, s),
+		matrix: s.matrix(i), mask: row(s, s.masks, i), costs: row(s, s.costs, i)}
 }
 
 // begin clears the rows for a new episode. One without decisions accepts any action.
@@ -41,6 +41,13 @@ func (w *copyView) begin(blocks []block) {
 	}
 	s, i := w.shared, w.index
 	s.steps[i], s.invalid[i], s.advice[i], s.exact[i], s.kinds[i] = 0, 0, 0, true, 0
+}
+
+// turnTo puts a page on show, if there are any.
+func (w *copyView) turnTo(page int) {
+	if w.shared.pages > 0 {
+		w.matrix, w.shared.page[0] = w.shared.matrix(page), int64(page)
+	}
 }
 
 // bill writes the costs since the last step or, at the first, since the episode began.

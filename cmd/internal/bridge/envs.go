@@ -18,6 +18,7 @@ import (
 type opening struct {
 	Role
 	Copies      int    `json:"copies"`
+	Single      bool   `json:"single"` // it is no vector environment
 	Teacher     string `json:"teacher"`
 	SiteReturns bool   `json:"site_returns"`
 }
@@ -110,7 +111,7 @@ func (s *server) open() (err error) {
 			return err
 		}
 	}
-	if s.shared, err = s.conn.share(v, new(s.windows[0].Scenario.Config()), s.Copies, len(s.windows)); err != nil {
+	if s.shared, err = s.conn.share(v, new(s.windows[0].Scenario.Config()), s.Copies, len(s.windows), s.Single); err != nil {
 		return err
 	}
 	for i := range s.Copies {

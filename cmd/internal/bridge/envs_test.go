@@ -77,21 +77,26 @@ func TestAPostedStepIsTakenOnce(t *testing.T) {
 
 // The cache must give what filling every row would, through changes of power, migrations and new episodes.
 func TestCachedRowsEqualFreshOnes(t *testing.T) {
+	t.Run("copied", func(t *testing.T) { checkCachedRows(t, `"copies":1`) })
+	t.Run("paged", func(t *testing.T) { checkCachedRows(t, `"copies":1,"single":true`) })
+}
+
+func checkCachedRows(t *testing.T, setup string) {
 	for _, name := range []string{"grid200", "enacloud", "cloud", "numa"} {
 		set := []string{"workload.to=3h", "measure.warmup=0", "sites.0.hosts.0.count=40", "failures.hosts={mtbf: 20h, repair: 10m}", "migration.budget=unlimited", "policies.default=pabfd"}
 		if name == "numa" {
 			name, set = "cloud", append(set, "sites.0.hosts.0.count=4", "sites.0.hosts.0.numa={nodes: 2, split_above: 10GiB}")
 		}
-		s := serverOf(t, name, `"copies":1`, set...)
+		s := serverOf(t, name, setup, set...)
 		if s.copies[0].cache == nil {
 			t.Fatalf("%s has no cache", name)
 		}
 		e := &s.copies[0]
-		e.cache.most = 3 // so that sizes take each other's place
+		e.cache.entries = e.cache.entries[:3] // so that sizes take each other's place
 		for seed := range int64(2) {
 			err := s.reset(start{Seed: seed})
 			for ; err == nil && e.running; err = s.step(0) {
-				rows, mask := slices.Clone(e.matrix), slices.Clone(e.mask)
+				rows, mask := slices.Clone(s.shared.matrix(int(s.shared.page[0]))), slices.Clone(e.mask)
 				e.showAll(e.env.Observation())
 				if !slices.Equal(rows, e.matrix) || !slices.Equal(mask, e.mask) {
 					t.Fatalf("%s, seed %d: the rows differ at step %d", name, seed, s.shared.steps[0])

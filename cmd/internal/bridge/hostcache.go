@@ -8,16 +8,16 @@ import (
 )
 
 // hostCache keeps the basic place features and the mask for each recent size of VM. A row depends only on the host
-// and that size, and few hosts change in a step, so most rows need only be copied.
+// and that size, and few hosts change in a step, so most rows need only be copied. A single environment keeps them
+// in shared pages, and so copies nothing: the rows that have not changed are then still in the cache of Python's core.
 type hostCache struct {
 	draft   grid.Draft // it only tells which hosts have changed
 	step    int32
 	changed []int32 // the step at which each candidate last did
 	sizes   []vmSize
 	entries []cachedRows // beside the sizes
-	most    int
-	shown   int   // the entry whose rows are in the shared arrays
-	groups  []int // a candidate of each group of hosts
+	shown   int          // the entry whose rows are in the shared arrays
+	groups  []int        // a candidate of each group of hosts
 }
 
 type vmSize struct {
@@ -32,15 +32,27 @@ type cachedRows struct {
 	step int32 // at which they were right
 }
 
-// newHostCache returns nil for a view that it would not speed up, or in which it would take too much memory.
-func newHostCache(v *view, copies int) *hostCache {
+// cachedSizes returns how many sizes a cache would keep: none for a view that it would not speed up, or in which it
+// would take too much memory.
+func cachedSizes(v *view, copies int) int {
 	const mostGroups, mostSizes, mostValues = 16, 32, 64 << 20
-	b := &v.blocks[0]
-	most := min(mostSizes, mostValues/(copies*v.actions*len(v.columns)))
-	if len(v.blocks) > 1 || !slices.Equal(b.Columns, env.FeatureSets()[0].Columns) || !v.oneSite || most == 0 || v.groups > mostGroups {
+	if len(v.blocks) > 1 || !slices.Equal(v.blocks[0].Columns, env.FeatureSets()[0].Columns) || !v.oneSite || v.groups > mostGroups {
+		return 0
+	}
+	return min(mostSizes, mostValues/(copies*v.actions*len(v.columns)))
+}
+
+// newHostCache returns nil if it would keep nothing.
+func newHostCache(v *view, s *sharedArrays) *hostCache {
+	sizes := cachedSizes(v, len(s.actions))
+	if sizes == 0 {
 		return nil
 	}
-	return &hostCache{changed: make([]int32, v.actions), most: most}
+	c := &hostCache{changed: make([]int32, v.actions), entries: make([]cachedRows, sizes)}
+	for page := range s.pages {
+		c.entries[page].rows = s.matrix(page)
+	}
+	return c
 }
 
 // forget is for a new episode. The cache may be nil.
@@ -66,8 +78,7 @@ func (c *hostCache) show(o *env.Observation, w *copyView) {
 		}
 	}
 	if !same && !c.recall(o, w, size) {
-		w.showAll(o)
-		c.keep(size, w)
+		c.keep(o, w, size)
 		return
 	}
 	c.entries[c.shown].step = c.step
@@ -90,7 +101,8 @@ func (c *hostCache) recall(o *env.Observation, w *copyView, size vmSize) bool {
 			c.refresh(o, w, candidate)
 		}
 	}
-	copy(w.matrix, c.entries[c.shown].rows)
+	w.turnTo(c.shown)
+	copy(w.matrix, c.entries[c.shown].rows) // which costs nothing if they are one page
 	return true
 }
 
@@ -116,10 +128,10 @@ func (c *hostCache) suitsAll(o *env.Observation) bool {
 	return !slices.ContainsFunc(c.groups, func(first int) bool { return !o.Host(first).Suits(o.VM()) })
 }
 
-// keep stores the rows of a new size, in place of the oldest if there is no room.
-func (c *hostCache) keep(size vmSize, w *copyView) {
+// keep shows the rows of a new size, and stores them in place of the oldest if there is no room.
+func (c *hostCache) keep(o *env.Observation, w *copyView, size vmSize) {
 	at := len(c.sizes)
-	if at == c.most {
+	if at == len(c.entries) {
 		at = 0
 		for i := range c.entries {
 			if c.entries[i].step < c.entries[at].step {
@@ -131,8 +143,7 @@ func (c *hostCache) keep(size vmSize, w *copyView) {
 		c.sizes = append(c.sizes, size)
 	}
 	c.shown = at
-	if at == len(c.entries) {
-		c.entries = append(c.entries, cachedRows{})
-	}
+	w.turnTo(at)
+	w.showAll(o)
 	c.entries[at] = cachedRows{append(c.entries[at].rows[:0], w.matrix...), append(c.entries[at].mask[:0], w.mask...), c.step}
 }

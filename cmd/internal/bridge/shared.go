@@ -19,15 +19,19 @@ const (
 	MaxSharedBytes = 2 << 30 // bytes
 )
 
+const mostPagedActions = 4096 // whose pages take 4 MiB
+
 // sharedArrays are shared with Python, each with a row for every copy of the environment.
 type sharedArrays struct {
 	layout layout
 	memory mmap.MMap
 	size   int
+	pages  int // of a single environment, or 0
 
 	mailbox      *mailbox
-	actions      []int64 // Python's to write; the rest are ours
-	observations []float32
+	actions      []int64   // Python's to write; the rest are ours
+	observations []float32 // a matrix for each copy or, for a single environment, the pages of its hostCache
+	page         []int64   // which of those is on show
 	masks        []bool
 	rewards      []float64
 	terminated   []bool
@@ -62,12 +66,16 @@ type array struct {
 	Offset int    `json:"offset"`
 }
 
-// share makes the arrays, and returns when Python has mapped them too.
-func (c *Conn) share(v *view, config *env.Config, copies, windows int) (*sharedArrays, error) {
+// share makes the arrays, and returns when Python has mapped them too. Single says that Python
+// reads one environment, from whichever page is on show.
+func (c *Conn) share(v *view, config *env.Config, copies, windows int, single bool) (*sharedArrays, error) {
 	if copies < 1 || copies > MaxCopies {
 		return nil, fmt.Errorf("num_envs is %d: give a number from 1 to the limit of %d", copies, MaxCopies)
 	}
 	s := &sharedArrays{layout: layout{Features: v.columns, Bounds: v.bounds, Costs: state.CostNames[:], Windows: windows, Floats: floatColumns()}}
+	if single && v.actions <= mostPagedActions {
+		s.pages = cachedSizes(v, 1)
+	}
 	for _, site := range config.Grid.Sites {
 		s.layout.Sites = append(s.layout.Sites, site.Name)
 	}
@@ -119,8 +127,9 @@ func (s *sharedArrays) arrange(v *view, copies int) {
 	s.size, s.layout.Arrays = 0, nil
 	s.mailbox = (*mailbox)(unsafe.Pointer(unsafe.SliceData(carve[int64](s, "mailbox", int(unsafe.Sizeof(mailbox{})/8)))))
 	s.actions = carve[int64](s, "action", copies)
-	s.observations = carve[float32](s, "observation", copies, v.actions, len(v.columns))
+	s.observations = carve[float32](s, "observation", max(copies, s.pages), v.actions, len(v.columns))
 	s.masks = carve[bool](s, "action_mask", copies, v.actions)
+	s.page = carve[int64](s, "page", 1)
 	s.rewards = carve[float64](s, "reward", copies)
 	s.terminated = carve[bool](s, "terminated", copies)
 	s.truncated = carve[bool](s, "truncated", copies)
@@ -135,16 +144,20 @@ func (s *sharedArrays) arrange(v *view, copies int) {
 	s.siteReturns = carve[float64](s, "site_return", copies, len(s.layout.Sites))
 }
 
-// carve adds an array. Go and NumPy happen to name these types alike.
+// carve adds an array. Go and NumPy happen to name these types alike. Each begins a cache line, but single values
+// share theirs, since every line that changes must cross to Python's core.
 func carve[T bool | int64 | float32 | float64](s *sharedArrays, name string, shape ...int) []T {
-	const cacheLine = 64
 	var zero T
-	offset, n := s.size, 1
+	n, alignment := 1, 64
 	for _, length := range shape {
 		n *= length
 	}
+	if n == 1 {
+		alignment = 8
+	}
+	offset := (s.size + alignment - 1) / alignment * alignment
 	s.layout.Arrays = append(s.layout.Arrays, array{name, fmt.Sprintf("%T", zero), shape, offset})
-	s.size += (n*int(unsafe.Sizeof(zero)) + cacheLine - 1) / cacheLine * cacheLine
+	s.size = offset + n*int(unsafe.Sizeof(zero))
 	if s.memory == nil {
 		return nil
 	}
@@ -163,6 +176,12 @@ func update[T comparable](at *T, value T) {
 	if *at != value {
 		*at = value
 	}
+}
+
+// matrix returns the observation of a copy, or a page.
+func (s *sharedArrays) matrix(i int) []float32 {
+	size := len(s.observations) / max(len(s.actions), s.pages)
+	return s.observations[i*size:][:size]
 }
 
 // row returns one copy's part of an array.
