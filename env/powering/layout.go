@@ -101,6 +101,9 @@ func (l *layout) take(from int, c *claim) int {
 
 // find returns the steps that take would give a job, or -1, and leaves in least the hosts that are free through them.
 func (l *layout) find(from int, c *claim) (first, end int) {
+	if l.kinds == 1 {
+		return l.findInOneKind(from, c)
+	}
 	for first, end = from, from; end < len(l.times) && (end == first || l.times[end]-l.times[first] < c.length); {
 		var then, throughout slots
 		for kind, s := range l.step(end) {
@@ -122,6 +125,21 @@ func (l *layout) find(from int, c *claim) (first, end int) {
 	if first == len(l.times) {
 		return -1, -1
 	}
+	return first, end
+}
+
+// findInOneKind is a quicker find for a pool of like hosts. It leaves in least just the hosts that the job takes.
+func (l *layout) findInOneKind(first int, c *claim) (_, end int) {
+	times, hosts := l.times, c.pieces.any/c.slots[0].any
+	for end = first; end < len(times) && (end == first || times[end]-times[first] < c.length); end++ {
+		if l.stocks[end].free < hosts-rounding {
+			first = end + 1
+		}
+	}
+	if first == len(times) {
+		return -1, -1
+	}
+	l.least[0] = hosts
 	return first, end
 }
 
