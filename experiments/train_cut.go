@@ -23,7 +23,6 @@ type cutter struct {
 	length time.Duration
 	warm   bool // episodes start warm, as the tests do
 	varies bool // most episodes are a blend of two
-	byUser bool // or else are made of each user's jobs from another week
 }
 
 // newCutter returns a cutter whose episodes take at most a share of the stretch, unless their length is set.
@@ -41,7 +40,6 @@ func newCutter(from scenario.Source, share float64, varies bool) *cutter {
 		c.length = time.Duration(float64(whole) * min(share, episodeJobs/float64(c.In.End-c.In.First)))
 	}
 	c.length = min(max(c.length, 1), whole)
-	c.byUser = c.File.Training.Episode.ByUser && c.varies && !c.warm && canShiftUsers(c.all.Jobs[c.In.First:c.In.End], c.length)
 	return c
 }
 
@@ -89,7 +87,7 @@ func (c *cutter) template(row int, seed int64) (env.Episode, error) {
 	return e, err
 }
 
-// window returns the episode that starts at a time. With a generator it is varied.
+// window returns the episode that starts at a time. With a generator it is a blend of that and another.
 func (c *cutter) window(from time.Duration, seed int64, rng *rand.Rand) (env.Episode, error) {
 	e, err := c.template(c.In.First, seed)
 	if err != nil {
@@ -100,9 +98,7 @@ func (c *cutter) window(from time.Duration, seed int64, rng *rand.Rand) (env.Epi
 		e.To = from + c.length
 	}
 	jobs := c.around(from)
-	if rng != nil && c.byUser {
-		jobs = shiftUsers(c.all.Jobs[c.In.First:c.In.End], from, c.length, rng)
-	} else if rng != nil {
+	if rng != nil {
 		// The other window starts at the same time of day, where the stretch allows.
 		offset := c.In.From - from + time.Duration(rng.Int64N(int64(c.In.To-c.In.From-c.length)+1))
 		offset = cmp.Or(offset.Truncate(units.Day), offset)

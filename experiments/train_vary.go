@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/internal/units"
 )
 
 // blend merges two lists of jobs, the second shifted in time. Of each size of job in each list it keeps a
@@ -33,52 +32,11 @@ func blend(first, second []workload.Job, shift time.Duration, rng *rand.Rand) (j
 			}
 		}
 	}
-	return inOrder(jobs)
-}
-
-// inOrder sorts jobs by arrival, and numbers them afresh.
-func inOrder(jobs []workload.Job) []workload.Job {
 	slices.SortStableFunc(jobs, func(a, b workload.Job) int { return cmp.Compare(a.Arrival, b.Arrival) })
 	for i := range jobs {
 		jobs[i].ID = int64(i)
 	}
 	return jobs
-}
-
-const week = 7 * units.Day
-
-// wholeWeeks returns the time from the first of some jobs to the last, rounded down to weeks.
-func wholeWeeks(jobs []workload.Job) time.Duration {
-	return (jobs[len(jobs)-1].Arrival - jobs[0].Arrival).Truncate(week)
-}
-
-// canShiftUsers reports whether jobs have enough users and weeks for shiftUsers to make many episodes of a length.
-func canShiftUsers(jobs []workload.Job, length time.Duration) bool {
-	const fewestUsers, fewestWeeks = 8, 4
-	users := map[int64]bool{}
-	for i := 0; i < len(jobs) && len(users) < fewestUsers; i++ {
-		users[jobs[i].Details().User] = true
-	}
-	return len(users) == fewestUsers && wholeWeeks(jobs) >= max(fewestWeeks*week, length)
-}
-
-// shiftUsers returns the jobs of a window once each user's have been moved by a random number of weeks, round a ring
-// of the last whole weeks. Users keep their bursts and their hours, and meet other users than they did. The idea is
-// Zakay and Feitelson's ("Workload resampling for performance evaluation of parallel job schedulers", 2014).
-func shiftUsers(all []workload.Job, from, length time.Duration, rng *rand.Rand) (jobs []workload.Job) {
-	ring, shifts := wholeWeeks(all), map[int64]time.Duration{}
-	for _, job := range all[workload.ArrivedBefore(all, all[len(all)-1].Arrival-ring+1):] {
-		user := job.Details().User
-		if _, known := shifts[user]; !known {
-			shifts[user] = week * time.Duration(rng.Int64N(int64(ring/week)))
-		}
-		offset := ((job.Arrival+shifts[user]-from)%ring + ring) % ring
-		if offset < length {
-			job.Arrival = from + offset
-			jobs = append(jobs, job)
-		}
-	}
-	return inOrder(jobs)
 }
 
 // strays are the jobs of a stretch, to be drawn with odds in proportion to their CPU. Large jobs are rare and

@@ -13,8 +13,9 @@ import (
 // width are linear in its logarithms.
 func batchSet() env.Features {
 	return env.Features{Name: "batch", Kind: env.Admit, Queue: env.EASY, Open: func(*env.Memory) env.Rows { return batchRows }, Columns: []string{
-		"estimate", "width", "wait", "estimate_by_width", "wait_by_width", "backlog_by_width", "wait_over_backlog", "wait_over_backlog_squared",
-		"fits", "fits_by_estimate", "fits_by_width", "backfill_estimate", "backfill_width", "backfill_wait", "backfill_outlasts_reservation",
+		"estimate", "width", "wait", "estimate_squared", "width_squared", "estimate_by_width", "wait_by_width", "wait_by_estimate",
+		"machine_share", "wait_over_backlog", "fits",
+		"backfill_estimate", "backfill_width", "backfill_outlasts_reservation", "backfill_share_of_time_to_reservation",
 	}}
 }
 
@@ -27,20 +28,17 @@ func batchRows(o *env.Observation, candidates []int, rows []float32, stride int)
 		vm := o.Queued(place)
 		backlog += estimateS(o, vm) * o.Breadth(vm) * perCPU
 	}
-	const day = 86400
-	load := log32(backlog/day + 0.1)
 	for i, place := range candidates {
 		vm, row := o.Queued(place), (*[15]float32)(rows[i*stride:])
 		seconds, share, waited := estimateS(o, vm), o.Breadth(vm)*perCPU, power.Seconds(vm.Waited(o.Now()))
 		// Each logarithm is 0 at an hour, or at a sixteenth of the machine, and changes by 1 for a factor of 32.
 		estimate, width, wait := log32((seconds+10)/3600), log32(16*share+1e-3), log32((waited+10)/3600)
-		// Its square lets a policy heed a job's age only once the job is close to starving.
-		age := float32(waited / (backlog + day))
-		*row = [15]float32{estimate, width, wait, estimate * width, wait * width, load * width, age, age * age}
+		*row = [15]float32{estimate, width, wait, estimate * estimate, width * width, estimate * width, wait * width, wait * estimate,
+			float32(share), float32(waited / (backlog + 86400))}
 		if reserved {
-			row[11], row[12], row[13], row[14] = estimate, width, wait, flag(seconds > left)
-		} else if o.HasRoom(vm) {
-			row[8], row[9], row[10] = 1, estimate, width
+			row[11], row[12], row[13], row[14] = estimate, width, flag(seconds > left), float32(min(seconds/(left+1), 1))
+		} else {
+			row[10] = flag(o.HasRoom(vm))
 		}
 	}
 }

@@ -24,13 +24,12 @@ func TestBatchColumns(t *testing.T) {
 			return o.Now() == time.Hour && has == reserved
 		})
 		backlog := (2*16 + 1*2 + 6*4) * 3600.0 / 16
-		for i, j := range []struct{ hours, cores, waited, fits, outlasts float64 }{{2, 16, 1, 0, 0}, {1, 2, 0, 1, 0}, {6, 4, 0, 1, 1}} {
+		for i, j := range []struct{ hours, cores, waited, fits, outlasts, ofTimeLeft float64 }{{2, 16, 1, 0, 0, 2.0 / 3}, {1, 2, 0, 1, 0, 1.0 / 3}, {6, 4, 0, 1, 1, 1}} {
 			estimate, width, wait := log32(j.hours+1.0/360), log32(j.cores+1e-3), log32(j.waited+1.0/360)
-			age := j.waited * 3600 / (backlog + 86400)
-			want := []float64{estimate, width, wait, estimate * width, wait * width, log32(backlog/86400+0.1) * width, age, age * age,
-				j.fits, j.fits * estimate, j.fits * width, 0, 0, 0, 0}
+			want := []float64{estimate, width, wait, estimate * estimate, width * width, estimate * width, wait * width, wait * estimate,
+				j.cores / 16, j.waited * 3600 / (backlog + 86400), j.fits, 0, 0, 0, 0}
 			if reserved {
-				copy(want[8:], []float64{0, 0, 0, estimate, width, wait, j.outlasts})
+				copy(want[10:], []float64{0, estimate, width, j.outlasts, j.ofTimeLeft})
 			}
 			for column, got := range s.rows()[i] {
 				if math.Abs(float64(got)-want[column]) > 1e-4 {

@@ -71,8 +71,6 @@ type Lengths struct {
 	AfterBlock int `yaml:"after_block,omitempty" min:"1" max:"1000000"`
 	// Complete leaves out the jobs that outlive their episode, for a trace that was itself cut so.
 	Complete bool `yaml:"complete,omitempty"`
-	// ByUser varies training episodes by shifting each user's jobs in time, where the trace allows, and not by blending.
-	ByUser bool `yaml:"by_user,omitempty"`
 }
 
 // Stretch is a span of a trace with both its times and its rows.

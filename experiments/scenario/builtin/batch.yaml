@@ -24,7 +24,6 @@ policies:
   default: fcfs
   compare: [fcfs, sjf, saf, f1, wfp3, unicep]
 training:
-  episode: {by_user: true}
   shortlist: 256
   cmaes: {place: false, admit: true}
   ppo: {place: false, admit: true}
