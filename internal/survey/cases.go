@@ -109,7 +109,7 @@ func probes() (all []probe, err error) {
 	}
 
 	add("cli/sweep", "", "sweep sweep.yaml --out swept"+shared)
-	add("cli/bench", "", "bench cloud --policy cmaes:iterations=1,population=4 --train-seeds SCALE --out bench"+shared)
+	add("cli/bench", "", "bench cloud --policy cmaes:iterations=1,population=4,jobs=1 --train-seeds SCALE --out bench"+shared)
 	add("cli/read/pods", "", "inspect --json pods.csv")
 	add("cli/read/dependencies", "", "inspect --json graph.csv")
 	for _, world := range []string{"hosts", "sites", "batch", "graphs", "fill"} {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/policies/heuristic"
 )
 
 // Some policies rate all hosts where they can, and turn to a shortlist only in a pool that is crowded.
@@ -34,21 +35,35 @@ func (l *Hosts) NoteAll(o *env.Observation, candidates []int, most int) {
 // leastPower appends the host whose draw would rise least, of those that are empty or of the others.
 // In a crowded pool, turns alone would take too long to come upon it.
 func (l *Hosts) leastPower(o *env.Observation, empty bool, candidates []int) []int {
-	r := &l.cheapest[0]
+	search := &l.cheapest[0]
 	if empty {
-		r = &l.cheapest[1]
+		search = &l.cheapest[1]
 	}
-	if *r == nil {
-		*r = grid.NewRanking(func(p *grid.Pool, vm *env.VM, c int) float64 {
-			if p.Host(c).Empty() != empty {
-				return math.Inf(1)
-			}
-			return p.AddedWatts(vm, p.Host(c))
-		})
-		(*r).ByCPU = true
+	if *search == nil {
+		*search = newLeastPower(empty)
 	}
-	if c := (*r).Best(o.Pool, o.VM()); c >= 0 && !slices.Contains(candidates, c) {
+	if c := (*search)(o.Pool, o.VM()); c >= 0 && !slices.Contains(candidates, c) {
 		candidates = append(candidates, c)
 	}
 	return candidates
+}
+
+type hostSearch func(*grid.Pool, *env.VM) int
+
+func newLeastPower(empty bool) hostSearch {
+	r := grid.NewRanking(func(p *grid.Pool, vm *env.VM, c int) float64 {
+		if p.Host(c).Empty() != empty {
+			return math.Inf(1)
+		}
+		return p.AddedWatts(vm, p.Host(c)) * 1e9
+	})
+	search := heuristic.ByAddedWatts(r)
+	floorOf := r.Floor.Of
+	r.Floor.Of = func(p *grid.Pool, c int) [3]float64 {
+		if p.Host(c).Empty() != empty {
+			return [3]float64{math.Inf(1)}
+		}
+		return floorOf(p, c)
+	}
+	return search
 }

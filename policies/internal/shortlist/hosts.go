@@ -27,7 +27,7 @@ type Hosts struct {
 	turn    int   // the group whose spares come first
 
 	crowded  bool
-	cheapest [2]*grid.Ranking // of the hosts in use and of the empty ones, once it is crowded
+	cheapest [2]hostSearch // of the hosts in use and of the empty ones, once it is crowded
 
 	decisions int
 	seen      []int // for each candidate, the last decision in which it was looked at
@@ -83,7 +83,7 @@ func New(o *env.Observation, most int) Hosts {
 func (l *Hosts) Clone() Hosts {
 	c := *l
 	c.seen, c.groups = slices.Clone(l.seen), slices.Clone(l.groups)
-	c.cheapest = [2]*grid.Ranking{}
+	c.cheapest = [2]hostSearch{}
 	return c
 }
 
