@@ -180,6 +180,9 @@ func (e *Env) share() {
 	if e.needs.Global {
 		e.needs.Kinds &^= Route
 	}
+	if e.episode.Workload.Fill {
+		e.needs.Kinds &^= Admit | Route // either could put off a job, and so hide its watts
+	}
 	if e.needs.Kinds&Admit == 0 {
 		e.needs.Queue = Fitting
 	} else if e.config.EASY && e.needs.Queue == Fitting {

@@ -197,3 +197,28 @@ func TestRulesKeepToTheGPUsOnRandomGrids(t *testing.T) {
 		}
 	}
 }
+
+func TestAFillLetsNobodyPutOffAJob(t *testing.T) {
+	e := env.New(withGPUs(1, 2))
+	jobs := workload.Filling([]workload.Job{gpuJob(0, 0, 600), gpuJob(0, 0, 600)}, nil)
+	if err := e.Play(putOff{}, env.Episode{Workload: jobs, To: workload.Forever, UntilPlaced: true}); err != nil {
+		t.Fatal(err)
+	}
+	if s := e.Summary(); s.JobsRunning != 2 || s.WaitTotalS != 0 {
+		t.Errorf("%d jobs run, after waits of %g s", s.JobsRunning, s.WaitTotalS)
+	}
+}
+
+// putOff passes wherever it may, and places on the first host.
+type putOff struct{}
+
+func (putOff) Needs() env.Needs {
+	return env.Needs{Kinds: env.Place | env.Admit | env.Route, RouteOnArrival: true}
+}
+
+func (putOff) Act(o *env.Observation) env.Action {
+	if last := o.Candidates() - 1; o.Allowed(last) {
+		return env.Action{Candidate: last}
+	}
+	return env.Action{}
+}

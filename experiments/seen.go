@@ -51,6 +51,14 @@ func digest(jobs []workload.Job, shift time.Duration) string {
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
+// unshuffledList returns the digest of the list from which a scenario fills, if that keeps its order, and else "".
+func unshuffledList(s *scenario.Scenario) string {
+	if s.List == nil || s.File.Workload.Fill.Shuffle {
+		return ""
+	}
+	return digest(s.List.Workload.Jobs, 0)
+}
+
 // describeWindow describes a stretch of a trace for a model file.
 func describeWindow(all []workload.Job, at scenario.Stretch) *learn.Window {
 	jobs := all[at.First:at.End]
@@ -79,6 +87,10 @@ func (seen *seenJobs) includes(s *scenario.Scenario, seed int64, span scenario.S
 	if s.Trace != nil {
 		at, _ := s.Stretch(span) // a span without jobs overlaps nothing
 		found = slices.ContainsFunc(seen.stretches, at.Overlaps)
+	} else if seen.model.List != "" && seen.model.List == unshuffledList(s) {
+		found = true
+	} else if seen.model.Train != nil && s.List != nil {
+		certain = false // a list has no times by which to find a window
 	} else if seen.model.Train == nil && seed < reservedSeed(generatedEpisodes) {
 		found, certain = seen.model.Scenario == s.Name, false
 	}

@@ -86,6 +86,7 @@ func (t *trainingSpec) origin(s *scenario.Scenario, seed int64) (learn.Origin, e
 	}
 	if s.List != nil {
 		file.Workload.Trace, hashes = "", s.List.Report.SHA256
+		o.List = unshuffledList(s)
 	}
 	series, err := s.InputHashes()
 	if err != nil {

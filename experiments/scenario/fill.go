@@ -7,6 +7,7 @@ import (
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/stream"
+	"github.com/joulegym/joulegym/power"
 )
 
 // To the rest of a scenario a fill is a generator: it has no Trace, and each seed gives other jobs.
@@ -21,6 +22,9 @@ var errWholeFill = errors.New("a fill is measured whole, and cannot be cut into 
 func (s *Scenario) beginFill() error {
 	w := &s.File.Workload
 	if w.Fill == nil {
+		if s.File.Objective["allocation"]+s.File.Objective["gpu-watts"] > 0 {
+			return s.Errorf("objective", "allocation and gpu-watts judge a fill, and would be 0 here: choose another, or set workload.fill")
+		}
 		return nil
 	}
 	for _, key := range []string{"from", "to", "first_job", "jobs", "until", "slack", "max_wait"} {
@@ -31,11 +35,29 @@ func (s *Scenario) beginFill() error {
 	if len(s.config.Grid.Sites) > 1 {
 		return s.Errorf("sites", "a fill takes one site")
 	}
+	if s.config.Grid.Faults.Any() {
+		return s.Errorf("failures", "a fill has no clock, so nothing can fail in it: set failures=off, or workload.fill=off to run the jobs in time")
+	}
+	s.removeDelays()
 	s.List, s.Trace, s.list, s.jobs, w.Until = s.Trace, nil, s.jobs, nil, "placed"
 	if !s.source.Has("objective") {
 		s.File.Objective = fillObjective
 	}
 	return nil
+}
+
+// removeDelays keeps the seconds that count a fill's jobs from acting as time. A host that was still waking when it
+// was read would hold a job and not draw its watts.
+func (s *Scenario) removeDelays() {
+	s.config.Grid.VMs.Boot = 0
+	hosts := s.config.Grid.Sites[0].Hosts
+	for i := range hosts {
+		p := &hosts[i].Power
+		p.Off, p.Sleep = power.Rest{Watts: p.Off.Watts}, power.Rest{Watts: p.Sleep.Watts}
+	}
+	if !s.source.Has("agents." + idleShutdown) {
+		s.File.Agents.turnOff(idleShutdown)
+	}
 }
 
 // fill returns the jobs of a seed.
