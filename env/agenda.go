@@ -82,6 +82,9 @@ func (e *Env) note(event *Event) {
 		if e.expects() {
 			e.backfill.Enqueued(event.VM)
 		}
+		if e.episode.Workload.Fill {
+			e.dropWide(event.VM)
+		}
 	case grid.Freed:
 		// A job that leaves the queue frees those behind it only where they had to keep their order.
 		if (event.Host != nil || e.needs.Kinds&Admit == 0 || e.needs.Queue != Fitting) && e.grid.Pool(event.Site).QueueLen() > 0 {

@@ -188,7 +188,7 @@ func (e *Env) share() {
 	} else if e.config.EASY && e.needs.Queue == Fitting {
 		e.needs.Queue = EASY
 	}
-	e.needs.Planned = e.needs.Kinds&Power != 0 && (e.needs.Planned || e.config.Planned)
+	e.needs.Planned = e.needs.Kinds&Power != 0 && (e.needs.Planned || e.config.Planned) && !e.episode.Workload.Fill
 }
 
 // gridSetup returns the description of the grid as the policies need it.

@@ -30,11 +30,20 @@ func (o *Observation) Mix() workload.Mix {
 	return slices.Clone(o.env.episode.Workload.Mix)
 }
 
-// fill follows the arrival of a job in a fill, and reports whether it is to be dropped.
+// fill follows the arrival of a job in a fill, and reports whether it is to be dropped. A wide job has no pieces
+// until it is queued, so dropWide sees to that.
 func (e *Env) fill(vm *VM) (drop bool) {
 	e.grid.Ledger.Shift(vm.Site(), ledger.GPUArrived, float64(vm.Demand().GPU))
 	e.journal.fill.unmeasured = true
-	return !e.grid.Pool(vm.Site()).HasRoom(vm)
+	pool := e.grid.Pool(vm.Site())
+	return pool.Holds(vm, vm.Reserved()) && !pool.HasRoom(vm)
+}
+
+// dropWide drops a job that has just been queued in a fill, if it is wide and has no room.
+func (e *Env) dropWide(vm *VM) {
+	if vm.Wide() && !e.grid.Pool(vm.Site()).HasRoom(vm) {
+		e.reject(vm, ledger.JobsExpired)
+	}
 }
 
 // measureFill reads the grid once a job has been placed or dropped.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/gpu"
@@ -196,5 +197,15 @@ func BenchmarkFill(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestAnImaginedFutureKeepsTheMixOfGeneratedJobs(t *testing.T) {
+	s := load(t, "testdata/worlds/gpus.yaml", scenario.Options{})
+	whole := episode(t, s, 1)
+	o := finished(t, s, "fgd", whole).Observation()
+	imagined := o.Imagine(func(*env.VM) time.Duration { return time.Minute }, nil)
+	if got := imagined.Observation().Mix().Jobs(); got != len(whole.Workload.Jobs) {
+		t.Errorf("the mix has %d jobs of %d", got, len(whole.Workload.Jobs))
 	}
 }

@@ -84,7 +84,9 @@ func (f *Fill) Generate(r *rand.Rand, list *Workload, gpus int) (*Workload, erro
 		}
 		jobs, total = append(jobs, job), total+job.Demand.GPU
 	}
-	return Filling(jobs, list.Mix), nil
+	fill := Filling(jobs, list.Mix)
+	fill.Batch = list.Batch
+	return fill, nil
 }
 
 // Filling returns the fill of some jobs in their order. It sets their times.

@@ -28,7 +28,8 @@ func (s *Scenario) beginFill() error {
 		return nil
 	}
 	for _, key := range []string{"from", "to", "first_job", "jobs", "until", "slack", "max_wait"} {
-		if s.source.Has("workload." + key) {
+		asInAFill := key == "from" && w.From == 0 || key == "until" && w.Until == "placed" // a resolved scenario has these
+		if s.source.Has("workload."+key) && !asInAFill {
 			return s.Errorf("workload."+key, "a fill has no clock, and draws from its whole list: to run the jobs in time, add --set workload.fill=off")
 		}
 	}

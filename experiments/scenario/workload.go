@@ -90,14 +90,14 @@ func (s *Scenario) loadTrace() (err error) {
 		return err
 	}
 	s.jobs = w.adjust(s.Trace.Workload) // not kept in Files, where a sweep would leave a copy for each value
-	if slices.ContainsFunc(s.jobs.Jobs, func(j workload.Job) bool { return j.Demand.GPU > 0 }) {
-		s.jobs.Mix = workload.MixOf(s.jobs.Jobs)
-	}
 	return nil
 }
 
-// adjust applies the scenario's rules for all jobs to a copy of a workload.
+// adjust applies the scenario's rules for all jobs to a copy of a workload, and gives one with GPUs its mix.
 func (w *Workload) adjust(all workload.Workload) *workload.Workload {
+	if slices.ContainsFunc(all.Jobs, func(j workload.Job) bool { return j.Demand.GPU > 0 }) {
+		all.Mix = workload.MixOf(all.Jobs)
+	}
 	if w.Wide != "" {
 		all.Batch = w.Wide == "split"
 	}
