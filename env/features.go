@@ -184,6 +184,8 @@ func scaled(v, typical float64) float32 { return upTo(typical).of(v) }
 
 const dayS = 86400
 
+var utilityScale, dayScale = upTo(100), upTo(dayS)
+
 func hostRow(o *Observation, c int, row []float32) {
 	h, want := o.Host(c), o.Want(o.vm)
 	free, limit := o.Free(c), h.NodeLimit()
@@ -217,5 +219,5 @@ func siteRow(o *Observation, site int, row []float32) {
 func queuedRow(o *Observation, place int, row []float32) {
 	vm, limit := o.Queued(place), o.Host(0).Limit()
 	row[0], row[1] = share(vm.Reserved().CPU, limit.CPU), share(vm.Reserved().Memory, limit.Memory)
-	row[2], row[3] = scaled(vm.Utility(), 100), scaled((o.Now()-vm.Arrival()).Seconds(), dayS)
+	row[2], row[3] = utilityScale.of(vm.Utility()), dayScale.of((o.Now() - vm.Arrival()).Seconds())
 }

@@ -49,7 +49,7 @@ func (p *Pool) trim(job *workload.Job, size, grown Resources) Resources {
 
 func (g *Grid) awaitUsage(vm *VM) {
 	if usage := vm.job().Detail.Usage; int(vm.usages) < len(usage) {
-		g.Clock.Schedule(vm.started+usage[vm.usages].After, vmUsageDue, int64(vm.Ref()))
+		g.Clock.ScheduleSample(vm.started+usage[vm.usages].After, vmUsageDue, int64(vm.Ref()))
 	}
 }
 

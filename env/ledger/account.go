@@ -101,6 +101,9 @@ func (a *Account) Level(l Level) float64 { return a.level[l] }
 
 // Sum returns the integral of l so far, in its unit times seconds.
 func (a *Account) Sum(l Level) float64 {
+	if *a.now == a.since { // as at most decisions
+		return a.sum[l]
+	}
 	return a.sum[l] + float64(a.level[l]*power.Seconds(*a.now-a.since))
 }
 

@@ -1,5 +1,4 @@
-// Package hugepage allocates the large arrays of a trace. On pages of 4 KiB, page faults take a quarter of the time
-// of reading one, and a run that jumps about in it waits for the translation of addresses.
+// Package hugepage allocates the large arrays of a trace. On pages of 4 KiB, each fifty jobs would cost a page fault.
 package hugepage
 
 import "unsafe"

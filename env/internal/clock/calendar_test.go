@@ -13,9 +13,12 @@ func TestEventsComeByTimeThenPhaseThenSequence(t *testing.T) {
 	var last Event
 	for pushed < 12*heapSize || popped < pushed {
 		if pushed < 12*heapSize && (popped == pushed || r.IntN(4) > 0) {
-			if r.IntN(3) == 0 {
+			switch r.IntN(4) {
+			case 0:
 				c.ScheduleIn(Messages, c.Now+100+time.Duration(r.IntN(2)), Timers, int64(pushed))
-			} else {
+			case 1:
+				c.ScheduleSample(c.Now+50*time.Duration(1+r.IntN(3)), Timers, int64(pushed))
+			default:
 				c.Schedule(c.Now+1+time.Duration(r.IntN(1+r.IntN(3000))), []Kind{Arrivals, Timers, Ends}[r.IntN(3)], int64(pushed))
 			}
 			pushed++

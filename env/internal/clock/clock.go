@@ -58,6 +58,7 @@ type Clock struct {
 
 	events   calendar
 	lanes    [laneCount]lane
+	interval time.Duration // see ScheduleSample
 	sequence uint64
 	live     int // events that are not routine
 }

@@ -15,6 +15,7 @@ const (
 	Forwards Lane = iota
 	Messages
 	Expiries
+	samples
 	laneCount
 )
 
@@ -36,6 +37,18 @@ func (c *Clock) ScheduleIn(name Lane, at time.Duration, kind Kind, key int64) {
 	default:
 		c.events.push(e)
 	}
+}
+
+// ScheduleSample is Schedule for the next change in a series. Most come one interval on, which is taken to be the least
+// delay so far. Only those use a lane, since a later one would keep them out of it.
+func (c *Clock) ScheduleSample(at time.Duration, kind Kind, key int64) {
+	delay := at - c.Now
+	if c.interval > 0 && delay > c.interval {
+		c.Schedule(at, kind, key)
+		return
+	}
+	c.interval = delay
+	c.ScheduleIn(samples, at, kind, key)
 }
 
 // advance takes the lane's first event, which is the calendar's too, out of both.

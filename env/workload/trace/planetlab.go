@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/internal/hugepage"
 	"github.com/joulegym/joulegym/internal/table"
 )
 
@@ -61,14 +59,10 @@ func (b *builder) addPlanetLab(folder string, files map[string][]byte) error {
 	block := (len(names) + len(planetLabTypes) - 1) / len(planetLabTypes)
 	details := make([]workload.Detail, len(names))
 	var sums listing
-	lines := 0
-	for _, data := range files {
-		lines += bytes.Count(data, []byte{'\n'}) + 1
-	}
-	room := hugepage.Make[workload.Usage](lines) // empty, and followed by room for the series to come
+	var scratch []workload.Usage
 	for i, name := range names {
 		demand := planetLabTypes[i/block]
-		usage, span, err := parsePercents(files[name], demand.CPU, room)
+		usage, span, err := parsePercents(files[name], demand.CPU, scratch[:0])
 		if i == 0 {
 			b.End = span
 		}
@@ -81,7 +75,7 @@ func (b *builder) addPlanetLab(folder string, files map[string][]byte) error {
 			return fmt.Errorf("%s: %d samples, but %s has %d; is one truncated?",
 				filepath.Join(folder, name), span/planetLabInterval, names[0], b.End/planetLabInterval)
 		}
-		details[i], room = workload.Detail{Type: i / block, MinMIPS: demand.CPU, Usage: slices.Clip(usage)}, usage[len(usage):]
+		details[i], scratch = workload.Detail{Type: i / block, MinMIPS: demand.CPU, Usage: slices.Clone(usage)}, usage
 		b.Jobs = append(b.Jobs, workload.Job{ID: int64(i), Duration: span, Demand: demand, Detail: &details[i]})
 		sum := sha256.Sum256(files[name])
 		sums.add(name, sum[:])
