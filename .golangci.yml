@@ -38,15 +38,17 @@ linters:
           allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env]
           deny: *ours
         env-base:
-          files: ["**/env/gpu/**", "**/env/internal/clock/**", "**/env/internal/index/**", "**/env/internal/numa/**", "**/env/ledger/**", "**/env/setup/**", "**/env/workload/**"]
+          files: ["**/env/gpu/**", "**/env/internal/clock/**", "**/env/internal/index/**", "**/env/internal/numa/**", "**/env/internal/wide/**", "**/env/ledger/**", "**/env/setup/**", "**/env/workload/**"]
           list-mode: lax
-          allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env/workload, github.com/joulegym/joulegym/env/gpu]
+          allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env/workload, github.com/joulegym/joulegym/env/gpu,
+            github.com/joulegym/joulegym/env/internal/numa]
           deny: *ours
         env-grid:
           files: ["**/env/grid/**"]
           list-mode: lax
           allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env/workload$, github.com/joulegym/joulegym/env/setup, github.com/joulegym/joulegym/env/ledger,
-            github.com/joulegym/joulegym/env/gpu, github.com/joulegym/joulegym/env/internal/clock, github.com/joulegym/joulegym/env/internal/index, github.com/joulegym/joulegym/env/internal/numa]
+            github.com/joulegym/joulegym/env/gpu, github.com/joulegym/joulegym/env/internal/clock, github.com/joulegym/joulegym/env/internal/index, github.com/joulegym/joulegym/env/internal/numa,
+            github.com/joulegym/joulegym/env/internal/wide]
           deny: *ours
         env-features:
           files: ["**/env/internal/**", "**/env/powering/**", "**/env/agent/**", "**/env/sites/**"]

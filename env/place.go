@@ -133,7 +133,7 @@ func (e *Env) placeWide(a *Action) error {
 		return migration.ErrNoFit
 	}
 	first := o.Host(a.Candidate)
-	e.grid.Choose(&e.seating, o.vm, first, a.InOrder)
+	e.seating.Choose(e.grid, o.vm, first, a.InOrder)
 	e.world.Workflow.Launch(o.vm, e.seating.Hosts(), a.Candidate-first.Candidate())
 	e.notePlaced(o.vm)
 	return nil

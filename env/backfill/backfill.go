@@ -33,8 +33,8 @@ type State struct {
 	reservation Reservation
 	surplus
 
-	seating grid.Seating // scratch
-	cold    []coldHost   // scratch
+	seating workflow.Seating // scratch
+	cold    []coldHost       // scratch
 }
 
 // pool is what is known of one queue and its hosts.
@@ -88,7 +88,7 @@ func (s *State) Start(g *grid.Grid, jobs *workflow.Workflow) {
 func (s *State) CopyFrom(from *State, g *grid.Grid, jobs *workflow.Workflow) {
 	freed := s.freed
 	*s = *from
-	s.g, s.jobs, s.pools, s.seating, s.cold = g, jobs, slices.Clone(from.pools), grid.Seating{}, nil
+	s.g, s.jobs, s.pools, s.seating, s.cold = g, jobs, slices.Clone(from.pools), workflow.Seating{}, nil
 	s.freed, s.touched, s.gpus = append(freed[:0], from.freed...), slices.Clone(from.touched), maps.Clone(from.gpus)
 	for i := range s.pools {
 		s.pools[i].running, s.pools[i].index = slices.Clone(s.pools[i].running), queueIndex{}

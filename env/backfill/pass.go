@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
@@ -128,7 +129,7 @@ func (s *State) endsBy(vm *grid.VM, ready time.Duration) bool {
 func (s *State) seat(vm *grid.VM) bool {
 	g, now := s.g, s.g.Clock.Now
 	if s.endsBy(vm, now) {
-		g.Choose(&s.seating, vm, nil, false)
+		s.seating.Choose(g, vm, nil, false)
 		ready := now
 		for _, h := range s.seating.Hosts() {
 			ready = max(ready, h.ReadyAt(now))
@@ -145,14 +146,14 @@ func (s *State) seat(vm *grid.VM) bool {
 func (s *State) seatBeside(vm *grid.VM, careful bool) bool {
 	g, seating, left := s.g, &s.seating, s.slots
 	seating.Begin(g, vm)
-	take := func(wanted func(cost grid.Slots) bool) {
-		for h := range g.Soonest(vm, seating) {
+	take := func(wanted func(cost wide.Slots) bool) {
+		for h := range seating.Soonest(g, vm) {
 			slots := g.SlotsAt(h, vm, &seating.Cut, nil)
 			if slots.Any == 0 || !wanted(s.cost(h, vm, slots.Any)) {
 				continue
 			}
 			for n := min(slots.Any, seating.Lacks()); n > 0; n-- {
-				if cost := s.cost(h, vm, n); s.cut.Fits(left.Minus(cost)) && seating.Take(h, grid.Slots{Large: min(n, slots.Large), Any: n}) > 0 {
+				if cost := s.cost(h, vm, n); s.cut.Fits(left.Minus(cost)) && seating.Take(h, wide.Slots{Large: min(n, slots.Large), Any: n}) > 0 {
 					left = left.Minus(cost)
 					break
 				}
@@ -163,10 +164,10 @@ func (s *State) seatBeside(vm *grid.VM, careful bool) bool {
 		}
 	}
 	if careful {
-		take(func(cost grid.Slots) bool { return cost == grid.Slots{} })
+		take(func(cost wide.Slots) bool { return cost == wide.Slots{} })
 	}
 	if seating.Lacks() > 0 {
-		take(func(cost grid.Slots) bool { return !careful || cost != grid.Slots{} })
+		take(func(cost wide.Slots) bool { return !careful || cost != wide.Slots{} })
 	}
 	return seating.Lacks() == 0
 }

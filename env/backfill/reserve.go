@@ -9,6 +9,7 @@ import (
 	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
@@ -26,8 +27,8 @@ type Reservation struct {
 // surplus is the pool as it is expected to be at the reservation's time.
 type surplus struct {
 	current bool                // nothing has changed since this was worked out
-	cut     grid.Cut            // of the head
-	slots   grid.Slots          // for the head's pieces
+	cut     wide.Cut            // of the head
+	slots   wide.Slots          // for the head's pieces
 	cpu     int64               // at least what the head will leave free
 	freed   numa.Room           // by then, on each node of the grid
 	touched []numa.Seat         // where that is not zero
@@ -46,12 +47,12 @@ func (s *State) reserve(site int) {
 	}
 	clear(s.gpus)
 	countable := s.pool(site).countable
-	s.current, s.cut, s.slots, s.touched = true, g.CutOf(head), grid.Slots{}, s.touched[:0]
-	gain := func(hosts int) { s.slots = s.slots.Plus(grid.Slots{Large: hosts, Any: hosts}) }
+	s.current, s.cut, s.slots, s.touched = true, g.CutOf(head), wide.Slots{}, s.touched[:0]
+	gain := func(hosts int) { s.slots = s.slots.Plus(wide.Slots{Large: hosts, Any: hosts}) }
 	if countable {
 		gain(p.EmptyHosts())
 	} else {
-		for h := range p.Offers(&s.cut, grid.AllHosts) {
+		for h := range p.Offers(s.cut.Reserved.Small, grid.AllHosts) {
 			s.slots = s.slots.Plus(g.SlotsAt(h, head, &s.cut, nil))
 		}
 	}
@@ -139,7 +140,7 @@ func (s *State) release(vm *grid.VM) (cpu int64) {
 
 // cost returns the slots that the head would lose if a host still had so many pieces of a job at the reservation's
 // time. It is not known which NUMA node a piece takes, so it counts on each.
-func (s *State) cost(h *grid.Host, vm *grid.VM, pieces int) grid.Slots {
+func (s *State) cost(h *grid.Host, vm *grid.VM, pieces int) wide.Slots {
 	g, head, size := s.g, s.reservation.Job, vm.Reserved()
 	if h.Splits(size) {
 		size = numa.Share(size, int32(h.Nodes()))

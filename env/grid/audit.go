@@ -34,8 +34,8 @@ func (g *Grid) auditRoom(claimed numa.Room) error {
 	for node, free := range g.Room {
 		h := &g.Hosts[g.hostOf[node]]
 		switch p := g.Pool(h.Site()); {
-		case free != h.group.nodeLimit.Plus(taken[node]):
-			return fmt.Errorf("host %d has %v free, but its VMs leave %v", h.id, free, h.group.nodeLimit.Plus(taken[node]))
+		case free != h.group.nodes.Limit.Plus(taken[node]):
+			return fmt.Errorf("host %d has %v free, but its VMs leave %v", h.id, free, h.group.nodes.Limit.Plus(taken[node]))
 		case h.state != power.Failed && p.capacity.Next(node-p.firstNode, p.capacity.Key(g.offer(h, int32(node))), h.on, !h.on) != node-p.firstNode:
 			return fmt.Errorf("the index has lost host %d", h.id)
 		}

@@ -60,7 +60,7 @@ func (d *Draft) Begin(p *Pool) {
 	for _, h := range d.touched {
 		d.outdate(h)
 		d.hosts[h.id] = hostDraft{stale: true}
-		clear(d.freed[h.firstNode:][:h.group.nodes])
+		clear(d.freed[h.firstNode:][:h.group.nodes.Count])
 	}
 	if more := int(p.grid.vms.Len()) - len(d.spots); more > 0 {
 		d.spots = slices.Grow(d.spots, more)[:p.grid.vms.Len()]

@@ -15,10 +15,10 @@ import (
 func (p *Pool) seat(candidate int, size Resources) numa.Seat {
 	h := p.Host(candidate)
 	switch {
-	case !h.group.splits(size):
+	case !h.group.nodes.Split(size):
 		return numa.Seat{Host: h.id, First: int32(p.firstNode + candidate), Nodes: 1}
 	case h.Candidate() == candidate:
-		return numa.Seat{Host: h.id, First: h.firstNode, Nodes: h.group.nodes}
+		return numa.Seat{Host: h.id, First: h.firstNode, Nodes: h.group.nodes.Count}
 	}
 	return numa.Nowhere
 }
@@ -37,7 +37,7 @@ func (p *Pool) Fits(vm *VM, candidate int) bool {
 
 func (p *Pool) fits(vm *VM, want Resources, candidate int) bool {
 	h := p.Host(candidate)
-	if !h.group.splits(want) {
+	if !h.group.nodes.Split(want) {
 		if !p.room[candidate].Covers(want) || want.GPU > 0 && want.GPU > p.LargestGPU(h) {
 			return false
 		}
@@ -99,7 +99,7 @@ func (s *search) next(from int) int {
 
 // need returns room that every candidate has that a VM of this size fits.
 func (p *Pool) need(want Resources) index.Key {
-	if p.mostNodes > 1 && slices.ContainsFunc(p.groups, func(k *group) bool { return k.splits(want) }) {
+	if p.mostNodes > 1 && slices.ContainsFunc(p.groups, func(k *group) bool { return k.nodes.Split(want) }) {
 		want = numa.Share(want, p.mostNodes)
 	}
 	return p.capacity.Key(want)

@@ -10,6 +10,7 @@ import (
 	"github.com/joulegym/joulegym/env/internal/clock"
 	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
@@ -39,9 +40,9 @@ type Grid struct {
 	Heard   EventKinds // the others are not reported, which saves making them
 
 	hooks   Hooks
-	closed  uint8            // a bit for each power state in which a host takes no VM
-	batch   bool             // a job that is wider than a host runs in pieces
-	cuts    index.Table[Cut] // by VM, of the wide jobs
+	closed  uint8                 // a bit for each power state in which a host takes no VM
+	batch   bool                  // a job that is wider than a host runs in pieces
+	cuts    index.Table[wide.Cut] // by VM, of the wide jobs
 	pools   []Pool
 	hostOf  []int32 // each node
 	vms     index.Slab[VM]

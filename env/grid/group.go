@@ -23,15 +23,14 @@ type group struct {
 	number      int // within its site
 	site        int
 	first, last int32 // of its hosts
-	nodes       int32
+	nodes       numa.Nodes
 	meter       int // among the ledger's types
 	pue, peak   float64
 	levels      []power.Level
 	capped      bool // its levels are caps on its GPUs
 	tags        []string
 	capacity    Resources
-	limit       Resources // what a host may promise
-	nodeLimit   Resources
+	limit       Resources       // what a host may promise
 	shown       setup.HostGroup // the copy that policies are given
 }
 
@@ -61,8 +60,8 @@ func (g *Grid) buildHosts() {
 func (g *Grid) addHost(k *group) {
 	id := int32(len(g.Hosts))
 	g.Hosts = append(g.Hosts, Host{group: k, level: &k.levels[0], id: id, firstNode: int32(len(g.Room)), first: none, free: k.limit, rate: 1})
-	for range k.nodes {
-		g.Room, g.hostOf = append(g.Room, k.nodeLimit), append(g.hostOf, id)
+	for range k.nodes.Count {
+		g.Room, g.hostOf = append(g.Room, k.nodes.Limit), append(g.hostOf, id)
 	}
 	if k.GPUs > 0 {
 		*g.gpus.At(int(id)) = hostGPUs{Devices: gpu.New(k.GPUs), largest: k.limit.GPU}
@@ -76,7 +75,8 @@ func (g *Grid) addHost(k *group) {
 
 func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
 	s := &g.Setup.Sites[site]
-	k := &group{HostGroup: hosts, shown: *hosts, site: site, first: none, nodes: int32(max(hosts.Nodes, 1)), pue: cmp.Or(s.PUE, 1), tags: s.Tags}
+	k := &group{HostGroup: hosts, shown: *hosts, site: site, first: none, pue: cmp.Or(s.PUE, 1), tags: s.Tags}
+	k.nodes = numa.Nodes{Count: int32(max(hosts.Nodes, 1)), SplitAbove: hosts.SplitAbove}
 	k.shown.Power.Levels = slices.Clone(hosts.Power.Levels)
 	k.levels = hosts.Power.AllLevels()
 	for i := range k.levels {
@@ -93,16 +93,16 @@ func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
 		if capacity == 0 {
 			return unlimited
 		}
-		return int64(math.Ceil(math.Round(min(float64(capacity)*cmp.Or(ratio, 1), unlimited)) / float64(k.nodes)))
+		return int64(math.Ceil(math.Round(min(float64(capacity)*cmp.Or(ratio, 1), unlimited)) / float64(k.nodes.Count)))
 	}
 	over := g.Setup.Overcommit
-	k.nodeLimit = Resources{
+	k.nodes.Limit = Resources{
 		CPU:     promise(k.capacity.CPU, over.CPU),
 		Memory:  promise(k.capacity.Memory, over.Memory),
 		Network: promise(k.capacity.Network, 1),
 		GPU:     k.capacity.GPU,
 	}
-	k.limit, g.Fastest = k.nodeLimit.Times(int64(k.nodes)), max(g.Fastest, hosts.MIPS)
+	k.limit, g.Fastest = k.nodes.HostLimit(), max(g.Fastest, hosts.MIPS)
 
 	k.meter = slices.IndexFunc(g.Ledger.Types, func(t ledger.TypeMeter) bool { return t.Name == hosts.Type })
 	if k.meter < 0 {
@@ -110,11 +110,6 @@ func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
 		g.Ledger.Types = append(g.Ledger.Types, ledger.TypeMeter{Name: hosts.Type})
 	}
 	return k
-}
-
-// splits reports whether a VM of this size spans all NUMA nodes.
-func (k *group) splits(size Resources) bool {
-	return k.nodes > 1 && (k.SplitAbove > 0 && size.Memory > k.SplitAbove || !k.nodeLimit.Covers(size))
 }
 
 // suits reports whether the hardware and the site are what a job needs.

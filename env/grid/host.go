@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/power"
@@ -63,6 +64,9 @@ func (h *Host) Group() *setup.HostGroup { return &h.group.shown }
 // GroupOf returns the description of a host that the simulator goes by. Policies are shown a copy of it.
 func (g *Grid) GroupOf(h *Host) *setup.HostGroup { return h.group.HostGroup }
 
+// NodesOf describes the NUMA nodes of a host.
+func (g *Grid) NodesOf(h *Host) *numa.Nodes { return &h.group.nodes }
+
 // HasUsed reports whether any host of this one's group has had a job.
 func (g *Grid) HasUsed(h *Host) bool { return g.Used.Has(int(h.group.first)) }
 
@@ -73,10 +77,10 @@ func (h *Host) PUE() float64 { return h.group.pue }
 func (h *Host) Candidate() int { return int(h.candidate) }
 
 // Nodes returns its number of NUMA nodes, at least 1.
-func (h *Host) Nodes() int { return int(h.group.nodes) }
+func (h *Host) Nodes() int { return int(h.group.nodes.Count) }
 
 // Splits reports whether a VM of this size would take an equal share of each of its nodes.
-func (h *Host) Splits(size Resources) bool { return h.group.splits(size) }
+func (h *Host) Splits(size Resources) bool { return h.group.nodes.Split(size) }
 
 // Suits reports whether its cores are fast enough for the VM, and its site and its model of GPU are ones that the VM may use.
 func (h *Host) Suits(vm *VM) bool { return h.group.suits(vm.job()) }
@@ -88,7 +92,7 @@ func (h *Host) Capacity() Resources { return h.group.capacity }
 func (h *Host) Limit() Resources { return h.group.limit }
 
 // NodeLimit returns what each of its NUMA nodes may promise.
-func (h *Host) NodeLimit() Resources { return h.group.nodeLimit }
+func (h *Host) NodeLimit() Resources { return h.group.nodes.Limit }
 
 // Free returns what it can still promise. That is negative while it owes room that VMs have yet to
 // leave, or where reservations follow use and use has grown.

@@ -47,17 +47,17 @@ func (g *Grid) buildPools() {
 		for j := range s.Hosts {
 			h := &s.Hosts[j]
 			h.candidate = h.firstNode - int32(p.firstNode)
-			p.hosts, p.room = g.Hosts[p.firstHost:h.id+1], g.Room[p.firstNode:h.firstNode+h.group.nodes]
+			p.hosts, p.room = g.Hosts[p.firstHost:h.id+1], g.Room[p.firstNode:h.firstNode+h.group.nodes.Count]
 		}
 		for _, first := range s.Groups {
 			k := g.Hosts[first].group
-			p.groups, p.mostNodes, p.slowest = append(p.groups, k), max(p.mostNodes, k.nodes), min(p.slowest, k.MIPS)
+			p.groups, p.mostNodes, p.slowest = append(p.groups, k), max(p.mostNodes, k.nodes.Count), min(p.slowest, k.MIPS)
 		}
 	}
 	for i := range g.pools {
 		p, most := &g.pools[i], Resources{}
 		for _, k := range p.groups {
-			most = most.Max(k.nodeLimit)
+			most = most.Max(k.nodes.Limit)
 		}
 		p.capacity, p.changes, p.hasGPUs = index.NewCapacity(p.Size(), most), index.NewChangeLog(p.Size()), most.GPU > 0
 	}
@@ -88,6 +88,9 @@ func (p *Pool) Powered() iter.Seq[*Host] {
 
 // Size returns its number of candidates.
 func (p *Pool) Size() int { return len(p.room) }
+
+// Uniform reports whether all its hosts are of one group.
+func (p *Pool) Uniform() bool { return len(p.groups) == 1 }
 
 // Host returns the host that a candidate is, or is a node of.
 func (p *Pool) Host(candidate int) *Host {

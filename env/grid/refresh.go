@@ -88,7 +88,7 @@ func (g *Grid) report(p *Pool, h *Host, room bool) {
 
 // isTwin reports whether another marked host needs just the refreshing that this one does.
 func (h *Host) isTwin(o *Host) bool {
-	return h.level == o.level && h.group.nodes == 1 && h.group.GPUs == 0 && h.rate == 1 && o.rate == 1 && !h.wanting && h.Empty() == o.Empty() &&
+	return h.level == o.level && h.group.nodes.Count == 1 && h.group.GPUs == 0 && h.rate == 1 && o.rate == 1 && !h.wanting && h.Empty() == o.Empty() &&
 		h.status == o.status && h.free == o.free && h.busy == o.busy && h.load == o.load && h.use == o.use && h.booked == o.booked
 }
 

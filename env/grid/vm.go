@@ -41,7 +41,7 @@ type VM struct {
 	state            workload.State
 	resident, moving bool
 	hooked           bool // see Hooks
-	wide             bool // see Cut
+	wide             bool // see Wide
 }
 
 func (v *VM) job() *workload.Job { return workload.JobOf(v.request) }

@@ -1,18 +1,85 @@
 package grid
 
 import (
-	"cmp"
 	"iter"
 	"math"
-	"slices"
-	"time"
 
 	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
 
-// This file finds the hosts for all the pieces of a wide job, and starts and ends them together.
+// A batch job that no host of its pool could hold is wide. It waits as one VM, which wants the room of its
+// largest piece, and it has room only when all its pieces have. Package wide has the arithmetic of that.
+
+// Wide reports whether it is a job that runs in pieces on several hosts.
+func (v *VM) Wide() bool { return v.wide }
+
+// IsPiece reports whether a VM is a piece of a wide job.
+func (g *Grid) IsPiece(vm *VM) bool { return vm.parent != none && g.VM(vm.parent).wide }
+
+// Wants returns what a queued VM needs in all: its reservation or, if it is a wide job, the demand of all its pieces.
+func (v *VM) Wants() Resources {
+	if v.wide {
+		return v.job().Demand
+	}
+	return v.reserved
+}
+
+// Width returns the number of pieces that a queued job starts as.
+func (p *Pool) Width(vm *VM) int {
+	if !vm.wide {
+		return 1
+	}
+	return p.grid.cuts[vm.id].Pieces
+}
+
+// CutOf returns the cut of a VM that is queued, or of a wide job that has been placed.
+func (g *Grid) CutOf(vm *VM) wide.Cut {
+	if vm.wide {
+		return g.cuts[vm.id]
+	}
+	return wide.Uncut(vm.reserved)
+}
+
+// CutFor returns the cut into the fewest pieces that a site's pool could hold at once, or with a negative site
+// the whole grid. It has no pieces if there is none.
+func (g *Grid) CutFor(vm *VM, site int) wide.Cut {
+	switch {
+	case !g.batch || vm.parent != none || vm.IsApp() || vm.started != workload.Forever:
+		return wide.Cut{}
+	case site >= 0:
+		return g.cut(vm, g.Pool(site).groups)
+	}
+	var groups []*group
+	for i := range g.pools {
+		groups = append(groups, g.pools[i].groups...)
+	}
+	return g.cut(vm, groups)
+}
+
+// cut makes pieces of whole cores, if the job is of whole cores.
+func (g *Grid) cut(vm *VM, groups []*group) wide.Cut {
+	demand, grain := vm.Demand(), int64(1)
+	if !g.InMIPS && demand.CPU%workload.Core == 0 {
+		grain = workload.Core
+	}
+	hosts := make([]wide.Hosts, 0, 8)
+	for _, k := range groups {
+		usable := 0
+		if k.suits(vm.job()) {
+			usable = k.Count
+		}
+		hosts = append(hosts, wide.Hosts{Usable: usable, Nodes: &k.nodes})
+	}
+	return wide.Fewest(demand, grain, hosts, func(size Resources) Resources {
+		if g.Setup.VMs.Headroom == 0 {
+			return size
+		}
+		return g.Padded(vm, size)
+	})
+}
 
 // FreeCPU returns at least the CPU that a queued job could be given in the pool now.
 func (p *Pool) FreeCPU() int64 {
@@ -32,11 +99,11 @@ func (p *Pool) hasWideRoom(vm *VM) bool {
 	switch {
 	case c.Pieces == 0 || vm.job().Demand.CPU > p.FreeCPU():
 		return false
-	case len(p.groups) == 1 && p.empty >= c.Pieces:
+	case p.Uniform() && p.empty >= c.Pieces:
 		return true
 	}
-	var all Slots
-	for h := range p.Offers(c, AllHosts) {
+	var all wide.Slots
+	for h := range p.Offers(c.Reserved.Small, AllHosts) {
 		all = all.Plus(p.grid.SlotsAt(h, vm, c, nil))
 		if c.Fits(all) {
 			return true
@@ -45,29 +112,15 @@ func (p *Pool) hasWideRoom(vm *VM) bool {
 	return false
 }
 
-// SlotsIfEmpty counts the slots that a host would have for a queued VM if it were empty and working.
-func (g *Grid) SlotsIfEmpty(h *Host, vm *VM, c *Cut) Slots {
-	if !h.group.suits(vm.job()) {
-		return Slots{}
-	}
-	return c.slots(h.group, func(int32) Resources { return h.group.nodeLimit })
-}
-
-// Interchangeable reports whether two hosts would have the same slots for any job.
-func (g *Grid) Interchangeable(h, o *Host) bool {
-	a, b := h.group, o.group
-	return a == b || a.site == b.site && a.nodes == b.nodes && a.nodeLimit == b.nodeLimit && a.SplitAbove == b.SplitAbove && a.MIPS == b.MIPS && a.GPUModel == b.GPUModel
-}
-
-// Offers yields, in order, the hosts that may have a slot for a piece now.
-func (p *Pool) Offers(c *Cut, among Among) iter.Seq[*Host] {
+// Offers yields, in order, the hosts that may have a slot for a piece of this size now.
+func (p *Pool) Offers(piece Resources, among Among) iter.Seq[*Host] {
 	return func(yield func(*Host) bool) {
 		on, off := among&PoweredHosts != 0, among&UnpoweredHosts != 0
 		off = off && !p.grid.AwakeOnly()
 		if !on && !off {
 			return
 		}
-		need := p.need(c.small)
+		need := p.need(piece)
 		if p.grid.Setup.VMs.Reuse {
 			need = p.need(Resources{}) // the index does not know what idle VMs would give up
 		}
@@ -81,132 +134,41 @@ func (p *Pool) Offers(c *Cut, among Among) iter.Seq[*Host] {
 	}
 }
 
-// Seating is a choice of hosts for the pieces of a queued VM. It can be used again, and then allocates nothing.
-type Seating struct {
-	Cut
-	large, small []*Host // a host for each piece, by the largest that it has room for
-	later        []*Host // scratch
-}
-
-// Begin empties it for a queued VM.
-func (s *Seating) Begin(g *Grid, vm *VM) {
-	s.Cut, s.large, s.small = g.CutOf(vm), s.large[:0], s.small[:0]
-}
-
-// Lacks returns the number of pieces that have no host yet.
-func (s *Seating) Lacks() int { return s.Pieces - len(s.large) - len(s.small) }
-
-// Take uses as many of a host's slots as are still needed, and returns how many that is.
-func (s *Seating) Take(h *Host, slots Slots) int {
-	n := min(slots.Large, s.Lacks())
-	for range n {
-		s.large = append(s.large, h)
+// SlotsAt counts the slots that a host has for a queued VM, whatever its power state. Idle VMs give way. Freed,
+// which may be nil, adds to the room of each node of the grid; in GPU, to the most that one VM could be given.
+func (g *Grid) SlotsAt(h *Host, vm *VM, c *wide.Cut, freed numa.Room) wide.Slots {
+	if h.state == power.Failed || !h.group.suits(vm.job()) {
+		return wide.Slots{}
 	}
-	if n == 0 && slots.Any > 0 && s.Lacks() > 0 && len(s.small) < s.Pieces-s.Larges {
-		s.small, n = append(s.small, h), 1
+	var idle Resources
+	if g.Setup.VMs.Reuse {
+		idle = g.Pool(h.Site()).idleRoom(h).Scale(1 / float64(h.group.nodes.Count))
 	}
-	return n
+	return c.SlotsIn(&h.group.nodes, func(node int32) Resources {
+		room := g.offer(h, h.firstNode+node).Plus(idle)
+		if freed != nil {
+			room = room.Plus(freed[h.firstNode+node])
+		}
+		return room
+	})
 }
 
-// Hosts returns the host of each piece so far, those of the large ones first.
-func (s *Seating) Hosts() []*Host {
-	s.large, s.small = append(s.large, s.small...), s.small[:0]
-	return s.large
-}
-
-// Soonest yields the hosts of Offers by when they could run a VM, and then in order.
-func (g *Grid) Soonest(vm *VM, s *Seating) iter.Seq[*Host] {
-	return func(yield func(*Host) bool) {
-		p := g.Pool(vm.Site())
-		s.later = s.later[:0]
-		for h := range p.Offers(&s.Cut, PoweredHosts) {
-			if h.state != power.On {
-				s.later = append(s.later, h)
-			} else if !yield(h) {
-				return
-			}
-		}
-		// Resting hosts that are alike wake equally soon, so where all are, the first few will do.
-		resting, alike := 0, len(p.groups) == 1
-		for h := range p.Offers(&s.Cut, UnpoweredHosts) {
-			s.later = append(s.later, h)
-			if h.state != power.Stopping {
-				resting++
-			}
-			if alike && resting == s.Pieces {
-				break
-			}
-		}
-		slices.SortStableFunc(s.later, func(a, b *Host) int { return cmp.Compare(a.ReadyAt(g.Clock.Now), b.ReadyAt(g.Clock.Now)) })
-		for _, h := range s.later {
-			if !yield(h) {
-				return
-			}
+// cutIfWide cuts a job that is too wide for the hosts of a site's pool.
+func (g *Grid) cutIfWide(vm *VM, site int) {
+	if !g.Pool(site).Holds(vm, vm.reserved) {
+		if c := g.CutFor(vm, site); c.Pieces > 1 {
+			*g.cuts.At(int(vm.id)) = c
+			vm.wide, vm.reserved, vm.used = true, c.Reserved.Large, c.Large.CPU
 		}
 	}
 }
 
-// Choose seats a queued VM that has room. It takes a first host, unless that is nil, and then the others: those
-// that could run it soonest or, if inOrder, those with the lowest numbers.
-func (g *Grid) Choose(s *Seating, vm *VM, first *Host, inOrder bool) {
-	s.Begin(g, vm)
-	var last *Host // that was asked for its slots
-	var slots Slots
-	offer := func(h *Host) bool {
-		if last == nil || h.group != last.group || !h.Empty() || !last.Empty() {
-			last, slots = h, g.SlotsAt(h, vm, &s.Cut, nil)
-		}
-		if h != first {
-			s.Take(h, slots)
-		}
-		return s.Lacks() > 0
+// leaveQueue takes a VM out of its queue. A wide job is whole again.
+func (g *Grid) leaveQueue(vm *VM) {
+	g.Pool(vm.Site()).remove(vm)
+	g.Sites[vm.site].Queued = g.Sites[vm.site].Queued.Minus(vm.Wants())
+	if vm.wide {
+		vm.wide, vm.used = false, vm.job().Demand.CPU
+		vm.reserved = g.want(vm)
 	}
-	if first != nil {
-		last, slots = first, g.SlotsAt(first, vm, &s.Cut, nil)
-		s.Take(first, slots)
-	}
-	if inOrder {
-		g.Pool(vm.Site()).Offers(&s.Cut, AllHosts)(offer)
-	} else {
-		g.Soonest(vm, s)(offer)
-	}
-}
-
-// Divide takes a wide job out of its queue, to be the whole of its pieces.
-func (g *Grid) Divide(vm *VM) {
-	g.leaveQueue(vm)
-	g.setState(vm, workload.Divided, vm.Site())
-	vm.wide = true
-}
-
-// StartsAtOnce reports whether StartPiece can serve on all of these hosts.
-func (g *Grid) StartsAtOnce(hosts []*Host) bool {
-	vms := &g.Setup.VMs
-	return vms.Boot == 0 && vms.Headroom == 0 && !vms.Reuse &&
-		!slices.ContainsFunc(hosts, func(h *Host) bool { return h.state != power.On || h.group.nodes > 1 || h.rate != 1 })
-}
-
-// StartPiece is Submit, Place and Start for a piece that has no Detail and need wait for nothing. It leaves the
-// event of its end to the caller, who needs only one for all the pieces: see EndPiece.
-func (g *Grid) StartPiece(job *workload.Job, whole *VM, h *Host, end time.Duration) *VM {
-	vm := g.addVM(job, h.Site())
-	vm.parent, vm.state, vm.used, vm.started, vm.end = whole.id, workload.Busy, job.Demand.CPU, g.Clock.Now, end
-	g.joinHost(vm, numa.Seat{Host: h.id, First: h.firstNode, Nodes: 1}, job.Demand)
-	g.notifyVM(Placed, vm)
-	g.notifyVM(Started, vm)
-	return vm
-}
-
-// EndPiece completes a piece that StartPiece began, and reports true, if it is due to end now. One that has been
-// paused, slowed or stopped since has an event of its own.
-func (g *Grid) EndPiece(vm *VM) bool {
-	if !vm.ticking() || vm.end != g.Clock.Now || g.slowed(vm) {
-		return false
-	}
-	vm.done = 1
-	g.mark(g.leaveHost(vm), freed)
-	g.notifyVM(Ended, vm)
-	g.setState(vm, workload.Gone, vm.Site())
-	g.notifyVM(Completed, vm)
-	return true
 }

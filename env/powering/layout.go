@@ -39,7 +39,7 @@ type claim struct {
 	slots  []slots // of an empty host of each kind
 }
 
-// slots is grid.Slots for shares of hosts.
+// slots is wide.Slots for shares of hosts.
 type slots struct{ large, any float64 }
 
 func (l *layout) step(i int) []stock { return l.stocks[i*l.kinds:][:l.kinds] }

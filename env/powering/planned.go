@@ -8,6 +8,7 @@ import (
 	"github.com/joulegym/joulegym/env/backfill"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/clock"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
@@ -29,13 +30,19 @@ func (s *State) sortIntoKinds() {
 	g := s.g
 	for id := range g.Hosts {
 		h, p := &g.Hosts[id], s.pool(g.Hosts[id].Site())
-		at := slices.IndexFunc(p.kinds, func(k kind) bool { return g.Interchangeable(h, &g.Hosts[k.first]) })
+		at := slices.IndexFunc(p.kinds, func(k kind) bool { return interchangeable(g, h, &g.Hosts[k.first]) })
 		if at < 0 {
 			at, p.kinds = len(p.kinds), append(p.kinds, kind{first: id})
 		}
 		s.hosts[id].kind = at
 		p.kinds[at].hosts++
 	}
+}
+
+// interchangeable reports whether two hosts would have the same slots for any job.
+func interchangeable(g *grid.Grid, h, o *grid.Host) bool {
+	a, b := g.GroupOf(h), g.GroupOf(o)
+	return h.Site() == o.Site() && *g.NodesOf(h) == *g.NodesOf(o) && a.MIPS == b.MIPS && a.GPUModel == b.GPUModel
 }
 
 // planning is the scratch of a plan.
@@ -205,7 +212,10 @@ func (s *State) layOutQueue(site int, jobs *backfill.State, strict bool) {
 		c.pieces = slots{float64(cut.Larges), float64(cut.Pieces)}
 		var all slots
 		for i, k := range kinds {
-			each := g.SlotsIfEmpty(&g.Hosts[k.first], vm, &cut)
+			var each wide.Slots
+			if h := &g.Hosts[k.first]; h.Suits(vm) {
+				each = cut.SlotsIfEmpty(g.NodesOf(h))
+			}
 			c.slots = append(c.slots, slots{float64(min(each.Large, mostSlots)), float64(min(each.Any, mostSlots))})
 			all.add(c.slots[i], float64(k.hosts))
 		}

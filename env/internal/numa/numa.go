@@ -16,6 +16,21 @@ type Seat struct {
 // Nowhere is the seat of a VM that has had no host.
 var Nowhere = Seat{Host: -1}
 
+// Nodes describes those of one host.
+type Nodes struct {
+	Count      int32
+	Limit      workload.Resources // what each may promise
+	SplitAbove int64              // the memory above which a VM spans them all, if it is not 0
+}
+
+// HostLimit returns what they may promise together.
+func (n *Nodes) HostLimit() workload.Resources { return n.Limit.Times(int64(n.Count)) }
+
+// Split reports whether they divide a VM of this size among them all.
+func (n *Nodes) Split(size workload.Resources) bool {
+	return n.Count > 1 && (n.SplitAbove > 0 && size.Memory > n.SplitAbove || !n.Limit.Covers(size))
+}
+
 // Share returns one of n equal shares, rounded up. GPUs are not divided.
 func Share(r workload.Resources, n int32) workload.Resources {
 	if n == 1 {

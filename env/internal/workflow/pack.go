@@ -160,8 +160,8 @@ func (w *Workflow) Serves(site int, vm *grid.VM) bool {
 		if cut.Pieces == 0 {
 			return false
 		}
-		b = bundle{{like: vm, size: g.Padded(vm, cut.Large), site: workload.Anywhere, count: cut.Larges},
-			{like: vm, size: g.Padded(vm, cut.Small), site: workload.Anywhere, count: cut.Pieces - cut.Larges}}
+		b = bundle{{like: vm, size: cut.Reserved.Large, site: workload.Anywhere, count: cut.Larges},
+			{like: vm, size: cut.Reserved.Small, site: workload.Anywhere, count: cut.Pieces - cut.Larges}}
 	} else {
 		w.addVM(&b, vm, g.Pool(vm.Site()).Want(vm))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/clock"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
 )
@@ -15,7 +16,7 @@ import (
 const piecesEnd = clock.Workflow + 8 + clock.Ends + clock.Secret // the key is the job's Ref
 
 // wideSpec describes a job that is cut so as an application.
-func wideSpec(whole *grid.VM, c grid.Cut) *workload.App {
+func wideSpec(whole *grid.VM, c wide.Cut) *workload.App {
 	spec := &workload.App{Components: make([]workload.Component, c.Pieces)}
 	for rank := range spec.Components {
 		size := c.Large
@@ -86,7 +87,7 @@ func (w *Workflow) enlist(a *app, rank int, vm *grid.VM) {
 
 // newWideApp is newApp for a wide job. Its pieces share a few jobs: a large one, a small one if the sizes differ,
 // and one for the last piece if that returns the output.
-func (w *Workflow) newWideApp(vm *grid.VM, cut grid.Cut) *app {
+func (w *Workflow) newWideApp(vm *grid.VM, cut wide.Cut) *app {
 	const mostJobs, jobsAtOnce = 3, 32
 	if len(w.spare) == 0 {
 		w.spare = append(w.spare, &app{})
