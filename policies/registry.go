@@ -44,9 +44,6 @@ func (r *Registry) NamesOf(kind Kind) []string {
 	return each(r.Of(kind), func(e Entry) string { return e.Name })
 }
 
-// Entries returns the policies.
-func (r *Registry) Entries() []Entry { return r.Of(Policies) }
-
 // Names returns the names of the policies.
 func (r *Registry) Names() []string { return r.NamesOf(Policies) }
 

@@ -84,9 +84,7 @@ func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 	return e, nil
 }
 
-// History returns what warm episodes of the scenario's trace start from, or nil if they start empty.
-func (s *Scenario) History(seed int64) *env.History { return s.history(s.jobs, seed) }
-
+// history returns what warm episodes of a workload start from, or nil if they start empty.
 func (s *Scenario) history(all *workload.Workload, seed int64) *env.History {
 	switch {
 	case !s.File.Workload.WarmStart:

@@ -75,9 +75,6 @@ func (b *Bank) Forward(weights []float32) {
 // Outputs returns what Forward gave for a slot.
 func (b *Bank) Outputs(s Slot) []float32 { return b.outputs[s.network][s.from:s.to] }
 
-// Values returns what Forward gave for all the states, in order.
-func (b *Bank) Values() []float32 { return b.outputs[len(b.outputs)-1] }
-
 // Slopes returns where to put the slope of the loss in each of a slot's outputs.
 func (b *Bank) Slopes(s Slot) []float32 { return b.slopes[s.network][s.from:s.to] }
 
