@@ -35,7 +35,7 @@ func varyFill(s *scenario.Scenario, e env.Episode) (*workload.Workload, error) {
 		job.Detail = cmp.Or(details[job.Demand], job.Detail)
 		list.Jobs = append(list.Jobs, slices.Repeat([]workload.Job{job}, int(odds[kind]+rng.Float64()))...)
 	}
-	if !slices.ContainsFunc(list.Jobs, func(j workload.Job) bool { return j.Demand.GPU > 0 }) {
+	if !workload.AskForGPUs(list.Jobs) {
 		return e.Workload, nil
 	}
 	list.Mix = workload.MixOf(list.Jobs)

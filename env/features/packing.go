@@ -15,60 +15,34 @@ func packingSet() env.Features {
 		"unused", "blocks_largest", "blocks_largest_20m", "blocks_half", "blocks_quarter", "fill_10h", "joins_fill_2h", "joins_fill_10h")
 }
 
-// shares turns resources into shares of one NUMA node.
-type shares struct{ perCPU, perByte float32 }
-
-func sharesOf(h *env.Host) shares {
-	limit := h.NodeLimit()
-	return shares{1 / float32(limit.CPU), 1 / float32(max(limit.Memory, 1))}
-}
-
-// space is an amount of CPU and memory, as shares of a node.
-type space struct{ cpu, memory float32 }
-
-func (s shares) of(r grid.Resources) space {
-	return space{float32(r.CPU) * s.perCPU, float32(r.Memory) * s.perByte}
-}
-
-// need returns what a VM takes of each node that it sits on.
-func (s shares) need(h *env.Host, size grid.Resources) space {
-	need := s.of(size)
+// need returns the share that a VM takes of each node that it sits on. This set looks only at CPU and memory.
+func (h *host) need(size grid.Resources) amounts {
+	need := h.kind.perNode.of(size)
 	if h.Splits(size) {
-		return space{need.cpu / float32(h.Nodes()), need.memory / float32(h.Nodes())}
+		return amounts{cpu: need.cpu / float32(h.Nodes()), memory: need.memory / float32(h.Nodes())}
 	}
 	return need
 }
 
-func (s space) less(o space) space { return space{s.cpu - o.cpu, s.memory - o.memory} }
-
 // fill returns how full a node with this much free is, in its scarcer resource.
-func (s space) fill() float32 { return 1 - lesser(s.cpu, s.memory) }
+func (a amounts) fill() float32 { return 1 - lesser(a.cpu, a.memory) }
 
-func (s space) skew() float32 { return ramp(s.cpu-s.memory) + ramp(s.memory-s.cpu) }
-
-// holds returns how many times need goes into the space. The margin lets an exact fit count whole.
-func (s space) holds(need space) float32 {
+// holds returns how many times need goes into this much. The margin lets an exact fit count whole.
+func (a amounts) holds(need amounts) float32 {
 	const margin = 1e-5
-	return lesser((s.cpu+margin)/need.cpu, (s.memory+margin)/need.memory)
-}
-
-func lesser(a, b float32) float32 {
-	if a < b {
-		return a
-	}
-	return b
+	return lesser((a.cpu+margin)/need.cpu, (a.memory+margin)/need.memory)
 }
 
 // room returns how many of the largest VM a host holds, as it is and with need taken from a
 // candidate, or from all of its nodes.
-func (v *site) room(o *env.Observation, h *host, candidate int, need space, all bool) (before, after float32) {
-	largest := h.kind.shares.need(h.Host, v.profile.Largest)
+func (v *site) room(o *env.Observation, h *host, candidate int, need amounts, all bool) (before, after float32) {
+	largest := h.need(v.profile.Largest)
 	before, after = math.MaxFloat32, math.MaxFloat32
 	for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
-		free := h.kind.shares.of(o.Free(c))
+		free := h.kind.perNode.of(o.Free(c))
 		before = lesser(before, free.holds(largest))
 		if all || c == candidate {
-			after = lesser(after, free.less(need).holds(largest))
+			after = lesser(after, free.minus(need).holds(largest))
 		}
 	}
 	return before, lesser(before, after)
@@ -78,19 +52,19 @@ func packingRows(v *site, o *env.Observation, candidates []int, rows []float32, 
 	want, runs := o.Want(o.VM()), v.lives.VM(o, o.VM()).Runs
 	for i, candidate := range candidates {
 		h := v.host(o.Host(candidate))
-		shares, p := h.kind.shares, v.lives.Host(h.Host)
-		need, split := shares.need(h.Host, want), h.Splits(want)
+		perNode, p := h.kind.perNode, v.lives.Host(h.Host)
+		need, split := h.need(want), h.Splits(want)
 		var fill, fullest, fullestAfter float32
 		for c := h.Candidate(); c < h.Candidate()+h.Nodes(); c++ {
-			free := shares.of(o.Free(c))
+			free := perNode.of(o.Free(c))
 			fill += free.fill() / float32(h.Nodes())
 			fullest += ramp(free.fill() - fullest)
 			if split || c == candidate {
-				free = free.less(need)
+				free = free.minus(need)
 			}
 			fullestAfter += ramp(free.fill() - fullestAfter)
 		}
-		free, size := shares.of(o.Free(candidate)), float32(want.CPU)*shares.perCPU+1e-3
+		free, size := perNode.of(o.Free(candidate)), float32(want.CPU)*perNode.cpu+1e-3
 		root := float32(math.Sqrt(float64(size)))
 		room, roomAfter := v.room(o, h, candidate, need, split)
 		blocks := func(part float32) float32 { return flag(room >= part) * flag(roomAfter < part) }
@@ -101,7 +75,7 @@ func packingRows(v *site, o *env.Observation, candidates []int, rows []float32, 
 		r[4] = (fullestAfter - fullest) / size
 		r[5] = r[4] * fullest
 		r[6] = 2 * (free.fill() - fill) * flag(!split)
-		r[7] = (free.less(need).skew() - free.skew()) / size
+		r[7] = (free.minus(need).skew() - free.skew()) / size
 		r[8] = flag(h.residents() == 0)
 		r[9], r[10], r[11], r[12] = blocks(1), blocks(1)*runs[in20m], blocks(0.5), blocks(0.25)
 		r[13], r[14], r[15] = in10hFill, runs[in2h]*in2hFill, runs[in10h]*in10hFill

@@ -40,9 +40,9 @@ type kind struct {
 	perCPU     float32     // share of the host in one unit of CPU
 	best, size float32     // its most efficient load, and its CPU in reference hosts
 	excess     [12]float32 // its draw beyond the ideal, at each tenth of load
-	shares     shares
-	perLimit   amounts // share of what the whole host may promise, in one unit of each resource
-	dearness   float32 // what its work costs beyond the ideal, when it is as full of typical VMs as pays
+	perLimit   amounts     // share of what the whole host may promise, in one unit of each resource
+	perNode    amounts     // likewise, of one NUMA node
+	dearness   float32     // what its work costs beyond the ideal, when it is as full of typical VMs as pays
 }
 
 type host struct {
@@ -77,7 +77,7 @@ func newSite(o *env.Observation, scene *Scene) *site {
 		if k == nil {
 			best, watts := h.Group().Power.Curve.Best()
 			cpu := float64(h.Capacity().CPU)
-			k = &kind{perCPU: float32(1 / cpu), best: float32(best), shares: sharesOf(h), perLimit: inverse(h.Limit())}
+			k = &kind{perCPU: float32(1 / cpu), best: float32(best), perLimit: inverse(h.Limit()), perNode: inverse(h.NodeLimit())}
 			kinds[h.Group()] = k
 			if watts/cpu < leastPerCPU {
 				leastPerCPU, v.reference, v.perCPU, v.perWatt = watts/cpu, k, k.perCPU, float32(1/max(watts, 1))

@@ -16,7 +16,7 @@ func (s *Scene) State(o *env.Observation) (state State) {
 		h := v.host(powered)
 		k, p, load := h.kind, v.lives.Host(powered), h.load()
 		free := k.perLimit.of(h.Free())
-		room, _ := v.room(o, h, -1, space{}, false)
+		room, _ := v.room(o, h, -1, amounts{}, false)
 		for j, x := range [...]float32{
 			1, k.size, k.excess[0], k.excessAt(load), load * load, flag(h.residents() == 0), flag(load == 0),
 			k.excessAt(p.CPU[in20m] * k.perCPU), k.excessAt(p.CPU[in2h] * k.perCPU), k.excessAt(p.CPU[in10h] * k.perCPU),

@@ -4,6 +4,7 @@ package workload
 
 import (
 	"math"
+	"slices"
 	"sort"
 	"time"
 
@@ -151,6 +152,11 @@ func (j *Job) Length(mips int64, inMIPS bool) time.Duration {
 		return j.Duration
 	}
 	return ComputeTime(j.Detail.Work, j.Demand.CPU, mips, inMIPS)
+}
+
+// AskForGPUs reports whether any of the jobs does.
+func AskForGPUs(jobs []Job) bool {
+	return slices.ContainsFunc(jobs, func(j Job) bool { return j.Demand.GPU > 0 })
 }
 
 // ArrivedBefore returns how many of some jobs, which are in order of arrival, come before a time.

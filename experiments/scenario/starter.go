@@ -71,7 +71,7 @@ type plan struct {
 }
 
 func (s *Starter) plan() plan {
-	if s.hasGPUs() {
+	if workload.AskForGPUs(s.Trace.Jobs) {
 		return s.gpuPlan()
 	}
 	return plan{description: "the whole trace, on so many hosts that no job waits", hosts: []string{s.hosts()}}

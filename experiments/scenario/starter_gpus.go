@@ -22,10 +22,6 @@ const assumedModel, assumedGPUs = "V100", 8
 // coveredTime is the share of the time in which a batch trace's hosts hold its load.
 const coveredTime = 0.9
 
-func (s *Starter) hasGPUs() bool {
-	return slices.ContainsFunc(s.Trace.Jobs, func(j workload.Job) bool { return j.Demand.GPU > 0 })
-}
-
 // gpuPlan gives a trace with GPUs a group of hosts for each model, after one for its jobs without a GPU.
 func (s *Starter) gpuPlan() plan {
 	p := plan{description: "the whole trace, on assumed GPU hosts for its peak load and a quarter more",

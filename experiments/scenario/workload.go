@@ -95,7 +95,7 @@ func (s *Scenario) loadTrace() (err error) {
 
 // adjust applies the scenario's rules for all jobs to a copy of a workload, and gives one with GPUs its mix.
 func (w *Workload) adjust(all workload.Workload) *workload.Workload {
-	if slices.ContainsFunc(all.Jobs, func(j workload.Job) bool { return j.Demand.GPU > 0 }) {
+	if workload.AskForGPUs(all.Jobs) {
 		all.Mix = workload.MixOf(all.Jobs)
 	}
 	if w.Wide != "" {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/results"
 )
 
@@ -23,12 +24,8 @@ var intensityColour = color.Gray{0xd8}
 
 // carbonLoad is a row of the table carbon.
 type carbonLoad struct {
-	RunID         string  `parquet:"run_id"`
-	TimeS         float64 `parquet:"time_s"`
-	UntilS        float64 `parquet:"until_s"`
-	Region        string  `parquet:"region"`
-	CarbonGPerKWh float64 `parquet:"carbon_g_per_kwh"`
-	Load          float64 `parquet:"load"`
+	RunID string `parquet:"run_id"`
+	record.CarbonLoad
 }
 
 // intensityArea fills a panel up to the carbon intensity, whose axis is on the right.

@@ -9,19 +9,14 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/results"
 )
 
 // ganttBar is a row of the table gantt.
 type ganttBar struct {
-	RunID    string  `parquet:"run_id"`
-	StartS   float64 `parquet:"start_s"`
-	EndS     float64 `parquet:"end_s"`
-	Cut      bool    `parquet:"cut"`
-	FromHost float64 `parquet:"from_host"`
-	ToHost   float64 `parquet:"to_host"`
-	WaitS    float64 `parquet:"wait_s"`
-	Hosts    int32   `parquet:"hosts"`
+	RunID string `parquet:"run_id"`
+	record.GanttBar
 }
 
 // waitClass colours the jobs that waited less than some time.
