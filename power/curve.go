@@ -19,6 +19,16 @@ func (c *Curve) Watts(used, capacity int64) float64 {
 	return c[below] + float64((c[below+1]-c[below])*(tenths-float64(below)))
 }
 
+// LeastSlope returns the least that the draw rises for each unit of further use, on the way from used to any load up
+// to capacity. It is +Inf at full load.
+func (c *Curve) LeastSlope(used, capacity int64) float64 {
+	load, now, least := 10*float64(used)/float64(capacity), c.Watts(used, capacity), math.Inf(1)
+	for tenths := int(load) + 1; tenths < len(c); tenths++ {
+		least = min(least, (c[tenths]-now)/(float64(tenths)-load))
+	}
+	return least * 10 / float64(capacity)
+}
+
 // Peak returns the greatest draw at any load.
 func (c *Curve) Peak() float64 {
 	peak := 0.0

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
@@ -33,9 +34,9 @@ type queueIndex struct {
 
 // class is the jobs that want the same CPU, in the queue's order.
 type class struct {
-	cpu  int64
-	jobs []queued
-	tree []time.Duration // the leaves are their estimates, and a parent is the least below it
+	cpu       int64
+	jobs      []queued
+	estimates index.MinTree // of those
 }
 
 type queued struct {
@@ -43,7 +44,7 @@ type queued struct {
 	ticket int32
 }
 
-// gone is the leaf of a job that has left, and every estimate is less.
+// gone stands for the estimate of a job that has left, and every other is less.
 const gone = workload.Forever
 
 func (x *queueIndex) add(vm *grid.VM, estimate time.Duration) {
@@ -54,53 +55,11 @@ func (x *queueIndex) add(vm *grid.VM, estimate time.Duration) {
 	cpu := vm.Wants().CPU
 	at, found := slices.BinarySearchFunc(x.classes, cpu, func(c class, cpu int64) int { return cmp.Compare(c.cpu, cpu) })
 	if !found {
-		x.classes = slices.Insert(x.classes, at, class{cpu: cpu, tree: []time.Duration{gone, gone}})
+		x.classes = slices.Insert(x.classes, at, class{cpu: cpu})
 	}
 	c := &x.classes[at]
-	if leaves := len(c.tree) / 2; len(c.jobs) == leaves {
-		old := c.tree[leaves:]
-		c.tree = slices.Repeat([]time.Duration{gone}, 4*leaves)
-		copy(c.tree[2*leaves:], old)
-		for i := 2*leaves - 1; i > 0; i-- {
-			c.tree[i] = min(c.tree[2*i], c.tree[2*i+1])
-		}
-	}
-	c.set(len(c.jobs), min(estimate, gone-1))
+	c.estimates.Append(min(estimate, gone-1))
 	c.jobs, x.entries, x.last = append(c.jobs, queued{vm.ID(), vm.Ticket()}), x.entries+1, vm.Ticket()
-}
-
-func (c *class) set(leaf int, estimate time.Duration) {
-	for i := len(c.tree)/2 + leaf; i > 0 && c.tree[i] != estimate; i /= 2 {
-		c.tree[i], estimate = estimate, min(estimate, c.tree[i^1])
-	}
-}
-
-// next returns the first job, from a given one on, whose estimate is at most a length, or -1.
-func (c *class) next(from int, length time.Duration) int {
-	leaves := len(c.tree) / 2
-	if from >= leaves || c.tree[1] > length {
-		return none
-	}
-	i := leaves + from
-	if from == 0 {
-		i = 1
-	}
-	for c.tree[i] > length {
-		for i%2 == 1 {
-			i /= 2
-		}
-		if i == 0 {
-			return none
-		}
-		i++
-	}
-	for i < leaves {
-		i *= 2
-		if c.tree[i] > length {
-			i++
-		}
-	}
-	return i - leaves
 }
 
 // search is scan for all of a long queue.
@@ -121,10 +80,10 @@ func (s *State) search(site int, l limits) int {
 		if c.cpu > l.lateCPU {
 			length = min(l.length, length)
 		}
-		for at := c.next(0, length); at != none; at = c.next(at+1, length) {
+		for at := c.estimates.Next(0, length); at != none; at = c.estimates.Next(at+1, length) {
 			vm := s.g.VM(c.jobs[at].vm)
 			if vm.State() != workload.Queued || vm.Ticket() != c.jobs[at].ticket || s.g.Pool(vm.Site()) != p {
-				c.set(at, gone)
+				c.estimates.Set(at, gone)
 				continue
 			}
 			if best != none && vm.Ticket()-p.Queued(best).Ticket() >= 0 {

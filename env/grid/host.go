@@ -182,15 +182,11 @@ func (h *Host) AddedWattsFloor() (fixed, perCPU float64) {
 	if h.level.Sockets.PerHost > 0 {
 		return fixed, 0 // The next step may be far off.
 	}
-	curve, load := &h.level.Curve, 10*float64(from)/float64(capacity)
-	now, least := curve.Watts(from, capacity), math.Inf(1)
+	perCPU = h.level.Curve.LeastSlope(from, capacity)
 	if from >= capacity || h.on && from != h.load {
-		least = 0 // The curve is flat past full load, which is within reach.
+		perCPU = min(perCPU, 0) // The curve is flat past full load, which is within reach.
 	}
-	for tenths := int(load) + 1; tenths < len(curve); tenths++ {
-		least = min(least, (curve[tenths]-now)/(float64(tenths)-load))
-	}
-	return fixed, least * 10 / float64(capacity)
+	return fixed, perCPU
 }
 
 // Charge bills energy that a host spends in an instant, and returns it with the facility's overhead.
