@@ -84,14 +84,15 @@ type seenJobs struct {
 // includes reports whether the model has seen any job of an episode, or returns nil if that is not known.
 func (seen *seenJobs) includes(s *scenario.Scenario, seed int64, span scenario.Span) *bool {
 	found, certain := false, seen.certain
-	if s.Trace != nil {
+	switch {
+	case s.Trace != nil:
 		at, _ := s.Stretch(span) // a span without jobs overlaps nothing
 		found = slices.ContainsFunc(seen.stretches, at.Overlaps)
-	} else if seen.model.List != "" && seen.model.List == unshuffledList(s) {
+	case seen.model.List != "" && seen.model.List == unshuffledList(s):
 		found = true
-	} else if seen.model.Train != nil && s.List != nil {
+	case seen.model.Train != nil && s.List != nil:
 		certain = false // a list has no times by which to find a window
-	} else if seen.model.Train == nil && seed < reservedSeed(generatedEpisodes) {
+	case seen.model.Train == nil && seed < reservedSeed(generatedEpisodes):
 		found, certain = seen.model.Scenario == s.Name, false
 	}
 	if !found && !certain {
