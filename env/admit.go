@@ -67,6 +67,16 @@ func (o *Observation) FirstAllowed() (candidate int) {
 	return candidate
 }
 
+// LeastAllowed returns the allowed job of an Admit decision that has the least key, the first of equals, without looking at
+// each. It reports false where the queue is short or has no index, and is better looked through.
+func (o *Observation) LeastAllowed(key backfill.Key) (candidate int, ok bool) {
+	if o.env.needs.Queue == Fitting {
+		return Refuse, false
+	}
+	candidate, ok = o.env.backfill.Least(o.site, key)
+	return candidate, ok && candidate >= 0
+}
+
 // Estimate returns how long a job is expected to run, if its user says so. Under EASY, Strict or planned power
 // every job has an estimate: where there is none its true run time stands in, and the results say so.
 func (o *Observation) Estimate(vm *VM) (time.Duration, bool) {
@@ -79,8 +89,10 @@ func (o *Observation) Estimate(vm *VM) (time.Duration, bool) {
 
 // Breadth returns how wide a queued job is, in CPU: what it wants or, if that is more, its share of the site's GPUs
 // as a share of the site's CPU.
-func (o *Observation) Breadth(vm *VM) float64 {
-	wants := vm.Demand()
+func (o *Observation) Breadth(vm *VM) float64 { return o.BreadthOf(vm.Demand()) }
+
+// BreadthOf is Breadth for any demand.
+func (o *Observation) BreadthOf(wants grid.Resources) float64 {
 	if wants.GPU == 0 {
 		return float64(wants.CPU)
 	}

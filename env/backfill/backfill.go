@@ -32,6 +32,7 @@ type State struct {
 	reserved    bool // in this pass
 	reservation Reservation
 	surplus
+	limits limits // of the open pick, if its queue is long
 
 	seating workflow.Seating // scratch
 	cold    []coldHost       // scratch
@@ -121,7 +122,7 @@ func (s *State) Enqueued(vm *grid.VM) {
 	case s.g.Pool(vm.Site()).QueueLen() < shortQueue/2:
 		*index = queueIndex{}
 	default:
-		index.add(vm, s.Estimate(vm))
+		index.add(s.g.Pool(vm.Site()), vm, s.Estimate(vm))
 	}
 }
 

@@ -4,8 +4,10 @@ package batch
 
 import (
 	"math"
+	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -83,10 +85,8 @@ func (r *order) Act(o *env.Observation) env.Action {
 		return env.Action{Candidate: best}
 	}
 	core, now := o.Sites().CPUPerCore(), o.Now()
-	keysOf := func(place int) (first, second float64) {
-		vm := o.Queued(place)
-		estimate, _ := o.Estimate(vm)
-		j := job{power.Seconds(vm.Arrival()), power.Seconds(now - vm.Arrival()), power.Seconds(max(estimate, 1)), o.Breadth(vm) / core}
+	keys := func(arrival, estimate time.Duration, demand grid.Resources) (first, second float64) {
+		j := job{power.Seconds(arrival), power.Seconds(now - arrival), power.Seconds(max(estimate, 1)), o.BreadthOf(demand) / core}
 		if byEstimate {
 			first = j.estimate
 		}
@@ -94,6 +94,14 @@ func (r *order) Act(o *env.Observation) env.Action {
 			second = r.key(j)
 		}
 		return first, second
+	}
+	if place, found := o.LeastAllowed(keys); found {
+		return env.Action{Candidate: place}
+	}
+	keysOf := func(place int) (first, second float64) {
+		vm := o.Queued(place)
+		estimate, _ := o.Estimate(vm)
+		return keys(vm.Arrival(), estimate, vm.Demand())
 	}
 	leastFirst, leastSecond := keysOf(best)
 	for place := best + 1; place < o.QueueLen(); place++ {

@@ -1,0 +1,84 @@
+package backfill
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/workload"
+)
+
+// queueIndex has the jobs of a queue, by their shape. It keeps some that have left.
+type queueIndex struct {
+	built   bool
+	classes []class // by shape
+	entries int
+	last    int32 // the newest ticket
+}
+
+// shape is the CPU that a job wants and demands, its GPUs, and the number of its pieces.
+type shape struct {
+	cpu, demand, gpu int64
+	pieces           int
+}
+
+// class is the jobs of one shape, in the queue's order.
+type class struct {
+	shape
+	jobs []grid.VMID
+	tree []bounds // the leaves are the jobs', and a parent has the least below it
+}
+
+type bounds struct {
+	arrival, estimate time.Duration
+	memory            int64
+	ticket            int32
+}
+
+// gone is the estimate of a job that has left, and every other is less.
+const gone = workload.Forever
+
+var nobody = bounds{arrival: workload.Forever, estimate: gone, memory: math.MaxInt64}
+
+// least joins the bounds of some jobs and of those that follow them.
+func least(a, later *bounds) bounds {
+	if a.estimate == gone {
+		return *later
+	}
+	return bounds{min(a.arrival, later.arrival), min(a.estimate, later.estimate), min(a.memory, later.memory), a.ticket}
+}
+
+func (x *queueIndex) add(p *grid.Pool, vm *grid.VM, estimate time.Duration) {
+	if x.entries > 0 && vm.Ticket()-x.last <= 0 { // it was put at the front
+		x.built = false
+		return
+	}
+	wants := vm.Wants()
+	own := shape{wants.CPU, vm.Demand().CPU, vm.Demand().GPU, p.Width(vm)}
+	at, found := slices.BinarySearchFunc(x.classes, own, func(c class, s shape) int {
+		return cmp.Or(cmp.Compare(c.cpu, s.cpu), cmp.Compare(c.demand, s.demand), cmp.Compare(c.gpu, s.gpu), c.pieces-s.pieces)
+	})
+	if !found {
+		x.classes = slices.Insert(x.classes, at, class{shape: own, tree: []bounds{nobody, nobody}})
+	}
+	c := &x.classes[at]
+	if leaves := len(c.tree) / 2; len(c.jobs) == leaves {
+		old := c.tree[leaves:]
+		c.tree = slices.Repeat([]bounds{nobody}, 4*leaves)
+		copy(c.tree[2*leaves:], old)
+		for i := 2*leaves - 1; i > 0; i-- {
+			c.tree[i] = least(&c.tree[2*i], &c.tree[2*i+1])
+		}
+	}
+	c.set(len(c.jobs), bounds{vm.Arrival(), min(estimate, gone-1), wants.Memory, vm.Ticket()})
+	c.jobs, x.entries, x.last = append(c.jobs, vm.ID()), x.entries+1, vm.Ticket()
+}
+
+func (c *class) set(leaf int, b bounds) {
+	for i := len(c.tree)/2 + leaf; i > 0 && c.tree[i] != b; i /= 2 {
+		c.tree[i] = b
+		b = least(&c.tree[i&^1], &c.tree[i|1])
+	}
+}
