@@ -68,14 +68,14 @@ func (e *Env) share() {
 		e.needs.Kinds &^= Route
 	}
 	if e.episode.Workload.Fill {
-		e.needs.Kinds &^= Admit | Route // either could put off a job, and so hide its watts
+		e.needs.Kinds &^= Admit | Route | Power // the first two could put off a job and so hide its watts, and the last needs a clock
 	}
 	if e.needs.Kinds&Admit == 0 {
 		e.needs.Queue = Fitting
 	} else if e.config.EASY && e.needs.Queue == Fitting {
 		e.needs.Queue = EASY
 	}
-	e.needs.Planned = e.needs.Kinds&Power != 0 && (e.needs.Planned || e.config.Planned) && !e.episode.Workload.Fill
+	e.needs.Planned = e.needs.Kinds&Power != 0 && (e.needs.Planned || e.config.Planned)
 }
 
 // gridSetup returns the description of the grid as the policies need it.

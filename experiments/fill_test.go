@@ -88,3 +88,19 @@ func must[T any](value T, err error) T {
 	}
 	return value
 }
+
+func TestAFillNumbersItsHostsAnewForEachSeed(t *testing.T) {
+	s := ownFill(t, "20,64,256,2,T4\n20,96,384,8,G2\n", "a,1000,1,1,1000,\n")
+	first, second := episode(t, s, 1).Sites[0].HostOrder(), episode(t, s, 2).Sites[0].HostOrder()
+	if slices.Equal(first, second) || !slices.Equal(slices.Sorted(slices.Values(first)), s.Config().Grid.Sites[0].HostOrder()) {
+		t.Errorf("the hosts' groups are %v, and then %v", first, second)
+	}
+}
+
+func TestAFillGivesNoPolicyACapForNothing(t *testing.T) {
+	s := ownFill(t, "2,64,256,8,V100\n", "a,1000,1,1,1000,\n", "sites.0.hosts.0.gpus={caps: [100]}")
+	capping, plain := finished(t, s, "powersave+pwr", episode(t, s, 1)).Return(), finished(t, s, "pwr", episode(t, s, 1)).Return()
+	if capping != plain {
+		t.Errorf("the reward is %v with powersave, and %v without", capping, plain)
+	}
+}

@@ -54,17 +54,20 @@ func TestExactFills(t *testing.T) {
 			"gpu-best-fit": {7695, 5_685_920, 81_131_336, 6041, 1_368_660}, "pwr": {7421, 5_454_800, 78_630_128, 5787, 1_263_480}}},
 		{"gpuspec33", "openb_node_list_gpu_node", map[string]outcome{"first-fit": {7735, 5_727_620, 81_330_566, 6064, 1_369_140},
 			"gpu-best-fit": {6698, 4_896_840, 71_744_010, 5181, 1_234_145}, "pwr": {7014, 5_169_660, 75_107_044, 5463, 1_203_460}}},
+		{"gpuspec33", "nodes_every50", map[string]outcome{"fgd": {228, 114_490, 2_376_884, 116, 29_280}}},
 		{"seed42_pods", "seed42_nodes", map[string]outcome{"first-fit": {8278, 5_870_460, 89_397_328, 6165, 1_415_910},
 			"gpu-best-fit": {8190, 5_785_450, 88_473_204, 6112, 1_394_055}, "pwr": {7995, 5_625_390, 86_696_802, 5938, 1_326_835},
 			"fgd": {8334, 5_919_410, 89_928_302, 6189, 1_428_015}}},
 	} {
 		s := openb(t, list.pods, asItIs, nodeList(t, list.nodes))
 		fill := episode(t, s, 1)
-		fill.Workload.Mix = episode(t, openb(t, "default"), 1).Workload.Mix
+		if list.pods == "seed42_pods" {
+			fill.Workload.Mix = episode(t, openb(t, "default"), 1).Workload.Mix
+		}
 		for policy, want := range list.want {
 			e := finished(t, s, policy, fill)
 			summary, o := e.Summary(), e.Observation()
-			got := outcome{placed: summary.JobsRunning, gpu: int64(math.Round(*summary.GPUAllocation * 6_212_000)), watts: int64(*summary.PowerEndW)}
+			got := outcome{placed: summary.JobsRunning, gpu: int64(math.Round(*summary.GPUAllocation * float64(new(s.Config()).Grid.GPUs()*gpu.Whole))), watts: int64(*summary.PowerEndW)}
 			for _, h := range o.Hosts() {
 				gpus := o.GPUs(h)
 				got.cpu, got.inUse = got.cpu+h.Used(), got.inUse+int64(len(gpus.Free())-gpus.Untouched())

@@ -3,6 +3,8 @@ package experiments_test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/joulegym/joulegym/env"
@@ -54,6 +56,9 @@ func TestMigrationPoliciesPlanValidlyUnderAnyRules(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			for _, set := range rules {
+				if filepath.Base(path) == "gpus.yaml" && strings.Contains(fmt.Sprint(set), "overcommit") {
+					set = append(slices.Clip(set), "sites.0.hosts.0.gpus.cap=250") // that is none, since caps cannot go with overcommit
+				}
 				s := load(t, path, scenario.Options{Set: set})
 				for i, spec := range specs {
 					if _, _, err := envtest.Play(s.Config(), maker(t, spec)(), episode(t, s, int64(i))); err != nil {

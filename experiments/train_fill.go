@@ -29,7 +29,7 @@ func varyFill(s *scenario.Scenario, e env.Episode) (*workload.Workload, error) {
 			details[shape.Demand] = &workload.Detail{GPUModels: someModels(grid.Sites[0].Hosts, rng)}
 		}
 	}
-	var list workload.Workload
+	list := workload.Workload{Batch: e.Workload.Batch}
 	for _, job := range e.Workload.Jobs {
 		kind := min(job.Demand.GPU, 1) + min(job.Demand.GPU/gpu.Whole, 2)
 		job.Detail = cmp.Or(details[job.Demand], job.Detail)
