@@ -11,7 +11,7 @@ import (
 	"github.com/joulegym/joulegym/env/workload"
 )
 
-// FGD, or fragmentation gradient descent, takes the host and the GPU whose fragmentation rises least.
+// FGD is fragmentation gradient descent. It takes the host and the GPU whose fragmentation rises least.
 func FGD() env.Policy { return PWR(Options{FGD: 1}) }
 
 // descent is FGD's score.
