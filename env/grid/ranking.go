@@ -162,6 +162,7 @@ type Floor struct {
 
 	of    identity
 	pools []follower[index.BoundTree]
+	terms index.Terms // scratch, which spares each search an allocation
 }
 
 // best is Pool.scan, for a VM that takes no idle one. It is a scan if f is nil, or among GPUs, of which it knows nothing.
@@ -179,6 +180,9 @@ func (f *Floor) best(p *Pool, vm *VM, score Score) int {
 	for _, c := range p.changes.Read(&t.seen) {
 		t.index.Set(c, f.Of(p, int(c)), p.capacity.Room(int(c)))
 	}
-	return t.index.Best(p.need(want), func(least *index.Terms) float64 { return f.Under(want, least) },
-		func(c int) float64 { return p.rate(vm, want, c, score) })
+	under := func(least index.Terms) float64 {
+		f.terms = least
+		return f.Under(want, &f.terms)
+	}
+	return t.index.Best(p.need(want), under, func(c int) float64 { return p.rate(vm, want, c, score) })
 }

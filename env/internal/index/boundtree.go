@@ -63,7 +63,7 @@ func (t *BoundTree) Set(candidate int32, least Terms, most Key) {
 
 // Best returns the first candidate with the lowest score, of those that have the room. Bound must return
 // at most the score of any candidate whose terms are each at least those that it is given.
-func (t *BoundTree) Best(need Key, bound func(*Terms) float64, score func(candidate int) float64) int {
+func (t *BoundTree) Best(need Key, bound func(Terms) float64, score func(candidate int) float64) int {
 	d := descent{t.groups, need, bound, score, none, math.Inf(1)}
 	d.visit(1, d.under(1))
 	return d.best
@@ -73,7 +73,7 @@ func (t *BoundTree) Best(need Key, bound func(*Terms) float64, score func(candid
 type descent struct {
 	groups []group
 	need   Key
-	bound  func(*Terms) float64
+	bound  func(Terms) float64
 	score  func(int) float64
 
 	best  int
@@ -84,7 +84,7 @@ func (d *descent) under(i int) float64 {
 	if !d.groups[i].most.covers(d.need) {
 		return math.Inf(1)
 	}
-	return d.bound(&d.groups[i].least)
+	return d.bound(d.groups[i].least)
 }
 
 func (d *descent) beaten(score float64, candidate int) bool {

@@ -20,7 +20,8 @@ import (
 
 const vmLands = clock.Migration + clock.Ends
 
-// move is a timed migration under way, or a newcomer that waits for migrations to make its room.
+// move is a timed migration under way, or a newcomer that waits for migrations to make its room. It must stay
+// within 128 bytes, or a map would allocate each.
 type move struct {
 	step
 	plan     uint64

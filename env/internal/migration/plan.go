@@ -28,9 +28,9 @@ type Plan struct {
 
 // step is a checked move, or the arrival of the newcomer.
 type step struct {
-	vm         grid.VMID
-	from, to   numa.Seat      // from is nowhere for a newcomer
-	held, size grid.Resources // at the two seats
+	vm       grid.VMID
+	from, to numa.Seat      // from is nowhere for a newcomer
+	size     grid.Resources // at the second
 }
 
 // CarryOut carries out a plan, whole or not at all.
@@ -86,7 +86,7 @@ func (m *Migration) listSteps(plan Plan) error {
 			return fmt.Errorf("job %d cannot go to candidate %d: %w", vm.JobID(), to, ErrNoFit)
 		}
 		*m.named.At(int(vm.ID())) = true
-		m.steps = append(m.steps, step{vm.ID(), from, at, vm.Reserved(), size})
+		m.steps = append(m.steps, step{vm.ID(), from, at, size})
 		return nil
 	}
 	for _, move := range plan.Moves {
@@ -113,7 +113,7 @@ func (m *Migration) listSteps(plan Plan) error {
 // try counts a step's reservation as moved; undo forgets all that was tried.
 func (m *Migration) try(s step) {
 	if s.from != numa.Nowhere {
-		m.freed.Change(s.from, s.held, grid.Resources{})
+		m.freed.Change(s.from, m.g.VM(s.vm).Reserved(), grid.Resources{})
 	}
 	m.freed.Change(s.to, grid.Resources{}, s.size)
 }
