@@ -55,8 +55,8 @@ func (e *Env) offers() (offers []offer, dearest float64) {
 					rest = min(rest, model.Rest(state).Least())
 				}
 			}
-			offers = append(offers, offer{host: h, levels: model.AllLevels(), dearest: dearestHost(h, model), count: float64(e.grid.GroupOf(h).Count), memory: float64(h.Limit().Memory), rest: rest * h.PUE()})
-			dearest = max(dearest, dearestHost(h, model)/float64(h.Capacity().CPU))
+			o := offer{host: h, levels: model.AllLevels(), dearest: dearestHost(h, model), count: float64(e.grid.GroupOf(h).Count), memory: float64(h.Limit().Memory), rest: rest * h.PUE()}
+			offers, dearest = append(offers, o), max(dearest, o.dearest/float64(h.Capacity().CPU))
 		}
 	}
 	return offers, dearest

@@ -21,6 +21,9 @@ func flavourOf(vm *VM) flavour {
 	return flavour{vm.reserved, vm.job().Details().MinMIPS, vm.GPUModels()}
 }
 
+// mostKeptSets is the number of flavours past which the set of one is dropped once it is empty.
+const mostKeptSets = 256
+
 // idleVMs are the VMs of a pool that are kept for later jobs.
 type idleVMs struct {
 	sets  map[flavour]*idleSet
@@ -145,7 +148,7 @@ func (g *Grid) removeIdle(vm *VM) *Host {
 	if sum.count == 0 {
 		p.idle.hosts.Remove(h.ID() - p.firstHost)
 	}
-	if s.count == 0 && len(p.idle.sets) > 256 { // few sizes recur, and their sets are kept
+	if s.count == 0 && len(p.idle.sets) > mostKeptSets { // few sizes recur, and their sets are kept
 		delete(p.idle.sets, flavourOf(vm))
 	} else if p.idleAt(vm, c) == nil {
 		s.at.Remove(c)

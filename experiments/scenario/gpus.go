@@ -40,6 +40,9 @@ const giveGPUs = "give the hosts some, as in gpus: {count: 8, model: V100}"
 
 // checkTraceGPUs refuses a trace if the hosts' models suit none of its jobs with a GPU, and notes it if they suit only some.
 func (s *Scenario) checkTraceGPUs(models []string) error {
+	if s.jobs.Mix == nil { // no job asks for a GPU
+		return nil
+	}
 	asking, unsuited, suited := 0, 0, map[gpu.Models]bool{}
 	var example gpu.Models
 	for i := range s.jobs.Jobs {

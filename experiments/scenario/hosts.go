@@ -184,8 +184,7 @@ func (s *Scenario) checkSize() error {
 		for _, g := range site.Hosts {
 			nodes += g.Count * g.Nodes
 			peak := max(g.Power.Off.Watts, g.Power.Sleep.Watts)
-			for i := range 1 + len(g.Power.Levels) {
-				level := g.Power.Level(i)
+			for _, level := range g.Power.AllLevels() {
 				peak = max(peak, level.Peak(g.GPUs))
 			}
 			watts += float64(g.Count) * max(site.PUE, 1) * peak

@@ -156,7 +156,7 @@ func (s *Scenario) noteAssumedGPUs() {
 			groups = append(groups, fmt.Sprintf("%d with %d %s of %g to %g W", g.Count, g.GPUs, g.GPUModel, g.Power.GPU.Idle, g.Power.GPU.Busy))
 		}
 	}
-	if groups != nil && strings.HasPrefix(s.source.Where(), starterOrigin) && !s.overrides("sites.0.hosts.0.file") {
+	if groups != nil && s.source.SourceName() == starterOrigin && !s.overrides("sites.0.hosts.0.file") {
 		s.Notes = append(s.Notes, "the hosts and their GPUs are assumed: "+strings.Join(groups, ", ")+
 			". To edit them, write the scenario with joulegym inspect TRACE --scenario FILE")
 	}
