@@ -38,7 +38,7 @@ linters:
           allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env]
           deny: *ours
         env-base:
-          files: ["**/env/gpu/**", "**/env/internal/clock/**", "**/env/internal/index/**", "**/env/internal/numa/**", "**/env/internal/wide/**", "**/env/ledger/**", "**/env/setup/**", "**/env/workload/**"]
+          files: ["**/env/gpu/**", "**/env/internal/clock/**", "**/env/internal/index/**", "**/env/internal/numa/**", "**/env/ledger/**", "**/env/setup/**", "**/env/workload/**"]
           list-mode: lax
           allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env/workload, github.com/joulegym/joulegym/env/gpu,
             github.com/joulegym/joulegym/env/internal/numa]
@@ -47,8 +47,7 @@ linters:
           files: ["**/env/grid/**"]
           list-mode: lax
           allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/power, github.com/joulegym/joulegym/env/workload$, github.com/joulegym/joulegym/env/setup, github.com/joulegym/joulegym/env/ledger,
-            github.com/joulegym/joulegym/env/gpu, github.com/joulegym/joulegym/env/internal/clock, github.com/joulegym/joulegym/env/internal/index, github.com/joulegym/joulegym/env/internal/numa,
-            github.com/joulegym/joulegym/env/internal/wide]
+            github.com/joulegym/joulegym/env/gpu, github.com/joulegym/joulegym/env/internal/clock, github.com/joulegym/joulegym/env/internal/index, github.com/joulegym/joulegym/env/internal/numa]
           deny: *ours
         env-features:
           files: ["**/env/internal/**", "**/env/powering/**", "**/env/agent/**", "**/env/sites/**"]
@@ -57,7 +56,7 @@ linters:
             - {pkg: github.com/joulegym/joulegym/env$, desc: "only env knows of decisions and episodes"}
             - {pkg: github.com/joulegym/joulegym/env/features, desc: "feature sets are above env"}
         env-moves:
-          files: ["**/env/internal/migration/**", "**/env/internal/network/**"]
+          files: ["**/env/internal/migration/**", "**/env/internal/network/**", "**/env/internal/wide/**"]
           list-mode: lax
           deny:
             - {pkg: github.com/joulegym/joulegym/env/internal/workflow, desc: "it is above this package"}

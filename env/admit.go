@@ -136,7 +136,7 @@ func (e *Env) pick(site int, vm *VM) {
 	case hosts != nil && vm.Wide():
 		e.world.Workflow.Launch(vm, hosts, 0)
 		e.notePlaced(vm)
-	case hosts != nil && e.grid.PlaceOn(vm, hosts[0], 0):
+	case hosts != nil && e.world.Workflow.PlaceOn(vm, hosts[0], 0):
 		e.notePlaced(vm)
 	default:
 		e.openPlace(site, vm)

@@ -10,7 +10,7 @@ import (
 	"github.com/joulegym/joulegym/env/backfill"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/precedence"
-	"github.com/joulegym/joulegym/env/internal/workflow"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/internal/world"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/powering"
@@ -45,7 +45,7 @@ type Env struct {
 	decision Observation
 	view     Observation // for listeners
 	answer   Action
-	seating  workflow.Seating // scratch
+	seating  wide.Seating // scratch
 	timer    Event
 	told     Event // a listener's own copy
 	journal  journal

@@ -5,6 +5,7 @@ import (
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/migration"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
 )
@@ -45,7 +46,7 @@ func (e *Env) openQueue() bool {
 // goesFirst reports whether a VM at the front of a queue is placed without being admitted. The others of its gang hold
 // room meanwhile, which a reservation for another job might wait for in vain.
 func (e *Env) goesFirst(vm *VM) bool {
-	return e.grid.IsPiece(vm) || e.needs.Queue != Fitting && e.world.Workflow.Coupled(vm)
+	return wide.IsPiece(e.grid, vm) || e.needs.Queue != Fitting && e.world.Workflow.Coupled(vm)
 }
 
 // notePlaced follows the placing of a queued VM.
@@ -57,7 +58,7 @@ func (e *Env) notePlaced(vm *VM) {
 
 // expectEnd adds a VM to the running jobs. A wide job counts once its last piece has a host.
 func (e *Env) expectEnd(vm *VM) {
-	if e.grid.IsPiece(vm) || vm.Wide() {
+	if wide.IsPiece(e.grid, vm) || vm.Wide() {
 		_, again := vm.Started()
 		whole, pool := e.world.Workflow.Whole(vm), e.grid.Pool(vm.Site())
 		if again && vm != whole || pool.QueuedParts() > 0 && e.world.Workflow.Whole(pool.Queued(0)) == whole {
@@ -115,7 +116,7 @@ func (place) apply(e *Env, a *Action) error {
 			e.notePlaced(o.vm)
 		}
 		return err
-	case !e.grid.PlaceOnGPUs(o.vm, a.Candidate, a.GPUs):
+	case !e.grid.Place(o.vm, a.Candidate, a.GPUs):
 		return migration.ErrNoFit
 	default:
 		e.notePlaced(o.vm)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/internal/workflow"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
@@ -34,8 +35,8 @@ type State struct {
 	surplus
 	limits limits // of the open pick, if its queue is long
 
-	seating workflow.Seating // scratch
-	cold    []coldHost       // scratch
+	seating wide.Seating // scratch
+	cold    []coldHost   // scratch
 }
 
 // pool is what is known of one queue and its hosts.
@@ -75,7 +76,7 @@ func (s *State) Start(g *grid.Grid, jobs *workflow.Workflow) {
 	for vm := range g.VMs() {
 		_, placed := vm.HostID()
 		switch state := vm.State(); {
-		case g.IsPiece(vm):
+		case wide.IsPiece(g, vm):
 		case state == workload.Queued:
 			s.Enqueued(vm)
 		case vm.Wide() || placed && (state == workload.Booting || state == workload.Busy):
@@ -89,7 +90,7 @@ func (s *State) Start(g *grid.Grid, jobs *workflow.Workflow) {
 func (s *State) CopyFrom(from *State, g *grid.Grid, jobs *workflow.Workflow) {
 	freed := s.freed
 	*s = *from
-	s.g, s.jobs, s.pools, s.seating, s.cold = g, jobs, slices.Clone(from.pools), workflow.Seating{}, nil
+	s.g, s.jobs, s.pools, s.seating, s.cold = g, jobs, slices.Clone(from.pools), wide.Seating{}, nil
 	s.freed, s.touched, s.gpus = append(freed[:0], from.freed...), slices.Clone(from.touched), maps.Clone(from.gpus)
 	for i := range s.pools {
 		s.pools[i].running, s.pools[i].index = slices.Clone(s.pools[i].running), queueIndex{}
@@ -118,11 +119,11 @@ func (s *State) Estimate(vm *grid.VM) time.Duration {
 func (s *State) Enqueued(vm *grid.VM) {
 	s.inspect(vm)
 	switch index := &s.pool(vm.Site()).index; {
-	case !index.built || s.g.IsPiece(vm):
+	case !index.built || wide.IsPiece(s.g, vm):
 	case s.g.Pool(vm.Site()).QueueLen() < shortQueue/2:
 		*index = queueIndex{}
 	default:
-		index.add(s.g.Pool(vm.Site()), vm, s.Estimate(vm))
+		index.add(vm, s.Estimate(vm))
 	}
 }
 
@@ -131,7 +132,7 @@ func (s *State) inspect(vm *grid.VM) {
 	s.Peeked = s.Peeked || vm.Work() == 0 && s.jobs.Whole(vm).Estimate() == 0
 	if p, pool := s.pool(vm.Site()), s.g.Pool(vm.Site()); p.countable {
 		job, _ := s.g.Job(vm)
-		p.countable = vm.Wants().CPU == int64(pool.Width(vm))*pool.Host(0).Limit().CPU && len(job.Details().Resizes) == 0
+		p.countable = vm.Wants().CPU == int64(vm.Width())*pool.Host(0).Limit().CPU && len(job.Details().Resizes) == 0
 	}
 }
 
@@ -150,7 +151,7 @@ func (s *State) Placed(vm *grid.VM) {
 		p.running = slices.DeleteFunc(p.running, func(r Running) bool { return g.Find(r.Ref) == nil })
 		p.limit = len(p.running) + len(p.running)/2 + 4
 	}
-	entry := Running{workload.After(start, s.Estimate(vm)), vm.Ref(), g.Pool(vm.Site()).Width(vm)}
+	entry := Running{workload.After(start, s.Estimate(vm)), vm.Ref(), vm.Width()}
 	if vm.Wide() && !started && g.Setup.Faults.Any() && slices.ContainsFunc(p.running, func(r Running) bool { return r.Ref == entry.Ref }) {
 		return // a piece has lost its host to a failure before the start
 	}

@@ -50,13 +50,13 @@ func least(a, later *bounds) bounds {
 	return bounds{min(a.arrival, later.arrival), min(a.estimate, later.estimate), min(a.memory, later.memory), a.ticket}
 }
 
-func (x *queueIndex) add(p *grid.Pool, vm *grid.VM, estimate time.Duration) {
+func (x *queueIndex) add(vm *grid.VM, estimate time.Duration) {
 	if x.entries > 0 && vm.Ticket()-x.last <= 0 { // it was put at the front
 		x.built = false
 		return
 	}
 	wants := vm.Wants()
-	own := shape{wants.CPU, vm.Demand().CPU, vm.Demand().GPU, p.Width(vm)}
+	own := shape{wants.CPU, vm.Demand().CPU, vm.Demand().GPU, vm.Width()}
 	at, found := slices.BinarySearchFunc(x.classes, own, func(c class, s shape) int {
 		return cmp.Or(cmp.Compare(c.cpu, s.cpu), cmp.Compare(c.demand, s.demand), cmp.Compare(c.gpu, s.gpu), c.pieces-s.pieces)
 	})

@@ -18,7 +18,7 @@ func (s *State) Next(site int) int {
 	if head := s.reservation.Job; s.reserved && (s.Head(site) != head || s.hasRoom(p, head)) {
 		s.End() // it has left, or a job has ended in this very instant
 	}
-	free := p.FreeCPU()
+	free := wide.FreeCPU(s.g, site)
 	if s.pool(site).countable {
 		if p.EmptyHosts() == 0 {
 			return none
@@ -51,7 +51,7 @@ func (s *State) scan(p *grid.Pool, places int, freeCPU int64) int {
 
 func (s *State) hasRoom(p *grid.Pool, vm *grid.VM) bool {
 	if s.pool(vm.Site()).countable {
-		return p.Width(vm) <= p.EmptyHosts()
+		return vm.Width() <= p.EmptyHosts()
 	}
 	return p.HasRoom(vm)
 }
@@ -148,7 +148,7 @@ func (s *State) seatBeside(vm *grid.VM, careful bool) bool {
 	seating.Begin(g, vm)
 	take := func(wanted func(cost wide.Slots) bool) {
 		for h := range seating.Soonest(g, vm) {
-			slots := g.SlotsAt(h, vm, &seating.Cut, nil)
+			slots := seating.SlotsAt(g, h, vm, nil)
 			if slots.Any == 0 || !wanted(s.cost(h, vm, slots.Any)) {
 				continue
 			}

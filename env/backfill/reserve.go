@@ -47,16 +47,16 @@ func (s *State) reserve(site int) {
 	}
 	clear(s.gpus)
 	countable := s.pool(site).countable
-	s.current, s.cut, s.slots, s.touched = true, g.CutOf(head), wide.Slots{}, s.touched[:0]
+	s.current, s.cut, s.slots, s.touched = true, wide.CutOf(g, head), wide.Slots{}, s.touched[:0]
 	gain := func(hosts int) { s.slots = s.slots.Plus(wide.Slots{Large: hosts, Any: hosts}) }
 	if countable {
 		gain(p.EmptyHosts())
 	} else {
 		for h := range p.Offers(s.cut.Reserved.Small, grid.AllHosts) {
-			s.slots = s.slots.Plus(g.SlotsAt(h, head, &s.cut, nil))
+			s.slots = s.slots.Plus(s.cut.SlotsAt(g, h, head, nil))
 		}
 	}
-	now, shadow, running, cold, freedCPU := g.Clock.Now, workload.Forever, s.Running(site), s.coldHosts(p), int64(0)
+	now, shadow, running, cold, freedCPU := g.Clock.Now, workload.Forever, s.Running(site), s.coldHosts(site), int64(0)
 	for len(running)+len(cold) > 0 {
 		wakes := len(running) == 0 || len(cold) > 0 && cold[0].ready < running[0].End
 		var at time.Duration
@@ -72,7 +72,7 @@ func (s *State) reserve(site int) {
 		case wakes && countable:
 			gain(1)
 		case wakes:
-			s.slots = s.slots.Plus(g.SlotsAt(cold[0].host, head, &s.cut, s.freed))
+			s.slots = s.slots.Plus(s.cut.SlotsAt(g, cold[0].host, head, s.freed))
 		case g.Find(running[0].Ref) == nil:
 		case countable:
 			gain(running[0].hosts)
@@ -89,7 +89,7 @@ func (s *State) reserve(site int) {
 		}
 	}
 	s.reservation.At, s.reservation.Extra = shadow, max(s.slots.Any-s.cut.Pieces, 0)
-	s.cpu = p.FreeCPU()
+	s.cpu = wide.FreeCPU(g, site)
 	if countable {
 		s.cpu = int64(s.reservation.Extra) * s.cut.Large.CPU
 	} else if s.cpu != math.MaxInt64 {
@@ -104,12 +104,12 @@ type coldHost struct {
 }
 
 // coldHosts returns, where jobs start only on hosts that are awake, the other working hosts by when they could be.
-func (s *State) coldHosts(p *grid.Pool) []coldHost {
+func (s *State) coldHosts(site int) []coldHost {
 	if !s.g.AwakeOnly() {
 		return nil
 	}
 	s.cold = s.cold[:0]
-	hosts := s.g.HostsOf(p)
+	hosts, _ := s.g.HostsOf(site)
 	for i := range hosts {
 		if h := &hosts[i]; h.State() != power.On && h.State() != power.Failed {
 			s.cold = append(s.cold, coldHost{h.ReadyAt(s.g.Clock.Now), h})
@@ -128,12 +128,12 @@ func (s *State) release(vm *grid.VM) (cpu int64) {
 		if g.Pool(h.Site()) != g.Pool(head.Site()) { // a piece may have fled from a failure
 			continue
 		}
-		before := g.SlotsAt(h, head, &s.cut, s.freed)
+		before := s.cut.SlotsAt(g, h, head, s.freed)
 		cpu += s.freed.Change(at, holder.Reserved(), grid.Resources{}).CPU
 		if amount := holder.Reserved().GPU; amount > 0 {
 			s.releaseGPUs(h, at, amount)
 		}
-		s.slots, s.touched = s.slots.Plus(g.SlotsAt(h, head, &s.cut, s.freed)).Minus(before), append(s.touched, at)
+		s.slots, s.touched = s.slots.Plus(s.cut.SlotsAt(g, h, head, s.freed)).Minus(before), append(s.touched, at)
 	}
 	return cpu
 }
@@ -146,15 +146,16 @@ func (s *State) cost(h *grid.Host, vm *grid.VM, pieces int) wide.Slots {
 		size = numa.Share(size, int32(h.Nodes()))
 	}
 	size = size.Times(int64(pieces))
-	nodes := s.freed[g.Seat(h.Site(), h.Candidate(), grid.Resources{}).First:][:h.Nodes()]
-	before := g.SlotsAt(h, head, &s.cut, s.freed)
+	_, first := g.NodesOf(h)
+	nodes := s.freed[first:][:h.Nodes()]
+	before := s.cut.SlotsAt(g, h, head, s.freed)
 	if size.GPU > 0 {
 		size.GPU = s.costInGPU(h, min(size.GPU, vm.Wants().GPU))
 	}
 	for i := range nodes {
 		nodes[i] = nodes[i].Minus(size)
 	}
-	cost := before.Minus(g.SlotsAt(h, head, &s.cut, s.freed))
+	cost := before.Minus(s.cut.SlotsAt(g, h, head, s.freed))
 	for i := range nodes {
 		nodes[i] = nodes[i].Plus(size)
 	}

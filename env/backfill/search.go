@@ -80,7 +80,7 @@ func (d *descent) run() int {
 	if !x.built || x.entries > 2*p.QueueLen()+4*shortQueue {
 		*x = queueIndex{built: true}
 		for place := range p.QueueLen() {
-			x.add(p, p.Queued(place), d.Estimate(p.Queued(place)))
+			x.add(p.Queued(place), d.Estimate(p.Queued(place)))
 		}
 	}
 	for i := 0; i < len(x.classes) && x.classes[i].cpu <= d.limits.cpu; i++ {
@@ -164,8 +164,7 @@ func (d *descent) try(leaf int, r rank) {
 // speaksForLarger reports whether, if a job cannot start, neither can one of its class with more memory or a longer estimate.
 func (s *State) speaksForLarger(p *grid.Pool, vm *grid.VM) bool {
 	job, _ := s.g.Job(vm)
-	d := job.Details()
+	hosts, _ := s.g.HostsOf(vm.Site())
 	_, isPart := vm.Parent()
-	return !isPart && !s.g.Setup.VMs.Reuse && p.Size() == len(s.g.HostsOf(p)) && len(d.Tags) == 0 && d.Sites == nil && d.MinMIPS == 0 &&
-		d.GPUModels.Any() && job.Demand.Network == 0
+	return !isPart && !s.g.Setup.VMs.Reuse && p.Size() == len(hosts) && job.Details().AnyHost() && job.Demand.Network == 0
 }

@@ -14,7 +14,7 @@ import (
 // Every event of the other must have been read.
 func (g *Grid) CopyFrom(from *Grid, hooks Hooks) {
 	g.Setup, g.InMIPS, g.Fastest, g.Peak, g.Heard, g.hostOf = from.Setup, from.InMIPS, from.Fastest, from.Peak, from.Heard, from.hostOf
-	g.Rested, g.batch, g.cuts = from.Rested, from.batch, append(g.cuts[:0], from.cuts...)
+	g.Rested, g.Batch, g.groups = from.Rested, from.Batch, from.groups
 	g.hooks, g.marked, g.notices, g.version = hooks, g.marked[:0], notices{events: g.notices.events[:0]}, g.version+1
 	g.worstCycle, g.closed, g.gpus = from.worstCycle, from.closed, append(g.gpus[:0], from.gpus...)
 	g.Clock.CopyFrom(&from.Clock)
@@ -126,7 +126,10 @@ func (g *Grid) regroup() {
 	}
 	for _, vm := range queued {
 		site := vm.Site()
-		for tried := 0; tried < len(g.Sites) && !g.Pool(site).Holds(vm, vm.reserved) && g.CutFor(vm, site).Pieces == 0; tried++ {
+		for tried := 0; tried < len(g.Sites) && !g.Pool(site).Holds(vm, vm.reserved); tried++ {
+			if pieces, _, _ := g.hooks.Cut(vm, site); pieces > 0 {
+				break
+			}
 			site = (site + 1) % len(g.Sites)
 		}
 		g.Enqueue(vm, site, false)

@@ -115,6 +115,28 @@ func (p *Pool) Fitting(vm *VM, among Among) iter.Seq[int] {
 	}
 }
 
+// Offers yields, in order, the hosts that may have room for a VM of this size now, if idle VMs give way.
+func (p *Pool) Offers(size Resources, among Among) iter.Seq[*Host] {
+	return func(yield func(*Host) bool) {
+		on, off := among&PoweredHosts != 0, among&UnpoweredHosts != 0
+		off = off && !p.grid.AwakeOnly()
+		if !on && !off {
+			return
+		}
+		need := p.need(size)
+		if p.grid.Setup.VMs.Reuse {
+			need = p.need(Resources{}) // the index does not know what idle VMs would give up
+		}
+		for next := p.capacity.Next(0, need, on, off); next != none; {
+			h := p.Host(next)
+			if p.grid.open(h) && !yield(h) {
+				return
+			}
+			next = p.capacity.Next(h.Candidate()+h.Nodes(), need, on, off)
+		}
+	}
+}
+
 // MayFit reports whether there might be room for a VM of this size. If not, there is none for a larger one.
 func (p *Pool) MayFit(size Resources) bool {
 	for i := range p.idle.hosts.All() {
@@ -127,8 +149,8 @@ func (p *Pool) MayFit(size Resources) bool {
 
 // HasRoom reports whether a VM fits any candidate or, if it is a wide job, whether all its pieces fit at once.
 func (p *Pool) HasRoom(vm *VM) bool {
-	if vm.wide {
-		return p.hasWideRoom(vm)
+	if vm.Wide() {
+		return p.grid.hooks.HasRoom(vm, p.id)
 	}
 	if p.Fits(vm, p.witness) {
 		return true
@@ -157,7 +179,7 @@ func (p *Pool) Holds(vm *VM, size Resources) bool { return p.holds(vm.job(), siz
 
 func (p *Pool) holds(job *workload.Job, size Resources) bool {
 	d := job.Details()
-	anyHost := len(d.Tags) == 0 && d.Sites == nil && d.MinMIPS == 0 && d.GPUModels.Any()
+	anyHost := d.AnyHost()
 	for _, k := range p.groups {
 		if k.limit.Covers(size) && (anyHost || k.meets(d)) {
 			return true

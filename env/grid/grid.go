@@ -10,7 +10,6 @@ import (
 	"github.com/joulegym/joulegym/env/internal/clock"
 	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/internal/numa"
-	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
@@ -27,6 +26,7 @@ const none = -1
 type Grid struct {
 	Setup   setup.Grid
 	InMIPS  bool    // CPU is counted in MIPS rather than in thousandths of a core
+	Batch   bool    // a job that is wider than a host runs in pieces
 	Fastest int64   // MIPS of a core
 	Peak    float64 // the greatest draw of any host, and at least 1 W
 	Clock   clock.Clock
@@ -40,11 +40,10 @@ type Grid struct {
 	Heard   EventKinds // the others are not reported, which saves making them
 
 	hooks   Hooks
-	closed  uint8                 // a bit for each power state in which a host takes no VM
-	batch   bool                  // a job that is wider than a host runs in pieces
-	cuts    index.Table[wide.Cut] // by VM, of the wide jobs
+	closed  uint8 // a bit for each power state in which a host takes no VM
 	pools   []Pool
 	hostOf  []int32 // each node
+	groups  []int   // the first host of each
 	vms     index.Slab[VM]
 	gpus    index.Table[hostGPUs] // by host, as far as the last that has any
 	slow    []slowClock           // by host, once any has been slowed
@@ -67,9 +66,14 @@ type site struct {
 	first int
 }
 
-// Hooks let features take part in the life of a VM. They are called only for one that is a part of a job, has
-// data to move, or has been in a feature's hands, so a plain VM pays one branch.
+// Hooks let features take part in the life of a VM. They are called only for one that is a part of a job, is wider
+// than a host, has data to move, or has been in a feature's hands, so a plain VM pays one branch.
 type Hooks interface {
+	// Cut returns how many pieces a batch job would run as in a site's pool, or 0 if it could not run there; and what
+	// the largest would reserve and use.
+	Cut(vm *VM, site int) (pieces int, reserved Resources, used int64)
+	// HasRoom reports whether all the pieces of a wide job fit a site's pool now.
+	HasRoom(vm *VM, site int) bool
 	// Delay returns how long a VM that has just been placed must wait at least.
 	Delay(*VM) time.Duration
 	// Ready is called in place of Start, once a placed VM could run.
@@ -88,7 +92,7 @@ type Hooks interface {
 
 // New returns an empty grid for a workload, at a time.
 func New(s *setup.Grid, jobs *workload.Workload, now time.Duration, hooks Hooks) *Grid {
-	g := &Grid{Setup: *s, InMIPS: jobs.InMIPS, batch: jobs.Batch, Peak: 1, closed: 1 << power.Failed, Heard: ^EventKinds(0), hooks: hooks, Sites: make([]site, len(s.Sites))}
+	g := &Grid{Setup: *s, InMIPS: jobs.InMIPS, Batch: jobs.Batch, Peak: 1, closed: 1 << power.Failed, Heard: ^EventKinds(0), hooks: hooks, Sites: make([]site, len(s.Sites))}
 	g.Clock.Now = now
 	g.Ledger = ledger.New(&g.Clock.Now, len(s.Sites))
 	g.buildHosts()
@@ -106,8 +110,13 @@ func New(s *setup.Grid, jobs *workload.Workload, now time.Duration, hooks Hooks)
 // Pool returns the pool that serves a site.
 func (g *Grid) Pool(site int) *Pool { return &g.pools[min(site, len(g.pools)-1)] }
 
-// HostsOf returns the hosts of a pool.
-func (g *Grid) HostsOf(p *Pool) []Host { return p.hosts }
+// HostsOf returns the hosts of a site's pool, or with a negative site of the whole grid, and the first of each group among them.
+func (g *Grid) HostsOf(site int) (hosts []Host, groups []int) {
+	if site < 0 || g.Setup.OnePool {
+		return g.Hosts, g.groups
+	}
+	return g.Sites[site].Hosts, g.Sites[site].Groups
+}
 
 // The grid's own events. The key is a Ref, with which the event lapses, or else a host.
 const (

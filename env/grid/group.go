@@ -53,7 +53,7 @@ func (g *Grid) buildHosts() {
 		for _, j := range s.HostOrder() {
 			g.addHost(groups[j])
 		}
-		g.Sites[i].Hosts = g.Hosts[g.Sites[i].first:]
+		g.Sites[i].Hosts, g.groups = g.Hosts[g.Sites[i].first:], append(g.groups, g.Sites[i].Groups...)
 	}
 }
 

@@ -64,8 +64,8 @@ func (h *Host) Group() *setup.HostGroup { return &h.group.shown }
 // GroupOf returns the description of a host that the simulator goes by. Policies are shown a copy of it.
 func (g *Grid) GroupOf(h *Host) *setup.HostGroup { return h.group.HostGroup }
 
-// NodesOf describes the NUMA nodes of a host.
-func (g *Grid) NodesOf(h *Host) *numa.Nodes { return &h.group.nodes }
+// NodesOf describes the NUMA nodes of a host, and returns the place of the first in Room.
+func (g *Grid) NodesOf(h *Host) (nodes *numa.Nodes, first int32) { return &h.group.nodes, h.firstNode }
 
 // HasUsed reports whether any host of this one's group has had a job.
 func (g *Grid) HasUsed(h *Host) bool { return g.Used.Has(int(h.group.first)) }

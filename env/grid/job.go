@@ -70,14 +70,26 @@ func (g *Grid) Enqueue(vm *VM, site int, front bool) {
 	}
 	g.Pool(site).push(vm, front)
 	g.setState(vm, workload.Queued, site)
-	if g.batch {
-		g.cutIfWide(vm, site)
+	if g.Batch && !g.Pool(site).Holds(vm, vm.reserved) {
+		if pieces, largest, used := g.hooks.Cut(vm, site); pieces > 1 {
+			vm.pieces, vm.reserved, vm.used = int32(pieces), largest, used
+		}
 	}
 	queued := &g.Sites[site].Queued
 	*queued = queued.Plus(vm.Wants())
 	g.notifyVM(Enqueued, vm)
 	if vm.hooked {
 		g.hooks.Changed(vm, from)
+	}
+}
+
+// leaveQueue takes a VM out of its queue. A wide job is whole again.
+func (g *Grid) leaveQueue(vm *VM) {
+	g.Pool(vm.Site()).remove(vm)
+	g.Sites[vm.site].Queued = g.Sites[vm.site].Queued.Minus(vm.Wants())
+	if vm.Wide() {
+		vm.pieces, vm.used = 0, vm.job().Demand.CPU
+		vm.reserved = g.want(vm)
 	}
 }
 

@@ -1,28 +1,20 @@
 package grid
 
 import (
-	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env/internal/numa"
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/power"
 )
 
 // This file starts and ends all the pieces of a wide job together, which is quicker than one by one.
 
 // Divide takes a wide job out of its queue, to be the whole of its pieces.
 func (g *Grid) Divide(vm *VM) {
+	pieces := vm.pieces
 	g.leaveQueue(vm)
 	g.setState(vm, workload.Divided, vm.Site())
-	vm.wide = true
-}
-
-// StartsAtOnce reports whether StartPiece can serve on all of these hosts.
-func (g *Grid) StartsAtOnce(hosts []*Host) bool {
-	vms := &g.Setup.VMs
-	return vms.Boot == 0 && vms.Headroom == 0 && !vms.Reuse &&
-		!slices.ContainsFunc(hosts, func(h *Host) bool { return h.state != power.On || h.group.nodes.Count > 1 || h.rate != 1 })
+	vm.pieces = pieces
 }
 
 // StartPiece is Submit, Place and Start for a piece that has no Detail and need wait for nothing. It leaves the

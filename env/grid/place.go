@@ -10,11 +10,9 @@ import (
 )
 
 // Place puts a queued VM on a candidate of its pool, in place of an idle VM if there is one of its size. It
-// reports whether the VM fits there, and changes nothing if not.
-func (g *Grid) Place(vm *VM, candidate int) bool { return g.PlaceOnGPUs(vm, candidate, 0) }
-
-// PlaceOnGPUs is Place with a choice of GPUs, unless the set is empty. A VM that replaces an idle one has no choice.
-func (g *Grid) PlaceOnGPUs(vm *VM, candidate int, on gpu.Set) bool {
+// reports whether the VM fits there, and changes nothing if not. It takes the given GPUs, unless the set is empty or
+// it replaces an idle VM.
+func (g *Grid) Place(vm *VM, candidate int, on gpu.Set) bool {
 	p := g.Pool(vm.Site())
 	if !p.Fits(vm, candidate) {
 		return false
@@ -34,16 +32,6 @@ func (g *Grid) PlaceOnGPUs(vm *VM, candidate int, on gpu.Set) bool {
 	g.Assign(vm, at)
 	g.boot(vm, true)
 	return true
-}
-
-// PlaceOn is Place at the first of a host's nodes, from a given one on, that the VM fits.
-func (g *Grid) PlaceOn(vm *VM, h *Host, node int) bool {
-	for ; node < h.Nodes(); node++ {
-		if g.Place(vm, h.Candidate()+node) {
-			return true
-		}
-	}
-	return false
 }
 
 // Seat returns where a VM of this size would sit at a candidate of a site's pool, or numa.Nowhere.

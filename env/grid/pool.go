@@ -89,9 +89,6 @@ func (p *Pool) Powered() iter.Seq[*Host] {
 // Size returns its number of candidates.
 func (p *Pool) Size() int { return len(p.room) }
 
-// Uniform reports whether all its hosts are of one group.
-func (p *Pool) Uniform() bool { return len(p.groups) == 1 }
-
 // Host returns the host that a candidate is, or is a node of.
 func (p *Pool) Host(candidate int) *Host {
 	if p.mostNodes == 1 {
@@ -157,14 +154,6 @@ func (p *Pool) QueueLen() int { return p.queue.Len() }
 
 // EmptyHosts returns how many of its hosts have no VM, and could be given one now.
 func (p *Pool) EmptyHosts() int { return p.empty }
-
-// QueuedCPU returns the CPU that all the VMs in its queue want.
-func (p *Pool) QueuedCPU() (cpu int64) {
-	for site := p.hosts[0].Site(); site <= p.hosts[len(p.hosts)-1].Site(); site++ {
-		cpu += p.grid.Sites[site].Queued.CPU
-	}
-	return cpu
-}
 
 // Changes returns a number that rises whenever its queue or one of its hosts changes.
 func (p *Pool) Changes() uint64 { return p.touches }

@@ -65,8 +65,8 @@ func (p *Pool) IdleLike(vm *VM) int {
 	return 0
 }
 
-// idleRoom returns what the idle VMs of a host hold.
-func (p *Pool) idleRoom(h *Host) Resources {
+// IdleRoom returns what the idle VMs of a host hold.
+func (p *Pool) IdleRoom(h *Host) Resources {
 	if p.idle.sets == nil {
 		return Resources{}
 	}
@@ -160,7 +160,7 @@ func (g *Grid) removeIdle(vm *VM) *Host {
 // it did. Call it when all that could be placed has been.
 func (g *Grid) Displace() bool {
 	for i := range g.crowded.All() {
-		if p := &g.pools[i]; p.QueueLen() > 0 && !p.Queued(0).wide && !p.HasRoom(p.Queued(0)) && p.displace(p.Queued(0)) {
+		if p := &g.pools[i]; p.QueueLen() > 0 && !p.Queued(0).Wide() && !p.HasRoom(p.Queued(0)) && p.displace(p.Queued(0)) {
 			return true
 		}
 		g.crowded.Remove(i)

@@ -33,6 +33,7 @@ type VM struct {
 	epoch      uint32
 	seat       numa.Seat // its last
 	ticket     int32     // while it is queued
+	pieces     int32     // if it is a wide job
 
 	usages, resizes, sizedAt int32 // how far it is through its job's series
 
@@ -41,7 +42,6 @@ type VM struct {
 	state            workload.State
 	resident, moving bool
 	hooked           bool // see Hooks
-	wide             bool // see Wide
 }
 
 func (v *VM) job() *workload.Job { return workload.JobOf(v.request) }
@@ -105,6 +105,20 @@ func (v *VM) demandAt(resizes int32) Resources {
 // Reserved returns what it holds on its host or, before it is placed, what it needs to. For a wide job in
 // a queue, this and Used are those of its largest piece.
 func (v *VM) Reserved() Resources { return v.reserved }
+
+// Wide reports whether it is a batch job that no host of its pool could hold, and that runs in pieces on several.
+func (v *VM) Wide() bool { return v.pieces > 0 }
+
+// Width returns its number of pieces, which is 1 unless it is a wide job.
+func (v *VM) Width() int { return max(int(v.pieces), 1) }
+
+// Wants returns what a queued VM needs in all: its reservation or, if it is a wide job, the demand of all its pieces.
+func (v *VM) Wants() Resources {
+	if v.Wide() {
+		return v.job().Demand
+	}
+	return v.reserved
+}
 
 // Used returns the CPU that its job uses now, or will when it starts.
 func (v *VM) Used() int64 { return v.used }

@@ -42,7 +42,9 @@ func (s *State) sortIntoKinds() {
 // interchangeable reports whether two hosts would have the same slots for any job.
 func interchangeable(g *grid.Grid, h, o *grid.Host) bool {
 	a, b := g.GroupOf(h), g.GroupOf(o)
-	return h.Site() == o.Site() && *g.NodesOf(h) == *g.NodesOf(o) && a.MIPS == b.MIPS && a.GPUModel == b.GPUModel
+	nodes, _ := g.NodesOf(h)
+	others, _ := g.NodesOf(o)
+	return h.Site() == o.Site() && *nodes == *others && a.MIPS == b.MIPS && a.GPUModel == b.GPUModel
 }
 
 // planning is the scratch of a plan.
@@ -148,7 +150,7 @@ func (s *State) outlook(site int, jobs *backfill.State) {
 		rest := g.GroupOf(&g.Hosts[id]).Power.Rest(s.hosts[id].rest)
 		s.plans[s.hosts[id].kind].cycle = rest.Enter.Time + rest.Wake.Time
 	}
-	hosts := g.HostsOf(g.Pool(site))
+	hosts, _ := g.HostsOf(site)
 	for i := range hosts {
 		h := &hosts[i]
 		kind := s.hosts[h.ID()].kind
@@ -205,17 +207,14 @@ func (s *State) noteEnds(site int, jobs *backfill.State) {
 func (s *State) layOutQueue(site int, jobs *backfill.State, strict bool) {
 	const mostSlots = 1 << 12 // so that the smallest job still counts for more than rounding
 	g, pool, kinds, head := s.g, s.g.Pool(site), s.pools[site].kinds, jobs.Head(site)
-	c, from, cpuLeft := &s.claim, 0, pool.QueuedCPU()
+	c, from, cpuLeft := &s.claim, 0, s.queuedCPU(site)
 	add := func(vm *grid.VM) {
-		cut := g.CutOf(vm)
+		cut := wide.CutOf(g, vm)
 		c.length, c.slots = g.Setup.VMs.Boot+min(jobs.Estimate(vm), workload.Forever/2), c.slots[:0]
 		c.pieces = slots{float64(cut.Larges), float64(cut.Pieces)}
 		var all slots
 		for i, k := range kinds {
-			var each wide.Slots
-			if h := &g.Hosts[k.first]; h.Suits(vm) {
-				each = cut.SlotsIfEmpty(g.NodesOf(h))
-			}
+			each := cut.SlotsIfEmpty(g, &g.Hosts[k.first], vm)
 			c.slots = append(c.slots, slots{float64(min(each.Large, mostSlots)), float64(min(each.Any, mostSlots))})
 			all.add(c.slots[i], float64(k.hosts))
 		}
@@ -247,4 +246,13 @@ func (s *State) layOutQueue(site int, jobs *backfill.State, strict bool) {
 			s.plans[i].unplanned += float64(k.hosts) * float64(cpuLeft) / cpu
 		}
 	}
+}
+
+// queuedCPU returns what all the jobs in the queue of a site's pool want.
+func (s *State) queuedCPU(site int) (cpu int64) {
+	hosts, _ := s.g.HostsOf(site)
+	for i := hosts[0].Site(); i <= hosts[len(hosts)-1].Site(); i++ {
+		cpu += s.g.Sites[i].Queued.CPU
+	}
+	return cpu
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/clock"
 	"github.com/joulegym/joulegym/env/internal/index"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
@@ -124,8 +125,8 @@ func (s *State) Note(e *grid.Event) {
 		s.hosts[e.Host.ID()].stops = workload.Forever
 		s.stops.Push(subject{host: e.Host.ID(), Topic: EmptyHost})
 	case grid.Enqueued:
-		if p := s.pool(e.Site); !s.g.Pool(e.Site).Reuses(e.VM) && !s.g.IsPiece(e.VM) {
-			p.arrive(s.g.Clock.Now, float64(s.g.Pool(e.Site).Width(e.VM))*e.VM.Reserved().ShareOf(s.g.Hosts[p.groups[0]].Limit()))
+		if p := s.pool(e.Site); !s.g.Pool(e.Site).Reuses(e.VM) && !wide.IsPiece(s.g, e.VM) {
+			p.arrive(s.g.Clock.Now, float64(e.VM.Width())*e.VM.Reserved().ShareOf(s.g.Hosts[p.groups[0]].Limit()))
 		}
 	}
 }

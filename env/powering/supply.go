@@ -6,7 +6,6 @@ import (
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/index"
-	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -109,11 +108,6 @@ func WakeTime(h *grid.Host, from power.State) time.Duration {
 func (q *Question) Shares() (busy, taken float64) {
 	h := q.Host()
 	all := h.Limit().Minus(h.Free())
-	jobs := all
-	for vm := range q.state.g.Pool(h.Site()).Residents(h) {
-		if vm.State() == workload.Idle {
-			jobs = jobs.Minus(vm.Reserved())
-		}
-	}
+	jobs := all.Minus(q.state.g.Pool(h.Site()).IdleRoom(h))
 	return jobs.ShareOf(h.Limit()), all.ShareOf(h.Limit())
 }

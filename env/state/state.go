@@ -191,7 +191,7 @@ func job(o *env.Observation, vm *env.VM) Job {
 		EstimateS: math.NaN(), LifetimeS: lifetime(o, vm), Utility: vm.Utility(), Type: int32(vm.Type()), Host: -1,
 		User: vm.User(), Width: 1, ReservedS: math.NaN()}
 	if vm.Wide() {
-		row.Width, row.CPU, row.Memory = int32(o.Width(vm)), float64(vm.Wants().CPU)/core, float64(vm.Wants().Memory)*gibPerByte
+		row.Width, row.CPU, row.Memory = int32(vm.Width()), float64(vm.Wants().CPU)/core, float64(vm.Wants().Memory)*gibPerByte
 		row.CPUUsed = row.CPU
 	}
 	if r, reserved := o.Reservation(); reserved && r.Job == vm {

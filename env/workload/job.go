@@ -114,6 +114,11 @@ type Detail struct {
 	App *App // its components; Job.Demand is then their sum
 }
 
+// AnyHost reports whether the job asks nothing of a host but room.
+func (d *Detail) AnyHost() bool {
+	return len(d.Tags) == 0 && d.Sites == nil && d.MinMIPS == 0 && d.GPUModels.Any()
+}
+
 // Usage sets the CPU that a job uses from After its start until the next Usage.
 type Usage struct {
 	After time.Duration

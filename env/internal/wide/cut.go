@@ -1,10 +1,10 @@
-// Package wide is the arithmetic of wide jobs, which are the batch jobs that no single host could hold: how one is
-// cut into pieces, and how many pieces some hosts have room for.
+// Package wide looks after wide jobs while they wait. A wide job is a batch job that no host of its pool could hold.
+// It waits as one VM, which wants the room of its largest piece, and it has room only when all its pieces have.
+// This package cuts it, counts its room and chooses its hosts. From then on, package workflow runs it.
 package wide
 
 import (
-	"github.com/joulegym/joulegym/env/gpu"
-	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
@@ -19,59 +19,65 @@ type Cut struct {
 }
 
 // Sizes are those of a large piece and of a small one.
-type Sizes struct{ Large, Small workload.Resources }
+type Sizes struct{ Large, Small grid.Resources }
 
-// Uncut returns the cut of a job that is not wide, which is one large piece.
-func Uncut(size workload.Resources) Cut { return Cut{1, 1, Sizes{size, size}, Sizes{size, size}} }
-
-// Hosts is a group of like hosts.
-type Hosts struct {
-	Usable int // how many of them the job may use
-	Nodes  *numa.Nodes
+// IsPiece reports whether a VM is a piece of a wide job.
+func IsPiece(g *grid.Grid, vm *grid.VM) bool {
+	whole, isPart := vm.Parent()
+	return isPart && g.VM(whole).Wide()
 }
 
-// Fewest returns the cut of a demand into the fewest pieces that the hosts could hold at once, or one without pieces
-// if there is none. A piece has whole GPUs or, if the job has none, a whole number of grains of CPU, and the other
-// resources go with those. Reserve returns what a piece of some size reserves.
-func Fewest(demand workload.Resources, grain int64, groups []Hosts, reserve func(workload.Resources) workload.Resources) (best Cut) {
-	grains := demand.CPU / grain
-	if demand.GPU > 0 {
-		grains = int64(gpu.Count(demand.GPU))
+// CutOf returns the cut of a VM that is queued, or of a wide job that has been placed. A job that is not wide is
+// one large piece.
+func CutOf(g *grid.Grid, vm *grid.VM) Cut {
+	if !vm.Wide() {
+		size := Sizes{vm.Reserved(), vm.Reserved()}
+		return Cut{1, 1, size, size}
 	}
-	piece := func(n int64) workload.Resources {
-		if demand.Memory|demand.Network|demand.GPU == 0 {
-			return workload.Resources{CPU: n * grain}
-		}
-		return demand.Scale(float64(n) / float64(grains))
+	return cutInto(g, vm, new(workload.GrainsOf(vm.Demand(), g.InMIPS)), int64(vm.Width()))
+}
+
+func cutInto(g *grid.Grid, vm *grid.VM, grains *workload.Grains, pieces int64) Cut {
+	each, left := grains.Count/pieces, grains.Count%pieces
+	c := Cut{Pieces: int(pieces), Larges: int(pieces)}
+	c.Small = grains.Size(each)
+	c.Large = c.Small
+	if left > 0 {
+		c.Larges, c.Large = int(left), grains.Size(each+1)
 	}
-	within := func(limit, whole int64) int64 {
-		return int64(min(float64(grains), float64(limit)*float64(grains)/float64(max(whole, 1))))
+	c.Reserved = c.Sizes
+	if g.Setup.VMs.Headroom > 0 {
+		c.Reserved = Sizes{g.Padded(vm, c.Large), g.Padded(vm, c.Small)}
 	}
-	largestOn := func(k Hosts) int64 {
-		limit := k.Nodes.HostLimit()
-		if demand.GPU > 0 {
-			return min(limit.GPU/gpu.Whole, within(limit.CPU, demand.CPU), within(limit.Memory, demand.Memory))
-		}
-		return min(limit.CPU/grain, within(limit.Memory, demand.Memory))
-	}
-	room := 0.0
-	for _, k := range groups {
-		room += float64(largestOn(k)) * float64(k.Usable)
-	}
-	if room < float64(grains) {
+	return c
+}
+
+// Fewest returns the cut of a job into the fewest pieces that a site's pool could hold at once, or with a negative
+// site the whole grid. It has no pieces if there is none, or if the VM is not a batch job that has yet to start.
+func Fewest(g *grid.Grid, vm *grid.VM, site int) (best Cut) {
+	_, isPart := vm.Parent()
+	if _, started := vm.Started(); !g.Batch || isPart || started || vm.IsApp() {
 		return best
 	}
-	for _, k := range groups {
-		most := largestOn(k)
+	_, groups := g.HostsOf(site)
+	grains, room := workload.GrainsOf(vm.Demand(), g.InMIPS), 0.0
+	for _, first := range groups {
+		if h := &g.Hosts[first]; h.Suits(vm) {
+			room += float64(grains.Within(h.Limit())) * float64(g.GroupOf(h).Count)
+		}
+	}
+	if room < float64(grains.Count) {
+		return best
+	}
+	for _, first := range groups {
+		most := grains.Within(g.Hosts[first].Limit())
 		// Unequal hosts may hold a job only if the larger ones take several pieces each.
 		for perHost := int64(1); perHost <= min(most, mostPerHost) && (perHost == 1 || len(groups) > 1); perHost++ {
-			n := (grains + most/perHost - 1) / (most / perHost)
+			n := (grains.Count + most/perHost - 1) / (most / perHost)
 			if n > mostPieces || best.Pieces > 0 && int(n) >= best.Pieces {
 				break
 			}
-			c := Cut{Pieces: int(n), Larges: int((grains-1)%n + 1), Sizes: Sizes{piece((grains + n - 1) / n), piece(grains / n)}}
-			c.Reserved = Sizes{reserve(c.Large), reserve(c.Small)}
-			if c.fitsEmpty(groups) {
+			if c := cutInto(g, vm, &grains, n); c.fitsEmpty(g, vm, groups) {
 				best = c
 			}
 		}
@@ -79,13 +85,13 @@ func Fewest(demand workload.Resources, grain int64, groups []Hosts, reserve func
 	return best
 }
 
-func (c *Cut) fitsEmpty(groups []Hosts) bool {
+// fitsEmpty reports whether some groups of hosts, each given by its first, would hold all the pieces if they were empty.
+func (c *Cut) fitsEmpty(g *grid.Grid, vm *grid.VM, groups []int) bool {
 	var all Slots
-	for _, k := range groups {
-		if k.Usable > 0 {
-			each := c.SlotsIfEmpty(k.Nodes)
-			all = all.Plus(Slots{each.Large * k.Usable, each.Any * k.Usable})
-		}
+	for _, first := range groups {
+		h := &g.Hosts[first]
+		each, hosts := c.SlotsIfEmpty(g, h, vm), g.GroupOf(h).Count
+		all = all.Plus(Slots{each.Large * hosts, each.Any * hosts})
 	}
 	return c.Fits(all)
 }

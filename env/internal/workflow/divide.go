@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/workload"
 )
 
@@ -25,7 +26,7 @@ func (w *Workflow) CanRun(site int, vm *grid.VM) bool {
 	if vm.IsApp() {
 		return w.CanSpread(vm, pinnedOr(w.specOf(vm), site))
 	}
-	return !vm.Wide() && w.g.Pool(site).Holds(vm, vm.Reserved()) || w.g.CutFor(vm, site).Pieces > 0
+	return !vm.Wide() && w.g.Pool(site).Holds(vm, vm.Reserved()) || wide.Fewest(w.g, vm, site).Pieces > 0
 }
 
 // Enqueue puts a pending job into its site's queue, which CanRun must allow. An application is queued as

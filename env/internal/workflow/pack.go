@@ -6,6 +6,7 @@ import (
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
@@ -56,18 +57,6 @@ func (w *Workflow) PinnedTo(vm *grid.VM) int {
 // everywhere stands for all sites at once.
 const everywhere = -1
 
-// hostsOf returns the hosts of a site's pool, and the first of each group among them.
-func (w *Workflow) hostsOf(site int) (hosts []grid.Host, groups []int) {
-	g := w.g
-	if len(g.Sites) == 1 || site != everywhere && !g.Setup.OnePool {
-		return g.Sites[max(site, 0)].Hosts, g.Sites[max(site, 0)].Groups
-	}
-	for i := range g.Sites {
-		groups = append(groups, g.Sites[i].Groups...)
-	}
-	return g.Hosts, groups
-}
-
 // roomOf fills in what each node of a host could offer, and reports whether the host can be used.
 type roomOf func(h *grid.Host, nodes numa.Room) bool
 
@@ -90,7 +79,7 @@ func (w *Workflow) roomWithout(leaves func(*grid.VM) bool) roomOf {
 }
 
 func (w *Workflow) roomAfter(leaves func(*grid.VM) bool, h *grid.Host, nodes numa.Room) {
-	first := w.g.Seat(h.Site(), h.Candidate(), grid.Resources{}).First
+	_, first := w.g.NodesOf(h)
 	copy(nodes, w.g.Room[first:])
 	gpus := w.g.Pool(h.Site()).GPUs(h)
 	for vm := range w.g.Pool(h.Site()).Residents(h) {
@@ -110,7 +99,7 @@ func (w *Workflow) pack(site int, b bundle, room roomOf, put func(b *batch, h *g
 	slices.SortStableFunc(b, func(x, y batch) int {
 		return cmp.Or(cmp.Compare(y.size.CPU, x.size.CPU), cmp.Compare(y.size.Memory, x.size.Memory))
 	})
-	hosts, _ := w.hostsOf(site)
+	hosts, _ := w.g.HostsOf(site)
 	var nodes numa.Room
 	for i := 0; i < len(hosts) && len(b) > 0; i++ {
 		h := &hosts[i]
@@ -156,7 +145,7 @@ func take(h *grid.Host, nodes numa.Room, size grid.Resources) int {
 func (w *Workflow) Serves(site int, vm *grid.VM) bool {
 	g, whole, b := w.g, w.Whole(vm), w.scratch[:0]
 	if vm.Wide() {
-		cut := g.CutFor(vm, site)
+		cut := wide.Fewest(g, vm, site)
 		if cut.Pieces == 0 {
 			return false
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
 )
@@ -28,7 +29,7 @@ type Piece struct {
 func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
 	g, a, spec := w.g, w.apps.Get(int(whole.ID())), w.specOf(whole)
 	if whole.Wide() {
-		spec = wideSpec(whole, g.CutOf(whole))
+		spec = wideSpec(whole, wide.CutOf(g, whole))
 	} else if a != nil {
 		spec = a.spec
 	}
@@ -37,7 +38,7 @@ func (w *Workflow) Pieces(pieces []Piece, whole *grid.VM) []Piece {
 		if h := w.hostFor(whole); h != nil {
 			return append(pieces, w.piece(whole, job, whole, h))
 		}
-		cut := g.CutFor(whole, everywhere)
+		cut := wide.Fewest(g, whole, everywhere)
 		if cut.Pieces == 0 {
 			return pieces
 		}
@@ -102,7 +103,7 @@ const anyOneSite = -2
 // lowest draw first.
 func (w *Workflow) hostsFor(whole *grid.VM, spec *workload.App, where int, launched bool) []*grid.Host {
 	g, peaks := w.g, []float64{0}
-	_, groups := w.hostsOf(everywhere)
+	_, groups := g.HostsOf(everywhere)
 	for _, first := range groups {
 		if !g.Used.Has(first) {
 			peaks = append(peaks, g.Hosts[first].Peak())
@@ -191,7 +192,7 @@ func (w *Workflow) hostFor(vm *grid.VM) *grid.Host {
 		}
 	}
 	var frugal *grid.Host
-	_, groups := w.hostsOf(everywhere)
+	_, groups := g.HostsOf(everywhere)
 	for _, first := range groups {
 		if h := &g.Hosts[first]; holds(h) && (frugal == nil || h.Peak() < frugal.Peak()) {
 			frugal = h

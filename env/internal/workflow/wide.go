@@ -8,6 +8,7 @@ import (
 	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
+	"github.com/joulegym/joulegym/power"
 )
 
 // A wide job waits as one VM, and holds nothing. In the instant in which it is placed it becomes a gang of
@@ -42,7 +43,7 @@ func (a *app) component(rank int) *workload.Component {
 // Launch turns a queued wide job into its pieces, and places each on its host: that of the large piece at the given
 // node. Those that have no host, or turn out not to fit it, go to the front of the queue.
 func (w *Workflow) Launch(whole *grid.VM, hosts []*grid.Host, node int) {
-	g, site, cut := w.g, whole.Site(), w.g.CutOf(whole)
+	g, site, cut := w.g, whole.Site(), wide.CutOf(w.g, whole)
 	a := w.newWideApp(whole, cut)
 	jobOf := func(rank int) *workload.Job {
 		switch {
@@ -53,7 +54,7 @@ func (w *Workflow) Launch(whole *grid.VM, hosts []*grid.Host, node int) {
 		}
 		return &a.jobs[1]
 	}
-	if job := &a.jobs[0]; job.Detail == nil && len(hosts) == cut.Pieces && g.StartsAtOnce(hosts) {
+	if job := &a.jobs[0]; job.Detail == nil && len(hosts) == cut.Pieces && w.startsAtOnce(hosts) {
 		end := workload.Forever
 		if job.Duration != workload.Forever {
 			end = g.Clock.Now + job.Duration
@@ -69,7 +70,7 @@ func (w *Workflow) Launch(whole *grid.VM, hosts []*grid.Host, node int) {
 	for rank := range a.parts {
 		vm := g.Submit(jobOf(rank), site, whole)
 		w.enlist(a, rank, vm)
-		if rank >= len(hosts) || !g.PlaceOn(vm, hosts[rank], node) {
+		if rank >= len(hosts) || !w.PlaceOn(vm, hosts[rank], node) {
 			left = append(left, vm)
 		}
 		node = 0
@@ -77,6 +78,25 @@ func (w *Workflow) Launch(whole *grid.VM, hosts []*grid.Host, node int) {
 	for _, vm := range slices.Backward(left) {
 		g.Enqueue(vm, site, true)
 	}
+}
+
+// startsAtOnce reports whether grid.Grid.StartPiece can serve on all of these hosts.
+func (w *Workflow) startsAtOnce(hosts []*grid.Host) bool {
+	vms := &w.g.Setup.VMs
+	return vms.Boot == 0 && vms.Headroom == 0 && !vms.Reuse &&
+		!slices.ContainsFunc(hosts, func(h *grid.Host) bool {
+			return h.State() != power.On || h.Nodes() > 1 || h.Speed() != 1 || h.Used() > h.Capacity().CPU
+		})
+}
+
+// PlaceOn places a VM at the first of a host's nodes, from a given one on, that it fits, and reports whether there is one.
+func (w *Workflow) PlaceOn(vm *grid.VM, h *grid.Host, node int) bool {
+	for ; node < h.Nodes(); node++ {
+		if w.g.Place(vm, h.Candidate()+node, 0) {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *Workflow) enlist(a *app, rank int, vm *grid.VM) {

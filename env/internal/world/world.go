@@ -12,6 +12,7 @@ import (
 	"github.com/joulegym/joulegym/env/internal/faults"
 	"github.com/joulegym/joulegym/env/internal/migration"
 	"github.com/joulegym/joulegym/env/internal/network"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/internal/workflow"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
@@ -116,6 +117,13 @@ func (w *World) Audit() error {
 
 // hooks implements grid.Hooks.
 type hooks struct{ *World }
+
+func (h hooks) Cut(vm *grid.VM, site int) (pieces int, reserved grid.Resources, used int64) {
+	c := wide.Fewest(h.Grid, vm, site)
+	return c.Pieces, c.Reserved.Large, c.Large.CPU
+}
+
+func (h hooks) HasRoom(vm *grid.VM, site int) bool { return wide.HasRoom(h.Grid, vm, site) }
 
 func (h hooks) Delay(vm *grid.VM) time.Duration {
 	return h.Network.StageTime(vm, vm.Site(), h.Workflow.ShareOfInput(vm))

@@ -1,4 +1,4 @@
-package workflow
+package wide
 
 import (
 	"cmp"
@@ -6,27 +6,26 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env/grid"
-	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/power"
 )
 
 // Seating is a choice of hosts for the pieces of a queued VM. It can be used again, and then allocates nothing.
 type Seating struct {
-	wide.Cut
+	Cut
 	large, small []*grid.Host // a host for each piece, by the largest that it has room for
 	later        []*grid.Host // scratch
 }
 
 // Begin empties it for a queued VM.
 func (s *Seating) Begin(g *grid.Grid, vm *grid.VM) {
-	s.Cut, s.large, s.small = g.CutOf(vm), s.large[:0], s.small[:0]
+	s.Cut, s.large, s.small = CutOf(g, vm), s.large[:0], s.small[:0]
 }
 
 // Lacks returns the number of pieces that have no host yet.
 func (s *Seating) Lacks() int { return s.Pieces - len(s.large) - len(s.small) }
 
 // Take uses as many of a host's slots as are still needed, and returns how many that is.
-func (s *Seating) Take(h *grid.Host, slots wide.Slots) int {
+func (s *Seating) Take(h *grid.Host, slots Slots) int {
 	n := min(slots.Large, s.Lacks())
 	for range n {
 		s.large = append(s.large, h)
@@ -56,7 +55,8 @@ func (s *Seating) Soonest(g *grid.Grid, vm *grid.VM) iter.Seq[*grid.Host] {
 			}
 		}
 		// Resting hosts that are alike wake equally soon, so where all are, the first few will do.
-		resting, alike := 0, p.Uniform()
+		_, groups := g.HostsOf(vm.Site())
+		resting, alike := 0, len(groups) == 1
 		for h := range p.Offers(s.Reserved.Small, grid.UnpoweredHosts) {
 			s.later = append(s.later, h)
 			if h.State() != power.Stopping {
@@ -80,10 +80,10 @@ func (s *Seating) Soonest(g *grid.Grid, vm *grid.VM) iter.Seq[*grid.Host] {
 func (s *Seating) Choose(g *grid.Grid, vm *grid.VM, first *grid.Host, inOrder bool) {
 	s.Begin(g, vm)
 	var last *grid.Host // that was asked for its slots
-	var slots wide.Slots
+	var slots Slots
 	offer := func(h *grid.Host) bool {
 		if last == nil || h.Group() != last.Group() || !h.Empty() || !last.Empty() {
-			last, slots = h, g.SlotsAt(h, vm, &s.Cut, nil)
+			last, slots = h, s.SlotsAt(g, h, vm, nil)
 		}
 		if h != first {
 			s.Take(h, slots)
@@ -91,7 +91,7 @@ func (s *Seating) Choose(g *grid.Grid, vm *grid.VM, first *grid.Host, inOrder bo
 		return s.Lacks() > 0
 	}
 	if first != nil {
-		last, slots = first, g.SlotsAt(first, vm, &s.Cut, nil)
+		last, slots = first, s.SlotsAt(g, first, vm, nil)
 		s.Take(first, slots)
 	}
 	if inOrder {
