@@ -85,14 +85,11 @@ func (s *Scenario) matchOrigins(sites []listed) error {
 	case len(unknown) > 0:
 		return s.Errorf("sites", "%s submits jobs at an %w", s.Trace.Report.Path, suggest.Unknown("site", unknown[0], names))
 	}
-	all := s.jobs
-	s.jobs, _ = once(s.options.Files, func() (*workload.Workload, error) {
-		matched := *all
-		matched.Jobs, matched.Sites = slices.Clone(all.Jobs), names
-		for i := range matched.Jobs {
-			matched.Jobs[i].Origin = to[matched.Jobs[i].Origin]
-		}
-		return &matched, nil
-	}, all, names)
+	matched := *s.jobs
+	matched.Jobs, matched.Sites = slices.Clone(matched.Jobs), names
+	for i := range matched.Jobs {
+		matched.Jobs[i].Origin = to[matched.Jobs[i].Origin]
+	}
+	s.jobs = &matched
 	return nil
 }
