@@ -15,9 +15,10 @@ import (
 // on the first host, come four with one.
 func inFill(t *testing.T) {
 	t.Chdir(testdata.Folder(t, map[string]string{
-		"pods.csv":  "cpu,gpus\n" + strings.Repeat("0.01,0\n", 400) + strings.Repeat("1,1\n", 4),
-		"wide.csv":  "cpu,gpus\n6,6\n6,6\n1,1\n",
-		"other.csv": "cpu,gpus\n2,1\n3,1\n",
+		"pods.csv":   "cpu,gpus\n" + strings.Repeat("0.01,0\n", 400) + strings.Repeat("1,1\n", 4),
+		"turned.csv": "gpus,cpu\n" + strings.Repeat("1,1\n", 4) + strings.Repeat("0,0.01\n", 400),
+		"wide.csv":   "cpu,gpus\n6,6\n6,6\n1,1\n",
+		"other.csv":  "cpu,gpus\n2,1\n3,1\n",
 		"s.yaml": "version: 1\nworkload: {trace: pods.csv, fill: {to: off, shuffle: false}}\nsites: [{hosts: [{count: 2, cores: 32, " +
 			"power: {socket_cores: 32, idle_w: 15, busy_w: 120}, gpus: {count: 4, model: T4}}]}]\n",
 	}))
@@ -60,9 +61,12 @@ func TestTheResolvedScenarioOfAFillRunsAgain(t *testing.T) {
 func TestWhatNeedsAClockOrAFillIsRefusedWithoutOne(t *testing.T) {
 	inFill(t)
 	for line, want := range map[string]string{
-		"run s.yaml --set failures.hosts.mtbf=1h --set failures.hosts.repair=1h": "nothing can fail",
-		"run grid200 --set objective=allocation":                                 "judge a fill",
-		"run grid200 --set objective=gpu-watts":                                  "judge a fill",
+		"run s.yaml --set failures.hosts.mtbf=1h --set failures.hosts.repair=1h":                         "nothing can fail",
+		"run s.yaml --set objective=energy":                                                              "energy means nothing",
+		"run s.yaml --set objective.allocation=1 --set objective.wait=1":                                 "wait means nothing",
+		"run s.yaml --set training.train.traces=[wide.csv] --set training.validation.traces=[other.csv]": "own list",
+		"run grid200 --set objective=allocation":                                                         "judge a fill",
+		"run grid200 --set objective=gpu-watts":                                                          "judge a fill",
 	} {
 		if _, failure := tryJSON(t, line); !strings.Contains(failure, want) {
 			t.Errorf("%s: %q, want %q", line, failure, want)
@@ -70,10 +74,11 @@ func TestWhatNeedsAClockOrAFillIsRefusedWithoutOne(t *testing.T) {
 	}
 }
 
-func TestAnUnshuffledFillIsTestedOnItsTraining(t *testing.T) {
+func TestAnyFillOfTheTrainingListIsTestedOnItsTraining(t *testing.T) {
 	inFill(t)
-	jsonRows(t, "train s.yaml --algo cmaes:iterations=1,population=4,jobs=100 --out model")
-	for flags, want := range map[string]bool{"": true, "--set workload.fill.to=130%": true, "--set workload.fill.shuffle=true": false, "--trace other.csv": false} {
+	jsonRows(t, "train s.yaml --algo cmaes:iterations=1,population=4,jobs=100 --out model --set workload.fill.shuffle=true")
+	for flags, want := range map[string]any{"": true, "--set workload.fill.to=130%": true, "--set workload.fill.shuffle=true": true,
+		"--trace turned.csv": true, "--trace other.csv": nil} {
 		if got := jsonRows(t, "run s.yaml --policy model --out out --overwrite "+flags)[0]["tested_on_training"]; got != want {
 			t.Errorf("with %q tested_on_training is %v", flags, got)
 		}

@@ -67,11 +67,13 @@ func (p *program) presentTraining(c *cli.Context, s *scenario.Scenario, t *exper
 		return p.printJSON(map[string]any{"model": t.Path, "algorithm": m.Algorithm, "train_seed": m.Seed,
 			"iteration": m.Iteration, "validation_reward": m.ValidationReward, "steps": last.Steps, "wall_s": last.WallS})
 	}
-	unseen := ""
-	if test, err := s.Part("test"); err == nil && test != s.Span() {
-		unseen = " --split test"
+	purpose, split := "to test it on unseen jobs", ""
+	if s.IsFill() {
+		purpose = "to test it on other fills"
+	} else if test, err := s.Part("test"); err == nil && test != s.Span() {
+		split = " --split test"
 	}
-	_, err := fmt.Fprintf(p.stdout, "kept iteration %d, with a validation reward of %.6g (%s)\nmodel: %s\nto test it on unseen jobs, give run or compare: --policy %[4]s%s\n",
-		m.Iteration, m.ValidationReward, s.Config().Objective.Doc, t.Path, unseen)
+	_, err := fmt.Fprintf(p.stdout, "kept iteration %d, with a validation reward of %.6g (%s)\nmodel: %s\n%s, give run or compare: --policy %[4]s%[6]s\n",
+		m.Iteration, m.ValidationReward, s.Config().Objective.Doc, t.Path, purpose, split)
 	return err
 }

@@ -195,8 +195,8 @@ func (r *Runner) Manifest(s *scenario.Scenario, started time.Time) (results.Mani
 	}
 	m := results.Manifest{Version: Version(), Command: r.Command, Scenario: resolved, Traces: []trace.Report{},
 		Started: started, Workers: r.workers(), Timings: map[string]float64{}, Notes: slices.Clone(s.Notes)}
-	if read := cmp.Or(s.Trace, s.List); read != nil {
-		m.Traces = []trace.Report{read.Report}
+	if s.Input != nil {
+		m.Traces = []trace.Report{s.Input.Report}
 	}
 	m.Series, err = s.InputHashes()
 	return m, err

@@ -19,8 +19,8 @@ type trainingFolders struct {
 
 func newTrainingFolders(out string, m *results.Manifest, s *scenario.Scenario) *trainingFolders {
 	inputs := RunID(m.Version, m.Series)
-	if s.Trace != nil {
-		inputs += s.Trace.Report.SHA256
+	if s.Input != nil {
+		inputs += s.Input.Report.SHA256
 	}
 	return &trainingFolders{filepath.Join(out, results.TrainingDir), inputs, map[string]string{}}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/joulegym/joulegym/experiments"
+	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/policies/learn"
 	"github.com/joulegym/joulegym/results"
 )
@@ -60,5 +61,22 @@ func TestAnInterruptedComparisonResumesItsTraining(t *testing.T) {
 	}
 	if _, err := os.Stat(filepath.Join(resumed, results.TrainingDir)); err == nil {
 		t.Error("the folder of the trainings is left behind")
+	}
+}
+
+func TestAnInterruptedTrainingOnAnotherListHasAnotherFolder(t *testing.T) {
+	s := ownFill(t, "2,64,256,8,T4\n", "a,1000,1,1,1000,\n")
+	out := t.TempDir()
+	for want := 1; want <= 2; want++ {
+		ctx, interrupt := context.WithCancel(t.Context())
+		runner := &experiments.Runner{Out: out, Workers: 1, Progress: &interrupter{at: 2, interrupt: interrupt}}
+		_, err := runner.Compare(ctx, experiments.Comparison{Scenario: s, Policies: []string{"cmaes:iterations=4,population=4,jobs=20"}})
+		if folders, _ := os.ReadDir(filepath.Join(out, results.TrainingDir)); !errors.Is(err, context.Canceled) || len(folders) != want {
+			t.Fatalf("there are %d trainings, want %d: %v", len(folders), want, err)
+		}
+		if err := os.WriteFile(s.Input.Report.Path, []byte(podHeader+"b,2000,1,1,500,\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		s = load(t, "openb", scenario.Options{Trace: s.Input.Report.Path})
 	}
 }

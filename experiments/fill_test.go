@@ -1,6 +1,8 @@
 package experiments_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -14,6 +16,8 @@ import (
 	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/testdata"
+	"github.com/joulegym/joulegym/policies"
+	"github.com/joulegym/joulegym/policies/learn"
 	"github.com/joulegym/joulegym/policies/learn/scorer"
 )
 
@@ -102,5 +106,32 @@ func TestAFillGivesNoPolicyACapForNothing(t *testing.T) {
 	capping, plain := finished(t, s, "powersave+pwr", episode(t, s, 1)).Return(), finished(t, s, "pwr", episode(t, s, 1)).Return()
 	if capping != plain {
 		t.Errorf("the reward is %v with powersave, and %v without", capping, plain)
+	}
+}
+
+func TestALearnerIsShownNoMixOfLaterJobs(t *testing.T) {
+	// The splits have 60, 20 and 20 jobs, which take one, two and four GPUs.
+	rows := "arrival,duration,cpu,gpus\n"
+	for i := range 100 {
+		rows += fmt.Sprintf("%d,50,1,%d\n", 100*i, 1<<max(i/20-2, 0))
+	}
+	var task *learn.Task
+	spy := policies.DefineLearner("spy", "", struct{}{}, func(struct{}) learn.Algorithm {
+		return learn.Algorithm{Kinds: env.Place, Start: func(_ context.Context, t *learn.Task) (learn.Learner, error) {
+			task = t
+			return nil, errors.New("it has seen enough")
+		}}
+	})
+	s := load(t, "", scenario.Options{Trace: testdata.File(t, "jobs.csv", rows), Policies: policies.Builtin().Add(spy)})
+	if _, err := (&experiments.Runner{Out: t.TempDir()}).Train(t.Context(), s, "spy", 1); task == nil {
+		t.Fatal(err)
+	}
+	test := must(s.Episode(1, must(s.Part("test"))))
+	for want, episodes := range map[int][]env.Episode{60: task.Train, 80: task.Validation, 100: {test}} {
+		for _, e := range episodes {
+			if mix := must(s.NewEnv().ResetTo(e)).Mix(); mix.Jobs() != want {
+				t.Fatalf("the mix should be that of the first %d jobs, and is %v", want, mix)
+			}
+		}
 	}
 }

@@ -41,6 +41,8 @@ func (t *Trained) includes(s *scenario.Scenario, seed int64, span scenario.Span)
 	switch {
 	case t == nil, s.Trace == nil && len(t.Seeds) == 0 && len(t.Splits) > 0, s.Trace != nil && len(t.Splits) == 0 && len(t.Seeds) > 0:
 		return nil
+	case s.IsFill():
+		return new(len(t.Seeds) > 0) // every seed draws from the same list
 	case s.Trace == nil:
 		return new(slices.ContainsFunc(t.Seeds, func(r [2]int64) bool { return r[0] <= seed && seed < r[1] }))
 	}

@@ -80,9 +80,9 @@ const release = "0.1.0"
 // Version returns joulegym's version, with the commit that it was built from if that is known.
 func Version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, originOn := range info.Settings {
-			if originOn.Key == "vcs.revision" {
-				return release + "+" + originOn.Value[:min(12, len(originOn.Value))]
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return release + "+" + setting.Value[:min(12, len(setting.Value))]
 			}
 		}
 	}

@@ -51,12 +51,16 @@ func digest(jobs []workload.Job, shift time.Duration) string {
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
-// unshuffledList returns the digest of the list from which a scenario fills, if that keeps its order, and else "".
-func unshuffledList(s *scenario.Scenario) string {
-	if s.List == nil || s.File.Workload.Fill.Shuffle {
-		return ""
+// listDigest stands for what some jobs ask for, whatever their order and their times.
+func listDigest(jobs []workload.Job) string {
+	demands := make([][3]int64, len(jobs))
+	for i := range jobs {
+		demands[i] = [3]int64{jobs[i].Demand.CPU, jobs[i].Demand.Memory, jobs[i].Demand.GPU}
 	}
-	return digest(s.List.Workload.Jobs, 0)
+	slices.SortFunc(demands, func(a, b [3]int64) int { return slices.Compare(a[:], b[:]) })
+	hash := sha256.New()
+	_ = binary.Write(hash, binary.LittleEndian, demands) // a hash takes every write
+	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
 // describeWindow describes a stretch of a trace for a model file.
@@ -78,21 +82,18 @@ func markStride(jobs int) int { return 1 + (jobs-1)/spreadMarks }
 type seenJobs struct {
 	model     *learn.Origin
 	stretches []scenario.Stretch // of the scenario's trace
+	all       bool               // of the scenario's file: the model was trained on fills of it
 	certain   bool               // that it has seen no others
 }
 
 // includes reports whether the model has seen any job of an episode, or returns nil if that is not known.
 func (seen *seenJobs) includes(s *scenario.Scenario, seed int64, span scenario.Span) *bool {
-	found, certain := false, seen.certain
+	found, certain := seen.all, seen.certain
 	switch {
 	case s.Trace != nil:
 		at, _ := s.Stretch(span) // a span without jobs overlaps nothing
-		found = slices.ContainsFunc(seen.stretches, at.Overlaps)
-	case seen.model.List != "" && seen.model.List == unshuffledList(s):
-		found = true
-	case seen.model.Train != nil && s.List != nil:
-		certain = false // a list has no times by which to find a window
-	case seen.model.Train == nil && seed < reservedSeed(generatedEpisodes):
+		found = found || slices.ContainsFunc(seen.stretches, at.Overlaps)
+	case s.Input == nil && seen.model.Train == nil && seed < reservedSeed(generatedEpisodes):
 		found, certain = seen.model.Scenario == s.Name, false
 	}
 	if !found && !certain {
@@ -105,7 +106,13 @@ func (seen *seenJobs) includes(s *scenario.Scenario, seed int64, span scenario.S
 // on: in another layout, with jobs cut off or left out, or with its clock shifted.
 func findSeen(s *scenario.Scenario, m *learn.Origin) *seenJobs {
 	seen := &seenJobs{model: m, certain: true}
-	if s.Trace == nil || m.Train == nil || m.Validation == nil {
+	// The jobs of a list have no times by which to know a part of them again.
+	switch {
+	case s.Input != nil && m.List != "":
+		seen.all, seen.certain = m.List == listDigest(s.Input.Jobs), false
+		return seen
+	case s.Trace == nil || m.Train == nil || m.Validation == nil:
+		seen.certain = !s.IsFill() || m.Train == nil
 		return seen
 	}
 	windows := []*learn.Window{m.Train, m.Validation}

@@ -66,13 +66,12 @@ func (t *trainingSpec) origin(s *scenario.Scenario, seed int64) (learn.Origin, e
 	}
 	file, hashes := s.File, ""
 	file.Training = t.settings
-	file.Description, file.Policies.Compare, file.Training.Algo = "", nil, ""
+	file.Description, file.Workload.Trace, file.Policies.Compare, file.Training.Algo = "", "", nil, ""
 	if s.Trace != nil {
 		train, validation, err := s.Sources()
 		if err != nil {
 			return o, err
 		}
-		file.Workload.Trace = ""
 		if train[0].Scenario == s {
 			o.Train, o.Validation = describeWindow(s.TraceJobs(), train[0].In), describeWindow(s.TraceJobs(), validation[0].In)
 		}
@@ -84,9 +83,8 @@ func (t *trainingSpec) origin(s *scenario.Scenario, seed int64) (learn.Origin, e
 			}
 		}
 	}
-	if s.List != nil {
-		file.Workload.Trace, hashes = "", s.List.Report.SHA256
-		o.List = unshuffledList(s)
+	if s.IsFill() {
+		o.List, hashes = listDigest(s.Input.Jobs), s.Input.Report.SHA256
 	}
 	series, err := s.InputHashes()
 	if err != nil {

@@ -35,7 +35,7 @@ func addGeneratedEpisodes(s *scenario.Scenario, t *learn.Task, effort float64) e
 	}
 	held := max(len(episodes)/8, 1)
 	t.Validation, t.Train = episodes[:held], episodes[held:]
-	for i := 1; s.List != nil && i < len(t.Train); i += 2 {
+	for i := 1; s.IsFill() && i < len(t.Train); i += 2 {
 		var err error
 		if t.Train[i].Workload, err = varyFill(s, t.Train[i]); err != nil {
 			return err

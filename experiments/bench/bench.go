@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,8 +83,8 @@ func (b *Bench) Open(ctx context.Context, task Task) (*Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	if read := cmp.Or(s.Trace, s.List); read != nil {
-		b.checkRows(task.Name, task.Trace, len(read.Jobs))
+	if s.Input != nil {
+		b.checkRows(task.Name, task.Trace, len(s.Input.Jobs))
 	}
 	if t.entrants, err = b.entrants(task, s); err != nil || len(t.entrants) == 0 {
 		return t, err

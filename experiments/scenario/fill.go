@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/stream"
@@ -11,6 +12,9 @@ import (
 )
 
 // To the rest of a scenario a fill is a generator: it has no Trace, and each seed gives other jobs.
+
+// IsFill reports whether the scenario fills its cluster from Input, with jobs that have no times.
+func (s *Scenario) IsFill() bool { return s.File.Workload.Fill != nil }
 
 // fillObjective is that of a fill whose scenario names none. On Alibaba's cluster a GPU in use costs about 250 W, so
 // this values a percent of the power as a percent of all GPUs.
@@ -21,11 +25,8 @@ var errWholeFill = errors.New("a fill is measured whole, and cannot be cut into 
 // beginFill turns the trace into the list that fills draw from, if the scenario has one.
 func (s *Scenario) beginFill() error {
 	w := &s.File.Workload
-	if w.Fill == nil {
-		if s.File.Objective["allocation"]+s.File.Objective["gpu-watts"] > 0 {
-			return s.Errorf("objective", "allocation and gpu-watts judge a fill, and would be 0 here: choose another, or set workload.fill")
-		}
-		return nil
+	if err := s.suitObjective(); err != nil || !s.IsFill() {
+		return err
 	}
 	for _, key := range []string{"from", "to", "first_job", "jobs", "until", "slack", "max_wait"} {
 		asInAFill := key == "from" && w.From == 0 || key == "until" && w.Until == "placed" // a resolved scenario has these
@@ -39,10 +40,29 @@ func (s *Scenario) beginFill() error {
 	if s.config.Grid.Faults.Any() {
 		return s.Errorf("failures", "a fill has no clock, so nothing can fail in it: set failures=off, or workload.fill=off to run the jobs in time")
 	}
+	if s.File.Training.namesTraces() {
+		return s.Errorf("training.train", "a learner trains on fills of the scenario's own list: train with --trace on one list, and then run its model on another")
+	}
 	s.removeDelays()
-	s.List, s.Trace, s.list, s.jobs, w.Until = s.Trace, nil, s.jobs, nil, "placed"
-	if !s.source.Has("objective") {
+	s.Trace, s.list, s.jobs, w.Until = nil, s.jobs, nil, "placed"
+	return nil
+}
+
+// suitObjective gives a fill its default objective. Of the built-in ones, it refuses those of time in a fill, and
+// those of fills in any other run.
+func (s *Scenario) suitObjective() error {
+	if s.IsFill() && !s.source.Has("objective") {
 		s.File.Objective = fillObjective
+	}
+	for _, o := range ledger.Objectives() {
+		switch _, ofFills := fillObjective[o.Name]; {
+		case s.File.Objective[o.Name] == 0 || ofFills == s.IsFill():
+		case ofFills:
+			return s.Errorf("objective", "allocation and gpu-watts judge a fill, and would be 0 here: choose another, or set workload.fill")
+		default:
+			return s.Errorf("objective", "a fill has no clock, so %s means nothing in it: choose allocation, gpu-watts or a sum of them, "+
+				"or set workload.fill=off to run the jobs in time", o.Name)
+		}
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
@@ -60,15 +61,16 @@ type Options struct {
 type Scenario struct {
 	Name  string
 	File  File
-	Trace *trace.Trace // as it was read, or nil if the workload is generated; rows count TraceJobs, not its jobs
-	List  *trace.Trace // what a fill is generated from, or nil
+	Input *trace.Trace // the file of jobs as it was read, or nil if there is none
+	Trace *trace.Trace // Input if its jobs run in time, and nil in a fill; rows count TraceJobs, not its jobs
 	Notes []string     // what the user should know of how it was loaded
 
 	source   *yamlfile.Value
 	options  Options
 	config   env.Config
 	jobs     *workload.Workload // the trace as the scenario adjusts it
-	list     *workload.Workload // likewise
+	list     *workload.Workload // likewise, in place of jobs, for a fill
+	mixes    sync.Map           // see mixBefore
 	defaults env.Needs
 
 	ownMachine bool // it is a batch log to learn from, whose episodes bring their hosts to another log's scenario
@@ -233,7 +235,7 @@ func (s *Scenario) Policies() *policies.Registry { return s.options.Policies }
 // Random reports whether the seed matters to a run with a policy of these needs.
 func (s *Scenario) Random(needs env.Needs) bool {
 	faults := &s.config.Grid.Faults
-	generated := s.Trace == nil && (s.List == nil || s.File.Workload.Fill.Random())
+	generated := s.Input == nil || s.IsFill() && s.File.Workload.Fill.Random()
 	return generated || faults.Host.MTBF > 0 || faults.Site.MTBF > 0 || needs.With(s.defaults).Random
 }
 

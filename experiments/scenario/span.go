@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
@@ -34,10 +35,7 @@ func (s *Scenario) Span() Span {
 // rows returns where a span's jobs begin and end among all.
 func (p Span) rows(jobs []workload.Job) (first, end int, err error) {
 	if !p.ByRows {
-		at := func(t time.Duration) int {
-			return workload.ArrivedBefore(jobs, t)
-		}
-		return at(p.From), at(p.To), nil
+		return workload.ArrivedBefore(jobs, p.From), workload.ArrivedBefore(jobs, p.To), nil
 	}
 	end = p.FirstJob + cmp.Or(p.Jobs, len(jobs)-p.FirstJob)
 	if p.FirstJob >= len(jobs) || end > len(jobs) {
@@ -49,7 +47,7 @@ func (p Span) rows(jobs []workload.Job) (first, end int, err error) {
 // Episode returns the episode of a seed over a span.
 func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 	w, until := &s.File.Workload, span.To
-	if s.List != nil && span != s.Span() {
+	if s.IsFill() && span != s.Span() {
 		return env.Episode{}, errWholeFill
 	} else if s.Trace == nil && span.ByRows {
 		until = time.Duration(*w.To)
@@ -64,10 +62,13 @@ func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 	}
 	part := *all
 	part.Jobs = all.Jobs[first:end]
+	if s.Trace != nil && all.Mix != nil && end < len(all.Jobs) {
+		part.Mix = s.mixBefore(end)
+	}
 	e := env.Episode{Seed: seed, Workload: &part, From: span.From, To: span.To, UntilPlaced: w.Until == "placed"}
 	if s.ownMachine {
 		e.Sites = s.config.Grid.Sites
-	} else if s.List != nil && w.Fill.Shuffle {
+	} else if s.IsFill() && w.Fill.Shuffle {
 		e.Sites = s.shuffledSite(seed)
 	}
 	if span.ByRows {
@@ -82,6 +83,13 @@ func (s *Scenario) Episode(seed int64, span Span) (env.Episode, error) {
 		e.To = all.End // the trace says nothing of its VMs beyond this
 	}
 	return e, nil
+}
+
+// mixBefore returns the mix of the trace's jobs before a row. An episode shows the mix up to its own end, so that
+// training and validation learn nothing of the jobs that come later.
+func (s *Scenario) mixBefore(row int) workload.Mix {
+	mix, _ := s.mixes.LoadOrStore(row, sync.OnceValue(func() workload.Mix { return workload.MixOf(s.jobs.Jobs[:row]) }))
+	return mix.(func() workload.Mix)()
 }
 
 // history returns what warm episodes of a workload start from, or nil if they start empty.
@@ -189,7 +197,7 @@ var ErrTooManyWindows = errors.New("the span cannot be cut")
 
 // Windows cuts a span into n that do not overlap, of equal time or of equal rows.
 func (s *Scenario) Windows(whole Span, n int) ([]Span, error) {
-	if s.List != nil {
+	if s.IsFill() {
 		return nil, errWholeFill
 	}
 	length := int64(whole.To - whole.From)

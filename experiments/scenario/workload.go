@@ -83,6 +83,7 @@ func (s *Scenario) loadTrace() (err error) {
 	if err != nil {
 		return err
 	}
+	s.Input = s.Trace
 	if cleaning := s.Trace.Report.Cleaning(); cleaning != "" {
 		s.Notes = append(s.Notes, cleaning)
 	}
@@ -141,7 +142,7 @@ func (s *Scenario) sampleEvery() time.Duration {
 func (s *Scenario) Jobs(seed int64, until time.Duration) (*workload.Workload, error) {
 	if s.jobs != nil {
 		return s.jobs, nil
-	} else if s.List != nil {
+	} else if s.IsFill() {
 		return s.fill(seed)
 	}
 	w := &s.File.Workload

@@ -130,7 +130,7 @@ func (s *Sweep) checkCell(c *cell, common string) error {
 	if err != nil {
 		return err
 	}
-	c.random, c.trace, c.notes = built.Random(policy.Needs), cmp.Or(built.Trace, built.List), slices.Concat(built.Notes, policy.Notes(built))
+	c.random, c.trace, c.notes = built.Random(policy.Needs), built.Input, slices.Concat(built.Notes, policy.Notes(built))
 	if t := built.Trace; t != nil && slices.ContainsFunc(s.episodes, func(e scenario.Span) bool { return e.FirstJob+e.Jobs > len(built.TraceJobs()) }) {
 		return s.withSettings(c, s.file.fail("episodes", errors.New("an episode ends past the last job of "+t.Report.Path)))
 	}

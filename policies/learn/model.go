@@ -47,8 +47,8 @@ type Origin struct {
 	// The windows are nil where the jobs were generated, from seeds that no run uses.
 	Train      *Window `json:"train_window"`
 	Validation *Window `json:"validation_window"`
-	// List is a digest of the jobs of its fills, if those were not shuffled. Every seed then begins with the same jobs.
-	List string `json:"unshuffled_list,omitempty"`
+	// List is a digest of the jobs that its fills were drawn from, if it was trained on fills.
+	List string `json:"list,omitempty"`
 	// Earlier is what else it has learned from: the model that it started from, and further traces.
 	Earlier []Origin `json:"earlier,omitempty"`
 }
