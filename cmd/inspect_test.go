@@ -44,6 +44,17 @@ func TestInspectWritesAScenarioThatRuns(t *testing.T) {
 	run("inspect log.swf --set workload.columns.depends_on=none --set workload.bad_rows=drop --scenario log.yaml", 0, `"PrecedingJob", "ThinkTime"`)
 	run("run log.yaml --json", 0, `"duration_s":65`)
 
+	const pods = "name,cpu_milli,memory_mib,num_gpu,gpu_milli\na,1000,512,1,250\nb,2000,512,2,1000\n"
+	for text, want := range map[string]string{pods: "2.25 in all", pods + "c,-1,0,0,0\n": "pods.csv:4", "when,cpu\n0,1\n": "no arrival column among when, cpu"} {
+		if err := os.WriteFile("pods.csv", []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		run("inspect pods.csv", map[bool]int{false: 1}[text == pods], want)
+	}
+	if listed := run("list --json", 0, "sacct"); strings.Contains(listed, `"doc":""`) {
+		t.Errorf("something has no description in\n%s", listed)
+	}
+
 	var got struct {
 		CoreHours float64 `json:"core_hours"`
 	}

@@ -77,7 +77,7 @@ func (p *program) inventory() ([]listed, error) {
 		all = append(all, listed{"GPU models", m.Name, describeGPU(m)})
 	}
 	for _, name := range trace.Formats() {
-		all = append(all, listed{Section: "trace formats", Name: name})
+		all = append(all, listed{"trace formats", name, trace.Format(name).Doc()})
 	}
 	return all, nil
 }

@@ -151,7 +151,7 @@ func (t *Trial) Record(ctx context.Context, logs *results.Logs, detail results.D
 	if detail == results.None {
 		return t.Run(ctx, nil, progress)
 	}
-	log, err := logs.LogWindows(t.logIDs(), detail)
+	log, err := logs.Log(t.logIDs(), detail)
 	if err != nil {
 		return nil, err
 	}

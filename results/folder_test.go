@@ -71,7 +71,7 @@ func TestRunsSurviveParquetAndJSON(t *testing.T) {
 
 func publish(t *testing.T, f *Folder, id string, detail Detail) {
 	t.Helper()
-	l := must(f.Log(id, detail))
+	l := must(f.Log(oneWindow(id), detail))
 	l.Step(record.Step{})
 	l.Sample(record.Sample{})
 	l.Job(record.Job{})
@@ -120,7 +120,7 @@ func TestOneCommandAtATime(t *testing.T) {
 func TestKilledCommandLeavesNothingThatLooksWhole(t *testing.T) {
 	dir := t.TempDir()
 	f := must(Create(dir, false))
-	l := must(f.Log("a", All))
+	l := must(f.Log(oneWindow("a"), All))
 	for i := range int64(200_000) {
 		l.Step(record.Step{Step: i})
 	}

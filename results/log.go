@@ -207,11 +207,6 @@ func (l *Logs) spools() []*spool {
 		&l.fill.spool, &l.hostMap.spool, &l.gantt.spool, &l.carbon.spool}
 }
 
-// Log starts the log of a run.
-func (l *Logs) Log(runID string, detail Detail) (*Log, error) {
-	return l.LogWindows(LogIDs{IDs: []string{runID}}, detail)
-}
-
 // LogIDs are the run ids of the consecutive windows of one run. The run's files go by the first.
 type LogIDs struct {
 	IDs   []string
@@ -223,8 +218,8 @@ func (l *LogIDs) At(timeS float64) string {
 	return l.IDs[sort.Search(len(l.CutsS), func(i int) bool { return l.CutsS[i] > timeS })]
 }
 
-// LogWindows starts the log of a run whose measurement is cut. Each row gets the id of its window.
-func (l *Logs) LogWindows(ids LogIDs, detail Detail) (*Log, error) {
+// Log starts the log of a run. Each row gets the id of its window.
+func (l *Logs) Log(ids LogIDs, detail Detail) (*Log, error) {
 	if len(partName(ids.IDs[0])) > 200 {
 		return nil, fmt.Errorf("run id %q is too long for a file name", ids.IDs[0])
 	}

@@ -52,7 +52,7 @@ func logJobs(t *testing.T, logs *Logs) (runs []Run, ids []string, want []loggedJ
 			want = append(want, row)
 		}
 		all.Go(func() error {
-			l := must(logs.Log(id, All))
+			l := must(logs.Log(oneWindow(id), All))
 			for i := range length {
 				l.Job(job(i))
 			}
@@ -72,7 +72,7 @@ func TestLogsComeOutInTheOrderOfTheRuns(t *testing.T) {
 	dir := t.TempDir()
 	f := must(Create(dir, false))
 	runs, ids, want := logJobs(t, f.Logs)
-	failed := must(f.Log("failed", All))
+	failed := must(f.Log(oneWindow("failed"), All))
 	for i := range 3 * batchRows {
 		failed.Job(job(i))
 	}
@@ -95,7 +95,7 @@ func TestLogsComeOutInTheOrderOfTheRuns(t *testing.T) {
 func TestResumeKeepsSharedLogs(t *testing.T) {
 	dir := t.TempDir()
 	runs, ids, want := logJobs(t, SharedLogs(dir))
-	killed := must(SharedLogs(dir).Log("killed", All))
+	killed := must(SharedLogs(dir).Log(oneWindow("killed"), All))
 	for i := range batchRows {
 		killed.Job(job(i))
 	}
@@ -113,7 +113,7 @@ func TestResumeKeepsSharedLogs(t *testing.T) {
 func TestCloseReportsAFailedWrite(t *testing.T) {
 	dir := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, StepsDir), nil, 0o666))
-	l := must(SharedLogs(dir).Log("a", All))
+	l := must(SharedLogs(dir).Log(oneWindow("a"), All))
 	for i := range 2 * batchRows {
 		l.Step(step(i))
 	}
@@ -121,7 +121,7 @@ func TestCloseReportsAFailedWrite(t *testing.T) {
 }
 
 func TestAStepAllocatesNothing(t *testing.T) {
-	l := must(must(Create(t.TempDir(), false)).Log("a", All))
+	l := must(must(Create(t.TempDir(), false)).Log(oneWindow("a"), All))
 	defer l.Abort()
 	i := 0
 	if n := testing.AllocsPerRun(20*batchRows, func() { l.Step(step(i)); l.Job(job(i)); i++ }); n != 0 {
@@ -130,7 +130,7 @@ func TestAStepAllocatesNothing(t *testing.T) {
 }
 
 func benchmarkRows(b *testing.B, row func(*Log, int)) {
-	l := must(must(Create(b.TempDir(), false)).Log("a-run-of-usual-name", All))
+	l := must(must(Create(b.TempDir(), false)).Log(oneWindow("a-run-of-usual-name"), All))
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		row(l, i)
@@ -148,7 +148,7 @@ func BenchmarkTinyRuns(b *testing.B) {
 	b.ReportAllocs()
 	for n := range b.N {
 		runs = append(runs, Run{RunID: strconv.Itoa(n)})
-		l := must(f.Log(runs[n].RunID, All))
+		l := must(f.Log(oneWindow(runs[n].RunID), All))
 		for i := range 100 {
 			l.Step(step(i))
 			l.Job(job(i))
@@ -160,3 +160,5 @@ func BenchmarkTinyRuns(b *testing.B) {
 	}
 	check(b, f.Finish(runs, Manifest{}))
 }
+
+func oneWindow(runID string) LogIDs { return LogIDs{IDs: []string{runID}} }

@@ -103,7 +103,7 @@ func TestAKillAtAnyStepOfPublishingLeavesTheOldResultsOrTheNew(t *testing.T) {
 		dir := t.TempDir()
 		publish(t, must(Create(dir, false)), "old", All)
 		f := must(Create(dir, true))
-		l := must(f.Log("new", Timeline))
+		l := must(f.Log(oneWindow("new"), Timeline))
 		l.Sample(record.Sample{})
 		check(t, l.Close())
 		check(t, f.writeTables([]Run{{RunID: "new"}}))

@@ -34,7 +34,7 @@ func TestPicturesAreDrawnFromTheirTables(t *testing.T) {
 	dir := t.TempDir()
 	f, runs := must(results.Create(dir, false)), []results.Run{dividedRun("0", "<b>", 1, 10, 4), dividedRun("1", "a", 1, 10, 3)}
 	for _, r := range runs {
-		l := results.PictureLog{Log: must(f.Log(r.RunID, results.Timeline))}
+		l := results.PictureLog{Log: must(f.Log(oneWindow(r.RunID), results.Timeline))}
 		l.Pictures(record.Pictures{
 			HostMap: []record.HostBand{{UntilS: 10, Hosts: 2, Working: 1, Failed: 1, Load: record.Some(0.5)}},
 			Gantt:   []record.GanttBar{{EndS: 10, ToHost: 1, Hosts: 2}},
@@ -61,7 +61,7 @@ func TestAFillHasItsOwnColumnsAndFigures(t *testing.T) {
 	for i, policy := range []string{"a", "b"} {
 		r := results.Run{RunID: policy, Policy: policy, Summary: record.Summary{Objective: "allocation", DurationS: 9, EnergyKWh: 5,
 			FillAllocation: new(0.9 + 0.05*float64(i)), PowerPerGPUW: new(200.0)}}
-		l := must(f.Log(r.RunID, results.Timeline))
+		l := must(f.Log(oneWindow(r.RunID), results.Timeline))
 		l.Sample(record.Sample{PowerW: 1})
 		l.Fill([]record.FillPoint{{}, {ArrivedPercent: int32(99 + i), AllocatedPercent: 90, PowerW: 1000}})
 		check(t, l.Close())

@@ -91,7 +91,7 @@ func (s study) write(t testing.TB) string {
 }
 
 func logTimeline(t testing.TB, f *results.Folder, r results.Run) {
-	l := must(f.Log(r.RunID, results.Timeline))
+	l := must(f.Log(oneWindow(r.RunID), results.Timeline))
 	for s := 0.0; s <= r.DurationS; s += 300 {
 		load := 1.5 + math.Sin(s/13751) + 0.3*math.Sin(s/9e4)
 		watts := r.EnergyKWh * load
@@ -320,3 +320,5 @@ func TestCurvesOverTimeSpanAllWindowsOfOneRun(t *testing.T) {
 		}
 	}
 }
+
+func oneWindow(runID string) results.LogIDs { return results.LogIDs{IDs: []string{runID}} }

@@ -14,6 +14,7 @@ import (
 // alibaba is a pod list of cluster-trace-gpu-v2023. Some of those have no times.
 var alibaba = &format{
 	name:    "alibaba",
+	doc:     "a pod list of Alibaba's 2023 GPU trace, with or without times",
 	columns: podColumns,
 	units:   [fields]string{cpu: "millicores", memory: "MiB"},
 	help:    ". A list of pods without times runs in the scenario openb, as in joulegym compare openb --trace FILE",
@@ -30,6 +31,7 @@ var podColumns = [fields]string{id: "name", cpu: "cpumilli", memory: "memorymib"
 // alibabaServing is the serving instances of cluster-trace-gpu-v2025.
 var alibabaServing = &format{
 	name: "alibaba-serving",
+	doc:  "the serving instances of Alibaba's 2025 GPU trace",
 	columns: [fields]string{id: "instancesn", cpu: "cpurequest", memory: "memoryrequest",
 		arrival: "creationtime", start: "scheduledtime", end: "deletiontime"},
 	units: [fields]string{memory: "GiB"},
@@ -38,16 +40,19 @@ var alibabaServing = &format{
 }
 
 // alibaba2017 is batch_task.csv of cluster-trace-v2017.
-var alibaba2017 = batchTasks("alibaba-2017", "create_timestamp modify_timestamp job_id task_id instance_num status plan_cpu plan_mem",
+var alibaba2017 = batchTasks("alibaba-2017", "batch_task.csv of Alibaba's 2017 trace",
+	"create_timestamp modify_timestamp job_id task_id instance_num status plan_cpu plan_mem",
 	"createtimestamp", "modifytimestamp | endtimestamp")
 
 // alibaba2018 is batch_task.csv of cluster-trace-v2018.
-var alibaba2018 = batchTasks("alibaba-2018", "task_name instance_num job_name task_type status start_time end_time plan_cpu plan_mem",
+var alibaba2018 = batchTasks("alibaba-2018", "batch_task.csv of Alibaba's 2018 trace",
+	"task_name instance_num job_name task_type status start_time end_time plan_cpu plan_mem",
 	"starttime", "endtime")
 
 // alibaba2020 is pai_task_table.csv of cluster-trace-gpu-v2020. Its notes say GB, but its figures are in 1,024ths.
 var alibaba2020 = func() *format {
-	f := batchTasks("alibaba-2020", "job_name task_name inst_num status start_time end_time plan_cpu plan_mem plan_gpu gpu_type", "starttime", "endtime")
+	f := batchTasks("alibaba-2020", "pai_task_table.csv of Alibaba's 2020 GPU trace",
+		"job_name task_name inst_num status start_time end_time plan_cpu plan_mem plan_gpu gpu_type", "starttime", "endtime")
 	f.columns[memory], f.units[memory], f.read = "planmem", "GiB", readLaunchedTasks
 	f.batch, f.list = true, true
 	ofBatchTasks := f.matches
@@ -71,9 +76,10 @@ func readLaunchedTasks(r *reader) {
 
 // batchTasks describes a table of tasks, each of some instances. It is published with no header,
 // and known by where its rows have their status.
-func batchTasks(name, header, starts, ends string) *format {
+func batchTasks(name, doc, header, starts, ends string) *format {
 	f := &format{
 		name:    name,
+		doc:     doc,
 		header:  header,
 		columns: [fields]string{arrival: starts, end: ends, cpu: "plancpu"},
 		units:   [fields]string{cpu: centicores},

@@ -12,6 +12,7 @@ import (
 // The column names and the repairs are those of the data set's own analysis notebook.
 var azure = &format{
 	name:   "azure",
+	doc:    "vmtable.csv of the Azure Public Dataset, 2017 or 2019",
 	header: "vmid subscriptionid deploymentid vmcreated vmdeleted maxcpu avgcpu p95maxcpu vmcategory vmcorecount vmmemory",
 	columns: [fields]string{id: "vmid", arrival: "vmcreated timestampvmcreated", end: "vmdeleted timestampvmdeleted",
 		cpu: "vmcorecount vmcorecountbucket vmvirtualcorecount vmvirtualcorecountbucket", memory: "vmmemory vmmemorybucket"},

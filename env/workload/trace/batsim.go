@@ -19,6 +19,7 @@ import (
 // job names a profile, and only profiles made of delays have a run time that needs no platform.
 var batsim = &format{
 	name:     "batsim",
+	doc:      "a Batsim workload in JSON, whose profiles are delays",
 	columns:  [fields]string{id: "id", arrival: "subtime", duration: "profile", cpu: "res", estimate: "walltime"},
 	units:    [fields]string{arrival: "s", duration: "s", estimate: "s"},
 	batch:    true,

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -190,8 +191,15 @@ func (r *reader) formatsUnit(f field, c column) string {
 	return r.kind.units[f]
 }
 
+// ErrNoArrivals is the error for a table that has no column of arrivals. It may still be read with Options.Timeless.
+var ErrNoArrivals = errors.New("no arrival column")
+
 func (r *reader) missing(f field) {
-	r.FailAt(0, "no %s column among %.300s; name it with workload.columns.%[1]s%[3]s", f, strings.Join(r.Names(), ", "), r.kind.help)
+	lack := ErrNoArrivals
+	if f != arrival {
+		lack = fmt.Errorf("no %s column", f)
+	}
+	r.FailAt(0, "%w among %.300s; name it with workload.columns.%s%s", lack, strings.Join(r.Names(), ", "), f, r.kind.help)
 }
 
 // unitName spells a unit in the usual way, whatever the header had.

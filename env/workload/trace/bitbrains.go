@@ -17,6 +17,7 @@ import (
 // GWA-T-13, have the same columns with dates, and may give a capacity of 0 MHz.
 var bitbrains = &format{
 	name:    "bitbrains",
+	doc:     "Bitbrains or Materna: a file of samples for each VM, or a folder of them",
 	columns: [fields]string{arrival: "timestampms timestamp", cpu: "cpucores", memory: "memorycapacityprovisionedkb"},
 	units:   [fields]string{memory: "KiB"},
 	others:  "cpucapacityprovisionedmhz cpuusagemhz",

@@ -9,19 +9,24 @@ import (
 
 // format describes a kind of trace.
 type format struct {
-	name     string
-	header   string                                                           // the column names of a format that is published without them
-	columns  [fields]string                                                   // the keys (table.Name) that each field goes by, best first
-	units    [fields]string                                                   // the unit of each field, unless its column's name has one
-	others   string                                                           // the keys of other columns that read needs
-	lacks    []field                                                          // those that read has no use for, even if the user names their columns
-	help     string                                                           // how to get a file that has the columns needed
-	own      bool                                                             // the table is the user's own making, so its columns go by many names and none is needed in itself
-	joins    bool                                                             // rows are joined by their ids, so it cannot do without them
-	list     bool                                                             // it can be read with Options.Timeless
-	batch    bool                                                             // see workload.Workload
-	matches  func(*table.Table) bool                                          // if nil, it matches a table that has all of its columns
-	fromJSON func(path string, text []byte, b *builder) (*table.Table, error) // set if its files are JSON
+	name, doc string
+	help      string // how to get a file that has the columns needed
+
+	header  string         // the column names of a format that is published without them
+	columns [fields]string // the keys (table.Name) that each field goes by, best first
+	units   [fields]string // the unit of each field, unless its column's name has one
+	others  string         // the keys of other columns that read needs
+	lacks   []field        // those that read has no use for, even if the user names their columns
+
+	own   bool // the table is the user's own making, so its columns go by many names and none is needed in itself
+	joins bool // rows are joined by their ids, so it cannot do without them
+	list  bool // it can be read with Options.Timeless
+	batch bool // see workload.Workload
+
+	// If matches is nil, the format matches a table that has all of its columns.
+	matches func(*table.Table) bool
+	// fromJSON is set if its files are JSON.
+	fromJSON func(path string, text []byte, b *builder) (*table.Table, error)
 	read     func(*reader)
 }
 

@@ -12,6 +12,7 @@ import (
 // SPANE prepared it.
 var huawei = &format{
 	name:    "huawei",
+	doc:     "Huawei-East-1, with a row for each VM",
 	columns: [fields]string{id: "vmid", cpu: "cpu", memory: "mem memory", arrival: "at", duration: "lt"},
 	units:   [fields]string{memory: "GiB", duration: "s"},
 	read:    readJobs,
@@ -22,6 +23,7 @@ var eventColumns = [fields]string{id: "vmid", cpu: "cpu", memory: "memory mem", 
 // huaweiEvents is the same trace as published, with a row for each creation and deletion.
 var huaweiEvents = &format{
 	name:    "huawei-events",
+	doc:     "Huawei-East-1, with a row for each creation and deletion",
 	columns: eventColumns,
 	units:   [fields]string{memory: "GiB"},
 	others:  "type",

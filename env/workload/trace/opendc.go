@@ -23,6 +23,7 @@ const (
 // workloads have KB.
 var openDC = &format{
 	name:    "opendc",
+	doc:     "OpenDC's tasks.parquet, with any fragments.parquet beside it",
 	columns: [fields]string{id: "id", arrival: "submissiontime", duration: "duration", cpu: "cpucount", memory: "memcapacity"},
 	units:   [fields]string{arrival: "ms", duration: "ms", deadline: "ms", memory: "KiB"},
 	others:  "cpucapacity",

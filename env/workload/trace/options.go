@@ -48,6 +48,9 @@ func (f *Format) UnmarshalText(text []byte) error {
 	return err
 }
 
+// Doc says in a line what one of Formats reads.
+func (f Format) Doc() string { return formats[slices.Index(Formats(), string(f))].doc }
+
 // find returns nil for no name.
 func (f Format) find() (*format, error) {
 	if i := slices.Index(Formats(), string(f)); i >= 0 {

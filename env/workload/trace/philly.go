@@ -15,6 +15,7 @@ import (
 // github.com/msr-fiddle/philly-traces, or the table that other projects have made of it.
 var philly = &format{
 	name:    "philly",
+	doc:     "Microsoft's Philly job log, in JSON or as a table",
 	columns: phillyColumns,
 	units:   [fields]string{duration: "s"},
 	batch:   true,

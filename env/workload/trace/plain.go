@@ -31,6 +31,7 @@ var plainColumns = [fields]string{
 // plain is a user's own table, with a job in each row.
 var plain = &format{
 	name:    "table",
+	doc:     "your own CSV or Parquet table, with a job in each row",
 	columns: plainColumns,
 	own:     true,
 	list:    true,

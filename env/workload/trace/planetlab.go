@@ -18,6 +18,7 @@ import (
 // and in it a line of CPU percent for each five minutes.
 var planetLab = &format{
 	name:    "planetlab",
+	doc:     "a day of CloudSim's PlanetLab traces: a folder with a file of CPU use for each VM",
 	matches: func(t *table.Table) bool { return t.Header == nil && t.Width == 1 },
 	read: func(r *reader) {
 		r.FailAt(0, "one column of numbers is not a trace; if it is a PlanetLab VM, name its day's folder")

@@ -57,7 +57,7 @@ func (t *Trace) Shape() Shape {
 	}
 	s.CPU = spread(func(j *workload.Job) int64 { return j.Demand.CPU })
 	s.Memory = spread(func(j *workload.Job) int64 { return j.Demand.Memory })
-	if s.GPUHours > 0 {
+	if workload.AskForGPUs(t.Jobs) {
 		s.GPU = spread(func(j *workload.Job) int64 { return j.Demand.GPU })
 	}
 	s.Lifetime = spread(lifetime)

@@ -15,6 +15,7 @@ import (
 // --duplicates for each run of a job that was requeued.
 var slurm = &format{
 	name:    "slurm",
+	doc:     "what Slurm's sacct prints",
 	columns: slurmColumns(),
 	help:    ", or dump the log with " + sacctCommand,
 	own:     true,

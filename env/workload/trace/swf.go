@@ -25,6 +25,7 @@ const swfWidth, gwfWidth = 18, 29
 // sites add fields of their own.
 var swf = &format{
 	name:    "swf",
+	doc:     "a log of the Parallel Workloads Archive",
 	header:  logFields + "PrecedingJob ThinkTime",
 	columns: [fields]string{id: "jobid", arrival: "submittime", duration: "runtime", cpu: "nprocs", site: "partitionid", estimate: "reqtime", user: "userid"},
 	units:   [fields]string{duration: "s", estimate: "s"},
@@ -43,6 +44,7 @@ var swf = &format{
 // last 11 are not needed.
 var gwf = &format{
 	name:    "gwf",
+	doc:     "a log of the Grid Workloads Archive",
 	header:  logFields + "OrigSiteID LastRunSiteID",
 	columns: [fields]string{id: "jobid", arrival: "submittime", duration: "runtime", cpu: "nprocs nproc", site: "origsiteid", estimate: "reqtime", user: "userid"},
 	units:   [fields]string{duration: "s", estimate: "s"},
