@@ -75,7 +75,8 @@ linters:
         results:
           files: ["**/results/**"]
           list-mode: lax
-          allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/env/record, github.com/joulegym/joulegym/results]
+          allow: [github.com/joulegym/joulegym/internal, github.com/joulegym/joulegym/env/record, github.com/joulegym/joulegym/results,
+            github.com/joulegym/joulegym/python] # for the style of the pictures
           deny: *ours
         experiments:
           files: ["**/experiments/**"]

@@ -3,7 +3,9 @@
 Each function takes `Results` or a folder. `runs` is a query on `results.runs`, such as "policy != 'random'".
 """
 
+import json
 import math
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,24 +28,12 @@ except ImportError as error:
 
 __all__ = ["carbon", "energy", "fill", "gantt", "host_map", "scores"]
 
-# The colours are those of the report.
-EMPTY, FULL, OVERLOAD, INTENSITY = "#aad2ee", "#004482", "#cc1e1e", "#d8d8d8"
-STATES = {"idle": "#f0a514", "changing": "#cc64a7", "asleep": "#cdcdcd", "off": "#f2f2f2", "failed": "#000000"}
-PARTS = {
-    "energy_needed_kwh": ("bound on the work", FULL),
-    "energy_part_filled_kwh": ("part-filled hosts", EMPTY),
-    "energy_idle_kwh": ("idle", STATES["idle"]),
-    "energy_transitions_kwh": ("waking and stopping", STATES["changing"]),
-    "energy_rest_kwh": ("off or asleep", STATES["asleep"]),
-    "migration_energy_kwh": ("migration", "#009e73"),
-}
-WAITS = {
-    60: ("wait < 1 min", "#96c8e8"),
-    600: ("< 10 min", "#fadc6e"),
-    3600: ("< 1 h", "#f5a032"),
-    6 * 3600: ("< 6 h", "#d74b28"),
-    math.inf: ("6 h or more", "#731446"),
-}
+STYLE = json.loads(Path(__file__).with_name("style.json").read_bytes())  # the report reads it too
+COLOURS: dict[str, str] = STYLE["colours"]
+EMPTY, FULL, OVERLOAD, INTENSITY = (COLOURS[name] for name in ("empty", "full", "overloaded", "intensity"))
+STATES = {state: COLOURS[state] for state in ("idle", "changing", "asleep", "off", "failed")}
+PARTS = {part["column"]: (part["label"], COLOURS[part["like"]]) for part in STYLE["energy_parts"]}
+WAITS = pd.DataFrame(STYLE["waits"])
 MOST_RUNS = 24  # in one figure
 WIDTH = 9  # inches
 
@@ -97,12 +87,13 @@ def gantt(results: Results | StrPath, runs: str | None = None) -> Figure:
     end = rows.end_s[rows.cut].min() if rows.cut.any() else rows.end_s.max()
     time = _TimeAxis.spanning(rows.start_s.min(), end)
     hosts = min(rows.hosts.min(), math.ceil(rows.to_host[rows.start_s <= end].max()))
-    figure, panels = _host_panels(rows, time, hosts, list(WAITS.values()))
-    palette = np.array([colour for _, colour in WAITS.values()])
+    rows = rows.assign(wait=np.searchsorted(WAITS.from_s, rows.wait_s, side="right") - 1)
+    drawn = WAITS.iloc[np.unique(rows.wait[(rows.start_s <= end) & (rows.from_host < hosts)])]
+    figure, panels = _host_panels(rows, time, hosts, list(zip("wait " + drawn.label, drawn.colour, strict=True)))
     for axes, bars in panels:
         x = bars[["start_s", "end_s", "end_s", "start_s"]].to_numpy() / time.unit_s
         y = bars[["from_host", "from_host", "to_host", "to_host"]].to_numpy() - 0.5
-        colours = palette[np.searchsorted(list(WAITS), bars.wait_s, side="right")]
+        colours = WAITS.colour.to_numpy()[bars.wait]
         axes.add_collection(PolyCollection(list(np.dstack([x, y])), facecolors=colours, edgecolors="white", lw=0.2))
     return figure
 
@@ -172,9 +163,9 @@ class _TimeAxis(NamedTuple):
 
     @classmethod
     def spanning(cls, from_s: float, to_s: float) -> "_TimeAxis":
-        units = [(3 * 86400, 86400, "days"), (3 * 3600, 3600, "h"), (1800, 60, "min"), (-math.inf, 1, "s")]
-        seconds, name = next((seconds, name) for least, seconds, name in units if to_s - from_s > least)
-        return cls(from_s, to_s, seconds, f"time ({name})")
+        longer = (unit for unit in STYLE["time_units"] if to_s - from_s > unit["above_s"])
+        unit = next(longer, {"seconds": 1, "name": "s"})
+        return cls(from_s, to_s, unit["seconds"], f"time ({unit['name']})")
 
 
 def _loaded(results: Results | StrPath) -> Results:

@@ -48,6 +48,15 @@ def test_each_picture_shows_its_table(world: Callable[..., dict[str, Any]], tmp_
         plot.host_map(results, runs="seed == 2")
 
 
+def test_the_gantt_chart_tells_long_waits_apart(world: Callable[..., dict[str, Any]], tmp_path: Path) -> None:
+    # Four jobs of ten hours take turns on one host, and so wait 0, 10, 20 and 30 hours.
+    settings = world([(0, 36000, 4)] * 4, hosts=(1,), more="queue: {easy: true}\n")
+    figure = plot.gantt(joulegym.compare(policies="fcfs", out=tmp_path / "out", **settings))
+    labels = [text.get_text().removeprefix("wait ") for text in figure.legends[0].texts]
+    assert labels == ["under 1 min", "4 to 12 h", "12 to 24 h", "1 to 3 days"]
+    assert len(np.unique(figure.axes[0].collections[0].get_facecolor(), axis=0)) == 4
+
+
 def test_a_fill_is_drawn_against_the_demand_that_has_arrived(tmp_path: Path) -> None:
     # Each of three pods asks for one of two T4s, which draw 10 W idle and 70 W busy. The third is dropped.
     (tmp_path / "openb_node_list_gpu_node.csv").write_text("sn,cpu_milli,memory_mib,gpu,model\nn,32000,65536,2,T4\n")

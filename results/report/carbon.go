@@ -20,8 +20,6 @@ const (
 	closeUpS    = 3 * 86400 // of a long run, since intensity swings within each day
 )
 
-var intensityColour = color.Gray{0xd8}
-
 // carbonLoad is a row of the table carbon.
 type carbonLoad struct {
 	RunID string `parquet:"run_id"`
@@ -36,7 +34,7 @@ func (a intensityArea) Plot(c draw.Canvas, p *plot.Plot) {
 	_, _, _, top := plotter.XYRange(a.points)
 	top = cmp.Or(1.05*top, 1)
 	outline := mapped(a.points, func(v plotter.XY) vg.Point { return vg.Point{X: x(v.X), Y: c.Y(v.Y / top)} })
-	c.FillPolygon(intensityColour, append(outline, vg.Point{X: outline[len(outline)-1].X, Y: c.Min.Y}, vg.Point{X: outline[0].X, Y: c.Min.Y}))
+	c.FillPolygon(colourOf("intensity"), append(outline, vg.Point{X: outline[len(outline)-1].X, Y: c.Min.Y}, vg.Point{X: outline[0].X, Y: c.Min.Y}))
 	style := textStyle()
 	style.Color, style.YAlign = color.Gray{0x66}, draw.YCenter
 	for _, t := range roundTicks(5).Ticks(0, top) {
@@ -88,7 +86,7 @@ func (h history) carbon(dir string) ([]figure, error) {
 		return nil, err
 	}
 	f := figure{name: "carbon", title: "Carbon intensity and load", columns: 1, rowHeight: 0.85 * panelHeight,
-		legend:  append(slices.Clone(h.legend), swatch("carbon intensity (g/kWh, right)", intensityColour)),
+		legend:  append(slices.Clone(h.legend), swatch("carbon intensity (g/kWh, right)", colourOf("intensity"))),
 		caption: "Load is the CPU in use, as a share of all that the sites have. " + h.caption}
 	if len(regions) > mostRegions {
 		regions, f.caption = regions[:mostRegions], f.caption+fmt.Sprintf(" Only the first %d series of intensity are drawn.", mostRegions)

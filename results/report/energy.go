@@ -1,7 +1,6 @@
 package report
 
 import (
-	"image/color"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -10,19 +9,6 @@ import (
 
 	"github.com/joulegym/joulegym/results/stats"
 )
-
-// energyParts are the columns of runs.parquet that add up to energy_kwh.
-var energyParts = []struct {
-	column, label string
-	colour        color.Color
-}{
-	{"energy_needed_kwh", "bound on the work", fullColour},
-	{"energy_part_filled_kwh", "part-filled hosts", emptyColour},
-	{"energy_idle_kwh", "idle", idleColour},
-	{"energy_transitions_kwh", "waking and stopping", changingColour},
-	{"energy_rest_kwh", "off or asleep", asleepColour},
-	{"migration_energy_kwh", "migration", movingColour},
-}
 
 // stackedBar is a row's parts, end to end. Those above zero go to the right, and the others to the left.
 type stackedBar struct {
@@ -40,7 +26,7 @@ func (b stackedBar) Plot(c draw.Canvas, p *plot.Plot) {
 			end = &left
 		}
 		if part != 0 {
-			c.SetColor(energyParts[i].colour)
+			c.SetColor(colourOf(shared.EnergyParts[i].Like))
 			c.Fill(vg.Rectangle{Min: vg.Point{X: x(*end), Y: y(b.y - 0.36)}, Max: vg.Point{X: x(*end + part), Y: y(b.y + 0.36)}}.Path())
 		}
 		*end += part
@@ -63,15 +49,15 @@ func (b stackedBar) GlyphBoxes(p *plot.Plot) []plot.GlyphBox {
 	return []plot.GlyphBox{{X: p.X.Norm(right), Y: p.Y.Norm(b.y), Rectangle: vg.Rectangle{Max: vg.Point{X: textStyle().Width(b.label) + 3}}}}
 }
 
-// meanParts returns the mean of each of energyParts, or nil for results that lack them, as those of release 0.1.0 do.
+// meanParts returns the mean of each part of the energy, or nil for results that lack them, as those of release 0.1.0 do.
 func meanParts(g *stats.Group) (parts []float64) {
 	for _, r := range g.Runs {
 		if r.EnergyNeededKWh == nil {
 			return nil
 		}
 	}
-	for _, part := range energyParts {
-		mean, _ := stats.MustMetric(part.column).Mean(g.Runs)
+	for _, part := range shared.EnergyParts {
+		mean, _ := stats.MustMetric(part.Column).Mean(g.Runs)
 		parts = append(parts, mean)
 	}
 	return parts
@@ -99,9 +85,9 @@ func energyFigure(c *stats.Comparison) []figure {
 		if g.Versus == nil || meanParts(g.Baseline) == nil {
 			continue
 		}
-		change := make([]float64, len(energyParts))
-		for k, part := range energyParts {
-			if d := stats.MustMetric(part.column).Difference(g.Runs, g.Baseline.Runs); d != nil {
+		change := make([]float64, len(shared.EnergyParts))
+		for k, part := range shared.EnergyParts {
+			if d := stats.MustMetric(part.Column).Difference(g.Runs, g.Baseline.Runs); d != nil {
 				change[k] = d.Mean
 			}
 		}
@@ -118,9 +104,9 @@ func energyFigure(c *stats.Comparison) []figure {
 		f.panels, f.columns, f.split = append(f.panels, changes), 2, (figureWidth+room.X)/2+20
 		f.caption += " On the right, what each saves (left of the line) and adds against " + baselineName(c) + ", and the net change."
 	}
-	for k, part := range energyParts {
+	for k, part := range shared.EnergyParts {
 		if slices.ContainsFunc(parts, func(row []float64) bool { return row[k] != 0 }) {
-			f.legend = append(f.legend, swatch(part.label, part.colour))
+			f.legend = append(f.legend, swatch(part.Label, colourOf(part.Like)))
 		}
 	}
 	f.caption += remark

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
+	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/results"
 	"github.com/joulegym/joulegym/results/stats"
 )
@@ -22,10 +23,8 @@ func isFill(c *stats.Comparison) bool {
 
 // fillPoint is a row of the table fill.
 type fillPoint struct {
-	RunID            string  `parquet:"run_id"`
-	ArrivedPercent   int32   `parquet:"arrived_percent"`
-	AllocatedPercent float64 `parquet:"allocated_percent"`
-	PowerW           float64 `parquet:"power_w"`
+	RunID string `parquet:"run_id"`
+	record.FillPoint
 }
 
 // fillCurve has the points of several runs, by the percent that has arrived.

@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -19,21 +20,6 @@ type ganttBar struct {
 	record.GanttBar
 }
 
-// waitClass colours the jobs that waited less than some time.
-type waitClass struct {
-	belowS float64
-	label  string
-	colour color.RGBA
-}
-
-var waitClasses = []waitClass{
-	{60, "wait < 1 min", color.RGBA{150, 200, 232, 255}},
-	{600, "< 10 min", color.RGBA{250, 220, 110, 255}},
-	{3600, "< 1 h", color.RGBA{245, 160, 50, 255}},
-	{6 * 3600, "< 6 h", color.RGBA{215, 75, 40, 255}},
-	{math.Inf(1), "6 h or more", color.RGBA{115, 20, 70, 255}},
-}
-
 // mostRuledHosts is how many hosts a chart can have and still show the lines between them.
 const mostRuledHosts = 20
 
@@ -45,10 +31,10 @@ type ganttChart struct {
 
 func (g ganttChart) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
-	for _, class := range waitClasses {
+	for _, class := range shared.Waits {
 		var path vg.Path
 		for _, b := range g.bars {
-			if b.StartS >= g.toS || b.FromHost >= g.hosts || classOf(b.WaitS) != class {
+			if !g.shows(b) || classOf(b.WaitS) != class {
 				continue
 			}
 			box := vg.Rectangle{Min: vg.Point{X: x(b.StartS / g.unitS), Y: y(b.FromHost)}, Max: vg.Point{X: x(min(b.EndS, g.toS) / g.unitS), Y: y(min(b.ToHost, g.hosts))}}
@@ -58,7 +44,7 @@ func (g ganttChart) Plot(c draw.Canvas, p *plot.Plot) {
 			path = append(path, box.Path()...)
 		}
 		if len(path) > 0 {
-			c.SetColor(class.colour)
+			c.SetColor(color.RGBA(class.Colour))
 			c.Fill(path)
 		}
 	}
@@ -67,8 +53,10 @@ func (g ganttChart) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 }
 
+func (a mapArea) shows(b ganttBar) bool { return b.StartS < a.toS && b.FromHost < a.hosts }
+
 func classOf(waitS float64) waitClass {
-	return waitClasses[max(slices.IndexFunc(waitClasses, func(c waitClass) bool { return waitS < c.belowS }), 0)]
+	return shared.Waits[sort.Search(len(shared.Waits)-1, func(i int) bool { return waitS < shared.Waits[i+1].FromS })]
 }
 
 func (h history) gantt(dir string) ([]figure, error) {
@@ -95,6 +83,10 @@ func (h history) gantt(dir string) ([]figure, error) {
 	f := mapFigure(h, rows, area, func(bars []ganttBar) plot.Plotter { return ganttChart{area, bars} })
 	f.name, f.title, f.columns = "gantt", "Jobs on hosts", 1
 	f.caption = "A Gantt chart: with many jobs, of a stretch from the middle of the run, and of the first hosts. Each job is drawn on the hosts that it held, in the colour of its wait. " + f.caption
-	f.legend = mapped(waitClasses, func(c waitClass) key { return swatch(c.label, c.colour) })
+	for _, class := range shared.Waits {
+		if slices.ContainsFunc(all, func(b ganttBar) bool { return area.shows(b) && classOf(b.WaitS) == class }) {
+			f.legend = append(f.legend, swatch("wait "+class.Label, color.RGBA(class.Colour)))
+		}
+	}
 	return []figure{f}, err
 }

@@ -97,7 +97,7 @@ type hostBand struct {
 // The ways in which a host can be other than working within its capacity.
 var (
 	hostStates  = [...]string{"overloaded", "idle", "waking or stopping", "asleep", "off", "failed"}
-	stateColour = [...]color.RGBA{overloadColour, idleColour, changingColour, asleepColour, offColour, failedColour}
+	stateColour = [...]color.RGBA{colourOf("overloaded"), colourOf("idle"), colourOf("changing"), colourOf("asleep"), colourOf("off"), colourOf("failed")}
 )
 
 // states counts the band's hosts in each of hostStates.
@@ -117,7 +117,7 @@ func (b hostBand) colour() color.RGBA {
 		m.add(stateColour[i], float64(hosts))
 	}
 	if b.Load != nil && states[0] == 0 {
-		m.add(between(emptyColour, fullColour, min(*b.Load, 1)), float64(b.Working))
+		m.add(loadColour(min(*b.Load, 1)), float64(b.Working))
 	}
 	return m.colour()
 }
@@ -168,7 +168,7 @@ func (h history) hostMap(dir string) ([]figure, error) {
 	}
 	f.caption = "What each host does at regular instants. " + f.caption
 	for _, load := range []float64{0.1, 0.5, 1} {
-		f.legend = append(f.legend, swatch(fixed(100*load, 0)+"% load", between(emptyColour, fullColour, load)))
+		f.legend = append(f.legend, swatch(fixed(100*load, 0)+"% load", loadColour(load)))
 	}
 	for i, state := range hostStates {
 		if seen[i] {

@@ -49,8 +49,21 @@ func TestPicturesAreDrawnFromTheirTables(t *testing.T) {
 	if !strings.Contains(page, `<code>joulegym compare --set &#39;a=[1, 2]&#39; &#39;--policy=it&#39;\&#39;&#39;s&#39;</code>`) || strings.Contains(page, "Users") {
 		t.Error("the page does not show the command as it would be typed")
 	}
+	if !strings.Contains(page, "wait under 1 min") || strings.Contains(page, "1 to 4 h") {
+		t.Error("the legend should have the one class of wait that is drawn")
+	}
 	if strings.Contains(page, "<b>") || strings.Contains(page, "<i>") || !strings.Contains(page, `preserveAspectRatio="none" xlink:href="data:image/png`) {
 		t.Error("a name became markup, or the map does not fill its panel")
+	}
+}
+
+func TestEachWaitHasItsClass(t *testing.T) {
+	const hour, day = 3600, 86400
+	for waitS, want := range map[float64]string{0: "under 1 min", 59: "under 1 min", 60: "1 to 10 min", hour: "1 to 4 h", 7 * hour: "4 to 12 h",
+		day - 1: "12 to 24 h", 2 * day: "1 to 3 days", 5 * day: "3 to 7 days", 400 * day: "7 days or more"} {
+		if got := classOf(waitS).Label; got != want {
+			t.Errorf("a wait of %g s is %s", waitS, got)
+		}
 	}
 }
 
@@ -82,7 +95,7 @@ func TestTheMapHasTheFirstHostAtTheBottomAndMixesABand(t *testing.T) {
 		{TimeS: 5, UntilS: 8, Hosts: 2, Working: 2, Load: new(1.2)},
 	}).(raster)
 	for at, want := range map[[2]int]color.RGBA{
-		{0, mapHeight - 1}: fullColour, {0, 0}: {121, 121, 121, 255}, {mapWidth * 6 / 10, mapHeight - 1}: overloadColour, {mapWidth - 1, 0}: {255, 255, 255, 255},
+		{0, mapHeight - 1}: {0, 68, 130, 255}, {0, 0}: {121, 121, 121, 255}, {mapWidth * 6 / 10, mapHeight - 1}: {204, 30, 30, 255}, {mapWidth - 1, 0}: {255, 255, 255, 255},
 	} {
 		if got := picture.RGBAAt(at[0], at[1]); got != want {
 			t.Errorf("the pixel at %v is %v, want %v", at, got, want)

@@ -117,19 +117,6 @@ func newHistory(c *stats.Comparison) (h history) {
 	return h
 }
 
-// timeUnit returns the unit that suits an axis of so many seconds.
-func timeUnit(span float64) (seconds float64, name string) {
-	switch {
-	case span > 3*86400:
-		return 86400, "days"
-	case span > 3*3600:
-		return 3600, "h"
-	case span > 1800:
-		return 60, "min"
-	}
-	return 1, "s"
-}
-
 // panel draws a curve for each run over any background, against a unit of time that suits span.
 func (h history) panel(yLabel string, span float64, curves []curve, background ...plot.Plotter) *plot.Plot {
 	unit, name := timeUnit(span)
