@@ -50,7 +50,7 @@ func (e *Env) announce() {
 	for event := e.grid.Notice(); event != nil; event = e.grid.Notice() {
 		for i := 0; i < len(e.listeners) && e.listened.Has(event.Kind); i++ {
 			e.view.show(None, event.Site, event.VM)
-			e.told = *event
+			e.told.Kind, e.told.Site, e.told.VM, e.told.Host = event.Kind, event.Site, event.VM, event.Host // quicker than as a whole
 			e.listeners[i].Listen(&e.view, &e.told)
 		}
 		for i := range e.agents {

@@ -49,13 +49,16 @@ func (e *Env) open() bool {
 // noted returns the kinds of event that note needs. The grid reports Freed unasked wherever jobs are queued.
 func (e *Env) noted() grid.EventKinds {
 	kinds := grid.Events(grid.Arrived, sites.Reached, grid.Enqueued)
+	if e.keepsOrder() {
+		kinds |= grid.Events(grid.Withdrawn)
+	}
 	if e.needs.MigrateOnChange {
 		kinds |= grid.Events(grid.Ended, grid.Resized)
 	}
 	if e.needs.Kinds&Power != 0 {
 		kinds |= e.powering.Hears()
 	}
-	if e.journal.log != nil || len(e.episode.Cuts) > 0 || e.precedence.Used() {
+	if e.journal.fine != nil || len(e.episode.Cuts) > 0 || e.precedence.Used() {
 		kinds |= grid.Events(grid.Completed)
 	}
 	if e.journal.pictures != nil {
@@ -85,9 +88,8 @@ func (e *Env) note(event *Event) {
 		if e.episode.Workload.Fill {
 			e.dropWide(event.VM)
 		}
-	case grid.Freed:
-		// A job that leaves the queue frees those behind it only where they had to keep their order.
-		if (event.Host != nil || e.needs.Kinds&Admit == 0 || e.needs.Queue != Fitting) && e.grid.Pool(event.Site).QueueLen() > 0 {
+	case grid.Freed, grid.Withdrawn:
+		if (event.Kind == grid.Freed || e.keepsOrder()) && e.grid.Pool(event.Site).QueueLen() > 0 {
 			e.agenda.queues.add(e.head(event.Site))
 		}
 	case grid.Ended, grid.Resized:
@@ -99,6 +101,9 @@ func (e *Env) note(event *Event) {
 		e.handOn(event.VM, precedence.Fate{End: e.grid.Clock.Now})
 	}
 }
+
+// keepsOrder reports whether a queued job can hold up those behind it, so that they may start once it leaves.
+func (e *Env) keepsOrder() bool { return e.needs.Kinds&Admit == 0 || e.needs.Queue != Fitting }
 
 // head returns the site that decides for a site's pool.
 func (e *Env) head(site int) int {

@@ -73,9 +73,9 @@ type Action struct {
 	Candidate int
 
 	Moves  []Move           // Place: migrations that make room first. Migrate: a plan, with the pass
-	GPUs   gpu.Set          // Place: the host's GPUs that the VM takes, in place of gpu.Devices.Choose's. Not with Moves or for a wide job
 	Sites  []int            // Route: a site for each component of an application, in place of Candidate
 	Shares []workload.Share // Route: the shares of a divisible job, in place of Candidate
+	GPUs   gpu.Set          // Place: the host's GPUs that the VM takes, in place of gpu.Devices.Choose's. Not with Moves or for a wide job
 	// InOrder, in Place, puts a wide job's other pieces on the hosts with the lowest numbers. Without it they go
 	// to those that can run them soonest.
 	InOrder bool

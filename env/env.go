@@ -106,7 +106,8 @@ func (e *Env) ResetTo(episode Episode) (*Observation, error) {
 		return nil, err
 	}
 	if e.Done() {
-		e.closeStep(record.Step{Kind: None.String(), TimeS: episode.From.Seconds(), Action: Refuse})
+		e.journal.step = record.Step{Kind: None.String(), TimeS: episode.From.Seconds(), Action: Refuse}
+		e.closeStep()
 	}
 	return &e.decision, nil
 }
@@ -140,16 +141,15 @@ func (e *Env) Step(a Action) (Result, error) {
 	if e.stuck != nil {
 		return Result{}, e.stuck
 	}
-	var row record.Step
-	if e.journal.log != nil {
-		row = e.openStep(kind, site, a.Candidate)
+	if e.journal.fine != nil {
+		e.openStep(kind, site, a.Candidate)
 	}
 	e.journal.decisions++
 	if err := e.advance(); err != nil {
 		return Result{}, err
 	}
 	result := e.ended
-	result.Reward = e.closeStep(row)
+	result.Reward = e.closeStep()
 	return result, nil
 }
 

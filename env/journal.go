@@ -17,10 +17,12 @@ import (
 // journal keeps an episode's rewards and rows. It only reads the grid, so logging changes no result.
 type journal struct {
 	log        record.Log
+	fine       record.Log        // the log, if it wants steps and jobs
 	pictures   *picture.Recorder // nil unless the log wants them
 	decisions  int64
-	paid       float64 // rewards so far
-	billed     float64 // joules in the rows so far
+	step       record.Step // the one under way
+	paid       float64     // rewards so far
+	billed     float64     // joules in the rows so far
 	nextSample time.Duration
 	warmUntil  time.Duration
 	warm       []mark                 // at the end of the warm-up: of the grid, then of each site
@@ -39,6 +41,9 @@ type journal struct {
 
 func (j *journal) reset(from time.Duration, c *Config) {
 	*j = journal{log: j.log, nextSample: workload.Forever, warmUntil: workload.Forever}
+	if log, may := j.log.(record.CoarseLog); !may || !log.Coarse() {
+		j.fine = j.log
+	}
 	if j.log != nil && c.SampleEvery > 0 {
 		j.nextSample = from
 	}
@@ -51,7 +56,7 @@ func (j *journal) copyFrom(from *journal) {
 	marks, cohorts, pieces := append(j.marks[:0], from.marks...), append(j.cohorts[:0], from.cohorts...), j.pieces
 	*j = *from
 	j.log, j.nextSample, j.marks, j.cohorts, j.pieces = nil, workload.Forever, marks, cohorts, pieces
-	j.makespans, j.fill.sums, j.pictures = slices.Clone(from.makespans), slices.Clone(from.fill.sums), nil
+	j.makespans, j.fill.sums, j.pictures, j.fine = slices.Clone(from.makespans), slices.Clone(from.fill.sums), nil, nil
 }
 
 // startPictures begins the pictures of an episode, if its log wants them.
@@ -105,23 +110,24 @@ func (e *Env) runTo(t time.Duration) {
 	}
 }
 
-func (e *Env) openStep(kind Kind, site, candidate int) record.Step {
+// openStep begins the row of a step whose action has been carried out.
+func (e *Env) openStep(kind Kind, site, candidate int) {
 	e.grid.Refresh()
 	a := e.books.Account
-	return record.Step{Step: e.journal.decisions, TimeS: power.Seconds(e.grid.Clock.Now), Kind: kind.String(), Site: int32(site),
+	e.journal.step = record.Step{Step: e.journal.decisions, TimeS: power.Seconds(e.grid.Clock.Now), Kind: kind.String(), Site: int32(site),
 		Action: int32(candidate), PowerW: a.Watts(), HostsOn: int32(a.Level(ledger.HostsOn))}
 }
 
 // closeStep returns the reward since the last step, and logs the row with it.
-func (e *Env) closeStep(row record.Step) float64 {
+func (e *Env) closeStep() float64 {
 	j, value := &e.journal, e.Return()
-	row.Reward, j.paid = value-j.paid, value
-	if j.log != nil {
+	j.step.Reward, j.paid = value-j.paid, value
+	if j.fine != nil {
 		joules := e.books.Account.Joules()
-		row.EnergyJ, j.billed = joules-j.billed, joules
-		j.log.Step(row)
+		j.step.EnergyJ, j.billed = joules-j.billed, joules
+		j.fine.Step(j.step)
 	}
-	return row.Reward
+	return j.step.Reward
 }
 
 func (e *Env) logSample() {
@@ -159,7 +165,7 @@ func (e *Env) closeJob(vm *VM, outcome ledger.Count) {
 		e.journal.cohorts = e.grown(e.journal.cohorts)
 		e.enrol(e.journal.cohorts, vm, outcome)
 	}
-	if e.journal.log != nil {
+	if e.journal.fine != nil {
 		e.logJob(vm, outcome)
 	}
 }
@@ -190,7 +196,7 @@ func (e *Env) logJob(vm *VM, outcome ledger.Count) {
 	default:
 		row.Status = "running"
 	}
-	e.journal.log.Job(row)
+	e.journal.fine.Job(row)
 }
 
 func (e *Env) logEnd() {
@@ -198,7 +204,7 @@ func (e *Env) logEnd() {
 		e.logSample()
 	}
 	for vm := range e.jobs {
-		if !e.inherits(vm) {
+		if e.journal.fine != nil && !e.inherits(vm) {
 			e.logJob(vm, unfinished)
 		}
 	}

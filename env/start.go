@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/backfill"
@@ -114,6 +115,9 @@ func (e *Env) attach() {
 	}
 	if l, ok := e.fallback.(Listener); ok && e.fallbackActs() {
 		e.listeners = append(e.listeners, l)
+	}
+	if t, joined := e.caller.(*team); joined {
+		e.listeners = slices.Replace(e.listeners, 0, 1, t.listeners...) // which saves a call for each event
 	}
 	e.listened = 0
 	for _, l := range e.listeners {

@@ -251,6 +251,9 @@ type Log struct {
 	wantsFill bool
 }
 
+// Coarse reports whether it drops steps and jobs. It makes l a record.CoarseLog.
+func (l *Log) Coarse() bool { return l.steps.batch == nil }
+
 // Step logs a decision.
 func (l *Log) Step(s record.Step) { l.steps.add(&s) }
 

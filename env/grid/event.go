@@ -16,7 +16,8 @@ const (
 	Completed                    // VM's job is done, its output delivered
 	Rejected                     // VM's job was turned away
 	WentIdle                     // VM is kept on Host without a job
-	Freed                        // Host has more room, or a VM has left Site's queue unplaced
+	Withdrawn                    // a VM has left Site's queue unplaced
+	Freed                        // Host has more room
 	HostEmptied                  // Host is on and has no VM
 )
 
@@ -72,13 +73,6 @@ func (g *Grid) addNotice(kind EventKind, site int, vm *VM, host int32) {
 	e.Kind, e.Site, e.VM = kind, site, vm
 	if host != none {
 		e.Host = &g.Hosts[host]
-	}
-}
-
-// notifyFreed reports room at a site, on a host or none, if anyone hears of it or it may let a queued job start.
-func (g *Grid) notifyFreed(p *Pool, site int, host int32) {
-	if p.queue.Len() > 0 || g.Heard.Has(Freed) {
-		g.addNotice(Freed, site, nil, host)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/internal/numa"
-	"github.com/joulegym/joulegym/env/workload"
 )
 
 // seat returns where a VM of this size would sit at a candidate. One that spans the nodes of a host
@@ -37,14 +36,14 @@ func (p *Pool) Fits(vm *VM, candidate int) bool {
 
 func (p *Pool) fits(vm *VM, want Resources, candidate int) bool {
 	h := p.Host(candidate)
-	if !h.group.nodes.Split(want) {
+	if p.mostNodes == 1 || !h.group.nodes.Split(want) {
 		if !p.room[candidate].Covers(want) || want.GPU > 0 && want.GPU > p.LargestGPU(h) {
 			return false
 		}
 	} else if h.Candidate() != candidate || !p.grid.Room.Most(p.seat(candidate, want), nil).Covers(want) {
 		return false
 	}
-	return p.grid.open(h) && !(vm.resident && vm.seat.Host == h.id) && h.group.suits(vm.job())
+	return p.grid.open(h) && !(vm.resident && vm.seat.Host == h.id) && h.group.suits(vm)
 }
 
 // Among selects hosts by their power.
@@ -175,13 +174,12 @@ func (p *Pool) Room() Resources {
 }
 
 // Holds reports whether any host that suits a VM could take this much if it were empty.
-func (p *Pool) Holds(vm *VM, size Resources) bool { return p.holds(vm.job(), size) }
-
-func (p *Pool) holds(job *workload.Job, size Resources) bool {
-	d := job.Details()
-	anyHost := d.AnyHost()
+func (p *Pool) Holds(vm *VM, size Resources) bool {
+	if vm.anyHost && p.roomiest.Covers(size) {
+		return true
+	}
 	for _, k := range p.groups {
-		if k.limit.Covers(size) && (anyHost || k.meets(d)) {
+		if k.limit.Covers(size) && k.suits(vm) {
 			return true
 		}
 	}

@@ -112,8 +112,8 @@ func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
 	return k
 }
 
-// suits reports whether the hardware and the site are what a job needs.
-func (k *group) suits(job *workload.Job) bool { return job.Detail == nil || k.meets(job.Detail) }
+// suits reports whether the hardware and the site are what a VM needs.
+func (k *group) suits(vm *VM) bool { return vm.anyHost || k.meets(vm.job().Detail) }
 
 func (k *group) meets(d *workload.Detail) bool {
 	for _, tag := range d.Tags {

@@ -83,7 +83,7 @@ func (h *Host) Nodes() int { return int(h.group.nodes.Count) }
 func (h *Host) Splits(size Resources) bool { return h.group.nodes.Split(size) }
 
 // Suits reports whether its cores are fast enough for the VM, and its site and its model of GPU are ones that the VM may use.
-func (h *Host) Suits(vm *VM) bool { return h.group.suits(vm.job()) }
+func (h *Host) Suits(vm *VM) bool { return h.group.suits(vm) }
 
 // Capacity returns its hardware. Memory or network is 0 where the scenario does not state it.
 func (h *Host) Capacity() Resources { return h.group.capacity }

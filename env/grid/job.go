@@ -110,7 +110,9 @@ func (g *Grid) lift(vm *VM) {
 	switch {
 	case vm.state == workload.Queued:
 		g.leaveQueue(vm)
-		g.notifyFreed(g.Pool(vm.Site()), vm.Site(), none) // those behind it may now start
+		if g.Heard.Has(Withdrawn) {
+			g.addNotice(Withdrawn, vm.Site(), nil, none)
+		}
 	case vm.state == workload.Idle:
 		g.mark(g.removeIdle(vm), freed)
 	case vm.resident:

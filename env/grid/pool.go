@@ -19,6 +19,7 @@ type Pool struct {
 	hosts                []Host
 	room                 numa.Room // by candidate
 	groups               []*group
+	roomiest             Resources // the limit of one of its largest hosts
 	mostNodes            int32
 	hasGPUs              bool
 	slowest              int64 // MIPS of a core
@@ -58,6 +59,9 @@ func (g *Grid) buildPools() {
 		p, most := &g.pools[i], Resources{}
 		for _, k := range p.groups {
 			most = most.Max(k.nodes.Limit)
+			if k.limit.Covers(p.roomiest) {
+				p.roomiest = k.limit
+			}
 		}
 		p.capacity, p.changes, p.hasGPUs = index.NewCapacity(p.Size(), most), index.NewChangeLog(p.Size()), most.GPU > 0
 	}
@@ -164,6 +168,9 @@ func (p *Pool) QueuedParts() int { return p.parts }
 // Queued returns the VM at a place in its queue, from 0.
 func (p *Pool) Queued(place int) *VM { return p.grid.VM(p.queue.Items()[place]) }
 
+// shortQueue is how many VMs are quicker to look through than to search.
+const shortQueue = 48
+
 // PlaceInQueue returns where a VM stands in its queue, or -1.
 func (p *Pool) PlaceInQueue(vm *VM) int {
 	ids := p.queue.Items()
@@ -175,18 +182,20 @@ func (p *Pool) PlaceInQueue(vm *VM) int {
 	}
 	// Tickets rise along the queue. Their differences do so even where the numbers wrap round.
 	place := 0
-	for end := len(ids); place < end; {
+	for end := len(ids); end-place > shortQueue; {
 		if middle := (place + end) >> 1; p.grid.VM(ids[middle]).ticket-vm.ticket < 0 {
 			place = middle + 1
 		} else {
 			end = middle
 		}
 	}
-	if place == len(ids) || ids[place] != vm.id {
-		return none
+	for end := min(place+shortQueue+1, len(ids)); place < end; place++ {
+		if ids[place] == vm.id {
+			p.found = place
+			return place
+		}
 	}
-	p.found = place
-	return place
+	return none
 }
 
 func (p *Pool) push(vm *VM, front bool) {

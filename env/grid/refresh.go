@@ -75,8 +75,8 @@ func (g *Grid) Refresh() {
 
 // report tells of a host that has more room or has woken. The room can be left out if it is no news.
 func (g *Grid) report(p *Pool, h *Host, room bool) {
-	if room && (h.marks&freed != 0 || h.state == power.On && g.AwakeOnly()) {
-		g.notifyFreed(p, h.Site(), h.id)
+	if room && (h.marks&freed != 0 || h.state == power.On && g.AwakeOnly()) && (p.QueueLen() > 0 || g.Heard.Has(Freed)) {
+		g.addNotice(Freed, h.Site(), nil, h.id)
 	}
 	if h.Empty() && h.state == power.On {
 		h.since = g.Clock.Now
@@ -113,7 +113,7 @@ func (g *Grid) book(h *Host, twins int) {
 			is.Work += float64(h.series) * h.rate * (1/speed - 1)
 		}
 	}
-	if k.GPUs > 0 {
+	if k.capacity.GPU > 0 {
 		g.bookGPUs(h)
 	}
 	if twins == 1 {

@@ -8,7 +8,7 @@ func (g *Grid) want(vm *VM) Resources {
 	job, want := vm.job(), vm.demandAt(vm.sizedAt)
 	if vm.sizedAt > 0 {
 		want.GPU = job.Demand.GPU
-		want = g.Pool(vm.Site()).trim(job, job.Demand, want)
+		want = g.Pool(vm.Site()).trim(vm, job.Demand, want)
 	}
 	if g.Setup.VMs.Headroom > 0 {
 		want = g.Padded(vm, want)
@@ -16,7 +16,7 @@ func (g *Grid) want(vm *VM) Resources {
 	if g.Setup.Overcommit.ByUse {
 		want.CPU = vm.used
 		if !vm.resident && vm.started != workload.Forever { // it is to start again
-			want = g.Pool(vm.Site()).trim(job, Resources{Memory: want.Memory, Network: want.Network, GPU: want.GPU}, want)
+			want = g.Pool(vm.Site()).trim(vm, Resources{Memory: want.Memory, Network: want.Network, GPU: want.GPU}, want)
 		}
 	}
 	return want
@@ -27,20 +27,20 @@ func (g *Grid) Padded(vm *VM, demand Resources) Resources {
 	want := demand.Scale(1 + g.Setup.VMs.Headroom)
 	want.GPU = demand.GPU
 	for i := 0; want != demand && i < len(g.pools); i++ { // it may yet be routed to any
-		want = g.pools[i].trim(vm.job(), demand, want)
+		want = g.pools[i].trim(vm, demand, want)
 	}
 	return want
 }
 
 // trim keeps a size that the pool could hold from growing past all its hosts, since a VM of that size
 // could neither move nor start again.
-func (p *Pool) trim(job *workload.Job, size, grown Resources) Resources {
-	if p.holds(job, grown) {
+func (p *Pool) trim(vm *VM, size, grown Resources) Resources {
+	if p.Holds(vm, grown) {
 		return grown
 	}
 	most := grown
 	for _, k := range p.groups {
-		if held := grown.Min(k.limit); k.limit.Covers(size) && k.suits(job) && (most == grown || held.Covers(most)) {
+		if held := grown.Min(k.limit); k.limit.Covers(size) && k.suits(vm) && (most == grown || held.Covers(most)) {
 			most = held
 		}
 	}

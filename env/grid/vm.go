@@ -42,6 +42,7 @@ type VM struct {
 	state            workload.State
 	resident, moving bool
 	hooked           bool // see Hooks
+	anyHost          bool // as its job says
 }
 
 func (v *VM) job() *workload.Job { return workload.JobOf(v.request) }
@@ -138,7 +139,7 @@ func (g *Grid) addVM(job *workload.Job, site int) *VM {
 	epoch := vm.epoch
 	*vm = VM{} // Filling it where it lies is much quicker than copying it there.
 	vm.request, vm.id, vm.epoch, vm.parent = workload.RequestOf(job), VMID(id), epoch, none
-	vm.seat, vm.site, vm.started = numa.Nowhere, int16(site), workload.Forever
+	vm.seat, vm.site, vm.started, vm.anyHost = numa.Nowhere, int16(site), workload.Forever, job.Details().AnyHost()
 	return vm
 }
 

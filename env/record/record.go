@@ -12,6 +12,12 @@ type Log interface {
 	Site(Site)
 }
 
+// CoarseLog is a Log that may do without the rows of steps and jobs, which are then not made.
+type CoarseLog interface {
+	Log
+	Coarse() bool
+}
+
 // Step is one decision, and what happened until the next. The first step also covers the time
 // before it. An episode without decisions has one step, of kind "none".
 type Step struct {

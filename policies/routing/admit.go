@@ -40,7 +40,7 @@ func (s siteAdmitter) clone() siteAdmitter {
 	return s
 }
 
-func (a *admitter) act(o *env.Observation, given *model) env.Action {
+func (a *admitter) act(o *env.Observation, given *model) (candidate int) {
 	if a.sites == nil {
 		a.sites, a.global = make([]siteAdmitter, o.Sites().Count()), len(o.Hosts()) > o.Sites().HostCount(o.Site())
 	}
@@ -51,12 +51,12 @@ func (a *admitter) act(o *env.Observation, given *model) env.Action {
 	a.offers = s.offers(o)
 	vm := a.choose(o, s)
 	if vm == nil {
-		return o.Pass()
+		return o.QueueLen()
 	}
 	if _, isPart := vm.Parent(); isPart {
 		s.retry() // the components of other applications may have waited for it
 	}
-	return env.Action{Candidate: o.PlaceInQueue(vm)}
+	return o.PlaceInQueue(vm)
 }
 
 func (a *admitter) listen(o *env.Observation, e *env.Event) {
@@ -71,7 +71,7 @@ func (a *admitter) listen(o *env.Observation, e *env.Event) {
 	case b == nil:
 	case e.Kind == grid.Enqueued:
 		b.add(o.Pool, e.VM, e.Site)
-	case e.Kind == grid.Freed && e.Host != nil, e.Kind == grid.Rejected:
+	case e.Kind == grid.Freed, e.Kind == grid.Rejected:
 		b.retry()
 	}
 }

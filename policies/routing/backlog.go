@@ -121,16 +121,11 @@ func (s *taskList) put(e entry) {
 		s.tree.add(e)
 		return
 	}
-	at := 0
-	for rest := len(s.entries); rest > 0; rest /= 2 { // a binary search without a branch to guess
-		step := (rest + 1) / 2
-		if s.entries[at+rest/2].utility < e.utility {
-			step = 0
-		}
-		at += step
-	}
+	at := len(s.entries)
 	s.entries = append(s.entries, e)
-	copy(s.entries[at+1:], s.entries[at:])
+	for ; at > 0 && s.entries[at-1].utility < e.utility; at-- {
+		s.entries[at] = s.entries[at-1]
+	}
 	s.entries[at], s.tried = e, min(s.tried, at)
 }
 

@@ -82,6 +82,14 @@ func (b *byFreeCPU) best(p *grid.Pool, vm *env.VM) int {
 	for _, c := range b.changes.Read() {
 		b.set(int(c), p.Free(int(c)))
 	}
+	best := b.search(p, vm, false) // Room alone mostly decides, and is much quicker to test.
+	if best != env.Refuse && !p.Fits(vm, best) {
+		best = b.search(p, vm, true)
+	}
+	return best
+}
+
+func (b *byFreeCPU) search(p *grid.Pool, vm *env.VM, exact bool) int {
 	const rounding = 1 - 1e-12
 	want, best, least := p.Want(vm), env.Refuse, math.Inf(1)
 	first := b.binOf(want.CPU)
@@ -96,7 +104,7 @@ func (b *byFreeCPU) best(p *grid.Pool, vm *env.VM) int {
 			if cpu|memory|network < 0 {
 				continue
 			}
-			if score := b.score(cpu, memory, network); score <= least && (score < least || r.candidate < best) && p.Fits(vm, r.candidate) {
+			if score := b.score(cpu, memory, network); score <= least && (score < least || r.candidate < best) && (!exact || p.Fits(vm, r.candidate)) {
 				best, least = r.candidate, score
 			}
 		}

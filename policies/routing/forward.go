@@ -13,13 +13,13 @@ import (
 
 // anyNeighbour forwards a task to a neighbour that may take it, each as likely as another. A task that
 // none may take, and that its own site cannot run, goes to the nearest site that can.
-func anyNeighbour(o *env.Observation) env.Action {
+func anyNeighbour(o *env.Observation) (candidate int) {
 	var few [16]int
 	here, random := o.Site(), o.Rand()
 	neighbours := o.Sites().Neighbours(few[:0], here)
 	if len(neighbours) > 0 {
 		if to := neighbours[random.IntN(len(neighbours))]; o.Allowed(to) {
-			return env.Action{Candidate: to}
+			return to
 		}
 	}
 	chosen, seen := env.Refuse, 0
@@ -32,7 +32,7 @@ func anyNeighbour(o *env.Observation) env.Action {
 		}
 	}
 	if seen > 0 {
-		return env.Action{Candidate: chosen}
+		return chosen
 	}
 	nearest := workload.Forever
 	for to := range o.Sites().Count() {
@@ -41,9 +41,9 @@ func anyNeighbour(o *env.Observation) env.Action {
 		}
 	}
 	if chosen == env.Refuse && o.Allowed(o.Pass().Candidate) {
-		return o.Pass()
+		return o.Pass().Candidate
 	}
-	return env.Action{Candidate: chosen}
+	return chosen
 }
 
 // A routing state is a task's type and how often it can still be forwarded, up to mostLeft.
@@ -135,7 +135,7 @@ func (r *router) left(o *env.Observation, c *siteRouter, vm *env.VM) int {
 	return max(left, 1)
 }
 
-func (r *router) act(o *env.Observation, given *model) env.Action {
+func (r *router) act(o *env.Observation, given *model) (candidate int) {
 	if r.sites == nil {
 		r.begin(o, given)
 	}
@@ -149,7 +149,7 @@ func (r *router) act(o *env.Observation, given *model) env.Action {
 		j = c.row(routeState(t, left)).draw(o.Rand())
 	}
 	if !o.Allowed(c.neighbours[j]) {
-		j, _ = slices.BinarySearch(c.neighbours, anyNeighbour(o).Candidate)
+		j, _ = slices.BinarySearch(c.neighbours, anyNeighbour(o))
 	}
 	// A value does not change within an instant, so the tasks of one state share a message.
 	told := &c.told[routeState(t, left)]
@@ -160,7 +160,7 @@ func (r *router) act(o *env.Observation, given *model) env.Action {
 		(*told)[j] = o.Now()
 		r.tell(o, c, sites.Message{To: c.neighbours[j], Topic: carried, Keys: [2]int{routeState(t, left-1), int(vm.Reserved().CPU)}})
 	}
-	return env.Action{Candidate: c.neighbours[j]}
+	return c.neighbours[j]
 }
 
 // tell sends the chance that a task starts here or, failing that, wherever this site would forward it.

@@ -135,11 +135,11 @@ func (p *Policy) Needs() env.Needs { return p.needs }
 func (p *Policy) Act(o *env.Observation) env.Action {
 	switch {
 	case o.Kind() == env.Admit:
-		return p.admitter.act(o, p.given)
+		return env.Action{Candidate: p.admitter.act(o, p.given)}
 	case p.router != nil:
-		return p.router.act(o, p.given)
+		return env.Action{Candidate: p.router.act(o, p.given)}
 	}
-	return anyNeighbour(o)
+	return env.Action{Candidate: anyNeighbour(o)}
 }
 
 // Hears returns the events that Listen needs.

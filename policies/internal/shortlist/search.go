@@ -34,7 +34,7 @@ func (s *Search) Clone() Search {
 
 // Listen follows the hosts that gain room.
 func (s *Search) Listen(o *env.Observation, e *env.Event) {
-	if l := *s.lists.At(o.Host(0).Site()); l != nil && e.Kind == grid.Freed && e.Host != nil {
+	if l := *s.lists.At(o.Host(0).Site()); l != nil && e.Kind == grid.Freed {
 		l.NoteFreed(e.Host)
 	}
 }

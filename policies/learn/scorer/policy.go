@@ -112,7 +112,7 @@ func (p *Policy) Listen(o *env.Observation, e *env.Event) {
 	if !p.listens {
 		return
 	}
-	if site := o.Host(0).Site(); e.Kind == grid.Freed && e.Host != nil && site < len(p.sites) && p.sites[site] != nil {
+	if site := o.Host(0).Site(); e.Kind == grid.Freed && site < len(p.sites) && p.sites[site] != nil {
 		p.sites[site].hosts.NoteFreed(e.Host)
 	}
 	p.memory.Listen(o, e)
