@@ -8,7 +8,7 @@ import (
 	"github.com/joulegym/joulegym/env/backfill"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/clock"
-	"github.com/joulegym/joulegym/env/internal/wide"
+	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
@@ -18,9 +18,6 @@ import (
 // it. That layout says how many hosts of each kind must wake now, and how many of those whose timeout has passed may stop.
 
 const planDue = clock.Powering + 3 + clock.Timers + clock.Routine // the key is a site
-
-// plannedJobs is how many jobs of a queue are laid out. Hosts are woken at once for those behind them.
-const plannedJobs = 32
 
 // kind is the hosts of a pool that no job could tell apart.
 type kind struct{ first, hosts int }
@@ -47,22 +44,21 @@ func interchangeable(g *grid.Grid, h, o *grid.Host) bool {
 	return h.Site() == o.Site() && *nodes == *others && a.MIPS == b.MIPS && a.GPUModel == b.GPUModel
 }
 
-// planning is the scratch of a plan.
+// planning is what plans keep that a copy of the state can do without.
 type planning struct {
-	layout layout
-	claim  claim
-	plans  []kindPlan
-	waking []*grid.Host
+	censuses index.Table[census] // by site
+	layout   layout
+	claims   []claim
+	plans    []kindPlan
 }
 
 // kindPlan is what the plan under way has found for a kind.
 type kindPlan struct {
-	resting       []*grid.Host
-	waking        time.Duration // the longest that one of those, or one that is stopping, takes to wake
-	cycle         time.Duration // that the first whose timeout has passed takes to stop and wake again
-	held, running float64       // hosts that hold jobs, and the shares that those jobs add up to
-	unplanned     float64       // hosts for the queued jobs that are not laid out
-	spare         int           // hosts that may stop
+	waking      time.Duration // the longest that a host that is resting or stopping takes to wake
+	cycle       time.Duration // that the first whose timeout has passed takes to stop and wake again
+	wanted      float64       // hosts that the claims would take of it, less those that ends have been found for
+	unplanned   float64       // hosts for the queued jobs that are not laid out
+	wake, spare int           // hosts that must wake, and that may stop
 }
 
 // Plan wakes and stops hosts where anything has changed, and reports whether it did. Call it when all that could be
@@ -90,23 +86,21 @@ func (s *State) plan(site int, jobs *backfill.State, strict bool) (changed bool)
 	p.expired = slices.DeleteFunc(p.expired, func(id int) bool { return !isEmpty(&g.Hosts[id]) || s.hosts[id].stops > g.Clock.Now })
 	s.plans = slices.Grow(s.plans[:0], len(p.kinds))[:len(p.kinds)]
 	for i := range s.plans {
-		s.plans[i] = kindPlan{resting: s.plans[i].resting[:0], spare: len(p.expired)}
+		s.plans[i] = kindPlan{spare: len(p.expired)}
 	}
-	alarm, waking := workload.Forever, s.waking[:0]
-	if g.Pool(site).QueueLen() > 0 {
-		s.outlook(site, jobs)
-		s.layOutQueue(site, jobs, strict)
+	alarm := workload.Forever
+	if g.Pool(site).QueueLen() > 0 && len(p.expired)+s.count(site).cold > 0 { // else no job waits, or no host could wake or stop
+		s.layOut(site, jobs, strict)
 		for i := range s.plans {
-			wake, at := s.needs(i)
-			alarm, waking = min(alarm, at), append(waking, s.plans[i].resting[:wake]...)
+			alarm = min(alarm, s.settle(i))
 		}
 	}
 	if alarm != workload.Forever && alarm != p.alarm {
 		g.Clock.Schedule(alarm, planDue, int64(site))
 	}
-	p.alarm, s.waking = alarm, waking
-	for _, h := range waking {
-		g.SetPower(h, power.On)
+	p.alarm = alarm
+	for i := range s.plans {
+		changed = s.wake(site, i) || changed
 	}
 	staying := p.expired[:0]
 	for _, id := range p.expired {
@@ -117,12 +111,12 @@ func (s *State) plan(site int, jobs *backfill.State, strict bool) (changed bool)
 			staying = append(staying, id)
 		}
 	}
-	changed, p.expired = len(waking) > 0 || len(staying) < len(p.expired), staying
+	changed, p.expired = changed || len(staying) < len(p.expired), staying
 	return changed
 }
 
-// needs returns how many resting hosts of a kind must wake now, and when more must. It also settles how many may stop.
-func (s *State) needs(kind int) (wake int, alarm time.Duration) {
+// settle reads from the layout how many hosts of a kind must wake now, and how many may stop. It returns when more must wake.
+func (s *State) settle(kind int) (alarm time.Duration) {
 	k, now := &s.plans[kind], s.g.Clock.Now
 	var lacking, freeThen float64
 	leastFree := math.Inf(1)
@@ -139,120 +133,23 @@ func (s *State) needs(kind int) (wake int, alarm time.Duration) {
 			leastFree = min(leastFree, awake)
 		}
 	}
-	k.spare = int(math.Floor(leastFree - k.unplanned + rounding))
-	return min(max(int(math.Ceil(max(lacking, k.unplanned-freeThen)-rounding)), 0), len(k.resting)), alarm
+	k.wake, k.spare = int(math.Ceil(max(lacking, k.unplanned-freeThen)-rounding)), int(math.Floor(leastFree-k.unplanned+rounding))
+	return alarm
 }
 
-// outlook lays out the hosts of a pool as its running jobs leave them, and lists those that are at rest.
-func (s *State) outlook(site int, jobs *backfill.State) {
-	g, now := s.g, s.g.Clock.Now
-	for _, id := range slices.Backward(s.pools[site].expired) {
-		rest := g.GroupOf(&g.Hosts[id]).Power.Rest(s.hosts[id].rest)
-		s.plans[s.hosts[id].kind].cycle = rest.Enter.Time + rest.Wake.Time
+// wake wakes as many resting hosts of a kind as the plan says, the lowest-numbered first, and reports whether there were any.
+func (s *State) wake(site, kind int) bool {
+	if s.plans[kind].wake <= 0 {
+		return false
 	}
-	hosts, _ := g.HostsOf(site)
-	for i := range hosts {
-		h := &hosts[i]
-		kind := s.hosts[h.ID()].kind
-		switch k, state := &s.plans[kind], h.State(); {
-		case state == power.Failed:
-		case !h.Empty():
-			k.held++
-		case h.On():
-			s.layout.note(change{h.ReadyAt(now), kind, stock{1, 0}})
-		default:
-			s.layout.note(change{h.ReadyAt(now), kind, stock{1, 1}})
-			k.waking = max(k.waking, h.WakeTime())
-			if state != power.Stopping {
-				k.resting = append(k.resting, h)
-			}
+	c, pool := &s.censuses[site], s.g.Pool(site)
+	hosts := min(s.plans[kind].wake, c.kinds[kind].hosts[resting])
+	for at, left := s.g.Hosts[s.pools[site].kinds[kind].first].Candidate(), hosts; left > 0; at++ {
+		at = c.resting.Next(at)
+		if h := pool.Host(at); s.hosts[h.ID()].kind == kind {
+			s.g.SetPower(h, power.On)
+			left--
 		}
 	}
-	s.noteEnds(site, jobs)
-	s.layout.accumulate(now, len(s.plans))
-}
-
-// noteEnds adds to the layout the hosts that running jobs will leave. The gaps on those are not counted on before
-// then. They come free with the jobs, in proportion.
-func (s *State) noteEnds(site int, jobs *backfill.State) {
-	g, l, first := s.g, &s.layout, len(s.layout.changes)
-	add := func(vm *grid.VM, h *grid.Host, end time.Duration) {
-		kind, share := s.hosts[h.ID()].kind, vm.Reserved().ShareOf(h.Limit())
-		s.plans[kind].running += share
-		if end > g.Clock.Now && end != workload.Forever { // nobody knows when a job ends that is past its estimate
-			l.changes = append(l.changes, change{end, kind, stock{share, 0}})
-		}
-	}
-	for _, r := range jobs.Running(site) {
-		switch vm := g.Find(r.Ref); {
-		case vm == nil:
-		case len(s.plans) == 1:
-			add(vm, g.Pool(site).Host(0), r.End)
-		default:
-			for holder := range jobs.Holders(vm) {
-				if g.Pool(holder.Site()) == g.Pool(site) { // it may have fled from a failure
-					add(holder, g.Pool(site).HostOf(holder), r.End)
-				}
-			}
-		}
-	}
-	for i := first; i < len(l.changes); i++ {
-		k := &s.plans[l.changes[i].kind]
-		l.changes[i].free *= k.held / max(k.running, rounding)
-	}
-}
-
-// layOutQueue adds the first jobs of a queue to the layout, beginning with the one that has a reservation. What the
-// other jobs want, and those for which no time is free, is spread over the kinds that could serve them.
-func (s *State) layOutQueue(site int, jobs *backfill.State, strict bool) {
-	const mostSlots = 1 << 12 // so that the smallest job still counts for more than rounding
-	g, pool, kinds, head := s.g, s.g.Pool(site), s.pools[site].kinds, jobs.Head(site)
-	c, from, cpuLeft := &s.claim, 0, s.queuedCPU(site)
-	add := func(vm *grid.VM) {
-		cut := wide.CutOf(g, vm)
-		c.length, c.slots = g.Setup.VMs.Boot+min(jobs.Estimate(vm), workload.Forever/2), c.slots[:0]
-		c.pieces = slots{float64(cut.Larges), float64(cut.Pieces)}
-		var all slots
-		for i, k := range kinds {
-			each := cut.SlotsIfEmpty(g, &g.Hosts[k.first], vm)
-			c.slots = append(c.slots, slots{float64(min(each.Large, mostSlots)), float64(min(each.Any, mostSlots))})
-			all.add(c.slots[i], float64(k.hosts))
-		}
-		at := s.layout.take(from, c)
-		for i := 0; at < 0 && i < len(kinds); i++ {
-			if c.slots[i].any > 0 {
-				s.plans[i].unplanned += float64(kinds[i].hosts) * max(c.pieces.any/all.any, c.pieces.large/max(all.large, 1))
-			}
-		}
-		if strict {
-			from = max(from, at)
-		}
-		cpuLeft -= vm.Wants().CPU
-	}
-	if head != nil {
-		add(head)
-	}
-	for place := range min(pool.QueueLen(), plannedJobs) {
-		if vm := pool.Queued(place); vm != head {
-			add(vm)
-		}
-	}
-	if pool.QueueLen() > plannedJobs {
-		var cpu float64
-		for _, k := range kinds {
-			cpu += float64(k.hosts) * float64(g.Hosts[k.first].Limit().CPU)
-		}
-		for i, k := range kinds {
-			s.plans[i].unplanned += float64(k.hosts) * float64(cpuLeft) / cpu
-		}
-	}
-}
-
-// queuedCPU returns what all the jobs in the queue of a site's pool want.
-func (s *State) queuedCPU(site int) (cpu int64) {
-	hosts, _ := s.g.HostsOf(site)
-	for i := hosts[0].Site(); i <= hosts[len(hosts)-1].Site(); i++ {
-		cpu += s.g.Sites[i].Queued.CPU
-	}
-	return cpu
+	return hosts > 0
 }

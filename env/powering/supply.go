@@ -73,11 +73,7 @@ func (s *State) survey(site int) *poolState {
 		p.Roomy += is.Roomy - own.counted.Roomy
 		p.room += is.room - own.counted.room
 		own.counted = is
-		if isEmpty(h) {
-			p.empty.Add(h.ID())
-		} else {
-			p.empty.Remove(h.ID())
-		}
+		p.empty.Put(h.ID(), isEmpty(h))
 		if len(s.g.GroupOf(h).Power.Levels) > 0 && h.On() && own.askedAt != h.Used() {
 			s.loaded.Push(h.ID())
 		}

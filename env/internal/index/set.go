@@ -25,6 +25,9 @@ func (s Set) Add(i int) { s[i>>6] |= 1 << (i & 63) }
 // Remove takes i out.
 func (s Set) Remove(i int) { s[i>>6] &^= 1 << (i & 63) }
 
+// Put adds i or removes it.
+func (s Set) Put(i int, member bool) { s[i>>6] = s[i>>6]&^(1<<(i&63)) | uint64(oneIf(member))<<(i&63) }
+
 // Next returns the first member from a number on.
 func (s Set) Next(from int) int {
 	for word := from >> 6; word < len(s); word++ {
