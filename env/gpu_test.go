@@ -9,10 +9,12 @@ import (
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/envtest"
 	"github.com/joulegym/joulegym/env/gpu"
+	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/policies"
 	"github.com/joulegym/joulegym/policies/batch"
+	"github.com/joulegym/joulegym/policies/heuristic"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -89,6 +91,19 @@ func TestAJobWithMoreGPUsThanAHostRunsAcrossHosts(t *testing.T) {
 	wantStarts(t, rows, 0, 10, 0) // the last is unfit
 	// Two hosts and four idle GPUs for 20 s, 20 core seconds, and 50 busy GPU seconds.
 	wantJoules(t, s, (2*100+4*20)*20+10*20+100*50)
+}
+
+func TestThePiecesOfAWideJobKeepToItsModels(t *testing.T) {
+	c := withGPUs(2, 2)
+	other := *hostsOf(&c)
+	other.GPUModel = "B"
+	c.Grid.Sites[0].Hosts = append(c.Grid.Sites[0].Hosts, other)
+	onlyB := workload.Detail{GPUModels: gpu.ParseModels("B")}
+	episode := until(workload.Forever, detailed(gpuJob(0, 10*sec, 4000), onlyB), detailed(gpuJob(0, sec, 1000), onlyB))
+	episode.Workload.Batch = true
+	// This policy places each piece by itself, and likes the first hosts best.
+	_, rows := audited(t, c, heuristic.Lowest(func(*grid.Pool, *env.VM, int) float64 { return 0 }), episode)
+	wantStarts(t, rows, 0, 10)
 }
 
 func TestACapSlowsOnlyTheJobsThatHaveAGPU(t *testing.T) {

@@ -165,9 +165,9 @@ func (w *Workflow) newApp(vm *grid.VM, spec *workload.App, sites []int) *app {
 // partJobs returns the job of each part of a whole.
 func (w *Workflow) partJobs(vm *grid.VM, spec *workload.App) []workload.Job {
 	whole, _ := w.g.Job(vm)
-	jobs, details, shared := make([]workload.Job, len(spec.Components)), make([]workload.Detail, len(spec.Components)), whole.Details()
+	jobs, details := make([]workload.Job, len(spec.Components)), make([]workload.Detail, len(spec.Components))
 	for i, c := range spec.Components {
-		details[i] = workload.Detail{Work: c.Work, Type: shared.Type, MinMIPS: shared.MinMIPS, Tags: shared.Tags, Sites: shared.Sites, Inputs: shared.Inputs}
+		details[i] = partDetail(whole.Details(), c.Work)
 		if c.Site != workload.Anywhere {
 			details[i].Sites = []int{c.Site}
 		}
@@ -178,6 +178,11 @@ func (w *Workflow) partJobs(vm *grid.VM, spec *workload.App) []workload.Job {
 		}
 	}
 	return jobs
+}
+
+// partDetail returns the detail of a part that has so much work. It needs the hosts and the data that its whole does.
+func partDetail(whole *workload.Detail, work float64) workload.Detail {
+	return workload.Detail{Work: work, Type: whole.Type, MinMIPS: whole.MinMIPS, GPUModels: whole.GPUModels, Tags: whole.Tags, Sites: whole.Sites, Inputs: whole.Inputs}
 }
 
 func (w *Workflow) newPart(whole *grid.VM, a *app, rank, site int) *grid.VM {

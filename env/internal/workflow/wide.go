@@ -125,9 +125,9 @@ func (w *Workflow) newWideApp(vm *grid.VM, cut wide.Cut) *app {
 		a.jobs = append(a.jobs, *whole)
 		job := &a.jobs[len(a.jobs)-1]
 		job.Demand, job.Utility, job.Detail = size, whole.Utility/float32(cut.Pieces), nil
-		if d.Work > 0 || d.Type != 0 || d.MinMIPS > 0 || d.Output > 0 || len(d.Tags)+len(d.Inputs) > 0 || d.Sites != nil {
-			job.Detail = &workload.Detail{Work: d.Work * float64(size.CPU) / float64(whole.Demand.CPU), Output: output,
-				Type: d.Type, MinMIPS: d.MinMIPS, Tags: d.Tags, Sites: d.Sites, Inputs: d.Inputs}
+		if d.Work > 0 || d.Type != 0 || d.Output > 0 || len(d.Inputs) > 0 || !d.AnyHost() {
+			job.Detail = new(partDetail(d, d.Work*float64(size.CPU)/float64(whole.Demand.CPU)))
+			job.Detail.Output = output
 		}
 	}
 	piece(cut.Large, 0)
