@@ -85,9 +85,6 @@ func (e *Env) note(event *Event) {
 		if e.expects() {
 			e.backfill.Enqueued(event.VM)
 		}
-		if e.episode.Workload.Fill {
-			e.dropWide(event.VM)
-		}
 	case grid.Freed, grid.Withdrawn:
 		if (event.Kind == grid.Freed || e.keepsOrder()) && e.grid.Pool(event.Site).QueueLen() > 0 {
 			e.agenda.queues.add(e.head(event.Site))

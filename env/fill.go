@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/joulegym/joulegym/env/gpu"
+	"github.com/joulegym/joulegym/env/internal/wide"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/record"
 	"github.com/joulegym/joulegym/env/workload"
@@ -30,25 +31,19 @@ func (o *Observation) Mix() workload.Mix {
 	return slices.Clone(o.env.episode.Workload.Mix)
 }
 
-// fill follows the arrival of a job in a fill, and reports whether it is to be dropped. A wide job has no pieces
-// until it is queued, so dropWide sees to that.
+// fill follows the arrival of a job in a fill, and reports whether it is to be dropped.
 func (e *Env) fill(vm *VM) (drop bool) {
 	e.grid.Ledger.Shift(vm.Site(), ledger.GPUArrived, float64(vm.Demand().GPU))
 	e.journal.fill.unmeasured = true
-	pool := e.grid.Pool(vm.Site())
-	return pool.Holds(vm, vm.Reserved()) && !pool.HasRoom(vm)
-}
-
-// dropWide drops a job that has just been queued in a fill, if it is wide and has no room.
-func (e *Env) dropWide(vm *VM) {
-	if vm.Wide() && !e.grid.Pool(vm.Site()).HasRoom(vm) {
-		e.reject(vm, ledger.JobsExpired)
+	if pool := e.grid.Pool(vm.Site()); pool.Holds(vm, vm.Reserved()) {
+		return !pool.HasRoom(vm)
 	}
+	return !vm.IsApp() && !wide.HasRoom(e.grid, vm, vm.Site())
 }
 
 // measureFill reads the grid once a job has been placed or dropped.
 func (e *Env) measureFill() {
-	c, l, capacity := &e.journal.fill, &e.grid.Ledger, float64(e.config.Grid.GPUs()*gpu.Whole)
+	c, l, capacity := &e.journal.fill, &e.grid.Ledger, float64(e.grid.GPUs*gpu.Whole)
 	c.unmeasured = false
 	arrived, reserved, watts := 100*e.books.Level(ledger.GPUArrived)/capacity, e.books.Level(ledger.GPUReserved), e.books.Watts()
 	percent, allocated := int(math.RoundToEven(min(arrived, mostLoad+1))), 100*reserved/capacity
@@ -82,7 +77,7 @@ func (e *Env) FillCurve() (curve []record.FillPoint) {
 
 // addGPUs gives a summary its figures of GPUs, if the grid has any.
 func (e *Env) addGPUs(s *record.Summary, m measure) {
-	capacity := float64(e.config.Grid.GPUs() * gpu.Whole)
+	capacity := float64(e.grid.GPUs * gpu.Whole)
 	if capacity == 0 {
 		return
 	}

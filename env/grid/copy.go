@@ -14,7 +14,7 @@ import (
 // Every event of the other must have been read.
 func (g *Grid) CopyFrom(from *Grid, hooks Hooks) {
 	g.Setup, g.InMIPS, g.Fastest, g.Peak, g.Heard, g.hostOf = from.Setup, from.InMIPS, from.Fastest, from.Peak, from.Heard, from.hostOf
-	g.Rested, g.Batch, g.groups = from.Rested, from.Batch, from.groups
+	g.Rested, g.Batch, g.GPUs, g.groups = from.Rested, from.Batch, from.GPUs, from.groups
 	g.hooks, g.marked, g.notices, g.version = hooks, g.marked[:0], notices{events: g.notices.events[:0]}, g.version+1
 	g.worstCycle, g.closed, g.gpus = from.worstCycle, from.closed, append(g.gpus[:0], from.gpus...)
 	g.Clock.CopyFrom(&from.Clock)

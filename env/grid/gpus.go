@@ -24,9 +24,6 @@ func (p *Pool) GPUs(h *Host) gpu.Devices {
 	return p.grid.gpus[h.id].Devices
 }
 
-// HasGPUs reports whether any of its hosts has.
-func (p *Pool) HasGPUs() bool { return p.hasGPUs }
-
 // LargestGPU returns the most GPU that one VM could be given on a host now.
 func (p *Pool) LargestGPU(h *Host) int64 {
 	if h.group.GPUs == 0 {

@@ -27,6 +27,7 @@ type Grid struct {
 	Setup   setup.Grid
 	InMIPS  bool    // CPU is counted in MIPS rather than in thousandths of a core
 	Batch   bool    // a job that is wider than a host runs in pieces
+	GPUs    int     // on all its hosts
 	Fastest int64   // MIPS of a core
 	Peak    float64 // the greatest draw of any host, and at least 1 W
 	Clock   clock.Clock
@@ -92,7 +93,7 @@ type Hooks interface {
 
 // New returns an empty grid for a workload, at a time.
 func New(s *setup.Grid, jobs *workload.Workload, now time.Duration, hooks Hooks) *Grid {
-	g := &Grid{Setup: *s, InMIPS: jobs.InMIPS, Batch: jobs.Batch, Peak: 1, closed: 1 << power.Failed, Heard: ^EventKinds(0), hooks: hooks, Sites: make([]site, len(s.Sites))}
+	g := &Grid{Setup: *s, InMIPS: jobs.InMIPS, Batch: jobs.Batch, GPUs: s.GPUs(), Peak: 1, closed: 1 << power.Failed, Heard: ^EventKinds(0), hooks: hooks, Sites: make([]site, len(s.Sites))}
 	g.Clock.Now = now
 	g.Ledger = ledger.New(&g.Clock.Now, len(s.Sites))
 	g.buildHosts()

@@ -121,14 +121,7 @@ func (v View) ComputeTime(work float64, cpu, mips int64) time.Duration {
 func (v View) InMIPS() bool { return v.w.Grid.InMIPS }
 
 // HasGPUs reports whether any site has a host with GPUs.
-func (v View) HasGPUs() bool {
-	for site := range v.Count() {
-		if v.w.Grid.Pool(site).HasGPUs() {
-			return true
-		}
-	}
-	return false
-}
+func (v View) HasGPUs() bool { return v.w.Grid.GPUs > 0 }
 
 // CPUPerCore returns the CPU of one core, in the workload's units. In MIPS, it is that of the fastest.
 func (v View) CPUPerCore() float64 {
