@@ -33,7 +33,10 @@ func (g *Grains) Size(n int64) Resources {
 // Within returns the most grains that a piece can have, by the CPU, the memory and the GPUs of a host.
 func (g *Grains) Within(host Resources) int64 {
 	within := func(limit, whole int64) int64 {
-		return int64(min(float64(g.Count), float64(limit)*float64(g.Count)/float64(max(whole, 1))))
+		if whole <= limit {
+			return g.Count
+		}
+		return int64(float64(limit) * float64(g.Count) / float64(whole))
 	}
 	if g.whole.GPU > 0 {
 		return min(host.GPU/gpu.Whole, within(host.CPU, g.whole.CPU), within(host.Memory, g.whole.Memory))

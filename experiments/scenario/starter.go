@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/env/workload/trace"
 	"github.com/joulegym/joulegym/internal/units"
@@ -131,18 +130,18 @@ func (s *Starter) hosts() string {
 		memory = math.Exp2(math.Ceil(math.Log2(needed)))
 	}
 	host := workload.Resources{CPU: int64(cores * core), Memory: int64(min(memory, units.MaxAmount))}
-	count := min(max(int64(math.Ceil(spare*peakCores/cores)), hostsForNoWait(changes, host)), MaxHosts)
+	count := min(max(int64(math.Ceil(spare*peakCores/cores)), hostsForNoWait(changes, host, s.Trace.InMIPS)), MaxHosts)
 	return fmt.Sprintf("{count: %d, cores: %.0f,%s memory: %v, power: %s}", count, cores, mips, units.Bytes(host.Memory), server)
 }
 
 // hostsForNoWait returns a number of hosts on which each job finds room as it arrives, however the
 // jobs before it were placed. A host that has no room for it holds at least one VM, and more than
 // all but the job's share of its CPU or memory, so the load bounds the number of such hosts.
-func hostsForNoWait(changes trace.Changes, host workload.Resources) (count int64) {
+func hostsForNoWait(changes trace.Changes, host workload.Resources, inMIPS bool) (count int64) {
 	var load workload.Resources
 	var vms int64
 	for job, change := range changes {
-		n, piece := pieces(job.Demand, host)
+		n, piece := pieces(job.Demand, host, inMIPS)
 		if change < 0 {
 			load, vms = load.Minus(job.Demand), vms-n
 			continue
@@ -159,25 +158,14 @@ func hostsForNoWait(changes trace.Changes, host workload.Resources) (count int64
 }
 
 // pieces returns how many VMs a job runs as on such hosts, and the size of the largest.
-func pieces(demand, host workload.Resources) (n int64, largest workload.Resources) {
+func pieces(demand, host workload.Resources, inMIPS bool) (n int64, largest workload.Resources) {
 	if host.Covers(demand) || demand.CPU|demand.GPU == 0 {
 		return 1, demand
 	}
-	grains := grains(demand)
-	most := max(int64(float64(grains)/demand.ShareOf(host)+1e-9), 1) // in one piece
-	n = (grains + most - 1) / most
-	return n, demand.Scale(float64((grains+n-1)/n) / float64(grains))
-}
-
-// grains returns the most pieces that a job can be cut into: its GPUs, or else its cores if they are whole.
-func grains(demand workload.Resources) int64 {
-	switch {
-	case demand.GPU > 0:
-		return int64(gpu.Count(demand.GPU))
-	case demand.CPU%workload.Core == 0:
-		return max(demand.CPU/workload.Core, 1)
-	}
-	return demand.CPU
+	grains := workload.GrainsOf(demand, inMIPS)
+	most := max(grains.Within(host), 1)
+	n = (grains.Count + most - 1) / most
+	return n, grains.Size((grains.Count + n - 1) / n)
 }
 
 // relative returns path as seen from a folder, unless it is absolute.

@@ -76,7 +76,7 @@ func gpuHosts(t *trace.Trace, model string) string {
 		count = usualHosts(changes, host)
 	}
 	for i := range t.Jobs {
-		n, _ := pieces(t.Jobs[i].Demand, host)
+		n, _ := pieces(t.Jobs[i].Demand, host, t.InMIPS)
 		count = max(count, float64(n))
 	}
 	text := fmt.Sprintf("count: %.0f, cores: %d", min(count, MaxHosts), host.CPU/workload.Core)
@@ -102,8 +102,8 @@ func hostFor(t *trace.Trace, load trace.Load) workload.Resources {
 	var host workload.Resources
 	for i := range t.Jobs {
 		piece := t.Jobs[i].Demand
-		if t.Batch {
-			piece = piece.Scale(1 / float64(grains(piece)))
+		if grains := workload.GrainsOf(piece, t.InMIPS); t.Batch && grains.Count > 0 {
+			piece = grains.Size(1)
 		}
 		host = host.Max(piece)
 	}
