@@ -203,6 +203,21 @@ def test_a_returned_observation_never_changes() -> None:
     assert all(map(np.array_equal, returned, kept))
 
 
+def test_the_mask_heeds_gpu_models_in_every_order_of_a_fills_hosts(tmp_path: Path) -> None:
+    # Pods of one size take turns to allow any model, only T4 and only G2. No host runs out of room.
+    (tmp_path / "openb_node_list_gpu_node.csv").write_text("count,cores,gpus,model\n2,64,8,T4\n2,64,8,G2\n")
+    pods = tmp_path / "pods.csv"
+    pods.write_text("cpu,gpus,gpu_model\n" + "1,1,\n1,1,T4\n1,1,G2\n" * 2)
+    env = make(scenario="openb", trace=pods, overrides={"workload.fill.to": "off"})
+    for seed in range(12):
+        _, info = env.reset(seed=seed)
+        allowed = []
+        while "summary" not in info:
+            allowed.append(info["action_mask"].sum())
+            info = env.step(info["action_mask"].argmax())[4]
+        assert sorted(allowed) == [2, 2, 2, 2, 4, 4]
+
+
 def test_the_picture_shows_each_hosts_load(world: Any) -> None:
     env = make(**world([(0, 10, 1), (1, 10, 2), (2, 10, 1)]), render_mode="rgb_array")
     env.reset(seed=1)

@@ -55,10 +55,10 @@ func newHostCache(v *view, s *sharedArrays) *hostCache {
 	return c
 }
 
-// forget is for a new episode. The cache may be nil.
+// forget is for a new episode, whose hosts may be in another order. The cache may be nil.
 func (c *hostCache) forget() {
 	if c != nil {
-		c.sizes, c.step = c.sizes[:0], 0
+		c.sizes, c.step, c.groups = c.sizes[:0], 0, nil
 		clear(c.changed)
 	}
 }
