@@ -62,6 +62,8 @@ func TestWhatNeedsAClockOrAFillIsRefusedWithoutOne(t *testing.T) {
 	inFill(t)
 	for line, want := range map[string]string{
 		"run s.yaml --set failures.hosts.mtbf=1h --set failures.hosts.repair=1h":                         "nothing can fail",
+		"run s.yaml --set measure.warmup=10s":                                                            "measured whole",
+		"run s.yaml --split test":                                                                        "no splits",
 		"run s.yaml --set objective=energy":                                                              "energy means nothing",
 		"run s.yaml --set objective.allocation=1 --set objective.wait=1":                                 "wait means nothing",
 		"run s.yaml --set training.train.traces=[wide.csv] --set training.validation.traces=[other.csv]": "own list",

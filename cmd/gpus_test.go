@@ -55,3 +55,15 @@ func TestASweepRunsAgainWhenItsNodeListChanges(t *testing.T) {
 		t.Errorf("the manifest lacks the list's hash: %v", err)
 	}
 }
+
+func TestASweepFitsTheStarterToTheTraceAsItsOwnSettingsReadIt(t *testing.T) {
+	t.Chdir(testdata.Folder(t, map[string]string{
+		"jobs.csv": "when,duration,cores,gpus\n0,3600,8,2\n",
+		"s.yaml":   "version: 1\npolicies: [first-fit]\nset: {workload.columns.arrival: when, workload.columns.gpus: none}\n",
+	}))
+	swept := jsonRows(t, "sweep s.yaml --trace jobs.csv")[0]
+	run := jsonRows(t, "run --trace jobs.csv --set workload.columns.arrival=when --set workload.columns.gpus=none")[0]
+	if swept["energy_kwh"] != run["energy_kwh"] {
+		t.Errorf("the sweep uses %v kWh, and the run %v", swept["energy_kwh"], run["energy_kwh"])
+	}
+}

@@ -40,6 +40,9 @@ func (s *Scenario) beginFill() error {
 	if s.config.Grid.Faults.Any() {
 		return s.Errorf("failures", "a fill has no clock, so nothing can fail in it: set failures=off, or workload.fill=off to run the jobs in time")
 	}
+	if s.File.Measure.Warmup > 0 {
+		return s.Errorf("measure.warmup", "a fill has no clock, and is measured whole: set measure.warmup=0")
+	}
 	if s.File.Training.namesTraces() {
 		return s.Errorf("training.train", "a learner trains on fills of the scenario's own list: train with --trace on one list, and then run its model on another")
 	}

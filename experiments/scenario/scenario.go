@@ -53,6 +53,7 @@ func Text(name string) ([]byte, error) {
 type Options struct {
 	Trace    string             // replaces its workload
 	Set      []string           // each KEY=VALUE, with a dotted key
+	Values   *yamlfile.Value    // dotted keys with values from a file, which Trace and Set override; may be nil
 	Policies *policies.Registry // nil means the built-in ones
 	Files    *Files             // shares what is read between scenarios; may be nil
 }
@@ -102,8 +103,13 @@ func Open(nameOrPath string, o Options) (name string, source *yamlfile.Value, er
 	return name, source, err
 }
 
-// Override returns a scenario's values with Trace and Set applied.
+// Override returns a scenario's values with Values, Trace and Set applied.
 func (o Options) Override(source *yamlfile.Value) (_ *yamlfile.Value, err error) {
+	for i := 0; o.Values != nil && i < len(o.Values.Keys()); i++ {
+		if source, err = source.With(o.Values.Keys()[i].Text(), o.Values.Items()[i]); err != nil {
+			return nil, err
+		}
+	}
 	if o.Trace != "" {
 		if source, err = source.With("workload.trace", yamlfile.Literal("--trace", o.Trace)); err != nil {
 			return nil, err

@@ -27,7 +27,7 @@ type Starter struct {
 	options trace.Options
 }
 
-// NewStarter reads o.Trace as a scenario would. Of o.Set, only the keys under workload matter.
+// NewStarter reads o.Trace as a scenario would. Of its overrides, only the keys under workload matter.
 func NewStarter(o Options) (*Starter, error) {
 	blank, err := yamlfile.Parse("starter", []byte("workload: {}"))
 	if err != nil {

@@ -124,6 +124,9 @@ func (s *Scenario) Part(name string) (Span, error) {
 	if part < 0 {
 		return Span{}, suggest.Unknown("split", name, names)
 	}
+	if s.IsFill() {
+		return Span{}, errors.New("a fill draws from its whole list, and has no splits: to test on other jobs, give another --trace")
+	}
 	if s.Trace == nil {
 		return Span{}, fmt.Errorf("split needs a trace: %s generates new jobs for each seed, so test on seeds that you did not train or tune on", s.Name)
 	}

@@ -37,7 +37,7 @@ func (t *Training) namesTraces() bool { return t.Train != nil && len(t.Train.Tra
 func (s *Scenario) otherTraces(key string, named map[string]string) (sources []Source, err error) {
 	for _, path := range s.source.At(key).Items() {
 		o := s.options
-		o.Trace, o.Set = path.Path(), nil
+		o.Trace, o.Set, o.Values = path.Path(), nil, nil
 		values, err := o.Override(s.source)
 		if err != nil {
 			return nil, err

@@ -92,21 +92,16 @@ func (f *file) fail(key string, err error) error { return f.source.At(key).Error
 // openScenario returns the scenario's name and its values before any is swept. Flags override the
 // file's own settings.
 func (f *file) openScenario(o scenario.Options) (name string, source *yamlfile.Value, err error) {
-	path, opening := f.Scenario, scenario.Options{}
+	o.Values = f.Set
+	path := f.Scenario
 	if path == "" {
-		opening = o // with a trace, the scenario is made to fit it
-	} else if !slices.Contains(scenario.Builtins(), strings.ToLower(path)) {
+		return scenario.Open("", o) // with a trace, the scenario is made to fit it
+	}
+	if !slices.Contains(scenario.Builtins(), strings.ToLower(path)) {
 		path = f.source.At("scenario").Path()
 	}
-	if name, source, err = scenario.Open(path, opening); err != nil && path != "" {
+	if name, source, err = scenario.Open(path, scenario.Options{}); err != nil {
 		return "", nil, f.fail("scenario", err)
-	} else if err != nil {
-		return "", nil, err
-	}
-	for i := 0; f.Set != nil && i < len(f.Set.Keys()); i++ {
-		if source, err = source.With(f.Set.Keys()[i].Text(), f.Set.Items()[i]); err != nil {
-			return "", nil, err
-		}
 	}
 	source, err = o.Override(source)
 	return name, source, err
