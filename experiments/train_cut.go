@@ -154,12 +154,9 @@ func (c *cutter) untilBlocked(row int, seed int64, rng *rand.Rand, strays strays
 			jobs = strays.mix(jobs[:workload.ArrivedBefore(jobs, end)], rng)
 		}
 		episode.Workload.Jobs = jobs
-		e, policy, placed := c.NewEnv(), heuristic.FirstFit{}, 0
-		err = e.Begin(policy, episode)
-		for o := e.Observation(); err == nil && !e.Done() && o.VM().Arrival() == o.Now(); placed++ {
-			_, err = e.Step(policy.Act(o))
-		}
-		if end := placed + c.File.Training.Episode.AfterBlock; !e.Done() && end <= len(jobs) {
+		var placed int
+		placed, err = JobsBeforeBlock(c.Config(), episode)
+		if end := placed + c.File.Training.Episode.AfterBlock; end <= len(jobs) {
 			episode.Workload.Jobs = slices.Clone(jobs[:end])
 			return episode, err
 		}
@@ -168,4 +165,18 @@ func (c *cutter) untilBlocked(row int, seed int64, rng *rand.Rand, strays strays
 		}
 	}
 	return env.Episode{}, err
+}
+
+// JobsBeforeBlock returns how many jobs of an episode first-fit places before one has to wait, or the number of all
+// its jobs if none does.
+func JobsBeforeBlock(c env.Config, episode env.Episode) (placed int, err error) {
+	e, policy := env.New(c), heuristic.FirstFit{}
+	err = e.Begin(policy, episode)
+	for o := e.Observation(); err == nil && !e.Done(); placed++ {
+		if o.VM().Arrival() != o.Now() {
+			return placed, nil
+		}
+		_, err = e.Step(policy.Act(o))
+	}
+	return len(episode.Workload.Jobs), err
 }

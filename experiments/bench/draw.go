@@ -14,7 +14,6 @@ import (
 	"github.com/joulegym/joulegym/experiments"
 	"github.com/joulegym/joulegym/experiments/scenario"
 	"github.com/joulegym/joulegym/internal/stream"
-	"github.com/joulegym/joulegym/policies/heuristic"
 )
 
 // Drawing is a way to draw episodes from the rows of a split. Each starts empty at a random row, and ends soon
@@ -76,11 +75,7 @@ func (d *drawn) shorten(s *scenario.Scenario, i int) (bool, error) {
 	if len(episode.Workload.Jobs) == 0 {
 		return false, nil
 	}
-	e, policy, placed := env.New(config), heuristic.FirstFit{}, 0
-	err = e.Begin(policy, episode)
-	for o := e.Observation(); err == nil && !e.Done() && o.VM().Arrival() == o.Now(); placed++ {
-		_, err = e.Step(policy.Act(o))
-	}
+	placed, err := experiments.JobsBeforeBlock(config, episode)
 	if err != nil || placed+afterBlock > len(episode.Workload.Jobs) {
 		return false, err
 	}

@@ -103,34 +103,6 @@ func Open(nameOrPath string, o Options) (name string, source *yamlfile.Value, er
 	return name, source, err
 }
 
-// Override returns a scenario's values with Values, Trace and Set applied.
-func (o Options) Override(source *yamlfile.Value) (_ *yamlfile.Value, err error) {
-	for i := 0; o.Values != nil && i < len(o.Values.Keys()); i++ {
-		if source, err = source.With(o.Values.Keys()[i].Text(), o.Values.Items()[i]); err != nil {
-			return nil, err
-		}
-	}
-	if o.Trace != "" {
-		if source, err = source.With("workload.trace", yamlfile.Literal("--trace", o.Trace)); err != nil {
-			return nil, err
-		}
-	}
-	for _, set := range o.Set {
-		key, text, ok := strings.Cut(set, "=")
-		if !ok {
-			return nil, fmt.Errorf("--set %s: write KEY=VALUE, as in agents.idle_shutdown.after=60s", set)
-		}
-		value, err := yamlfile.Flag("--set "+set, strings.TrimSpace(text))
-		if err != nil {
-			return nil, err
-		}
-		if source, err = source.With(strings.TrimSpace(key), value); err != nil {
-			return nil, err
-		}
-	}
-	return source, nil
-}
-
 // builtIn follows the name of a built-in scenario's file.
 const builtIn = ".yaml (built in)"
 

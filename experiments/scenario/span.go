@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/internal/units"
-	"github.com/joulegym/joulegym/internal/yamlfile"
 )
 
 // Span selects the jobs of one episode: those that arrive in [From, To) or, if ByRows, a number of rows.
@@ -101,72 +99,6 @@ func (s *Scenario) history(all *workload.Workload, seed int64) *env.History {
 		return env.NewHistory(all, seed)
 	}
 	return s.sharedHistory
-}
-
-// madeFor lists the trace formats that a built-in scenario's span and training splits were chosen for.
-var madeFor = map[string][]string{"huawei": {"huawei", "huawei-events"}, "huawei-numa": {"huawei", "huawei-events"}}
-
-// chooseSpan settles which of the keys that select jobs hold, and refuses a span that has no job.
-func (s *Scenario) chooseSpan() error {
-	w := &s.File.Workload
-	overridden := s.given(true, "from", "to", "first_job", "jobs")
-	if overridden {
-		forget(s, "workload.first_job", &w.FirstJob)
-		forget(s, "workload.jobs", &w.Jobs)
-	}
-	if formats := madeFor[s.Name]; formats != nil && s.Trace != nil && s.isBuiltin() && !slices.Contains(formats, s.Trace.Report.Format) {
-		s.forgetSelection()
-	}
-	switch {
-	case w.byRows() && s.Trace != nil && (s.given(true, "from", "to") || s.given(false, "from", "to") && !s.given(true, "first_job", "jobs")):
-		return s.Errorf("workload", "give from and to, or first_job and jobs, but not both")
-	case w.To != nil && *w.To <= w.From && !w.byRows():
-		return s.Errorf("workload.to", "%v is not after workload.from, %v", *w.To, w.From)
-	case s.Trace == nil:
-		return nil
-	}
-	jobs := s.jobs.Jobs
-	first, end, err := s.Span().rows(jobs)
-	switch {
-	case first < end:
-		return nil
-	case s.options.Trace != "" && !overridden:
-		s.forgetSelection()
-		s.Notes = append(s.Notes, "the trace lacks the jobs that the scenario's workload selects, so all of it is run")
-		return nil
-	case err != nil:
-		return s.Errorf("workload", "%w", err)
-	}
-	return s.Errorf("workload.from", "no job of %s arrives in the scenario's span: its jobs arrive from %.0fs to %.0fs, so set "+
-		"workload.from and workload.to, as in --set workload.from=0 --set workload.to=%v", s.Trace.Report.Path,
-		jobs[0].Arrival.Seconds(), jobs[len(jobs)-1].Arrival.Seconds(), units.Duration((jobs[len(jobs)-1].Arrival + units.Day).Truncate(units.Day)))
-}
-
-// forgetSelection drops all that the scenario's file says of which jobs to run and to train on, since it
-// was meant for another trace. What an override says is kept.
-func (s *Scenario) forgetSelection() {
-	w, t := &s.File.Workload, &s.File.Training
-	forget(s, "workload.from", &w.From)
-	forget(s, "workload.to", &w.To)
-	forget(s, "workload.first_job", &w.FirstJob)
-	forget(s, "workload.jobs", &w.Jobs)
-	forget(s, "training.episode.complete", &t.Episode.Complete)
-	if !s.overrides("training.train") && !s.overrides("training.validation") {
-		t.Train, t.Validation = nil, nil
-	}
-}
-
-// forget clears the field of a key, unless an override has set it.
-func forget[T any](s *Scenario, key string, field *T) {
-	if !s.overrides(key) {
-		*field = *new(T)
-	}
-}
-
-// overrides reports whether a key, or one directly below it, was set from outside the scenario's file.
-func (s *Scenario) overrides(key string) bool {
-	outside := func(v *yamlfile.Value) bool { return !v.SameSource(s.source) }
-	return s.source.Has(key) && (outside(s.source.At(key)) || slices.ContainsFunc(s.source.At(key).Items(), outside))
 }
 
 // CheckWarmup refuses a run of this length if the warm-up leaves nothing of it to measure.

@@ -38,13 +38,6 @@ type Workload struct {
 
 func (w *Workload) byRows() bool { return w.FirstJob != nil || w.Jobs != nil }
 
-// given reports whether any of these keys of the workload was set by an override, or else by the file.
-func (s *Scenario) given(overridden bool, keys ...string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool {
-		return s.source.Has("workload."+key) && s.source.At("workload."+key).SameSource(s.source) != overridden
-	})
-}
-
 func (s *Scenario) loadWorkload() error {
 	w := &s.File.Workload
 	generators := len(w.Generators.given())

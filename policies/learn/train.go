@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
@@ -173,7 +172,7 @@ func rewardsOf(outcomes []Outcome) (rewards []float64) {
 }
 
 // score returns the mean reward, without the task's share of the best and worst episodes.
-func (t *Task) score(rewards []float64) float64 { return trimmed.Mean(slices.Clone(rewards), t.Trim) }
+func (t *Task) score(rewards []float64) float64 { return trimmed.Mean(rewards, t.Trim) }
 
 // clearlyWorse reports whether rewards score below a leader's on the same episodes by more than two standard
 // errors of their difference. The best of ten noisy scores is often just the luckiest, and a policy that has

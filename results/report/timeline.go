@@ -3,148 +3,18 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
-	"reflect"
 	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
 
 	"github.com/joulegym/joulegym/results"
-	"github.com/joulegym/joulegym/results/stats"
 )
 
 const (
-	curvePoints   = 200  // a curve has up to twice as many
 	mostHostTypes = 6    // panels
 	openingS      = 1200 // long enough to see idle hosts go off
 )
-
-// curve averages a series of any length down to what a panel can show, as it streams by.
-type curve struct {
-	sums   []struct{ x, y, n float64 }
-	stride float64 // points to a sum
-}
-
-func (c *curve) add(x, y float64) {
-	if math.IsNaN(y) || math.IsInf(y, 0) {
-		return
-	}
-	if len(c.sums) == 0 || c.sums[len(c.sums)-1].n >= c.stride {
-		if c.stride = max(c.stride, 1); len(c.sums) == 2*curvePoints {
-			for i := range curvePoints {
-				a, b := c.sums[2*i], c.sums[2*i+1]
-				c.sums[i].x, c.sums[i].y, c.sums[i].n = a.x+b.x, a.y+b.y, a.n+b.n
-			}
-			c.sums, c.stride = c.sums[:curvePoints], 2*c.stride
-		}
-		c.sums = append(c.sums, struct{ x, y, n float64 }{})
-	}
-	last := &c.sums[len(c.sums)-1]
-	last.x, last.y, last.n = last.x+x, last.y+y, last.n+1
-}
-
-func (c *curve) points(xUnit float64) plotter.XYs {
-	points := make(plotter.XYs, len(c.sums))
-	for i, s := range c.sums {
-		points[i] = plotter.XY{X: s.x / s.n / xUnit, Y: s.y / s.n}
-	}
-	return points
-}
-
-// minus returns the gap between two curves that were sampled alike, for as long as they were.
-func (c *curve) minus(other *curve) (gap curve) {
-	for i, s := range c.sums[:min(len(c.sums), len(other.sums))] {
-		if s.x != other.sums[i].x {
-			break
-		}
-		s.y -= other.sums[i].y
-		gap.sums = append(gap.sums, s)
-	}
-	return gap
-}
-
-// history is the runs that are drawn over time: one for each group, all on the same replicate.
-type history struct {
-	places    map[string]int // in the legend, by run id; the windows of one run share theirs
-	groups    []*stats.Group // in the order of the legend
-	legend    []key
-	remark    string // says if there are more
-	filling   bool   // see isFill
-	baseline  int    // its place in the legend, or -1
-	duration  float64
-	replicate string // says which runs these are
-	caption   string // of a figure of curves
-}
-
-func newHistory(c *stats.Comparison) (h history) {
-	groups, remark := leaders(c, mostSeries)
-	if len(groups) == 0 {
-		return h
-	}
-	first := groups[0].Runs[0]
-	h.places, h.baseline, h.remark, h.filling = map[string]int{}, -1, remark, isFill(c)
-	// Results of release 0.1.0, which lack the work done, have a separate run for each window of time.
-	cut := first.FromS != nil && first.WorkDoneCoreH != nil
-	for _, g := range c.Groups {
-		i := slices.IndexFunc(g.Runs, func(r *results.Run) bool { return r.Seed == first.Seed && r.Window == first.Window })
-		if i < 0 || !slices.Contains(groups, g) {
-			continue
-		}
-		look := policyPen(c, g.Policy)
-		if len(c.Keys) > 0 || len(c.Policies) > mostSeries {
-			look = penFor(len(h.legend))
-		}
-		if g.IsBaseline && (len(c.Keys) == 0 || len(c.Policies) == 1) {
-			h.baseline = len(h.legend)
-		}
-		duration := 0.0
-		for _, r := range g.Runs {
-			if r == g.Runs[i] || cut && r.Seed == first.Seed && reflect.DeepEqual(r.TrainSeed, g.Runs[i].TrainSeed) {
-				h.places[r.RunID] = len(h.legend)
-				duration += r.DurationS
-			}
-		}
-		h.groups = append(h.groups, g)
-		h.legend, h.duration = append(h.legend, key{label(c, g), look.lineOnly()}), max(h.duration, duration)
-	}
-	h.replicate = fmt.Sprintf("One run each, on seed %d", first.Seed)
-	if groups[0].Windows > 1 && !cut {
-		h.replicate += fmt.Sprintf(" and window %d", first.Window)
-	}
-	h.caption = h.replicate + "; long series are averaged down to a few hundred points." + remark
-	return h
-}
-
-// panel draws a curve for each run over any background, against a unit of time that suits span.
-func (h history) panel(yLabel string, span float64, curves []curve, background ...plot.Plotter) *plot.Plot {
-	unit, name := timeUnit(span)
-	p := newPanel("time ("+name+")", yLabel)
-	p.Add(background...)
-	for i := range slices.Backward(curves) { // the best on top
-		p.Add(trace{curves[i].points(unit), h.legend[i].pen})
-	}
-	if p.X.Min >= p.X.Max {
-		widen(&p.X)
-	} else if 0 < p.X.Min && p.X.Min < 0.01*p.X.Max { // averaging moved the first point off zero
-		p.X.Min = 0
-	}
-	negative := p.Y.Min < 0
-	if widen(&p.Y); !negative {
-		p.Y.Min = 0
-	}
-	if span == openingS {
-		p.X.Tick.Marker = plot.ConstantTicks(mapped([]float64{0, 300, 600, 900, 1200}, func(s float64) plot.Tick {
-			return plot.Tick{Value: s, Label: fixed(s, 0)}
-		}))
-	}
-	return p
-}
-
-func (h history) ids() []string { return slices.Collect(maps.Keys(h.places)) }
-
-func (h history) curves() []curve { return make([]curve, len(h.legend)) }
 
 func (h history) overTime(dir string) ([]figure, error) {
 	type sample struct {

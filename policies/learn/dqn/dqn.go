@@ -176,34 +176,36 @@ func (l *learner) q(b *scorer.Bank, s slots, choice int) float32 {
 
 // loss sets the slopes of the Huber loss on the difference between Q and its target.
 func (l *learner) loss(b *scorer.Bank, samples []sample, target []float32) {
-	type lesson struct {
+	// A sequel is the step that a sample leads to, with the rewards on the way there.
+	type sequel struct {
 		slots
 		choice          int
 		rewards, weight float64
 	}
-	lessons := make([]lesson, len(samples))
+	sequels := make([]sequel, len(samples))
 	for i, s := range samples {
 		rewards, next, weight := s.ahead(l.Lookahead, l.discount)
-		lessons[i] = lesson{slots: add(b, s.rollout, next), rewards: rewards / l.Scale, weight: weight}
+		sequels[i] = sequel{slots: add(b, s.rollout, next), rewards: rewards / l.Scale, weight: weight}
 	}
 	// The present weights choose the next action, and the target weights value it.
 	b.Forward(l.Weights)
-	for i := range lessons {
-		lessons[i].choice = scorer.Best(b.Outputs(lessons[i].scores))
+	for i := range sequels {
+		sequels[i].choice = scorer.Best(b.Outputs(sequels[i].scores))
 	}
 	b.Forward(target)
 	wanted := make([]float32, len(samples))
-	for i, next := range lessons {
+	for i, next := range sequels {
 		wanted[i] = float32(next.rewards + next.weight*float64(l.q(b, next.slots, next.choice)))
 	}
 
 	b.Reset()
+	taken := make([]slots, len(samples))
 	for i, s := range samples {
-		lessons[i].slots = add(b, s.rollout, s.step)
+		taken[i] = add(b, s.rollout, s.step)
 	}
 	b.Forward(l.Weights)
 	for i, s := range samples {
-		at, choice := lessons[i].slots, s.rollout.steps[s.step].choice
+		at, choice := taken[i], s.rollout.steps[s.step].choice
 		slope := min(max(l.q(b, at, choice)-wanted[i], -1), 1) / float32(l.Batch)
 		b.Slopes(at.value)[0] = slope
 		slopes := b.Slopes(at.scores)

@@ -26,8 +26,8 @@ func (tr *Trainee) Scorer(weights []float32) *Model {
 	return tr.Initial.With(weights[:len(tr.Initial.Weights)])
 }
 
-// NewBank returns an empty bank for a model's networks.
-func NewBank(m *Model) *Bank {
+// newBank returns an empty bank for a model's networks.
+func newBank(m *Model) *Bank {
 	n := len(m.Networks) + 1
 	b := &Bank{model: m, outputs: make([][]float32, n), slopes: make([][]float32, n), gradient: make([]float32, len(m.Weights)+criticShape().Size())}
 	for _, network := range m.Networks {
@@ -97,7 +97,7 @@ func (tr *Trainee) NewDescent() Descent {
 	d := Descent{Weights: slices.Concat(tr.Initial.Weights, criticShape().Init(tr.Task.Rand("critic"))), task: tr.Task}
 	d.units = slices.Concat(tr.Units, slices.Repeat([]float32{1}, criticShape().Size()))
 	for i := range d.banks {
-		d.banks[i] = NewBank(tr.Initial)
+		d.banks[i] = newBank(tr.Initial)
 	}
 	return d
 }
