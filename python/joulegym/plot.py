@@ -164,7 +164,7 @@ class _TimeAxis(NamedTuple):
     @classmethod
     def spanning(cls, from_s: float, to_s: float) -> "_TimeAxis":
         longer = (unit for unit in STYLE["time_units"] if to_s - from_s > unit["above_s"])
-        unit = next(longer, {"seconds": 1, "name": "s"})
+        unit: dict[str, Any] = next(longer, {"seconds": 1, "name": "s"})
         return cls(from_s, to_s, unit["seconds"], f"time ({unit['name']})")
 
 

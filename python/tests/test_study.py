@@ -147,3 +147,14 @@ def test_the_learners_features_know_the_training_jobs_and_no_others(world: Any) 
     assert stays(10, split="train") == stays(10, 10_000, split="train") == stays(10, split="test")
     with pytest.warns(UserWarning, match="lack the learners' fitted predictor"):
         assert stays(10_000) == stays(10)  # the whole trace is a test, whose future the predictor would show
+
+
+def test_a_function_that_learned_from_any_fill_has_seen_its_list(tmp_path: Path) -> None:
+    (tmp_path / "openb_node_list_gpu_node.csv").write_text("cores,gpus,model\n64,2,T4\n")
+    (tmp_path / "pods.csv").write_text("cpu,gpus\n1,1\n")
+    policies = [
+        joulegym.Policy(name, first_allowed, trained_on=seeds) for name, seeds in (("a", [1000]), ("b", list[int]()))
+    ]
+    with pytest.warns(UserWarning, match="a ran on jobs that it was trained"):
+        results = joulegym.compare("openb", policies, trace=tmp_path / "pods.csv", seeds=1, out=tmp_path / "out")
+    assert results.runs.tested_on_training.tolist() == [True, False]
