@@ -18,6 +18,7 @@ type agenda struct {
 	reviews   siteList              // to ask about migration
 
 	firstToStart int // under EASY or Strict: the first place in the queue whose job could start
+	knownRoute   int // the candidate of the open Route decision that was last found to be allowed
 	reviewed     int // VMs chosen in the review under way
 	nextReview   time.Duration
 }
@@ -31,7 +32,7 @@ func (a *agenda) copyFrom(from *agenda) {
 	a.queues.copyFrom(&from.queues)
 	a.leftovers.CopyFrom(&from.leftovers)
 	a.reviews.copyFrom(&from.reviews)
-	a.firstToStart, a.reviewed, a.nextReview = from.firstToStart, from.reviewed, from.nextReview
+	a.firstToStart, a.knownRoute, a.reviewed, a.nextReview = from.firstToStart, from.knownRoute, from.reviewed, from.nextReview
 }
 
 // open shows the next decision on the agenda or carries out a step that needs none, and reports whether there was one.

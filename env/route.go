@@ -3,7 +3,6 @@ package env
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/ledger"
@@ -74,10 +73,17 @@ func (e *Env) openRoute(list *queue.Queue[grid.Ref]) bool {
 		if vm == nil {
 			continue
 		}
-		if vm.State() == workload.Pending || vm.State() == workload.Queued &&
-			slices.ContainsFunc(e.world.Network.Paths.Neighbours(vm.Site()), func(to int) bool { return e.mayRoute(vm, to) }) {
+		if vm.State() == workload.Pending {
 			e.decision.show(Route, vm.Site(), vm)
+			e.agenda.knownRoute = Refuse
 			return true
+		}
+		for _, to := range e.world.Network.Paths.Neighbours(vm.Site()) {
+			if vm.State() == workload.Queued && e.mayRoute(vm, to) {
+				e.decision.show(Route, vm.Site(), vm)
+				e.agenda.knownRoute = to
+				return true
+			}
 		}
 	}
 	return false
@@ -85,7 +91,13 @@ func (e *Env) openRoute(list *queue.Queue[grid.Ref]) bool {
 
 func (route) candidates(o *Observation) int { return len(o.env.grid.Sites) + 1 }
 
-func (route) allowed(o *Observation, c int) bool { return o.env.mayRoute(o.vm, c) }
+func (route) allowed(o *Observation, c int) bool {
+	known := &o.env.agenda.knownRoute
+	if c != *known && o.env.mayRoute(o.vm, c) {
+		*known = c
+	}
+	return c == *known
+}
 
 // mayRoute is the mask. A job that its own site cannot run may go to any site that can, however far it has come.
 func (e *Env) mayRoute(vm *VM, to int) bool {

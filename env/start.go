@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/joulegym/joulegym/env/agent"
 	"github.com/joulegym/joulegym/env/backfill"
@@ -109,15 +108,9 @@ func (e *Env) attach() {
 	if e.rand == nil {
 		e.rand = rand.New(&e.source)
 	}
-	e.listeners = e.listeners[:0]
-	if e.caller != nil {
-		e.listeners = append(e.listeners, e.caller)
-	}
-	if l, ok := e.fallback.(Listener); ok && e.fallbackActs() {
-		e.listeners = append(e.listeners, l)
-	}
-	if t, joined := e.caller.(*team); joined {
-		e.listeners = slices.Replace(e.listeners, 0, 1, t.listeners...) // which saves a call for each event
+	e.listeners = listenersIn(e.listeners[:0], e.caller, ^None)
+	if e.fallbackActs() {
+		e.listeners = listenersIn(e.listeners, e.fallback, e.needs.Kinds&^e.control.Kinds)
 	}
 	e.listened = 0
 	for _, l := range e.listeners {

@@ -66,6 +66,21 @@ func (t *team) copy() any {
 	return joined
 }
 
+// listenersIn appends p if it listens or, if it is a team, those of its members that listen and take one of some kinds.
+func listenersIn(list []Listener, p any, kinds Kind) []Listener {
+	switch p := p.(type) {
+	case *team:
+		for i, member := range p.members {
+			if p.kinds[i]&kinds != None {
+				list = listenersIn(list, member, kinds)
+			}
+		}
+	case Listener:
+		list = append(list, p)
+	}
+	return list
+}
+
 // MemberFor returns the policy, among those that p joins, that takes a kind of decision, or nil if none does.
 func MemberFor(p Policy, kind Kind) Policy {
 	members := []Policy{p}

@@ -31,6 +31,7 @@ type Link struct {
 type Network struct {
 	paths      [][]Path
 	neighbours [][]int
+	linked     []bool        // for each pair of sites
 	farthest   time.Duration // the greatest latency
 }
 
@@ -44,13 +45,14 @@ var noDelay = Path{Bandwidth: math.Inf(1)}
 // NewNetwork joins sites by links. Neighbours use their link, the last given if there are several;
 // other sites use the path of least latency, at the bandwidth of its slowest link.
 func NewNetwork(sites int, links []Link) (*Network, error) {
-	n := &Network{paths: make([][]Path, sites), neighbours: make([][]int, sites)}
+	n := &Network{paths: make([][]Path, sites), neighbours: make([][]int, sites), linked: make([]bool, sites*sites)}
 	for i := range sites {
 		n.paths[i] = make([]Path, sites)
 		n.paths[i][i] = noDelay
 	}
 	for _, l := range links {
-		if l.A != l.B && n.paths[l.A][l.B].Bandwidth == 0 {
+		if l.A != l.B && !n.Linked(l.A, l.B) {
+			n.linked[l.A*sites+l.B], n.linked[l.B*sites+l.A] = true, true
 			n.neighbours[l.A], n.neighbours[l.B] = append(n.neighbours[l.A], l.B), append(n.neighbours[l.B], l.A)
 		}
 		n.paths[l.A][l.B], n.paths[l.B][l.A] = l.Path, l.Path
@@ -115,10 +117,7 @@ func (n *Network) Path(from, to int) Path { return n.paths[from][to] }
 func (n *Network) Neighbours(site int) []int { return n.neighbours[site] }
 
 // Linked reports whether two different sites are neighbours.
-func (n *Network) Linked(a, b int) bool {
-	_, found := slices.BinarySearch(n.neighbours[a], b)
-	return found
-}
+func (n *Network) Linked(a, b int) bool { return n.linked[a*len(n.paths)+b] }
 
 // Rounds returns how many rounds of reports are in use at once, if they are made this often.
 func (n *Network) Rounds(every time.Duration) int { return int((n.farthest+every-1)/every) + 1 }

@@ -104,11 +104,11 @@ func (c *calendar) pop() {
 
 // replaceFirst is pop and push, for an event that will mostly be the first in its turn.
 func (c *calendar) replaceFirst(e Event) {
-	stays := len(c.later) == 0 || e.At <= c.horizon
-	for child := 1; child < min(5, len(c.soon)); child++ {
-		stays = stays && e.precedes(&c.soon[child]) == 1
+	stays, children := 1, c.soon[1:min(5, len(c.soon))]
+	for i := range children {
+		stays &= e.precedes(&children[i])
 	}
-	if stays {
+	if stays == 1 && (len(c.later) == 0 || e.At <= c.horizon) {
 		c.soon[0] = e
 		return
 	}
