@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"math"
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
@@ -25,11 +26,24 @@ func (e *entry) lapsed() bool {
 	return e.vm.State() != workload.Queued || e.vm.Ref() != e.ref || e.vm.Site() != int(e.site) || e.vm.Ticket() != e.ticket
 }
 
-// taskList has the queued tasks of one type, by falling utility and then in the order that they came.
+// rank orders tasks by falling utility, and then as they came: the greater is the better. No task has rank 0.
+type rank uint64
+
+// rankOf returns the rank of a task that has a place in a list.
+func rankOf(utility float32, place int) rank {
+	bits := math.Float32bits(utility + 0) // and not -0
+	return rank(bits^(uint32(int32(bits)>>31)|1<<31))<<32 | rank(^uint32(place))
+}
+
+func (r rank) place() int { return int(^uint32(r)) }
+
+// taskList has the queued tasks of one type.
 type taskList struct {
-	entries []entry
-	tried   int  // entries before this have lapsed, or have not fitted since room last grew
-	tree    tree // in place of entries, while there are too many
+	entries []entry // in the order that they came
+	ranks   []rank  // of the entries, the best first
+	gone    int     // ranks before this have lapsed
+	tried   int     // those before this have lapsed, or have not fitted since room last grew
+	tree    tree    // in place of entries, while there are too many
 
 	seen, utility float64 // of all that it has held
 }
@@ -86,7 +100,7 @@ func (b *backlog) add(p *grid.Pool, vm *env.VM, site int) {
 	s := &b.lists[typeOf(vm)]
 	if p.QueueLen() == 1 && p.Queued(0) == vm { // All the others have left, as they do in each instant where tasks are forwarded.
 		for t := range b.used {
-			b.lists[t].entries, b.lists[t].tree, b.lists[t].tried = b.lists[t].entries[:0], b.lists[t].tree[:0], 0
+			b.lists[t].clear()
 		}
 	} else if len(s.entries)+len(s.tree) >= 2*p.QueueLen() {
 		s.tidy()
@@ -98,41 +112,46 @@ func (b *backlog) add(p *grid.Pool, vm *env.VM, site int) {
 // longList is about the length at which a tree becomes quicker.
 const longList = 512
 
+func (s *taskList) clear() {
+	s.entries, s.ranks, s.tree, s.gone, s.tried = s.entries[:0], s.ranks[:0], s.tree[:0], 0, 0
+}
+
 // tidy drops what has lapsed.
 func (s *taskList) tidy() {
-	live := s.tree.live()
-	s.entries, s.tried, s.tree = slices.DeleteFunc(s.entries, func(e entry) bool { return e.lapsed() }), 0, s.tree[:0]
+	live := append(slices.DeleteFunc(s.entries, func(e entry) bool { return e.lapsed() }), s.tree.live()...)
+	s.clear()
 	for _, e := range live {
-		s.put(e)
+		if len(live) >= longList {
+			s.tree.add(e)
+		} else {
+			s.ranks, s.entries = append(s.ranks, rankOf(e.utility, len(s.entries))), append(s.entries, e)
+		}
 	}
+	slices.Sort(s.ranks)
+	slices.Reverse(s.ranks)
 }
 
 func (s *taskList) put(e entry) {
 	if len(s.entries) >= 2*longList {
 		s.tidy()
-		if len(s.entries) >= longList {
-			for _, old := range s.entries {
-				s.tree.add(old)
-			}
-			s.entries = s.entries[:0]
-		}
 	}
 	if len(s.tree) > 0 {
 		s.tree.add(e)
 		return
 	}
-	at := len(s.entries)
-	s.entries = append(s.entries, e)
-	for ; at > 0 && s.entries[at-1].utility < e.utility; at-- {
-		s.entries[at] = s.entries[at-1]
+	r, at := rankOf(e.utility, len(s.entries)), len(s.ranks)
+	ranks := append(s.ranks, r)
+	for ; at > 0 && ranks[at-1] < r; at-- {
+		ranks[at] = ranks[at-1]
 	}
-	s.entries[at], s.tried = e, min(s.tried, at)
+	ranks[at] = r
+	s.entries, s.ranks, s.gone, s.tried = append(s.entries, e), ranks, min(s.gone, at), min(s.tried, at)
 }
 
 // retry makes every task a candidate again.
 func (b *backlog) retry() {
 	for t := range b.used {
-		b.lists[t].tried = 0
+		b.lists[t].tried = b.lists[t].gone
 	}
 }
 
@@ -155,11 +174,11 @@ func (b *backlog) offers(o *env.Observation) (all offers) {
 		if len(s.tree) > 0 {
 			all[t] = s.tree.offer(o)
 		}
-		for s.tried == 0 && len(s.entries) > 1 && s.entries[0].lapsed() {
-			s.entries = s.entries[1:]
-		}
-		for ; s.tried < len(s.entries); s.tried++ {
-			if e := &s.entries[s.tried]; !e.lapsed() && room.Covers(e.vm.Reserved()) && startable(o, e.vm) {
+		for ; s.tried < len(s.ranks); s.tried++ {
+			e := &s.entries[s.ranks[s.tried].place()]
+			if lapsed := e.lapsed(); lapsed && s.gone == s.tried {
+				s.gone++
+			} else if !lapsed && room.Covers(e.vm.Reserved()) && startable(o, e.vm) {
 				all[t] = e.vm
 				break
 			}

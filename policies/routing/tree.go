@@ -22,19 +22,9 @@ type node struct {
 	best  rank
 }
 
-// rank orders tasks by falling utility, and then as they came. The zero rank is after all others.
-type rank struct {
-	utility float32
-	number  int32 // from 1
-}
-
-func (a rank) before(b rank) bool {
-	return a.number != 0 && (b.number == 0 || a.utility > b.utility || a.utility == b.utility && a.number < b.number)
-}
-
 func (s *tree) add(e entry) {
 	at, size := int32(len(*s)), e.vm.Reserved()
-	*s = append(*s, node{entry: e, size: size, least: size, best: rank{e.utility, at + 1}})
+	*s = append(*s, node{entry: e, size: size, least: size, best: rankOf(e.utility, int(at))})
 	coins := uint64(at) * 0x9e3779b97f4a7c15 // Its bits choose the sides among tasks of one size, which would else make a chain.
 	for i, depth, amongLike := int32(0), 0, false; i != at; depth++ {
 		n := &(*s)[i]
@@ -58,14 +48,11 @@ func (s *tree) add(e entry) {
 
 func (n *node) include(o *node) {
 	switch {
-	case o.best.number == 0:
-	case n.best.number == 0:
+	case o.best == 0:
+	case n.best == 0:
 		n.least, n.best = o.least, o.best
 	default:
-		n.least = n.least.Min(o.least)
-		if o.best.before(n.best) {
-			n.best = o.best
-		}
+		n.least, n.best = n.least.Min(o.least), max(n.best, o.best)
 	}
 }
 
@@ -73,29 +60,29 @@ func (n *node) include(o *node) {
 func (s tree) offer(o *env.Observation) *env.VM {
 	var found rank
 	s.search(o, 0, &found)
-	if found.number == 0 {
+	if found == 0 {
 		return nil
 	}
-	return s[found.number-1].vm
+	return s[found.place()].vm
 }
 
 // search improves on what has been found, and reports whether it came upon a task that has lapsed.
 func (s tree) search(o *env.Observation, i int32, found *rank) (lapsed bool) {
 	n := &s[i]
-	if !n.best.before(*found) || !o.MayFit(n.least) {
+	if n.best <= *found || !o.MayFit(n.least) {
 		return false
 	}
-	own := rank{n.utility, i + 1}
+	own := rankOf(n.utility, int(i))
 	switch {
 	case n.vm == nil:
 	case n.lapsed():
 		n.vm, lapsed = nil, true
-	case own.before(*found) && startable(o, n.vm):
+	case own > *found && startable(o, n.vm):
 		*found = own
 	}
 	below := n.below
 	for k := 1; k < len(below); k++ { // the most promising first
-		if below[k] != 0 && s[below[k]].best.number == n.best.number {
+		if below[k] != 0 && s[below[k]].best == n.best {
 			below[0], below[k] = below[k], below[0]
 		}
 	}
@@ -107,7 +94,7 @@ func (s tree) search(o *env.Observation, i int32, found *rank) (lapsed bool) {
 	}
 	n.least, n.best = n.size, own
 	if n.vm == nil {
-		n.best = rank{}
+		n.best = 0
 	}
 	for _, j := range below {
 		if j != 0 {
