@@ -67,6 +67,20 @@ func (o *Observation) FirstAllowed() (candidate int) {
 	return candidate
 }
 
+// AppendAllowed appends the first so many jobs of an Admit decision that are allowed. Under EASY it does not look at
+// each job of a long queue.
+func (o *Observation) AppendAllowed(candidates []int, most int) []int {
+	if o.env.needs.Queue != Fitting {
+		return o.env.backfill.AppendAllowed(candidates, o.site, most)
+	}
+	for c := 0; c < o.QueueLen() && most > 0; c++ {
+		if o.Allowed(c) {
+			candidates, most = append(candidates, c), most-1
+		}
+	}
+	return candidates
+}
+
 // LeastAllowed returns the allowed job of an Admit decision that has the least key, the first of equals, without looking at
 // each. It reports false where the queue is short or has no index, and is better looked through.
 func (o *Observation) LeastAllowed(key backfill.Key) (candidate int, ok bool) {

@@ -34,9 +34,11 @@ type State struct {
 	reservation Reservation
 	surplus
 	limits limits // of the open pick, if its queue is long
+	picks  int    // so far, from long queues
 
 	seating wide.Seating // scratch
 	cold    []coldHost   // scratch
+	found   []found      // scratch
 }
 
 // pool is what is known of one queue and its hosts.
@@ -90,7 +92,7 @@ func (s *State) Start(g *grid.Grid, jobs *workflow.Workflow) {
 func (s *State) CopyFrom(from *State, g *grid.Grid, jobs *workflow.Workflow) {
 	freed := s.freed
 	*s = *from
-	s.g, s.jobs, s.pools, s.seating, s.cold = g, jobs, slices.Clone(from.pools), wide.Seating{}, nil
+	s.g, s.jobs, s.pools, s.seating, s.cold, s.found = g, jobs, slices.Clone(from.pools), wide.Seating{}, nil, nil
 	s.freed, s.touched, s.gpus = append(freed[:0], from.freed...), slices.Clone(from.touched), maps.Clone(from.gpus)
 	for i := range s.pools {
 		s.pools[i].running, s.pools[i].index = slices.Clone(s.pools[i].running), queueIndex{}

@@ -29,6 +29,9 @@ type class struct {
 	shape
 	jobs []grid.VMID
 	tree []bounds // the leaves are the jobs', and a parent has the least below it
+
+	pick   int      // the last for which it was searched
+	failed []bounds // in that pick, no job can start that has at least the memory and the estimate of one of these
 }
 
 type bounds struct {
@@ -36,6 +39,9 @@ type bounds struct {
 	memory            int64
 	ticket            int32
 }
+
+// atLeast reports whether it has at least the estimate and the memory of another.
+func (b *bounds) atLeast(o *bounds) bool { return b.estimate >= o.estimate && b.memory >= o.memory }
 
 // gone is the estimate of a job that has left, and every other is less.
 const gone = workload.Forever

@@ -42,7 +42,7 @@ func (s *State) Next(site int) int {
 // scan returns the first of so many places in a queue whose job could start, or -1.
 func (s *State) scan(p *grid.Pool, places int, freeCPU int64) int {
 	for place := range places {
-		if vm := p.Queued(place); vm.Wants().CPU <= freeCPU && s.starts(p, place, vm) {
+		if vm := p.Queued(place); vm.Wants().CPU <= freeCPU && s.starts(p, vm) {
 			return place
 		}
 	}
@@ -56,11 +56,18 @@ func (s *State) hasRoom(p *grid.Pool, vm *grid.VM) bool {
 	return p.HasRoom(vm)
 }
 
-// starts reports whether the job at a place in the queue could start now.
-func (s *State) starts(p *grid.Pool, place int, vm *grid.VM) bool {
-	if !s.hasRoom(p, vm) || p.QueuedParts() > 0 && s.jobs.Overtakes(p, place) {
-		return false
-	}
+// starts reports whether a queued job could start now.
+func (s *State) starts(p *grid.Pool, vm *grid.VM) bool {
+	return s.hasRoom(p, vm) && s.keepsItsTurn(p, vm) && s.sparesHead(vm)
+}
+
+// keepsItsTurn reports whether a queued job would pass no part of a job that must go before it.
+func (s *State) keepsItsTurn(p *grid.Pool, vm *grid.VM) bool {
+	return p.QueuedParts() == 0 || !s.jobs.Overtakes(p, p.PlaceInQueue(vm))
+}
+
+// sparesHead reports whether a job that has room could start without delaying the head, if there is one.
+func (s *State) sparesHead(vm *grid.VM) bool {
 	if !s.reserved {
 		return true
 	}
@@ -75,9 +82,9 @@ func (s *State) starts(p *grid.Pool, place int, vm *grid.VM) bool {
 // one that could start.
 func (s *State) Allowed(p *grid.Pool, place int) bool {
 	if !s.reserved {
-		return p.QueuedParts() == 0 || !s.jobs.Overtakes(p, place)
+		return s.keepsItsTurn(p, p.Queued(place))
 	}
-	return s.starts(p, place, p.Queued(place))
+	return s.starts(p, p.Queued(place))
 }
 
 // Pick takes a job that is allowed, and reports whether it starts or else becomes the head. If it would delay the
@@ -138,7 +145,7 @@ func (s *State) seat(vm *grid.VM) bool {
 			return true
 		}
 	}
-	return vm.Wants().CPU <= s.cpu && (s.seatBeside(vm, false) || s.seatBeside(vm, true))
+	return vm.Wants().CPU <= s.cpu && (s.seatBeside(vm, false) || vm.Wide() && s.seatBeside(vm, true))
 }
 
 // seatBeside seats a job that will still run when the head starts, and leaves the head enough slots. If careful,
@@ -146,10 +153,10 @@ func (s *State) seat(vm *grid.VM) bool {
 func (s *State) seatBeside(vm *grid.VM, careful bool) bool {
 	g, seating, left := s.g, &s.seating, s.slots
 	seating.Begin(g, vm)
-	take := func(wanted func(cost wide.Slots) bool) {
+	take := func(free bool) {
 		for h := range seating.Soonest(g, vm) {
 			slots := seating.SlotsAt(g, h, vm, nil)
-			if slots.Any == 0 || !wanted(s.cost(h, vm, slots.Any)) {
+			if slots.Any == 0 || careful && free != (s.cost(h, vm, slots.Any) == wide.Slots{}) {
 				continue
 			}
 			for n := min(slots.Any, seating.Lacks()); n > 0; n-- {
@@ -164,10 +171,10 @@ func (s *State) seatBeside(vm *grid.VM, careful bool) bool {
 		}
 	}
 	if careful {
-		take(func(cost wide.Slots) bool { return cost == wide.Slots{} })
+		take(true)
 	}
 	if seating.Lacks() > 0 {
-		take(func(cost wide.Slots) bool { return !careful || cost != wide.Slots{} })
+		take(false)
 	}
 	return seating.Lacks() == 0
 }

@@ -2,6 +2,7 @@ package backfill
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env/grid"
@@ -11,8 +12,8 @@ import (
 // A pass that looked at every job of a long queue would make a run take time in the square of its jobs. So such a
 // queue has an index, with which a pass looks only at jobs that are narrow and short enough.
 
-// A queue of up to shortQueue jobs is quicker to look through. Of a longer one the first few are looked at in any
-// case, since the pieces of wide jobs stand at the front, and are not in the index.
+// A queue of up to shortQueue jobs is quicker to look through. Of a longer one that has parts of jobs the first
+// few are looked at, since the pieces of wide jobs stand at the front, and are not in the index.
 const shortQueue, firstFew = 96, 8
 
 // limits rule out the jobs that cannot start.
@@ -39,70 +40,104 @@ func (a rank) before(b rank) bool {
 // Least returns the place of the allowed job with the least key, the first of equals, or -1. It reports false if the
 // queue is better looked through.
 func (s *State) Least(site int, key Key) (place int, ok bool) {
-	p := s.g.Pool(site)
-	if p.QueueLen() <= shortQueue || p.QueuedParts() > 0 {
+	if !s.indexed(site) {
 		return none, false
 	}
-	d := descent{State: s, site: site, key: key, mustStart: s.reserved, limits: limits{cpu: math.MaxInt64, lateCPU: math.MaxInt64}}
-	if s.reserved {
-		d.limits = s.limits
+	return s.placeOfFirst(site, s.descend(site, key, s.reserved, 1)), true
+}
+
+// AppendAllowed appends the places of the first so many jobs of a queue that may be picked.
+func (s *State) AppendAllowed(places []int, site, most int) []int {
+	p := s.g.Pool(site)
+	if s.reserved && s.indexed(site) {
+		for _, f := range s.descend(site, nil, true, most) {
+			places = append(places, p.PlaceInQueue(f.vm))
+		}
+		return places
 	}
-	return d.run(), true
+	for place := 0; place < p.QueueLen() && most > 0; place++ {
+		if s.Allowed(p, place) {
+			places, most = append(places, place), most-1
+		}
+	}
+	return places
+}
+
+// indexed reports whether a queue is long, and all its jobs are in its index.
+func (s *State) indexed(site int) bool {
+	p := s.g.Pool(site)
+	return p.QueueLen() > shortQueue && p.QueuedParts() == 0
 }
 
 // search is scan for all of a long queue.
 func (s *State) search(site int, l limits) int {
 	s.limits = l
-	if place := s.scan(s.g.Pool(site), firstFew, l.cpu); place != none {
+	s.picks++
+	few := 1
+	if !s.indexed(site) {
+		few = firstFew
+	}
+	if place := s.scan(s.g.Pool(site), few, l.cpu); place != none {
 		return place
 	}
-	d := descent{State: s, site: site, mustStart: true, limits: l}
-	return d.run()
+	return s.placeOfFirst(site, s.descend(site, nil, true, 1))
+}
+
+func (s *State) placeOfFirst(site int, jobs []found) int {
+	if len(jobs) == 0 {
+		return none
+	}
+	return s.g.Pool(site).PlaceInQueue(jobs[0].vm)
 }
 
 // descent is a branch and bound through the index of a queue.
 type descent struct {
 	*State
-	site      int
+	pool      *grid.Pool
 	key       Key  // nil goes by the queue's order
 	mustStart bool // only jobs that could start count
-	limits    limits
-
-	best  *grid.VM
-	least rank
-
-	class  *class
-	failed []bounds // no job of the class can start that has at least the memory and the estimate of one of these
+	most      int  // jobs to find
+	class     *class
 }
 
-func (d *descent) run() int {
-	p, x := d.g.Pool(d.site), &d.pool(d.site).index
+// found is a job that a descent has found.
+type found struct {
+	rank
+	vm *grid.VM
+}
+
+// descend returns, in order, so many of a queue's jobs that have the least keys. They are valid until the next descent.
+func (s *State) descend(site int, key Key, mustStart bool, most int) []found {
+	p, x := s.g.Pool(site), &s.pool(site).index
 	if !x.built || x.entries > 2*p.QueueLen()+4*shortQueue {
 		*x = queueIndex{built: true}
 		for place := range p.QueueLen() {
-			x.add(p.Queued(place), d.Estimate(p.Queued(place)))
+			x.add(p.Queued(place), s.Estimate(p.Queued(place)))
 		}
 	}
-	for i := 0; i < len(x.classes) && x.classes[i].cpu <= d.limits.cpu; i++ {
-		d.class, d.failed = &x.classes[i], d.failed[:0]
-		if d.class.cpu > d.limits.lateCPU {
-			d.failed = append(d.failed, bounds{estimate: min(d.limits.length, gone-1) + 1})
+	s.found = s.found[:0]
+	d := descent{State: s, pool: p, key: key, mustStart: mustStart, most: most}
+	for i := 0; i < len(x.classes) && (!mustStart || x.classes[i].cpu <= s.limits.cpu); i++ {
+		c := &x.classes[i]
+		if c.pick != s.picks {
+			c.pick, c.failed = s.picks, c.failed[:0]
+			if c.cpu > s.limits.lateCPU {
+				c.failed = append(c.failed, bounds{estimate: min(s.limits.length, gone-1) + 1})
+			}
 		}
+		d.class = c
 		if d.isOpen(1) {
 			d.visit(1, d.rankOf(1))
 		}
 	}
-	if d.best == nil {
-		return none
-	}
-	return p.PlaceInQueue(d.best)
+	return s.found
 }
 
 // isOpen reports whether a node may have a job below it that counts.
 func (d *descent) isOpen(node int) bool {
 	b := &d.class.tree[node]
-	for _, f := range d.failed {
-		if b.estimate >= f.estimate && b.memory >= f.memory {
+	for i := 0; d.mustStart && i < len(d.class.failed); i++ {
+		if b.atLeast(&d.class.failed[i]) {
 			return false
 		}
 	}
@@ -120,7 +155,7 @@ func (d *descent) rankOf(node int) (r rank) {
 }
 
 func (d *descent) visit(node int, r rank) {
-	if d.best != nil && !r.before(d.least) {
+	if len(d.found) == d.most && !r.before(d.found[d.most-1].rank) {
 		return
 	}
 	if leaves := len(d.class.tree) / 2; node >= leaves {
@@ -145,19 +180,35 @@ func (d *descent) visit(node int, r rank) {
 	}
 }
 
-// try takes a job as the best so far, or learns from its failure.
+// try adds a job to those that have been found, or learns from its failure.
 func (d *descent) try(leaf int, r rank) {
-	p, vm := d.g.Pool(d.site), d.g.VM(d.class.jobs[leaf])
-	switch own := d.class.tree[len(d.class.tree)/2+leaf]; {
+	p, c, vm := d.pool, d.class, d.g.VM(d.class.jobs[leaf])
+	switch own := c.tree[len(c.tree)/2+leaf]; {
 	case vm.State() != workload.Queued || vm.Ticket() != own.ticket || d.g.Pool(vm.Site()) != p:
-		d.class.set(leaf, nobody)
-	case !d.mustStart || d.starts(p, p.PlaceInQueue(vm), vm):
-		d.best, d.least = vm, r
-	case !d.speaksForLarger(p, vm):
+		c.set(leaf, nobody)
+	case !d.mustStart:
+		d.keep(found{r, vm})
 	case !d.hasRoom(p, vm):
-		d.failed = append(d.failed, bounds{memory: own.memory})
+		d.learn(vm, bounds{memory: own.memory})
+	case d.keepsItsTurn(p, vm) && d.sparesHead(vm):
+		d.keep(found{r, vm})
 	case d.limits.lateCPU != math.MaxInt64: // All that would outlast the reservation fare alike.
-		d.failed = append(d.failed, bounds{memory: own.memory, estimate: min(own.estimate-1, d.limits.length) + 1})
+		d.learn(vm, bounds{memory: own.memory, estimate: min(own.estimate-1, d.limits.length) + 1})
+	}
+}
+
+// keep puts a job in its place among those that have been found. The last makes way if there are enough.
+func (d *descent) keep(job found) {
+	d.found = append(d.found[:min(len(d.found), d.most-1)], job)
+	for i := len(d.found) - 1; i > 0 && job.before(d.found[i-1].rank); i-- {
+		d.found[i], d.found[i-1] = d.found[i-1], job
+	}
+}
+
+// learn rules out the jobs of a class that have at least these bounds, if the failure of one speaks for them.
+func (d *descent) learn(vm *grid.VM, b bounds) {
+	if d.speaksForLarger(d.pool, vm) {
+		d.class.failed = append(slices.DeleteFunc(d.class.failed, func(f bounds) bool { return f.atLeast(&b) }), b)
 	}
 }
 

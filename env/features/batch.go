@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/sidetable"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -12,22 +13,25 @@ import (
 // reservation, and after that as one to backfill. The orders that are products of powers of wait, estimate and
 // width are linear in its logarithms.
 func batchSet() env.Features {
-	return env.Features{Name: "batch", Kind: env.Admit, Queue: env.EASY, Open: func(*env.Memory) env.Rows { return batchRows }, Columns: []string{
+	return env.Features{Name: "batch", Kind: env.Admit, Queue: env.EASY, Open: openBatch, Columns: []string{
 		"estimate", "width", "wait", "estimate_squared", "width_squared", "estimate_by_width", "wait_by_width", "wait_by_estimate",
 		"machine_share", "wait_over_backlog", "fits",
 		"backfill_estimate", "backfill_width", "backfill_outlasts_reservation", "backfill_share_of_time_to_reservation",
 	}}
 }
 
-func batchRows(o *env.Observation, candidates []int, rows []float32, stride int) {
+func openBatch(*env.Memory) env.Rows {
+	var backlogs sidetable.ByID[backlog]
+	return func(o *env.Observation, candidates []int, rows []float32, stride int) {
+		batchRows(o, backlogs.At(o.Site()).work(o), candidates, rows, stride)
+	}
+}
+
+func batchRows(o *env.Observation, work float64, candidates []int, rows []float32, stride int) {
 	capacity, _, _ := o.Sites().Own()
 	reservation, reserved := o.Reservation()
 	perCPU, left := 1/float64(max(capacity.CPU, 1)), power.Seconds(reservation.At-o.Now())
-	var backlog float64 // the time that the queued jobs would take on the whole machine
-	for place := range o.QueueLen() {
-		vm := o.Queued(place)
-		backlog += estimateS(o, vm) * o.Breadth(vm) * perCPU
-	}
+	backlog := work * perCPU // the time that the queued jobs would take on the whole machine
 	for i, place := range candidates {
 		vm, row := o.Queued(place), (*[15]float32)(rows[i*stride:])
 		seconds, share, waited := estimateS(o, vm), o.Breadth(vm)*perCPU, power.Seconds(vm.Waited(o.Now()))

@@ -2,10 +2,12 @@ package features_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
+	"github.com/joulegym/joulegym/env/features"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 )
@@ -37,5 +39,46 @@ func TestBatchColumns(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestTheBacklogFollowsAQueueThatJobsLeaveAnywhere(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 24))
+	c := env.Config{EASY: true, Grid: setup.Grid{Sites: []setup.Site{{Hosts: []setup.HostGroup{{Count: 1, Cores: 16, MIPS: 1000}}}}}}
+	w := &workload.Workload{}
+	for i := range 200 {
+		length := time.Duration(1+r.IntN(600)) * time.Minute
+		w.Jobs = append(w.Jobs, workload.Job{ID: int64(i), Arrival: time.Duration(i) * time.Hour / 2, Duration: length,
+			Demand: workload.Resources{CPU: (1 + r.Int64N(8)) * workload.Core}, Detail: &workload.Detail{Estimate: length}})
+	}
+	lastAllowed := func(o *env.Observation) env.Action {
+		c := o.Candidates() - 2
+		for o.Kind() == env.Admit && !o.Allowed(c) {
+			c--
+		}
+		return env.Action{Candidate: max(c, 0)}
+	}
+	sets, err := features.Find(features.Sets(), []string{"batch"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, longest := scene{env: env.New(c), set: sets[0].With(&env.Memory{})}, 0
+	err = s.env.Begin(script{env.Admit, nil}, env.Episode{Workload: w, To: workload.Forever})
+	for o := s.env.Observation(); err == nil && !s.env.Done(); _, err = s.env.Step(lastAllowed(o)) {
+		if o.Kind() != env.Admit || r.IntN(4) > 0 { // so that several jobs have left and come since the last rows
+			continue
+		}
+		var backlog float64
+		for place := range o.QueueLen() {
+			estimate, _ := o.Estimate(o.Queued(place))
+			backlog += estimate.Seconds() * float64(o.Queued(place).Demand().CPU) / (16 * workload.Core)
+		}
+		longest = max(longest, o.QueueLen())
+		if got, want := float64(s.rows()[0][9]), o.Queued(0).Waited(o.Now()).Seconds()/(backlog+86400); math.Abs(got-want) > 1e-6*want {
+			t.Fatalf("at %v the wait over the backlog is %v, want %v", o.Now(), got, want)
+		}
+	}
+	if err != nil || longest < 50 {
+		t.Errorf("the longest queue had %d jobs: %v", longest, err)
 	}
 }

@@ -345,6 +345,50 @@ func TestBackfillingNeverDelaysTheHead(t *testing.T) {
 	}
 }
 
+// lister compares the quick list of allowed jobs with the mask, and counts the lists that an index made.
+type lister struct {
+	env.Policy
+	t       *testing.T
+	indexed *int
+}
+
+func (l lister) Needs() env.Needs { return env.NeedsOf(l.Policy) }
+
+func (l lister) Act(o *env.Observation) env.Action {
+	const most = 5
+	var want []int
+	for c := 0; c < o.QueueLen() && len(want) < most; c++ {
+		if o.Allowed(c) {
+			want = append(want, c)
+		}
+	}
+	if got := o.AppendAllowed(nil, most); !slices.Equal(got, want) {
+		l.t.Fatalf("at %v the first allowed jobs are %v, want %v", o.Now(), got, want)
+	}
+	if _, reserved := o.Reservation(); reserved && o.QueueLen() > 100 {
+		*l.indexed++
+	}
+	return l.Policy.Act(o)
+}
+
+func TestTheIndexOfALongQueueAgreesWithTheMask(t *testing.T) {
+	indexed := 0
+	for seed := range uint64(8) {
+		r := rand.New(rand.NewPCG(seed, 23))
+		c, _ := anyCluster(t, r, seed%2 == 0)
+		log := randomLog(r, 300, 12, 1)
+		for i := range log {
+			log[i].memory = log[i].cores * r.Int64N(5)
+		}
+		if err := env.New(c).Play(lister{policy(t, []string{"fcfs", "wfp3"}[seed/4])(), t, &indexed}, episodeOf(log)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if indexed < 200 {
+		t.Errorf("only %d lists came from the index", indexed)
+	}
+}
+
 func TestEveryJobEndsWhateverElseHappens(t *testing.T) {
 	for seed := range uint64(120) {
 		r := rand.New(rand.NewPCG(seed, 21))

@@ -48,24 +48,27 @@ func (p *Policy) shortlist(o *env.Observation, candidates []int) []int {
 			return candidates
 		}
 		return p.scene.Movers(o, func(h *env.Host) bool { return !version1 && slices.Contains(site.review.targets, h.ID()) }, candidates)
+	case o.Kind() == env.Admit:
+		candidates = o.AppendAllowed(candidates, p.model.Shortlist)
+		// While no job makes progress, no room will come free, and a queue that is left to wait might do so for ever.
+		// Under EASY the way to keep room free is to reserve it.
+		if len(candidates) == 0 || o.QueueRule() == env.Fitting && o.Sites().Level(ledger.Work) > 1e-6 {
+			candidates = append(candidates, o.Pass().Candidate)
+		}
+		return candidates
 	}
-	// A tie goes to the pass, so an untrained scorer leaves things as they are. Only a queue must be served.
-	pass, admits := o.Pass().Candidate, o.Kind() == env.Admit
+	// A tie goes to the pass, so an untrained scorer leaves things as they are.
+	pass := o.Pass().Candidate
 	// Where the pass stands for the scenario's own timeout, it is left out. It has no features, so a search that
 	// came to prefer it would find nothing more to learn about timeouts.
 	isTimeout := o.Kind() == env.Power && o.Power().Choice(pass).Do == powering.Stop
-	if !admits && !isTimeout && o.Allowed(pass) {
+	if !isTimeout && o.Allowed(pass) {
 		candidates = append(candidates, pass)
 	}
-	for c := 0; c < pass && (!admits || len(candidates) < p.model.Shortlist); c++ {
+	for c := range pass {
 		if o.Allowed(c) {
 			candidates = append(candidates, c)
 		}
-	}
-	// While no job makes progress, no room will come free, and a queue that is left to wait might do so for ever.
-	// Under EASY the way to keep room free is to reserve it.
-	if admits && (len(candidates) == 0 || o.QueueRule() == env.Fitting && o.Sites().Level(ledger.Work) > 1e-6) {
-		candidates = append(candidates, pass)
 	}
 	return candidates
 }
