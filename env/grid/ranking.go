@@ -113,26 +113,23 @@ func (r *Ranking) Best(p *Pool, vm *VM) int {
 // update rates the candidates that have changed. If they are many, empty hosts that are alike share one rating.
 func (r *Ranking) update(p *Pool, vm *VM, t *follower[index.ScoreTree]) {
 	changed := p.changes.Read(&t.seen)
-	if 4*len(changed) < p.Size() || p.mostNodes > 1 {
-		for _, c := range changed {
-			t.index.Set(c, p.rate(vm, vm.reserved, int(c), r.score))
-		}
-		return
+	many := 4*len(changed) >= p.Size() && p.mostNodes == 1
+	if many {
+		clear(r.empties)
 	}
-	clear(r.empties)
 	for _, c := range changed {
-		h := &p.hosts[c]
-		if !h.Empty() {
+		if !many || !p.hosts[c].Empty() {
 			t.index.Put(c, p.rate(vm, vm.reserved, int(c), r.score))
 			continue
 		}
+		h := &p.hosts[c]
 		last := r.empties.At(h.group.number)
 		if last.host == nil || !h.emptyLike(last.host) {
 			*last = rating{h, p.rate(vm, vm.reserved, int(c), r.score)}
 		}
 		t.index.Put(c, last.score)
 	}
-	t.index.Rebuild()
+	t.index.Mend(changed)
 }
 
 // reserve reports whether one more index may be kept.

@@ -33,6 +33,7 @@ func (k Key) max(o Key) Key {
 type Capacity struct {
 	on, off                   []Key
 	cpu, memory, network, gpu float64 // lane steps for each unit
+	firsts                    firsts
 }
 
 // NewCapacity returns an index in which no candidate has room. Most is the greatest that any can have.
@@ -41,14 +42,14 @@ func NewCapacity(candidates int, most workload.Resources) Capacity {
 	steps := func(most int64) float64 { return (laneTop - 1) / float64(max(most, 1)) }
 	r := Capacity{on: make([]Key, size), off: make([]Key, size), cpu: steps(most.CPU), memory: steps(most.Memory), network: steps(most.Network)}
 	if most.GPU > 0 {
-		r.gpu = steps(most.GPU)
+		r.gpu, r.firsts = steps(most.GPU), newFirsts(candidates)
 	}
 	return r
 }
 
 // CopyFrom makes r an independent copy of another index.
 func (r *Capacity) CopyFrom(from *Capacity) {
-	*r = Capacity{append(r.on[:0], from.on...), append(r.off[:0], from.off...), from.cpu, from.memory, from.network, from.gpu}
+	*r = Capacity{append(r.on[:0], from.on...), append(r.off[:0], from.off...), from.cpu, from.memory, from.network, from.gpu, from.firsts.blank(r.firsts)}
 }
 
 // Most returns, in each resource, the most room that any candidate has, or a little more.
@@ -93,6 +94,9 @@ func (r *Capacity) Set(candidate int, key Key, on bool) {
 	if !on {
 		in, out = out, in
 	}
+	if r.firsts.gained != nil && !in[len(in)/2+candidate].covers(key) {
+		r.firsts.gain(candidate)
+	}
 	setLeaf(in, candidate, key)
 	if out[len(out)/2+candidate] != 0 {
 		setLeaf(out, candidate, 0)
@@ -109,6 +113,13 @@ func setLeaf(tree []Key, leaf int, key Key) {
 // Next returns the first candidate, from a given one on, that may have the room, on hosts that are on or off
 // as asked.
 func (r *Capacity) Next(from int, need Key, on, off bool) int {
+	if from == 0 && r.firsts.gained != nil {
+		return r.first(query{need, on, off})
+	}
+	return r.search(from, need, on, off)
+}
+
+func (r *Capacity) search(from int, need Key, on, off bool) int {
 	// A search that goes on from a find is often ended by one of the next few, sooner than by the trees.
 	leaves := len(r.on) / 2
 	for end := min(from+8, leaves); 0 < from && from < end; from++ {

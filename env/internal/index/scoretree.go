@@ -36,37 +36,36 @@ func NewScoreTree(candidates int) *ScoreTree {
 	}
 }
 
-// Set gives a candidate its score; +Inf rules it out.
-func (t *ScoreTree) Set(candidate int32, score float64) {
-	i, v := uint32(candidate), ordered(score)
-	for _, level := range t.levels {
-		line := &level[i/fanOut]
-		if line[i%fanOut] == v {
-			return
-		}
-		line[i%fanOut] = v
-		i, v = i/fanOut, least(line)
-	}
-	t.least = v
-}
-
-func least(line *[fanOut]int64) int64 {
-	return min(min(line[0], line[1]), min(line[2], line[3]), min(line[4], line[5]), min(line[6], line[7]))
-}
-
-// Put is Set for many candidates at a time. Rebuild must follow.
+// Put gives a candidate its score; +Inf rules it out. Mend must follow the last.
 func (t *ScoreTree) Put(candidate int32, score float64) {
 	t.levels[0][uint32(candidate)/fanOut][uint32(candidate)%fanOut] = ordered(score)
 }
 
-// Rebuild works out all the further levels.
-func (t *ScoreTree) Rebuild() {
+// Mend works out the further levels above the candidates that were Put, and overwrites that list. It takes a whole
+// level at a time and does not branch, so the processor fetches many lines at once.
+func (t *ScoreTree) Mend(put []int32) {
 	for l, above := range t.levels[1:] {
-		for i := range t.levels[l] {
-			above[i/fanOut][i%fanOut] = least(&t.levels[l][i])
+		level, changed := t.levels[l], 0
+		if len(put) > len(level) {
+			put = put[:len(level)]
+			for i := range put {
+				put[i] = int32(i * fanOut)
+			}
 		}
+		for _, below := range put {
+			i := uint32(below) / fanOut
+			was, is := &above[i/fanOut][i%fanOut], least(&level[i])
+			put[changed] = int32(i)
+			changed += oneIf(*was != is)
+			*was = is
+		}
+		put = put[:changed]
 	}
 	t.least = least(&t.levels[len(t.levels)-1][0])
+}
+
+func least(line *[fanOut]int64) int64 {
+	return min(min(line[0], line[1]), min(line[2], line[3]), min(line[4], line[5]), min(line[6], line[7]))
 }
 
 // Best returns the first candidate with the lowest score.
