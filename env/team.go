@@ -66,12 +66,13 @@ func (t *team) copy() any {
 	return joined
 }
 
-// listenersIn appends p if it listens or, if it is a team, those of its members that listen and take one of some kinds.
+// listenersIn appends p if it listens or, if it is a team, those of its members that listen, but for those whose decisions
+// are none of some kinds.
 func listenersIn(list []Listener, p any, kinds Kind) []Listener {
 	switch p := p.(type) {
 	case *team:
 		for i, member := range p.members {
-			if p.kinds[i]&kinds != None {
+			if p.kinds[i]&kinds != None || p.kinds[i] == None {
 				list = listenersIn(list, member, kinds)
 			}
 		}
