@@ -200,8 +200,7 @@ func (e *Env) runOut(to time.Duration) {
 func (e *Env) finish(how Result) {
 	e.chargeShortening()
 	for vm := range e.jobs {
-		e.grid.Ledger.Add(vm.Site(), ledger.OtherSlowdown, e.grid.Slowdown(vm))
-		e.grid.Ledger.Wait(vm.Site(), vm.Waited(e.grid.Clock.Now))
+		e.grid.Ledger.AddOther(vm.Site(), e.grid.Stay(vm))
 	}
 	e.ended = how
 	e.decision.show(None, 0, nil)

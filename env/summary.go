@@ -92,7 +92,7 @@ func (e *Env) enrol(cohorts []cohort, vm *VM, outcome ledger.Count) {
 	case outcome == completed:
 		c.completed++
 		c.turnaroundS += power.Seconds(now - vm.Arrival())
-		c.slowdown += e.grid.Slowdown(vm)
+		c.slowdown += e.grid.Stay(vm).Slowdown()
 	case outcome != unfinished:
 		*[]*int64{&c.unfit, &c.refused, &c.expired}[outcome-ledger.JobsUnfit]++
 	case vm.State().Waiting():

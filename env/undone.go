@@ -3,7 +3,6 @@ package env
 import (
 	"time"
 
-	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/precedence"
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
@@ -62,7 +61,7 @@ func (e *Env) chargeBehind(vm *VM, parents precedence.Fate) precedence.Fate {
 	age := now - e.precedence.IdealStart(job)
 	j.pieces = e.world.Workflow.Pieces(j.pieces[:0], vm)
 	if parents.Unfinished && len(j.pieces) > 0 { // it arrives only now, so its slowdown would be 1 however late that is
-		length := max(job.Length(e.grid.Fastest, e.grid.InMIPS), grid.LeastRunTime)
+		length := max(job.Length(e.grid.Fastest, e.grid.InMIPS), ledger.LeastRunTime)
 		l.Add(vm.Site(), ledger.OtherSlowdown, max(float64(min(age, now-e.episode.From))/float64(length)-1, 0))
 	}
 	for _, p := range j.pieces {

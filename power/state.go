@@ -50,6 +50,14 @@ type Level struct {
 	Cap     bool // it is a cap on the GPUs, which slows only the jobs that have one
 }
 
+// Watts returns the draw, without that of any GPU, when used of capacity is in use.
+func (l *Level) Watts(used, capacity int64) float64 {
+	if l.Sockets.PerHost > 0 {
+		return l.Sockets.Watts(used, capacity)
+	}
+	return l.Curve.Watts(used, capacity)
+}
+
 // Peak returns the greatest draw of a host with so many GPUs.
 func (l *Level) Peak(gpus int) float64 {
 	return max(l.Curve.Peak(), l.Sockets.Watts(1, 1)) + max(l.GPU.Watts(gpus, 0), l.GPU.Watts(gpus, gpus))

@@ -1,7 +1,6 @@
 package grid
 
 import (
-	"math"
 	"time"
 
 	"github.com/joulegym/joulegym/env/internal/numa"
@@ -110,7 +109,7 @@ func (h *Host) occupied() int64 {
 	if h.level.Speed == 1 || h.level.Cap {
 		return h.load
 	}
-	return h.load - h.series + int64(math.Round(float64(h.series)/h.level.Speed))
+	return h.load - h.series + int64(float64(h.series)/h.level.Speed+0.5)
 }
 
 // Speed returns that of its level, as a share of its full speed.
@@ -153,10 +152,7 @@ func (h *Host) Watts() float64 {
 
 // WattsAt returns what it draws when on at its present level, with this much CPU in use, and its GPUs as they are.
 func (h *Host) WattsAt(used int64) float64 {
-	if h.level.Sockets.PerHost > 0 {
-		return h.level.Sockets.Watts(used, h.group.capacity.CPU) + h.gpuWatts
-	}
-	return h.level.Curve.Watts(used, h.group.capacity.CPU) + h.gpuWatts
+	return h.level.Watts(used, h.group.capacity.CPU) + h.gpuWatts
 }
 
 // GPUPower returns what each of its GPUs draws at its present level.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/workload"
-	"github.com/joulegym/joulegym/power"
 )
 
 // setState is the only way that a VM's state or site changes, which keeps the books in balance.
@@ -187,38 +186,18 @@ func (g *Grid) Finish(vm *VM, outcome ledger.Count) {
 		g.notifyVM(kind, vm)
 	}
 	if vm.parent == none {
-		g.Ledger.Tally(site, vm.Arrival(), outcome, 1)
-		if vm.waited > g.Ledger.LongestWait && vm.Arrival() >= g.Ledger.Since {
-			g.Ledger.LongestWait = vm.waited
-		}
+		g.Ledger.Close(site, outcome, g.Stay(vm))
 	}
 	if vm.parent == none && kind == Completed {
 		g.Sites[site].Completed++
-		g.Ledger.Tally(site, vm.Arrival(), ledger.TurnaroundS, power.Seconds(g.Clock.Now-vm.Arrival()))
-		count, slowdown := ledger.Slowdown, 1.0
-		if vm.Arrival() < g.Ledger.Since {
-			count = ledger.OtherSlowdown
-		}
-		if g.Clock.Now-vm.Arrival() > vm.job().Duration || vm.waited > 0 {
-			slowdown = g.Slowdown(vm)
-			g.Ledger.Wait(site, vm.waited)
-		}
-		g.Ledger.Add(site, count, slowdown)
 	}
 }
 
-// LeastRunTime is what a shorter job counts as in its bounded slowdown.
-const LeastRunTime = 10 * time.Second
-
-// Slowdown returns a job's bounded slowdown so far: its time since arrival over its run time, where that counts as
-// at least LeastRunTime, and the result as at least 1. The run time is its duration or, if its host decides that, what it has taken.
-func (g *Grid) Slowdown(vm *VM) float64 {
-	now, length := g.Clock.Now, vm.job().Duration
+// Stay returns a job's time in the grid so far. Its run time is its duration or, if its host decides that, what it has taken.
+func (g *Grid) Stay(vm *VM) ledger.Stay {
+	s := ledger.Stay{Arrival: vm.Arrival(), Turnaround: g.Clock.Now - vm.Arrival(), Waited: vm.Waited(g.Clock.Now), RunTime: vm.job().Duration}
 	if vm.IsApp() || vm.Work() > 0 {
-		length = now - vm.Arrival() - vm.Waited(now)
+		s.RunTime = s.Turnaround - s.Waited
 	}
-	if length = max(length, LeastRunTime); now-vm.Arrival() <= length {
-		return 1
-	}
-	return float64(now-vm.Arrival()) / float64(length)
+	return s
 }

@@ -5,14 +5,55 @@ import (
 	"time"
 
 	"github.com/joulegym/joulegym/internal/units"
+	"github.com/joulegym/joulegym/power"
 )
+
+// LeastRunTime is what a shorter job counts as in its bounded slowdown.
+const LeastRunTime = 10 * time.Second
+
+// Stay is a job's time in the grid.
+type Stay struct{ Arrival, Turnaround, Waited, RunTime time.Duration }
+
+// Slowdown returns the job's bounded slowdown: its turnaround over its run time, where that counts as at least
+// LeastRunTime, and the result as at least 1.
+func (s Stay) Slowdown() float64 {
+	length := max(s.RunTime, LeastRunTime)
+	if s.Turnaround <= length {
+		return 1
+	}
+	return float64(s.Turnaround) / float64(length)
+}
+
+// Close books a job that leaves with an outcome: JobsCompleted, or the reason for its rejection.
+func (l *Ledger) Close(site int, outcome Count, s Stay) {
+	own := s.Arrival >= l.Since
+	if own {
+		l.Add(site, outcome, 1)
+		l.LongestWait = max(l.LongestWait, s.Waited)
+	}
+	if outcome == JobsCompleted && own {
+		l.Add(site, TurnaroundS, power.Seconds(s.Turnaround))
+		l.Add(site, Slowdown, s.Slowdown())
+		l.addWait(site, s.Waited)
+	} else if outcome == JobsCompleted {
+		l.AddOther(site, s)
+	}
+}
+
+// AddOther books the slowdown and the wait of a job that was inherited, or that is unfinished when the run ends.
+func (l *Ledger) AddOther(site int, s Stay) {
+	l.Add(site, OtherSlowdown, s.Slowdown())
+	l.addWait(site, s.Waited)
+}
 
 // Mean slowdown alone is least if wide jobs never run. So the slowdown objective also charges for each job's wait,
 // so steeply that it matters only beyond Penalties.LongWait.
 
-// Wait books all that a job has waited.
-func (l *Ledger) Wait(site int, waited time.Duration) {
-	l.Add(site, LongWaits, eighthPower(float64(waited)/float64(units.Day)))
+// addWait books all that a job has waited.
+func (l *Ledger) addWait(site int, waited time.Duration) {
+	if waited > 0 {
+		l.Add(site, LongWaits, eighthPower(float64(waited)/float64(units.Day)))
+	}
 }
 
 func eighthPower(x float64) float64 {
