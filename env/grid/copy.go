@@ -37,7 +37,7 @@ func (g *Grid) CopyFrom(from *Grid, hooks Hooks) {
 		old := *p
 		*p = *other
 		p.grid, p.hosts, p.room = g, g.Hosts[p.firstHost:][:len(p.hosts)], g.Room[p.firstNode:][:len(p.room)]
-		p.queue, p.capacity, p.changes, p.idle = old.queue, old.capacity, old.changes, other.idle.clone()
+		p.queue, p.capacity, p.changes, p.idle = old.queue, old.capacity, old.changes, other.idle.Clone()
 		p.queue.CopyFrom(&other.queue)
 		p.capacity.CopyFrom(&other.capacity)
 		p.changes.CopyFrom(&other.changes)

@@ -29,7 +29,7 @@ func (p *Pool) Fits(vm *VM, candidate int) bool {
 		return false
 	}
 	if idle := p.reusable(vm); idle != nil {
-		return idle.at.Has(candidate)
+		return idle.At.Has(candidate)
 	}
 	return p.fits(vm, p.Want(vm), candidate)
 }
@@ -67,7 +67,7 @@ type search struct {
 	pool  *Pool
 	vm    *VM
 	among Among
-	idle  *idleSet
+	idle  *index.IdleSet
 	want  Resources
 	need  index.Key
 }
@@ -86,7 +86,7 @@ func (s *search) next(from int) int {
 	if s.among == 0 || s.idle != nil && s.among == UnpoweredHosts {
 		return none
 	} else if s.idle != nil {
-		return s.idle.at.Next(from)
+		return s.idle.At.Next(from)
 	}
 	for ; ; from++ {
 		from = s.pool.capacity.Next(from, s.need, s.among&PoweredHosts != 0, s.among&UnpoweredHosts != 0)
@@ -138,9 +138,11 @@ func (p *Pool) Offers(size Resources, among Among) iter.Seq[*Host] {
 
 // MayFit reports whether there might be room for a VM of this size. If not, there is none for a larger one.
 func (p *Pool) MayFit(size Resources) bool {
-	for i := range p.idle.hosts.All() {
-		if p.idle.sums[i].reserved.Covers(size) {
-			return true
+	if p.idle != nil {
+		for i := range p.idle.Hosts.All() {
+			if p.idle.On[i].Reserved.Covers(size) {
+				return true
+			}
 		}
 	}
 	return p.capacity.Next(0, p.capacity.Key(numa.Share(size, p.mostNodes)), true, true) != none

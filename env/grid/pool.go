@@ -28,8 +28,8 @@ type Pool struct {
 	tickets  int32 // given out to those who join it
 	capacity index.Capacity
 	changes  index.ChangeLog
-	idle     idleVMs
-	movable  int // VMs that are busy and not moving
+	idle     *index.Idle[flavour] // nil until it has had an idle VM
+	movable  int                  // VMs that are busy and not moving
 	touches  uint64
 	parts    int // queued VMs that are parts of jobs
 	empty    int // hosts that have no VM and could be given one

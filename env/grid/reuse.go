@@ -1,8 +1,6 @@
 package grid
 
 import (
-	"slices"
-
 	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/internal/index"
 	"github.com/joulegym/joulegym/env/internal/numa"
@@ -21,73 +19,37 @@ func flavourOf(vm *VM) flavour {
 	return flavour{vm.reserved, vm.job().Details().MinMIPS, vm.GPUModels()}
 }
 
-// mostKeptSets is the number of flavours past which the set of one is dropped once it is empty.
-const mostKeptSets = 256
-
-// idleVMs are the VMs of a pool that are kept for later jobs.
-type idleVMs struct {
-	sets  map[flavour]*idleSet
-	hosts index.Set // that have any
-	sums  []idleSum // by host
-}
-
-// idleSet is the idle VMs of one flavour.
-type idleSet struct {
-	count int
-	at    index.Set // candidates
-}
-
-// idleSum is all the idle VMs of a host.
-type idleSum struct {
-	count    int
-	reserved Resources
-}
-
-func (v *idleVMs) clone() idleVMs {
-	if v.sets == nil {
-		return idleVMs{}
-	}
-	c := idleVMs{map[flavour]*idleSet{}, slices.Clone(v.hosts), slices.Clone(v.sums)}
-	for f, s := range v.sets {
-		c.sets[f] = &idleSet{s.count, slices.Clone(s.at)}
-	}
-	return c
-}
-
 // Reuses reports whether a queued VM must take the place of an idle one, and so needs no plan.
 func (p *Pool) Reuses(vm *VM) bool { return p.reusable(vm) != nil }
 
 // IdleLike returns how many idle VMs a job of this VM's size could take.
 func (p *Pool) IdleLike(vm *VM) int {
-	if s := p.idle.sets[flavourOf(vm)]; s != nil {
-		return s.count
+	if p.idle == nil || p.idle.Like(flavourOf(vm)) == nil {
+		return 0
 	}
-	return 0
+	return p.idle.Like(flavourOf(vm)).Count
 }
 
 // IdleRoom returns what the idle VMs of a host hold.
 func (p *Pool) IdleRoom(h *Host) Resources {
-	if p.idle.sets == nil {
+	if p.idle == nil {
 		return Resources{}
 	}
-	return p.idle.sums[h.ID()-p.firstHost].reserved
+	return p.idle.On[h.ID()-p.firstHost].Reserved
 }
 
 // reusable returns the idle VMs that a queued VM must take one of, or nil if there are none.
-func (p *Pool) reusable(vm *VM) *idleSet {
-	if p.idle.sets == nil || vm.resident || p.choosy(vm) {
+func (p *Pool) reusable(vm *VM) *index.IdleSet {
+	if p.idle == nil || vm.resident || p.choosy(vm) {
 		return nil
 	}
-	if s := p.idle.sets[flavourOf(vm)]; s != nil && s.count > 0 {
-		return s
-	}
-	return nil
+	return p.idle.Like(flavourOf(vm))
 }
 
 // idleAt returns an idle VM at a candidate that vm could take, or nil. Of several it is the one that
 // went idle last, so that the others can time out.
 func (p *Pool) idleAt(vm *VM, candidate int) *VM {
-	if p.idle.sets == nil || !p.idle.hosts.Has(p.Host(candidate).ID()-p.firstHost) {
+	if p.idle == nil || !p.idle.Hosts.Has(p.Host(candidate).ID()-p.firstHost) {
 		return nil
 	}
 	f := flavourOf(vm)
@@ -125,34 +87,17 @@ func (g *Grid) addIdle(like *workload.Job, at numa.Seat, size Resources) {
 }
 
 func (p *Pool) listIdle(vm *VM) {
-	if p.idle.sets == nil {
-		p.idle = idleVMs{map[flavour]*idleSet{}, index.NewSet(len(p.hosts)), make([]idleSum, len(p.hosts))}
+	if p.idle == nil {
+		p.idle = index.NewIdle[flavour](len(p.hosts), p.Size())
 	}
-	s := p.idle.sets[flavourOf(vm)]
-	if s == nil {
-		s = &idleSet{at: index.NewSet(p.Size())}
-		p.idle.sets[flavourOf(vm)] = s
-	}
-	host := int(vm.seat.Host) - p.firstHost
-	sum := &p.idle.sums[host]
-	s.count, sum.count, sum.reserved = s.count+1, sum.count+1, sum.reserved.Plus(vm.reserved)
-	s.at.Add(p.candidateAt(vm.seat))
-	p.idle.hosts.Add(host)
+	p.idle.Add(flavourOf(vm), vm.reserved, int(vm.seat.Host)-p.firstHost, p.candidateAt(vm.seat))
 }
 
 // removeIdle takes an idle VM off its host.
 func (g *Grid) removeIdle(vm *VM) *Host {
 	p, h := g.Pool(vm.Site()), g.leaveHost(vm)
-	s, sum, c := p.idle.sets[flavourOf(vm)], &p.idle.sums[h.ID()-p.firstHost], p.candidateAt(vm.seat)
-	s.count, sum.count, sum.reserved = s.count-1, sum.count-1, sum.reserved.Minus(vm.reserved)
-	if sum.count == 0 {
-		p.idle.hosts.Remove(h.ID() - p.firstHost)
-	}
-	if s.count == 0 && len(p.idle.sets) > mostKeptSets { // few sizes recur, and their sets are kept
-		delete(p.idle.sets, flavourOf(vm))
-	} else if p.idleAt(vm, c) == nil {
-		s.at.Remove(c)
-	}
+	host, c := h.ID()-p.firstHost, p.candidateAt(vm.seat)
+	p.idle.Remove(flavourOf(vm), vm.reserved, host, c, p.idle.On[host].Count == 1 || p.idleAt(vm, c) == nil)
 	return h
 }
 
@@ -160,7 +105,7 @@ func (g *Grid) removeIdle(vm *VM) *Host {
 // it did. Call it when all that could be placed has been.
 func (g *Grid) Displace() bool {
 	for i := range g.crowded.All() {
-		if p := &g.pools[i]; p.QueueLen() > 0 && !p.Queued(0).Wide() && !p.HasRoom(p.Queued(0)) && p.displace(p.Queued(0)) {
+		if p := &g.pools[i]; p.idle != nil && p.QueueLen() > 0 && !p.Queued(0).Wide() && !p.HasRoom(p.Queued(0)) && p.displace(p.Queued(0)) {
 			return true
 		}
 		g.crowded.Remove(i)
@@ -169,9 +114,9 @@ func (g *Grid) Displace() bool {
 }
 
 func (p *Pool) displace(head *VM) bool {
-	for i := range p.idle.hosts.All() {
+	for i := range p.idle.Hosts.All() {
 		h := &p.hosts[i]
-		if !h.free.Plus(p.idle.sums[i].reserved).Covers(head.reserved) || !h.Suits(head) {
+		if !h.free.Plus(p.idle.On[i].Reserved).Covers(head.reserved) || !h.Suits(head) {
 			continue
 		}
 		var last *VM
