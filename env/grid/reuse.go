@@ -40,7 +40,14 @@ func (p *Pool) IdleRoom(h *Host) Resources {
 
 // reusable returns the idle VMs that a queued VM must take one of, or nil if there are none.
 func (p *Pool) reusable(vm *VM) *index.IdleSet {
-	if p.idle == nil || vm.resident || p.choosy(vm) {
+	if p.idle == nil { // This much is inlined.
+		return nil
+	}
+	return p.idleFor(vm)
+}
+
+func (p *Pool) idleFor(vm *VM) *index.IdleSet {
+	if vm.resident || p.choosy(vm) {
 		return nil
 	}
 	return p.idle.Like(flavourOf(vm))

@@ -148,8 +148,10 @@ func (g *Grid) VM(id VMID) *VM { return g.vms.At(int32(id)) }
 
 // Find returns the VM that ref names, or nil if the name has lapsed.
 func (g *Grid) Find(ref Ref) *VM {
-	if id := int32(ref); id >= 0 && id < g.vms.Len() && g.vms.At(id).Ref() == ref {
-		return g.vms.At(id)
+	if uint32(ref) < uint32(g.vms.Len()) {
+		if vm := g.vms.At(int32(ref)); vm.epoch == uint32(ref>>32) {
+			return vm
+		}
 	}
 	return nil
 }
