@@ -32,6 +32,7 @@ func (g *Grid) CopyFrom(from *Grid, hooks Hooks) {
 		g.slow[i].since, g.slow[i].due = from.slow[i].since, from.slow[i].due
 	}
 	g.pools = slices.Grow(g.pools[:0], len(from.pools))[:len(from.pools)]
+	g.linkPools()
 	for i := range g.pools {
 		p, other := &g.pools[i], &from.pools[i]
 		old := *p

@@ -43,6 +43,7 @@ type Grid struct {
 	hooks   Hooks
 	closed  uint8 // a bit for each power state in which a host takes no VM
 	pools   []Pool
+	poolOf  []*Pool // each site
 	hostOf  []int32 // each node
 	groups  []int   // the first host of each
 	vms     index.Slab[VM]
@@ -109,7 +110,7 @@ func New(s *setup.Grid, jobs *workload.Workload, now time.Duration, hooks Hooks)
 }
 
 // Pool returns the pool that serves a site.
-func (g *Grid) Pool(site int) *Pool { return &g.pools[min(site, len(g.pools)-1)] }
+func (g *Grid) Pool(site int) *Pool { return g.poolOf[site] }
 
 // HostsOf returns the hosts of a site's pool, or with a negative site of the whole grid, and the first of each group among them.
 func (g *Grid) HostsOf(site int) (hosts []Host, groups []int) {

@@ -38,13 +38,16 @@ type Pool struct {
 }
 
 func (g *Grid) buildPools() {
-	g.pools = nil
+	g.pools = make([]Pool, len(g.Sites))
+	if g.Setup.OnePool {
+		g.pools = make([]Pool, 1)
+	}
+	g.linkPools()
 	for i := range g.Sites {
-		s := &g.Sites[i]
-		if i == 0 || !g.Setup.OnePool {
-			g.pools = append(g.pools, Pool{grid: g, id: len(g.pools), firstHost: s.first, firstNode: int(s.Hosts[0].firstNode), slowest: math.MaxInt64})
+		s, p := &g.Sites[i], g.Pool(i)
+		if p.grid == nil {
+			*p = Pool{grid: g, id: i, firstHost: s.first, firstNode: int(s.Hosts[0].firstNode), slowest: math.MaxInt64}
 		}
-		p := g.Pool(i)
 		for j := range s.Hosts {
 			h := &s.Hosts[j]
 			h.candidate = h.firstNode - int32(p.firstNode)
@@ -66,6 +69,13 @@ func (g *Grid) buildPools() {
 		p.capacity, p.changes, p.hasGPUs = index.NewCapacity(p.Size(), most), index.NewChangeLog(p.Size()), most.GPU > 0
 	}
 	g.Touched, g.crowded = index.NewSet(len(g.pools)), index.NewSet(len(g.pools))
+}
+
+func (g *Grid) linkPools() {
+	g.poolOf = g.poolOf[:0]
+	for site := range g.Sites {
+		g.poolOf = append(g.poolOf, &g.pools[min(site, len(g.pools)-1)])
+	}
 }
 
 // Hosts returns a new list of its hosts, in order.
