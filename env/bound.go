@@ -45,19 +45,19 @@ type offer struct {
 // offers returns the grid's groups of hosts, and the most watts that a unit of their CPU can cost.
 func (e *Env) offers() (offers []offer, dearest float64) {
 	idle := e.config.idleRule()
-	for i := range e.grid.Sites {
-		for _, first := range e.grid.Sites[i].Groups {
-			h := &e.grid.Hosts[first]
-			model := &e.grid.GroupOf(h).Power
-			rest := model.Curve[0] + model.GPU.Watts(h.Group().GPUs, 0)
-			for _, state := range []power.State{power.Off, power.Asleep} {
-				if idle.MayRest(e.grid.GroupOf(h), state) || e.grid.Rested[state] { // An agent may use any state.
-					rest = min(rest, model.Rest(state).Least())
-				}
+	const allSites = -1
+	_, groups := e.grid.HostsOf(allSites)
+	for _, first := range groups {
+		h := &e.grid.Hosts[first]
+		model := &e.grid.GroupOf(h).Power
+		rest := model.Curve[0] + model.GPU.Watts(h.Group().GPUs, 0)
+		for _, state := range []power.State{power.Off, power.Asleep} {
+			if idle.MayRest(e.grid.GroupOf(h), state) || e.grid.Rested[state] { // An agent may use any state.
+				rest = min(rest, model.Rest(state).Least())
 			}
-			o := offer{host: h, levels: model.AllLevels(), dearest: dearestHost(h, model), count: float64(e.grid.GroupOf(h).Count), memory: float64(h.Limit().Memory), rest: rest * h.PUE()}
-			offers, dearest = append(offers, o), max(dearest, o.dearest/float64(h.Capacity().CPU))
 		}
+		o := offer{host: h, levels: model.AllLevels(), dearest: dearestHost(h, model), count: float64(e.grid.GroupOf(h).Count), memory: float64(h.Limit().Memory), rest: rest * h.PUE()}
+		offers, dearest = append(offers, o), max(dearest, o.dearest/float64(h.Capacity().CPU))
 	}
 	return offers, dearest
 }

@@ -136,16 +136,3 @@ func (g *Grid) regroup() {
 		g.Enqueue(vm, site, false)
 	}
 }
-
-// identity tells whether an index that a policy keeps is still of this grid.
-type identity struct {
-	grid    *Grid
-	version int
-}
-
-// update makes it that of a pool's grid, and reports whether it was another's.
-func (i *identity) update(p *Pool) bool {
-	was := *i
-	*i = identity{p.grid, p.grid.version}
-	return was != *i
-}

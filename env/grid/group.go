@@ -7,7 +7,6 @@ import (
 
 	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/internal/numa"
-	"github.com/joulegym/joulegym/env/ledger"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
@@ -83,11 +82,7 @@ func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
 		k.peak, k.capped = max(k.peak, k.levels[i].Peak(hosts.GPUs)*k.pue), k.levels[i].Cap
 	}
 	g.Peak = max(g.Peak, k.peak)
-	perCore := float64(workload.Core)
-	if g.InMIPS {
-		perCore = float64(hosts.MIPS)
-	}
-	k.capacity = Resources{CPU: int64(math.Round(hosts.Cores * perCore)), Memory: hosts.Memory, Network: hosts.Network, GPU: int64(hosts.GPUs) * gpu.Whole}
+	k.capacity, k.meter = hosts.Capacity(g.InMIPS), g.Ledger.TypeNamed(hosts.Type)
 
 	promise := func(capacity int64, ratio float64) int64 {
 		if capacity == 0 {
@@ -103,12 +98,6 @@ func (g *Grid) newGroup(site int, hosts *setup.HostGroup) *group {
 		GPU:     k.capacity.GPU,
 	}
 	k.limit, g.Fastest = k.nodes.HostLimit(), max(g.Fastest, hosts.MIPS)
-
-	k.meter = slices.IndexFunc(g.Ledger.Types, func(t ledger.TypeMeter) bool { return t.Name == hosts.Type })
-	if k.meter < 0 {
-		k.meter = len(g.Ledger.Types)
-		g.Ledger.Types = append(g.Ledger.Types, ledger.TypeMeter{Name: hosts.Type})
-	}
 	return k
 }
 

@@ -30,7 +30,7 @@ type Pool struct {
 	changes  index.ChangeLog
 	idle     *index.Idle[flavour] // nil until it has had an idle VM
 	movable  int                  // VMs that are busy and not moving
-	touches  uint64
+	revision uint64
 	parts    int // queued VMs that are parts of jobs
 	empty    int // hosts that have no VM and could be given one
 	witness  int // a candidate that had room when last asked
@@ -169,8 +169,8 @@ func (p *Pool) QueueLen() int { return p.queue.Len() }
 // EmptyHosts returns how many of its hosts have no VM, and could be given one now.
 func (p *Pool) EmptyHosts() int { return p.empty }
 
-// Changes returns a number that rises whenever its queue or one of its hosts changes.
-func (p *Pool) Changes() uint64 { return p.touches }
+// Revision returns a number that rises whenever its queue or one of its hosts changes.
+func (p *Pool) Revision() uint64 { return p.revision }
 
 // QueuedParts returns how many of the VMs in its queue are parts of jobs.
 func (p *Pool) QueuedParts() int { return p.parts }
@@ -233,7 +233,7 @@ func (p *Pool) remove(vm *VM) {
 // touch records a change to the pool's queue or hosts, so that an instant costs nothing at the sites where
 // nothing happened.
 func (p *Pool) touch() {
-	p.touches++
+	p.revision++
 	if p.QueueLen() > 0 {
 		p.grid.Touched.Add(p.id)
 		p.grid.crowded.Add(p.id)

@@ -80,6 +80,15 @@ func (l *Ledger) Restart() {
 	}
 }
 
+// TypeNamed returns the place in Types of a type of host, which it adds if it is new.
+func (l *Ledger) TypeNamed(name string) int {
+	if i := slices.IndexFunc(l.Types, func(t TypeMeter) bool { return t.Name == name }); i >= 0 {
+		return i
+	}
+	l.Types = append(l.Types, TypeMeter{Name: name})
+	return len(l.Types) - 1
+}
+
 // Grid returns the account of the whole grid.
 func (l *Ledger) Grid() *Account { return &l.accounts[0] }
 

@@ -66,10 +66,10 @@ type kindPlan struct {
 func (s *State) Plan(jobs *backfill.State, strict bool) (changed bool) {
 	for site := range s.pools {
 		p, pool := &s.pools[site], s.g.Pool(site)
-		if pool.QueueLen()+len(p.expired) > 0 && (p.planned != pool.Changes() || p.alarm <= s.g.Clock.Now) {
+		if pool.QueueLen()+len(p.expired) > 0 && (p.planned != pool.Revision() || p.alarm <= s.g.Clock.Now) {
 			changed = s.plan(site, jobs, strict) || changed
 			s.g.Refresh()
-			p.planned = pool.Changes()
+			p.planned = pool.Revision()
 		}
 	}
 	return changed

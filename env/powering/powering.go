@@ -71,10 +71,9 @@ func (s *State) Start(g *grid.Grid, idle setup.Idle, review time.Duration) {
 	s.Question.state = s
 	for site := range g.Sites {
 		if site == 0 || !g.Setup.OnePool {
-			s.pools = append(s.pools, poolState{empty: index.NewSet(len(g.Hosts)), began: g.Clock.Now, lastArrival: g.Clock.Now})
+			_, groups := g.HostsOf(site)
+			s.pools = append(s.pools, poolState{groups: groups, empty: index.NewSet(len(g.Hosts)), began: g.Clock.Now, lastArrival: g.Clock.Now})
 		}
-		p := s.pool(site)
-		p.groups = append(p.groups, g.Sites[site].Groups...)
 	}
 	s.sortIntoKinds()
 	s.groups, s.levels = shape(&g.Setup, g.Setup.OnePool)

@@ -4,9 +4,11 @@
 package setup
 
 import (
+	"math"
 	"slices"
 	"time"
 
+	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
@@ -85,6 +87,15 @@ type HostGroup struct {
 
 	Nodes      int   // NUMA nodes, which share the host equally; 0 means 1
 	SplitAbove int64 // a VM with more memory than this spans all nodes; 0 splits only what must be
+}
+
+// Capacity returns the hardware of each host, with its CPU in MIPS or else in thousandths of a core.
+func (h *HostGroup) Capacity(inMIPS bool) workload.Resources {
+	perCore := float64(workload.Core)
+	if inMIPS {
+		perCore = float64(h.MIPS)
+	}
+	return workload.Resources{CPU: int64(math.Round(h.Cores * perCore)), Memory: h.Memory, Network: h.Network, GPU: int64(h.GPUs) * gpu.Whole}
 }
 
 // VMs describes how VMs start and end.

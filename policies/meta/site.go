@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/joulegym/joulegym/env"
-	"github.com/joulegym/joulegym/env/gpu"
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/setup"
 	"github.com/joulegym/joulegym/policies/internal/inflight"
@@ -36,10 +35,7 @@ func describe(o *env.Observation) (sites []site, fastest int64) {
 		hosts, _, pue := o.Sites().Description(k)
 		for i := range hosts {
 			h := &hosts[i]
-			// A core does its MIPS in one second, so one unit of CPU takes as many seconds as a core has units.
-			core := o.Sites().ComputeTime(float64(h.MIPS), 1, h.MIPS).Seconds()
-			g := group{h, grid.Resources{CPU: int64(math.Round(h.Cores * core)), Memory: h.Memory, Network: h.Network, GPU: int64(h.GPUs) * gpu.Whole},
-				h.Power.Curve.Peak() * pue}
+			g := group{h, h.Capacity(o.Sites().InMIPS()), h.Power.Curve.Peak() * pue}
 			s.groups, s.most = append(s.groups, g), s.most.Plus(g.host.Scale(float64(h.Count)))
 			fastest = max(fastest, h.MIPS)
 		}

@@ -11,7 +11,7 @@ import (
 // and that size, and few hosts change in a step, so most rows need only be copied. A single environment keeps them
 // in shared pages, and so copies nothing: the rows that have not changed are then still in the cache of Python's core.
 type hostCache struct {
-	draft   grid.Draft // it only tells which hosts have changed
+	changes grid.Changes
 	step    int32
 	changed []int32 // the step at which each candidate last did
 	sizes   []vmSize
@@ -68,13 +68,13 @@ func (c *hostCache) show(o *env.Observation, w *copyView) {
 	size := vmSize{o.Want(o.VM()), o.VM().Used(), !w.reuse && !o.Migrating() && c.suitsAll(o)}
 	same := len(c.sizes) > 0 && c.sizes[c.shown] == size
 	c.step++
-	c.draft.Begin(o.Pool)
-	for h := range c.draft.Changed() {
-		for candidate := h.Candidate(); candidate < h.Candidate()+h.Nodes(); candidate++ {
-			c.changed[candidate] = c.step
-			if same {
-				copy(w.matrix[candidate*len(w.columns):], c.refresh(o, w, candidate))
-			}
+	if !c.changes.Follows(o.Pool) {
+		c.changes = grid.NewChanges(o.Pool)
+	}
+	for _, candidate := range c.changes.Read() {
+		c.changed[candidate] = c.step
+		if same {
+			copy(w.matrix[int(candidate)*len(w.columns):], c.refresh(o, w, int(candidate)))
 		}
 	}
 	if !same && !c.recall(o, w, size) {
