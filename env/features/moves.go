@@ -1,7 +1,6 @@
 package features
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -49,14 +48,7 @@ func (s *Scene) Movers(o *env.Observation, spared func(*env.Host) bool, candidat
 	}
 	v := s.site(o)
 	v.survey(o)
-	v.sources = v.sources[:0]
-	for _, h := range v.powered {
-		if waste := h.kind.excessAt(h.load()) + ramp(h.load()-1); h.residents() != 0 && waste >= 0.02 && !spared(h.Host) {
-			v.sources = append(v.sources, source{h.Host, waste})
-		}
-	}
-	slices.SortStableFunc(v.sources, func(a, b source) int { return cmp.Compare(b.waste, a.waste) })
-	for _, h := range v.sources[:min(len(v.sources), mostSources)] {
+	for _, h := range v.mostWasteful(spared) {
 		var picks [65]*env.VM
 		var stays [65]float32
 		top := 0
@@ -73,6 +65,21 @@ func (s *Scene) Movers(o *env.Observation, spared func(*env.Host) bool, candidat
 		}
 	}
 	return candidates
+}
+
+// mostWasteful returns the sources of a review, the most wasteful first, and of equals the lowest-numbered.
+func (v *site) mostWasteful(spared func(*env.Host) bool) []source {
+	v.sources = v.sources[:0]
+	for _, h := range v.powered {
+		waste, at := h.kind.excessAt(h.load())+ramp(h.load()-1), len(v.sources)
+		for at > 0 && waste > v.sources[at-1].waste {
+			at--
+		}
+		if at < mostSources && h.residents() != 0 && waste >= 0.02 && !spared(h.Host) {
+			v.sources = slices.Insert(v.sources[:min(len(v.sources), mostSources-1)], at, source{h.Host, waste})
+		}
+	}
+	return v.sources
 }
 
 // source is a host that might give up VMs, and the watts that it wastes.

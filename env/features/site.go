@@ -27,7 +27,10 @@ type site struct {
 	firstID         int
 	reference       *kind // the most efficient
 	perCPU, perWatt float32
-	moves           []move
+
+	moves   []move
+	flying  int           // so many of those were still under way
+	checked time.Duration // at this time
 
 	tide     tide
 	surveyed survey
@@ -126,7 +129,13 @@ func (v *site) update(o *env.Observation) {
 			v.hosts[i].Host = h
 		}
 	}
-	v.moves = slices.DeleteFunc(v.moves, func(m move) bool {
+	if v.checked != o.Now() { // A move that has not landed at once lands in a later instant.
+		v.flying, v.checked = 0, o.Now()
+	}
+	if v.flying == len(v.moves) {
+		return
+	}
+	v.flying += len(slices.DeleteFunc(v.moves[v.flying:], func(m move) bool {
 		for vm := range o.Residents(v.hosts[m.from].Host) {
 			if vm.Ref() == m.vm && vm.Moving() {
 				return false
@@ -134,7 +143,8 @@ func (v *site) update(o *env.Observation) {
 		}
 		v.apply(m, -1)
 		return true
-	})
+	}))
+	v.moves = v.moves[:v.flying]
 }
 
 // timeOfDay returns the sine and cosine of the hand of a 24-hour clock.

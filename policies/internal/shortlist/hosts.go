@@ -62,6 +62,7 @@ type group struct {
 	hosts   []int   // their first candidates
 	spares  [4]int  // likewise, or -1
 	hostsOn float64 // in the site when those were found; -1 once they may be out of date
+	inUse   bool    // it had none
 }
 
 // New returns the list of the open decision's pool, for about so many hosts at most.
@@ -206,18 +207,25 @@ func spareState(h *env.Host) int {
 // spares appends the empty hosts that are worth rating. Where the kinds of host are many, they take turns.
 func (l *Hosts) spares(o *env.Observation, candidates []int) []int {
 	hostsOn, most := o.Sites().Level(ledger.HostsOn), len(candidates)+l.most
+	turn := l.turn
 	for i := 0; i < len(l.groups) && len(candidates) < most; i++ {
-		g := &l.groups[l.turn]
-		l.turn = (l.turn + 1) % len(l.groups)
+		g := &l.groups[turn]
+		turn++
+		if turn == len(l.groups) {
+			turn = 0
+		}
+		if g.inUse && hostsOn == g.hostsOn { // as most are, where no two hosts are alike
+			continue
+		}
 		stale := hostsOn != g.hostsOn
 		for state, c := range g.spares {
 			stale = stale || c >= 0 && spareState(o.Host(c)) != state
 		}
 		if stale {
-			g.spares, g.hostsOn = [4]int{-1, -1, -1, -1}, hostsOn
+			g.spares, g.hostsOn, g.inUse = [4]int{-1, -1, -1, -1}, hostsOn, true
 			for _, c := range slices.Backward(g.hosts) {
 				if state := spareState(o.Host(c)); state >= 0 {
-					g.spares[state] = c
+					g.spares[state], g.inUse = c, false
 				}
 			}
 		}
@@ -227,6 +235,7 @@ func (l *Hosts) spares(o *env.Observation, candidates []int) []int {
 			}
 		}
 	}
+	l.turn = turn
 	return candidates
 }
 

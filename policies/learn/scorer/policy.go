@@ -1,6 +1,7 @@
 package scorer
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/joulegym/joulegym/env"
@@ -84,7 +85,7 @@ func (p *Policy) Clone() env.Policy {
 	c.listens = p.listens
 	for id, s := range p.sites {
 		if s != nil {
-			*c.sites.At(id) = &siteList{s.hosts.Clone(), review{s.review.began, slices.Clone(s.review.targets)}}
+			*c.sites.At(id) = &siteList{s.hosts.Clone(), review{s.review.began, maps.Clone(s.review.targets)}}
 		}
 	}
 	return c

@@ -2,7 +2,6 @@ package scorer
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env"
@@ -21,7 +20,7 @@ type siteList struct {
 func (p *Policy) site(o *env.Observation) *siteList {
 	s := p.sites.At(o.Host(0).Site())
 	if *s == nil {
-		*s = &siteList{shortlist.New(o, cmp.Or(p.model.Shortlist, shortlist.Default)), review{began: o.Now()}}
+		*s = &siteList{shortlist.New(o, cmp.Or(p.model.Shortlist, shortlist.Default)), review{o.Now(), map[int]bool{}}}
 	}
 	return *s
 }
@@ -47,7 +46,7 @@ func (p *Policy) shortlist(o *env.Observation, candidates []int) []int {
 		if !site.review.open(o.Now(), version1) {
 			return candidates
 		}
-		return p.scene.Movers(o, func(h *env.Host) bool { return !version1 && slices.Contains(site.review.targets, h.ID()) }, candidates)
+		return p.scene.Movers(o, func(h *env.Host) bool { return !version1 && site.review.targets[h.ID()] }, candidates)
 	case o.Kind() == env.Admit:
 		candidates = o.AppendAllowed(candidates, p.model.Shortlist)
 		// While no job makes progress, no room will come free, and a queue that is left to wait might do so for ever.
@@ -76,18 +75,19 @@ func (p *Policy) shortlist(o *env.Observation, candidates []int) []int {
 // review is the migrations of one instant. A host that takes a VM in it gives up none, so that it soon ends.
 type review struct {
 	began   time.Duration
-	targets []int // the IDs of the hosts that have taken a VM
+	targets map[int]bool // the IDs of the hosts that have taken a VM
 }
 
 // open reports whether VMs may be moved now. Models of version 1 move them at most every 30 minutes.
 func (r *review) open(now time.Duration, version1 bool) bool {
 	if now > r.began && (!version1 || now-r.began >= 30*time.Minute) {
-		r.began, r.targets = now, r.targets[:0]
+		r.began = now
+		clear(r.targets)
 	}
 	return now == r.began
 }
 
-func (r *review) noteMove(to int) { r.targets = append(r.targets, to) }
+func (r *review) noteMove(to int) { r.targets[to] = true }
 
 // everyHost is the shortlist of models of version 1: every host in use that the VM fits, and of each run of
 // like hosts the first empty one that is on, and the first that is not.
