@@ -1,7 +1,7 @@
 // Survey times every policy, agent, learner, trace reader and the report, through Go, the command line
 // and Python, on a made-up input and on one ten times as large. It flags what grows faster than its input.
 //
-//	go run ./internal/survey [-python PROGRAM] [-keep DIR] [-limit 1m] [REGEXP]
+//	go run ./internal/survey [-python PROGRAM] [-keep DIR] [-limit 3m] [REGEXP]
 package main
 
 import (
@@ -27,6 +27,8 @@ const (
 	growth = 10
 	// A cost is flagged past twice the growth of the input: caches and logarithms account for less.
 	tolerated = 2 * growth
+	// A large run is stopped once it has taken this many times as long as the small one, and at least leastWait.
+	hopeless, leastWait = 4 * growth, 3 * time.Second
 	// Smaller costs than these are lost in the noise of starting a process, so they count as these.
 	leastSeconds, leastBytes = 0.005, 4e6
 )
@@ -48,14 +50,15 @@ type survey struct {
 	self, python, dir string
 	keep              bool
 	limit             time.Duration
+	last              map[int]cost // by scale, of the last command
 }
 
 func parent(ctx context.Context, args []string) (err error) {
-	var s survey
+	s := survey{last: map[int]cost{}}
 	flags := flag.NewFlagSet("survey [flags] [REGEXP of cases]", flag.ExitOnError)
 	flags.StringVar(&s.python, "python", "python3", "the Python `PROGRAM` that has joulegym installed")
 	flags.StringVar(&s.dir, "keep", "", "leave the inputs, and each case's output and CPU profile, in `DIR`")
-	flags.DurationVar(&s.limit, "limit", time.Minute, "give up on a command after this long")
+	flags.DurationVar(&s.limit, "limit", 3*time.Minute, "give up on a command after this long")
 	_ = flags.Parse(args[1:]) // it exits on an error
 	filter, err := regexp.Compile(strings.Join(flags.Args(), "|"))
 	if err != nil {
@@ -81,7 +84,7 @@ func parent(ctx context.Context, args []string) (err error) {
 		if err := os.MkdirAll(s.folder(scale), 0o777); err != nil {
 			return err
 		}
-		if _, err := s.run(ctx, scale, "", "write-worlds SCALE"); err != nil {
+		if _, err := s.run(ctx, scale, "", "write-worlds SCALE", s.limit); err != nil {
 			return err
 		}
 	}
@@ -99,13 +102,18 @@ func (s *survey) table(ctx context.Context, all []probe) error {
 		if strings.HasPrefix(p.command, "python") {
 			idle = "python"
 		}
-		start, err := s.run(ctx, 1, "", idle)
+		start, err := s.run(ctx, 1, "", idle, s.limit)
 		if err != nil && idle == "python" {
 			fmt.Printf("%-34s skipped: %s cannot import joulegym\n", p.name, s.python)
 			continue
 		}
-		small, errSmall := s.measure(ctx, p, 1, start)
-		large, errLarge := s.measure(ctx, p, growth, start)
+		small, errSmall := s.measure(ctx, p, 1, start, s.limit)
+		large, errLarge := s.measure(ctx, p, growth, start, min(max(hopeless*small.wall, leastWait), s.limit))
+		// On a busy machine a run may be stopped before its CPU time shows anything. That is a failure.
+		stopped := errors.Is(errLarge, context.DeadlineExceeded) && large.seconds > tolerated*small.seconds
+		if stopped {
+			errLarge = nil
+		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if err := cmp.Or(err, errSmall, errLarge); err != nil {
@@ -117,6 +125,9 @@ func (s *survey) table(ctx context.Context, all []probe) error {
 		if max(slower, larger) > tolerated {
 			mark = "  GROWS"
 			flagged++
+		}
+		if stopped {
+			mark += ", and was stopped"
 		}
 		fmt.Printf("%-34s %9.0f %8.0f %9.0f %8.0f %10.0f %-5s %6.1fx %6.1fx%s\n", p.name, small.seconds*1e3, small.bytes/1e6,
 			large.seconds*1e3, large.bytes/1e6, large.work/large.seconds, large.unit, slower, larger, mark)
@@ -131,17 +142,25 @@ func (s *survey) table(ctx context.Context, all []probe) error {
 // cost is what a process took, and what it did.
 type cost struct {
 	seconds, bytes, work float64
-	unit                 string
+	unit, command        string
+	wall                 time.Duration
 }
 
-func (s *survey) measure(ctx context.Context, p probe, scale int, start cost) (c cost, err error) {
+func (s *survey) measure(ctx context.Context, p probe, scale int, start cost, limit time.Duration) (c cost, err error) {
 	var prepared cost
-	if p.prepare != "" {
-		if prepared, err = s.run(ctx, scale, "", p.prepare); err != nil {
+	if p.prepare == s.last[scale].command { // as where the last case trained this one's model
+		prepared = s.last[scale]
+	} else if p.prepare != "" {
+		if prepared, err = s.run(ctx, scale, "", p.prepare, s.limit); err != nil {
 			return c, err
 		}
 	}
-	if c, err = s.run(ctx, scale, strings.ReplaceAll(p.name, "/", "_"), p.command); c.unit == "" {
+	delete(s.last, scale)
+	c, err = s.run(ctx, scale, strings.ReplaceAll(p.name, "/", "_"), p.command, limit)
+	if err == nil {
+		s.last[scale] = c
+	}
+	if c.unit == "" {
 		c.work, c.unit = prepared.work, prepared.unit
 	}
 	noise := max(leastSeconds, start.seconds/5) // Python takes long to start, and never quite as long
@@ -150,8 +169,8 @@ func (s *survey) measure(ctx context.Context, p probe, scale int, start cost) (c
 }
 
 // run runs a command. If it has a name, its output and profile may be kept under that.
-func (s *survey) run(ctx context.Context, scale int, name, command string) (cost, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.limit)
+func (s *survey) run(ctx context.Context, scale int, name, command string, limit time.Duration) (cost, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	args := strings.Fields(strings.ReplaceAll(command, "SCALE", strconv.Itoa(scale)))
 	c := exec.CommandContext(ctx, s.self, args...)
@@ -164,15 +183,20 @@ func (s *survey) run(ctx context.Context, scale int, name, command string) (cost
 	if keep {
 		c.Env = append(c.Env, profileVariable+"="+name+".prof")
 	}
+	began := time.Now()
 	out, err := c.Output()
+	took := cost{command: command, wall: time.Since(began)}
+	if state := c.ProcessState; state != nil {
+		took.seconds, took.bytes = (state.UserTime() + state.SystemTime()).Seconds(), peak(state)
+	}
 	if err != nil {
-		return cost{}, fmt.Errorf("%s, at scale %d: %w %s", args, scale, cmp.Or(ctx.Err(), err), bytes.TrimSpace(complaint.Bytes()))
+		return took, fmt.Errorf("%s, at scale %d: %w %s", args, scale, cmp.Or(ctx.Err(), err), bytes.TrimSpace(complaint.Bytes()))
 	}
 	if keep {
 		err = os.WriteFile(filepath.Join(c.Dir, name+".out"), out, 0o666)
 	}
-	work, unit := count(out)
-	return cost{(c.ProcessState.UserTime() + c.ProcessState.SystemTime()).Seconds(), peak(c.ProcessState), work, unit}, err
+	took.work, took.unit = count(out)
+	return took, err
 }
 
 // count adds up the work that a command's lines of JSON tell of.
