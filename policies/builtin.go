@@ -26,8 +26,8 @@ import (
 func Builtin() *Registry {
 	r := new(Registry).Add(
 		Define("first-fit", "the first powered host that fits, else the first other", heuristic.FirstFit{PreferOn: true}, itself),
-		Simple("best-fit", "the powered host left with the least free CPU and memory", heuristic.BestFit),
-		Simple("worst-fit", "the powered host left with the most free CPU and memory", heuristic.WorstFit),
+		Simple("best-fit", "the powered host left with the least free CPU, memory and GPU", heuristic.BestFit),
+		Simple("worst-fit", "the powered host left with the most free CPU, memory and GPU", heuristic.WorstFit),
 		Simple("least-power", "the host whose draw rises least, waking included", heuristic.LeastPower),
 		Simple("balance-fit", "the host whose NUMA nodes are most out of balance", heuristic.BalanceFit),
 		Simple("dot-product", "the powered host whose free resources best match the VM's shape", heuristic.DotProduct),

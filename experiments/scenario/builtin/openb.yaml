@@ -1,5 +1,5 @@
 # The benchmark of FGD (Weng et al., USENIX ATC 2023), with the watts of PWR (Lettich et al., CCGrid 2025). Pods come one at
-# a time and never leave. To run them in time instead, add --set workload.fill=off.
+# a time and never leave. To run them in time instead, add --set workload.fill=off --set agents.idle_shutdown=on.
 version: 1
 description: allocation and power as Alibaba's 2023 GPU cluster fills with pods
 sites:
