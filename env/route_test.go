@@ -130,6 +130,15 @@ func TestHopsEndAtTheLimitOrWhereTheJobWouldExpire(t *testing.T) {
 	wantFate(t, rows.Jobs, 2, 1, 1, 102, 202)
 }
 
+func TestAJobStartsOnceTheOneAheadOfItExpires(t *testing.T) {
+	blocked := detailed(vmJob(0, 100*sec, 10, 1), workload.Detail{MaxWait: 4 * sec})
+	e := env.New(chain(t)) // without an audit, which would ask for all events
+	err := e.Play(firstFit, until(workload.Forever, vmJob(0, 100*sec, 6, 1), blocked, vmJob(0, 100*sec, 4, 1)))
+	if end := e.Observation().Now(); err != nil || end != (4+100)*sec {
+		t.Errorf("the last job ends at %v: %v", end, err)
+	}
+}
+
 func TestAJobIsAskedAboutAgainOnlyWhereItFindsNoRoom(t *testing.T) {
 	next := onArrival(func(o *env.Observation) env.Action { return env.Action{Candidate: o.Site() + 1} })
 	jobs := until(workload.Forever, vmJob(0, 100*sec, 10, 1), vmJob(sec, 100*sec, 10, 1))

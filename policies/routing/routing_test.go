@@ -130,6 +130,10 @@ func TestEvenFitByHand(t *testing.T) {
 	if got := hostsOf(t, c, routing.EvenFit(), job); got[0] != 2 {
 		t.Errorf("it took host %d", got[0])
 	}
+	c.Grid.Sites[0].Hosts[0].MIPS, c.Grid.Sites[0].Hosts[1].MIPS, job.Detail.MinMIPS = 2000, 2000, 2000
+	if got := hostsOf(t, c, routing.EvenFit(), job); got[0] != 1 {
+		t.Errorf("where host 2 is too slow, it took host %d", got[0])
+	}
 }
 
 func TestEvenFitMatchesAPlainSearch(t *testing.T) {

@@ -37,22 +37,25 @@ func (c *checked) Act(o *env.Observation) env.Action {
 	return a
 }
 
-func TestALongQueueGivesTheRichestTaskThatFits(t *testing.T) {
-	for _, reuse := range []bool{false, true} {
+func TestAQueueOfAnyLengthGivesTheRichestTaskThatFits(t *testing.T) {
+	for _, c := range []struct {
+		reuse            bool
+		seconds, longest int // the most that a job runs, and the least that the queue should reach
+	}{{false, 2000, 1500}, {true, 2000, 1500}, {false, 30, 20}} {
 		r := rand.New(rand.NewPCG(1, 2))
 		var w workload.Workload
 		for i := range 1800 {
-			w.Jobs = append(w.Jobs, workload.Job{Arrival: time.Duration(i) * time.Second, Duration: time.Duration(1+r.IntN(2000)) * time.Second,
-				Utility: float32(r.IntN(20)), Demand: grid.Resources{CPU: 1000 * (1 + r.Int64N(9)), Memory: (1 + r.Int64N(9)) << 30}})
+			w.Jobs = append(w.Jobs, workload.Job{Arrival: time.Duration(i) * time.Second, Duration: time.Duration(1+r.IntN(c.seconds)) * time.Second,
+				Utility: float32(r.IntN(20) - 5), Demand: grid.Resources{CPU: 1000 * (1 + r.Int64N(9)), Memory: (1 + r.Int64N(9)) << 30}})
 		}
 		hosts := setup.HostGroup{Count: 4, Cores: 20, Memory: 20 << 30, Power: power.Model{Curve: power.Curve{10: 1}}}
-		e := env.New(env.Config{Grid: setup.Grid{Sites: []setup.Site{{Hosts: []setup.HostGroup{hosts}}}, VMs: setup.VMs{Reuse: reuse}}})
+		e := env.New(env.Config{Grid: setup.Grid{Sites: []setup.Site{{Hosts: []setup.HostGroup{hosts}}}, VMs: setup.VMs{Reuse: c.reuse}}})
 		admit := &checked{Policy: routing.Greedy(), t: t}
 		p, err := env.Join(admit, routing.EvenFit())
 		if err == nil {
 			err = e.Play(p, env.Episode{Workload: &w, To: workload.Forever})
 		}
-		if err != nil || admit.longest < 1500 {
+		if err != nil || admit.longest < c.longest {
 			t.Errorf("the queue reached %d: %v", admit.longest, err)
 		}
 	}
