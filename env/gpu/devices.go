@@ -54,6 +54,22 @@ func (d *Devices) Untouched() (n int) {
 	return n
 }
 
+// UntouchedAfter returns how many would have nothing allocated once an amount had taken those that Choose gives it.
+func (d *Devices) UntouchedAfter(amount int64) int {
+	untouched, takes := 0, Count(amount)
+	for _, free := range d.Free() {
+		if free == Whole {
+			untouched++
+		} else if int64(free) >= amount {
+			takes = 0
+		}
+	}
+	if takes > untouched {
+		return untouched
+	}
+	return untouched - takes
+}
+
 // Largest returns the greatest amount that there is room for. There is room for every smaller one too.
 func (d *Devices) Largest() int64 {
 	most := int16(0)

@@ -54,20 +54,18 @@ func (p *Pool) AddedGPUWatts(vm *VM, h *Host) float64 {
 	if vm.reserved.GPU == 0 || h.group.GPUs == 0 {
 		return 0
 	}
-	d := &p.grid.gpus[h.id].Devices
-	after := d.Without(vm.reserved.GPU, d.Choose(vm.reserved.GPU))
-	return h.wattsOfGPUs(&after) - h.gpuWatts
+	return h.wattsOfGPUs(p.grid.gpus[h.id].UntouchedAfter(vm.reserved.GPU)) - h.gpuWatts
 }
 
-func (h *Host) wattsOfGPUs(d *gpu.Devices) float64 {
-	return h.level.GPU.Watts(h.group.GPUs, h.group.GPUs-d.Untouched())
+func (h *Host) wattsOfGPUs(untouched int) float64 {
+	return h.level.GPU.Watts(h.group.GPUs, h.group.GPUs-untouched)
 }
 
 // takeGPUs allocates an amount on some GPUs of a host, or gives back a negative one.
 func (g *Grid) takeGPUs(h *Host, amount int64, on gpu.Set) {
 	d := &g.gpus[h.id]
 	d.Devices = d.Without(amount, on)
-	d.largest, h.gpuWatts = d.Largest(), h.wattsOfGPUs(&d.Devices)
+	d.largest, h.gpuWatts = d.Largest(), h.wattsOfGPUs(d.Untouched())
 	g.Ledger.Shift(h.Site(), ledger.GPUReserved, float64(amount))
 }
 

@@ -95,7 +95,7 @@ func (g *Grid) WorstCycle(h *Host) power.Change {
 func (g *Grid) SetLevel(h *Host, level int) {
 	h.level = &h.group.levels[level]
 	if h.group.GPUs > 0 {
-		h.gpuWatts = h.wattsOfGPUs(&g.gpus[h.id].Devices)
+		h.gpuWatts = h.wattsOfGPUs(g.gpus[h.id].Untouched())
 	}
 	g.mark(h, changed)
 }

@@ -130,44 +130,53 @@ func (s *State) noteEmptyHosts(site int) {
 // Once each kind has gained enough for all the claims, later ends change nothing but the hosts that are free when one
 // that wakes now is ready. So the layout has about as many steps in a pool of any size.
 func (s *State) noteEnds(site int, jobs *backfill.State) {
-	g, pool, counts, now := s.g, s.g.Pool(site), s.censuses[site].kinds, s.g.Clock.Now
+	counts, running, now := s.censuses[site].kinds, jobs.Running(site), s.g.Clock.Now
+	if s.g.Setup.Faults.Any() { // A job that has lost its hosts is still among the running, though the census does not see it.
+		for _, r := range running {
+			s.eachShare(site, jobs, r, func(kind int, share float64) { s.plans[kind].running += share })
+		}
+	} else {
+		for i := range s.plans {
+			s.plans[i].running = float64(counts[i].shares) / shareSteps
+		}
+	}
 	short, ready := 0, now // the kinds that have yet to gain enough, and when any host could be awake
-	for i, k := range s.plans {
+	for _, k := range s.plans {
 		ready = max(ready, now+k.waking)
-		if k.wanted > 0 && counts[i].shares > 0 {
+		if k.wanted > 0 && k.running > 0 {
 			short++
 		}
 	}
-	add := func(vm *grid.VM, h *grid.Host, end time.Duration) {
-		kind := s.hosts[h.ID()].kind
-		k, count := &s.plans[kind], &counts[kind]
-		if count.shares == 0 {
-			return // the job has lost its host to a failure
-		}
-		hosts := vm.Reserved().ShareOf(h.Limit()) * float64(count.hosts[held]) * shareSteps / float64(count.shares)
-		if short == 0 {
-			end = max(end, now+k.waking)
-		} else if k.wanted > 0 && k.wanted <= hosts {
-			short--
-		}
-		k.wanted -= hosts
-		s.layout.note(change{end, kind, stock{free: hosts}})
-	}
-	running := jobs.Running(site)
 	overdue := sort.Search(len(running), func(i int) bool { return running[i].End > now }) // nobody knows when these end
 	for _, r := range running[overdue:] {
 		if r.End == workload.Forever || short == 0 && r.End > ready {
 			return
 		}
-		switch vm := g.Find(r.Ref); {
-		case vm == nil:
-		case len(s.plans) == 1:
-			add(vm, pool.Host(0), r.End)
-		default:
-			for holder := range jobs.Holders(vm) {
-				if g.Pool(holder.Site()) == pool { // it may have fled from a failure
-					add(holder, pool.HostOf(holder), r.End)
-				}
+		s.eachShare(site, jobs, r, func(kind int, share float64) {
+			k, end := &s.plans[kind], r.End
+			hosts := share * (float64(counts[kind].hosts[held]) / max(k.running, rounding))
+			if short == 0 {
+				end = max(end, now+k.waking)
+			} else if k.wanted > 0 && k.wanted <= hosts {
+				short--
+			}
+			k.wanted -= hosts
+			s.layout.note(change{end, kind, stock{free: hosts}})
+		})
+	}
+}
+
+// eachShare tells of the shares of hosts that a running job holds in a site's pool.
+func (s *State) eachShare(site int, jobs *backfill.State, r backfill.Running, tell func(kind int, share float64)) {
+	switch vm, pool := s.g.Find(r.Ref), s.g.Pool(site); {
+	case vm == nil:
+	case len(s.plans) == 1:
+		tell(0, vm.Reserved().ShareOf(pool.Host(0).Limit()))
+	default:
+		for holder := range jobs.Holders(vm) {
+			if s.g.Pool(holder.Site()) == pool { // it may have fled from a failure
+				h := pool.HostOf(holder)
+				tell(s.hosts[h.ID()].kind, holder.Reserved().ShareOf(h.Limit()))
 			}
 		}
 	}

@@ -57,6 +57,7 @@ type kindPlan struct {
 	waking      time.Duration // the longest that a host that is resting or stopping takes to wake
 	cycle       time.Duration // that the first whose timeout has passed takes to stop and wake again
 	wanted      float64       // hosts that the claims would take of it, less those that ends have been found for
+	running     float64       // the shares of its hosts that running jobs add up to
 	unplanned   float64       // hosts for the queued jobs that are not laid out
 	wake, spare int           // hosts that must wake, and that may stop
 }

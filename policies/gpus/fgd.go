@@ -19,6 +19,13 @@ type descent struct {
 	classes workload.Mix
 	byModel map[string]*fragment.Measure
 	byHost  sidetable.ByID[*fragment.Measure]
+	known   [256]scored // by a hash of the rise, since few different ones occur
+}
+
+type scored struct {
+	rise  int64
+	score int
+	set   bool
 }
 
 func newDescent(mix workload.Mix) *descent {
@@ -37,6 +44,15 @@ func (d *descent) measure(h *env.Host) *fragment.Measure {
 	return *m
 }
 
+// score turns a rise in fragmentation into one from 0 to 100. Jobs is that of the measure, and the same for every model.
+func (d *descent) score(rise, jobs int64) int {
+	k := &d.known[uint64(rise)*0x9e3779b97f4a7c15>>56]
+	if !k.set || k.rise != rise {
+		*k = scored{rise, int(100 * (1 / (1 + math.Exp(float64(rise)/float64(jobs)/gpu.Whole)))), true}
+	}
+	return k.score
+}
+
 // rate returns the score of a candidate, from 0 to 100, and the first of its GPUs that give it.
 func (d *descent) rate(p *grid.Pool, vm *env.VM, c int) (best int, on gpu.Set) {
 	h, want := p.Host(c), p.Want(vm)
@@ -50,7 +66,7 @@ func (d *descent) rate(p *grid.Pool, vm *env.VM, c int) (best int, on gpu.Set) {
 			continue
 		}
 		least = rise
-		if score := int(100 * (1 / (1 + math.Exp(float64(rise)/float64(m.Jobs)/gpu.Whole)))); score > best {
+		if score := d.score(rise, m.Jobs); score > best {
 			best, on = score, way
 		}
 	}
