@@ -125,7 +125,7 @@ func (s *State) Enqueued(vm *grid.VM) {
 	case s.g.Pool(vm.Site()).QueueLen() < shortQueue/2:
 		*index = queueIndex{}
 	default:
-		index.add(vm, s.Estimate(vm))
+		index.add(s.g, vm, s.Estimate(vm))
 	}
 }
 
@@ -178,7 +178,14 @@ func (s *State) Holders(vm *grid.VM) func(func(*grid.VM) bool) {
 
 // Running returns the jobs that hold room in a site's pool, by their expected end. Those whose Ref has lapsed
 // are to be passed over.
-func (s *State) Running(site int) []Running { return s.pool(site).running }
+func (s *State) Running(site int) []Running {
+	p, ended := s.pool(site), 0
+	for ended < len(p.running) && s.g.Find(p.running[ended].Ref) == nil {
+		ended++
+	}
+	p.running = slices.Delete(p.running, 0, ended)
+	return p.running
+}
 
 // Head returns the job of a site's queue that last had a reservation, or nil if it has left the queue.
 func (s *State) Head(site int) *grid.VM {

@@ -18,10 +18,30 @@ type queueIndex struct {
 	last    int32 // the newest ticket
 }
 
-// shape is the CPU that a job wants and demands, its GPUs, and the number of its pieces.
+// shape is what some jobs have in common, of which one with more memory has room only where one with less has too.
 type shape struct {
-	cpu, demand, gpu int64
-	pieces           int
+	cpu, demand  int64 // the CPU that they want, and that they demand
+	gpu, network int64
+	pieces       int
+	variant      int64 // sets apart the jobs that more memory might help to fit
+}
+
+// shapeOf returns that of a queued job. More memory may give it the size of an idle VM, or split it over NUMA nodes.
+func shapeOf(g *grid.Grid, vm *grid.VM) shape {
+	wants := vm.Wants()
+	s := shape{cpu: wants.CPU, demand: vm.Demand().CPU, gpu: vm.Demand().GPU, network: wants.Network, pieces: vm.Width()}
+	hosts, groups := g.HostsOf(vm.Site())
+	switch hasNodes := g.Pool(vm.Site()).Size() > len(hosts); {
+	case g.Setup.VMs.Reuse || hasNodes && vm.Wide():
+		s.variant = wants.Memory
+	case hasNodes:
+		for _, first := range groups {
+			if g.Hosts[first].Splits(wants) {
+				s.variant++
+			}
+		}
+	}
+	return s
 }
 
 // class is the jobs of one shape, in the queue's order.
@@ -56,15 +76,15 @@ func least(a, later *bounds) bounds {
 	return bounds{min(a.arrival, later.arrival), min(a.estimate, later.estimate), min(a.memory, later.memory), a.ticket}
 }
 
-func (x *queueIndex) add(vm *grid.VM, estimate time.Duration) {
+func (x *queueIndex) add(g *grid.Grid, vm *grid.VM, estimate time.Duration) {
 	if x.entries > 0 && vm.Ticket()-x.last <= 0 { // it was put at the front
 		x.built = false
 		return
 	}
-	wants := vm.Wants()
-	own := shape{wants.CPU, vm.Demand().CPU, vm.Demand().GPU, vm.Width()}
+	own := shapeOf(g, vm)
 	at, found := slices.BinarySearchFunc(x.classes, own, func(c class, s shape) int {
-		return cmp.Or(cmp.Compare(c.cpu, s.cpu), cmp.Compare(c.demand, s.demand), cmp.Compare(c.gpu, s.gpu), c.pieces-s.pieces)
+		return cmp.Or(cmp.Compare(c.cpu, s.cpu), cmp.Compare(c.demand, s.demand), cmp.Compare(c.gpu, s.gpu),
+			cmp.Compare(c.network, s.network), c.pieces-s.pieces, cmp.Compare(c.variant, s.variant))
 	})
 	if !found {
 		x.classes = slices.Insert(x.classes, at, class{shape: own, tree: []bounds{nobody, nobody}})
@@ -78,7 +98,7 @@ func (x *queueIndex) add(vm *grid.VM, estimate time.Duration) {
 			c.tree[i] = least(&c.tree[2*i], &c.tree[2*i+1])
 		}
 	}
-	c.set(len(c.jobs), bounds{vm.Arrival(), min(estimate, gone-1), wants.Memory, vm.Ticket()})
+	c.set(len(c.jobs), bounds{vm.Arrival(), min(estimate, gone-1), vm.Wants().Memory, vm.Ticket()})
 	c.jobs, x.entries, x.last = append(c.jobs, vm.ID()), x.entries+1, vm.Ticket()
 }
 

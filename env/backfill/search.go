@@ -1,7 +1,6 @@
 package backfill
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -112,7 +111,7 @@ func (s *State) descend(site int, key Key, mustStart bool, most int) []found {
 	if !x.built || x.entries > 2*p.QueueLen()+4*shortQueue {
 		*x = queueIndex{built: true}
 		for place := range p.QueueLen() {
-			x.add(p.Queued(place), s.Estimate(p.Queued(place)))
+			x.add(s.g, p.Queued(place), s.Estimate(p.Queued(place)))
 		}
 	}
 	s.found = s.found[:0]
@@ -192,7 +191,7 @@ func (d *descent) try(leaf int, r rank) {
 		d.learn(vm, bounds{memory: own.memory})
 	case d.keepsItsTurn(p, vm) && d.sparesHead(vm):
 		d.keep(found{r, vm})
-	case d.limits.lateCPU != math.MaxInt64: // All that would outlast the reservation fare alike.
+	default: // All that would outlast the reservation fare alike.
 		d.learn(vm, bounds{memory: own.memory, estimate: min(own.estimate-1, d.limits.length) + 1})
 	}
 }
@@ -205,17 +204,10 @@ func (d *descent) keep(job found) {
 	}
 }
 
-// learn rules out the jobs of a class that have at least these bounds, if the failure of one speaks for them.
+// learn rules out the jobs of a class that have at least these bounds, unless the one that has failed is special.
 func (d *descent) learn(vm *grid.VM, b bounds) {
-	if d.speaksForLarger(d.pool, vm) {
+	job, _ := d.g.Job(vm)
+	if _, isPart := vm.Parent(); !isPart && job.Details().AnyHost() {
 		d.class.failed = append(slices.DeleteFunc(d.class.failed, func(f bounds) bool { return f.atLeast(&b) }), b)
 	}
-}
-
-// speaksForLarger reports whether, if a job cannot start, neither can one of its class with more memory or a longer estimate.
-func (s *State) speaksForLarger(p *grid.Pool, vm *grid.VM) bool {
-	job, _ := s.g.Job(vm)
-	hosts, _ := s.g.HostsOf(vm.Site())
-	_, isPart := vm.Parent()
-	return !isPart && !s.g.Setup.VMs.Reuse && p.Size() == len(hosts) && job.Details().AnyHost() && job.Demand.Network == 0
 }

@@ -59,6 +59,7 @@ func probes() (all []probe, err error) {
 	for _, on := range [][2]string{
 		{"first-fit", "batch"}, {"best-fit", "batch"}, {"least-power", "batch"}, {"first-fit", "backlog"},
 		{"fcfs+planned", "batch"}, {"sjf+planned", "backlog"}, {"fcfs+spare", "batch"}, {"pwr:fgd=0.9", "gpus"}, {"pwr:fgd=0.9", "fill"}, {"fcfs", "gpus"},
+		{"fcfs", "full"},
 		{"best-fit+spare", "power"},
 		{"first-fit", "graphs"}, {"first-fit", "graph"}, {"best-fit", "moves"}, {"least-power", "moves"},
 		{"metascheduler:energy_weight=1", "apps"}, {"metascheduler:energy_weight=1", "sites"},

@@ -376,6 +376,7 @@ func TestTheIndexOfALongQueueAgreesWithTheMask(t *testing.T) {
 	for seed := range uint64(8) {
 		r := rand.New(rand.NewPCG(seed, 23))
 		c, _ := anyCluster(t, r, seed%2 == 0)
+		c.Grid.VMs.Reuse = seed%4 < 2
 		log := randomLog(r, 300, 12, 1)
 		for i := range log {
 			log[i].memory = log[i].cores * r.Int64N(5)
