@@ -178,6 +178,14 @@ func TestPlannedWastesOnlyTheTimeoutAndOneCycle(t *testing.T) {
 	}
 }
 
+func TestPlannedCountsOnEveryEndThatAJobNeeds(t *testing.T) {
+	// Two hosts idle for 50 s, stop for 20 s, and wake for 100 s just in time. A third idles from 1,000 s to 1,100 s.
+	s, starts := play(t, slowToWake(machine(t, 4, 1, 0)), "fcfs+planned", []job{{0, 1000, 1000, 1, 0}, {0, 1100, 1100, 1, 0}, {200, 10, 10, 4, 0}})
+	if got, want := *s.EnergyWastedKWh*3.6e6, 100.0*(2*170+100); math.Abs(got-want) > 1e-6 || starts[2] != 1100 {
+		t.Errorf("the last job starts at %d s, and %v J are wasted, want %v", starts[2], got, want)
+	}
+}
+
 func TestSlowdownAndTheLongestWait(t *testing.T) {
 	c := machine(t, 2, 1, 0)
 	c.Objective = env.Objectives()[slices.IndexFunc(env.Objectives(), func(o env.Objective) bool { return o.Name == "slowdown" })]
@@ -376,7 +384,10 @@ func TestTheIndexOfALongQueueAgreesWithTheMask(t *testing.T) {
 	for seed := range uint64(8) {
 		r := rand.New(rand.NewPCG(seed, 23))
 		c, _ := anyCluster(t, r, seed%2 == 0)
-		c.Grid.VMs.Reuse = seed%4 < 2
+		c.Grid.VMs.Reuse = seed%4 == 0
+		if hosts := &c.Grid.Sites[0].Hosts[0]; seed%4 == 1 {
+			hosts.Nodes, hosts.SplitAbove = 2, 3<<30
+		}
 		log := randomLog(r, 300, 12, 1)
 		for i := range log {
 			log[i].memory = log[i].cores * r.Int64N(5)
