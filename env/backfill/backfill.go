@@ -178,14 +178,7 @@ func (s *State) Holders(vm *grid.VM) func(func(*grid.VM) bool) {
 
 // Running returns the jobs that hold room in a site's pool, by their expected end. Those whose Ref has lapsed
 // are to be passed over.
-func (s *State) Running(site int) []Running {
-	p, ended := s.pool(site), 0
-	for ended < len(p.running) && s.g.Find(p.running[ended].Ref) == nil {
-		ended++
-	}
-	p.running = slices.Delete(p.running, 0, ended)
-	return p.running
-}
+func (s *State) Running(site int) []Running { return s.pool(site).running }
 
 // Head returns the job of a site's queue that last had a reservation, or nil if it has left the queue.
 func (s *State) Head(site int) *grid.VM {
