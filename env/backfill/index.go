@@ -50,8 +50,9 @@ type class struct {
 	jobs []grid.VMID
 	tree []bounds // the leaves are the jobs', and a parent has the least below it
 
-	pick   int      // the last for which it was searched
-	failed []bounds // in that pick, no job can start that has at least the memory and the estimate of one of these
+	pick          int      // the last for which it was searched
+	failed        []bounds // in that pick, no job can start that has at least the memory and the estimate of one of these
+	triedSmallest bool     // in that pick
 }
 
 type bounds struct {

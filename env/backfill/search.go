@@ -119,7 +119,7 @@ func (s *State) descend(site int, key Key, mustStart bool, most int) []found {
 	for i := 0; i < len(x.classes) && (!mustStart || x.classes[i].cpu <= s.limits.cpu); i++ {
 		c := &x.classes[i]
 		if c.pick != s.picks {
-			c.pick, c.failed = s.picks, c.failed[:0]
+			c.pick, c.failed, c.triedSmallest = s.picks, c.failed[:0], false
 			if c.cpu > s.limits.lateCPU {
 				c.failed = append(c.failed, bounds{estimate: min(s.limits.length, gone-1) + 1})
 			}
@@ -181,18 +181,49 @@ func (d *descent) visit(node int, r rank) {
 
 // try adds a job to those that have been found, or learns from its failure.
 func (d *descent) try(leaf int, r rank) {
-	p, c, vm := d.pool, d.class, d.g.VM(d.class.jobs[leaf])
+	p, c, vm := d.pool, d.class, d.jobAt(leaf)
 	switch own := c.tree[len(c.tree)/2+leaf]; {
-	case vm.State() != workload.Queued || vm.Ticket() != own.ticket || d.g.Pool(vm.Site()) != p:
-		c.set(leaf, nobody)
+	case vm == nil:
 	case !d.mustStart:
 		d.keep(found{r, vm})
 	case !d.hasRoom(p, vm):
 		d.learn(vm, bounds{memory: own.memory})
+		d.trySmallest()
 	case d.keepsItsTurn(p, vm) && d.sparesHead(vm):
 		d.keep(found{r, vm})
 	default: // All that would outlast the reservation fare alike.
 		d.learn(vm, bounds{memory: own.memory, estimate: min(own.estimate-1, d.limits.length) + 1})
+	}
+}
+
+// jobAt returns the job at a leaf of the class. If that has left the queue, it takes it out and returns nil.
+func (d *descent) jobAt(leaf int) *grid.VM {
+	c, vm := d.class, d.g.VM(d.class.jobs[leaf])
+	if vm.State() != workload.Queued || vm.Ticket() != c.tree[len(c.tree)/2+leaf].ticket || d.g.Pool(vm.Site()) != d.pool {
+		c.set(leaf, nobody)
+		return nil
+	}
+	return vm
+}
+
+// trySmallest asks, once in a pick, whether the job of the class with the least memory has room. Where one job has none
+// that is often so of all, which ever smaller failures would take long to show.
+func (d *descent) trySmallest() {
+	c := d.class
+	if c.triedSmallest || !d.isOpen(1) {
+		return
+	}
+	node, leaves := 1, len(c.tree)/2
+	for node < leaves {
+		node *= 2
+		if c.tree[node].memory > c.tree[1].memory {
+			node++
+		}
+	}
+	vm := d.jobAt(node - leaves)
+	c.triedSmallest = vm != nil
+	if vm != nil && !d.hasRoom(d.pool, vm) {
+		d.learn(vm, bounds{memory: c.tree[1].memory})
 	}
 }
 
