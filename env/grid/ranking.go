@@ -154,12 +154,11 @@ type Floor struct {
 	// Of returns three terms that describe a candidate. If the first is +Inf, the score rules it out for every VM.
 	Of func(p *Pool, candidate int) [3]float64
 	// Under returns at most the score, for a VM that wants this much, of any candidate whose terms are
-	// each at least these.
+	// each at least these, which it must not change.
 	Under func(want Resources, least *[3]float64) float64
 
 	of    identity
 	pools []follower[index.BoundTree]
-	terms index.Terms // scratch, which spares each search an allocation
 }
 
 // best is Pool.scan, for a VM that takes no idle one. It is a scan if f is nil, or among GPUs, of which it knows nothing.
@@ -177,9 +176,5 @@ func (f *Floor) best(p *Pool, vm *VM, score Score) int {
 	for _, c := range p.changes.Read(&t.seen) {
 		t.index.Set(c, f.Of(p, int(c)), p.capacity.Room(int(c)))
 	}
-	under := func(least index.Terms) float64 {
-		f.terms = least
-		return f.Under(want, &f.terms)
-	}
-	return t.index.Best(p.need(want), under, func(c int) float64 { return p.rate(vm, want, c, score) })
+	return t.index.Best(want, p.need(want), f.Under, func(c int) float64 { return p.rate(vm, want, c, score) })
 }

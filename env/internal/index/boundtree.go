@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/joulegym/joulegym/env/workload"
 )
 
 // Terms are what a lower bound on a score needs to know of a candidate.
@@ -61,10 +63,12 @@ func (t *BoundTree) Set(candidate int32, least Terms, most Key) {
 	}
 }
 
-// Best returns the first candidate with the lowest score, of those that have the room. Bound must return
-// at most the score of any candidate whose terms are each at least those that it is given.
-func (t *BoundTree) Best(need Key, bound func(Terms) float64, score func(candidate int) float64) int {
-	d := descent{t.groups, need, bound, score, none, math.Inf(1)}
+// Bound returns at most the score, for a VM that wants so much, of any candidate whose terms are each at least these.
+type Bound = func(want workload.Resources, least *Terms) float64
+
+// Best returns the first candidate with the lowest score, of those that have the room that a VM needs.
+func (t *BoundTree) Best(want workload.Resources, need Key, bound Bound, score func(candidate int) float64) int {
+	d := descent{t.groups, want, need, bound, score, none, math.Inf(1)}
 	d.visit(1, d.under(1))
 	return d.best
 }
@@ -72,8 +76,9 @@ func (t *BoundTree) Best(need Key, bound func(Terms) float64, score func(candida
 // descent is a branch and bound.
 type descent struct {
 	groups []group
+	want   workload.Resources
 	need   Key
-	bound  func(Terms) float64
+	bound  Bound
 	score  func(int) float64
 
 	best  int
@@ -84,7 +89,7 @@ func (d *descent) under(i int) float64 {
 	if !d.groups[i].most.covers(d.need) {
 		return math.Inf(1)
 	}
-	return d.bound(d.groups[i].least)
+	return d.bound(d.want, &d.groups[i].least)
 }
 
 func (d *descent) beaten(score float64, candidate int) bool {
