@@ -47,7 +47,9 @@ func (s *Signal) At(t time.Duration) (value float64, until time.Duration, ok boo
 func (s *Signal) Highest(until time.Duration) (highest float64) {
 	known := sort.Search(len(s.Times), func(i int) bool { return s.Times[i] > until })
 	for _, v := range s.Values[:known] {
-		highest = max(highest, v)
+		if v > highest { // quicker than max, which minds NaN
+			highest = v
+		}
 	}
 	return highest
 }

@@ -75,5 +75,5 @@ func (o *Order) newTreaps(p *Pool) *index.Treaps {
 		}
 		class[c] = classes[limit]
 	}
-	return index.NewTreaps(class, len(classes))
+	return index.NewTreaps(class, len(classes), o.mixed) // a Ranking keeps many such orders
 }

@@ -53,7 +53,22 @@ func WFP3(o Options) env.Policy {
 // UNICEP favours narrow jobs, and those that have waited long for their length (Tang et al., Cluster 2009).
 // Their scheduler, Cobalt, calls it unicef.
 func UNICEP(o Options) env.Policy {
-	return newOrder(o, func(j job) float64 { return -j.wait / (math.Log2(max(j.cores, 2)) * j.estimate) })
+	return newOrder(o, func(j job) float64 { return -j.wait / (log2(max(j.cores, 2)) * j.estimate) })
+}
+
+// wholeLogs spare UNICEP a third of its time on a long queue.
+var wholeLogs = func() (logs [256]float64) {
+	for i := range logs {
+		logs[i] = math.Log2(float64(i))
+	}
+	return logs
+}()
+
+func log2(cores float64) float64 {
+	if i := uint8(cores); float64(i) == cores {
+		return wholeLogs[i]
+	}
+	return math.Log2(cores)
 }
 
 // order picks by a key. Of equals it takes the earlier in the queue.

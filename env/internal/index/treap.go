@@ -14,11 +14,11 @@ type Treaps struct {
 	last int32 // no item after it has room
 }
 
-const flatSize = 256
-
-// NewTreaps returns empty treaps for candidates of these classes, which are numbered from 0.
-func NewTreaps(class []int32, classes int) *Treaps {
-	return &Treaps{items: make([]item, len(class)+1), class: class, roots: make([]int32, classes), flat: classes == 1 && len(class) <= flatSize}
+// NewTreaps returns empty treaps for candidates of these classes, which are numbered from 0. SeldomRead says that
+// there are many changes for each search, so that linking the items pays only where there are more of them.
+func NewTreaps(class []int32, classes int, seldomRead bool) *Treaps {
+	flat := classes == 1 && (len(class) <= 256 || seldomRead && len(class) <= 1024)
+	return &Treaps{items: make([]item, len(class)+1), class: class, roots: make([]int32, classes), flat: flat}
 }
 
 // Classes returns the number of classes.
