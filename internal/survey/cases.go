@@ -120,6 +120,7 @@ func probes() (all []probe, err error) {
 	}
 	runs := "compare cloud --set workload.to=30m --seeds SCALE00 --out runs" + shared
 	add("cli/compare/runs", "", runs)
+	add("cli/compare/clusters", "", "compare clusters-light --set workload.to=SCALE000s --set measure.warmup=0 --seed 101 --seeds 1 --out clusters"+shared)
 	add("cli/report/runs", runs, "report runs")
 
 	for _, on := range []string{"Placement/hosts", "Admission/queue", "Consolidation/moves", "Routing/sites", "Power/power", "Admission/batch", "Scheduling/moves", "Placement/gpus"} {
