@@ -94,12 +94,14 @@ func (a *admitter) choose(o *env.Observation, s *siteAdmitter) *env.VM {
 // worthDeclining reports whether leaving the offers could pay. Tasks that never expire would only
 // wait, perhaps for ever, and without utility there is nothing to keep room for.
 func worthDeclining(b *backlog, all *offers) bool {
-	for _, vm := range all {
+	earns := false
+	for t, vm := range all[:b.used] {
 		if vm != nil && vm.Expiry() == workload.Forever {
 			return false
 		}
+		earns = earns || b.lists[t].utility > 0
 	}
-	return b.worth(b.richest(1<<types-1)) > 0
+	return earns
 }
 
 // richest returns the type of the highest mean utility in a set, which must not be empty.
@@ -135,7 +137,7 @@ func localActions(state int) int { return bits.OnesCount(uint(state/100)) + 1 }
 func (a *admitter) learn(o *env.Observation, s *siteAdmitter, cpu, other float64) *env.VM {
 	var set uint
 	choices := make([]*env.VM, 0, types+1)
-	for t, vm := range &a.offers {
+	for t, vm := range a.offers[:s.used] {
 		if vm != nil {
 			set, choices = set|1<<t, append(choices, vm)
 		}
