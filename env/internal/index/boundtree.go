@@ -68,8 +68,8 @@ type Bound = func(want workload.Resources, least *Terms) float64
 
 // Best returns the first candidate with the lowest score, of those that have the room that a VM needs.
 func (t *BoundTree) Best(want workload.Resources, need Key, bound Bound, score func(candidate int) float64) int {
-	d := descent{t.groups, want, need, bound, score, none, math.Inf(1)}
-	d.visit(1, d.under(1))
+	d := descent{t.groups, want, need, bound, none, math.Inf(1)}
+	d.visit(1, d.under(1), score)
 	return d.best
 }
 
@@ -79,7 +79,6 @@ type descent struct {
 	want   workload.Resources
 	need   Key
 	bound  Bound
-	score  func(int) float64
 
 	best  int
 	least float64
@@ -96,7 +95,8 @@ func (d *descent) beaten(score float64, candidate int) bool {
 	return score < d.least || score == d.least && candidate < d.best
 }
 
-func (d *descent) visit(i int, under float64) {
+// visit is handed the score, which as a field would escape to the heap with the groups.
+func (d *descent) visit(i int, under float64, score func(int) float64) {
 	switch c := int(d.groups[i].first); {
 	case !d.beaten(under, c):
 	case 2*i < len(d.groups):
@@ -105,11 +105,11 @@ func (d *descent) visit(i int, under float64) {
 		if higher < lower {
 			near, far, lower, higher = far, near, higher, lower
 		}
-		d.visit(near, lower)
-		d.visit(far, higher)
+		d.visit(near, lower, score)
+		d.visit(far, higher, score)
 	default:
-		if score := d.score(c); d.beaten(score, c) {
-			d.best, d.least = c, score
+		if s := score(c); d.beaten(s, c) {
+			d.best, d.least = c, s
 		}
 	}
 }
