@@ -23,15 +23,19 @@ type shape struct {
 	cpu, demand  int64 // the CPU that they want, and that they demand
 	gpu, network int64
 	pieces       int
-	variant      int64 // sets apart the jobs that more memory might help to fit
+	variant      int64 // sets apart the jobs that more memory, or other needs, might help to fit
 }
 
 // shapeOf returns that of a queued job. More memory may give it the size of an idle VM, or split it over NUMA nodes.
+// A job that asks more of a host than room may have idle VMs of its own, which serve it where the others have no room.
 func shapeOf(g *grid.Grid, vm *grid.VM) shape {
 	wants := vm.Wants()
 	s := shape{cpu: wants.CPU, demand: vm.Demand().CPU, gpu: vm.Demand().GPU, network: wants.Network, pieces: vm.Width()}
 	hosts, groups := g.HostsOf(vm.Site())
+	job, _ := g.Job(vm)
 	switch hasNodes := g.Pool(vm.Site()).Size() > len(hosts); {
+	case g.Setup.VMs.Reuse && !job.Details().AnyHost():
+		s.variant = none
 	case g.Setup.VMs.Reuse || hasNodes && vm.Wide():
 		s.variant = wants.Memory
 	case hasNodes:

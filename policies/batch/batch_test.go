@@ -401,6 +401,20 @@ func TestTheIndexOfALongQueueAgreesWithTheMask(t *testing.T) {
 	}
 }
 
+func TestALongQueueOffersAJobThatOnlyItsOwnIdleVMCanTake(t *testing.T) {
+	c := machine(t, 1, 4, 0)
+	c.Grid.VMs.Reuse = true
+	// From 10 s the second job's VM is idle, and only the last job is of its flavour.
+	log := []job{{0, 1000, 1000, 3, 0}, {0, 10, 10, 1, 0}, {1, 10, 10, 4, 0}}
+	log = append(log, slices.Repeat([]job{{1, 10, 10, 1, 0}}, 120)...)
+	episode, last := episodeOf(log), len(log)-1
+	episode.Workload.Jobs[1].Detail.MinMIPS, episode.Workload.Jobs[last].Detail.MinMIPS = 1000, 1000
+	_, rows, err := envtest.Play(c, policy(t, "fcfs")(), episode)
+	if start := startsIn(rows)[last]; err != nil || start != 10 {
+		t.Errorf("the last job starts at %d s, want 10: %v", start, err)
+	}
+}
+
 func TestEveryJobEndsWhateverElseHappens(t *testing.T) {
 	for seed := range uint64(120) {
 		r := rand.New(rand.NewPCG(seed, 21))
