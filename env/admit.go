@@ -147,10 +147,10 @@ func (e *Env) pick(site int, vm *VM) {
 	case !starts && e.needs.Queue == Strict:
 		e.endPass()
 	case !starts:
-	case hosts != nil && vm.Wide():
+	case len(hosts) > 0 && vm.Wide():
 		e.world.Workflow.Launch(vm, hosts, 0)
 		e.notePlaced(vm)
-	case hosts != nil && e.world.Workflow.PlaceOn(vm, hosts[0], 0):
+	case len(hosts) > 0 && e.world.Workflow.PlaceOn(vm, hosts[0], 0):
 		e.notePlaced(vm)
 	default:
 		e.openPlace(site, vm)

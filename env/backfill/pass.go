@@ -88,7 +88,7 @@ func (s *State) Allowed(p *grid.Pool, place int) bool {
 }
 
 // Pick takes a job that is allowed, and reports whether it starts or else becomes the head. If it would delay the
-// head on some hosts, Pick returns the ones that it must take.
+// head on some hosts, Pick returns the ones that it must take. The list may be empty if it takes an idle VM.
 func (s *State) Pick(vm *grid.VM) (starts bool, hosts []*grid.Host) {
 	switch {
 	case s.reserved && !s.harmless(vm) && s.seat(vm):

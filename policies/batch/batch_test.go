@@ -415,6 +415,18 @@ func TestALongQueueOffersAJobThatOnlyItsOwnIdleVMCanTake(t *testing.T) {
 	}
 }
 
+func TestAJobBackfillsIntoAnIdleVMOnOneNUMANode(t *testing.T) {
+	c := machine(t, 1, 8, 0)
+	c.Grid.Sites[0].Hosts[0].Nodes, c.Grid.VMs.Reuse = 2, true
+	c.Grid.Sites[0].Hosts = append(c.Grid.Sites[0].Hosts, machine(t, 1, 0.25, 0).Grid.Sites[0].Hosts...)
+	// The small host stops. The last two jobs would end too late on a host that had to wake, so backfilling seats them.
+	// The first of them takes the free core, and the second the VM of three cores that is idle from 990 s.
+	log := []job{{0, 1000, 1000, 4, 0}, {0, 990, 990, 3, 0}, {1, 10, 10, 4, 0}, {980, 15, 15, 1, 0}, {991, 5, 5, 3, 0}}
+	if _, starts := play(t, slowToWake(c), "fcfs", log); starts[4] != 991 {
+		t.Errorf("the jobs start at %v", starts)
+	}
+}
+
 func TestEveryJobEndsWhateverElseHappens(t *testing.T) {
 	for seed := range uint64(120) {
 		r := rand.New(rand.NewPCG(seed, 21))
