@@ -161,6 +161,12 @@ func (s *State) Placed(vm *grid.VM) {
 	p.running = slices.Insert(p.running, at, entry)
 }
 
+// HoldsItsSize reports whether the holders of a running job have just what it reserves itself. The pieces of a wide job
+// may have less: they end apart on hosts of unequal speed, and have only the headroom that a host leaves them.
+func (s *State) HoldsItsSize(vm *grid.VM) bool {
+	return !vm.Wide() || s.g.Setup.VMs.Headroom == 0 && s.jobs.PartsLeft(vm) == vm.Width()
+}
+
 // Holders yields the VMs that hold room for a job: itself or, if it is wide, its pieces.
 func (s *State) Holders(vm *grid.VM) func(func(*grid.VM) bool) {
 	return func(yield func(*grid.VM) bool) {

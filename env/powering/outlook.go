@@ -170,7 +170,7 @@ func (s *State) noteEnds(site int, jobs *backfill.State) {
 func (s *State) eachShare(site int, jobs *backfill.State, r backfill.Running, tell func(kind int, share float64)) {
 	switch vm, pool := s.g.Find(r.Ref), s.g.Pool(site); {
 	case vm == nil:
-	case len(s.plans) == 1:
+	case len(s.plans) == 1 && jobs.HoldsItsSize(vm):
 		tell(0, vm.Reserved().ShareOf(pool.Host(0).Limit()))
 	default:
 		for holder := range jobs.Holders(vm) {

@@ -186,6 +186,25 @@ func TestPlannedCountsOnEveryEndThatAJobNeeds(t *testing.T) {
 	}
 }
 
+func TestPlannedCountsOnlyOnThePiecesThatStillRun(t *testing.T) {
+	c := machine(t, 1, 1, 0)
+	slow := c.Grid.Sites[0].Hosts[0]
+	slow.Power.Levels, slow.Level = []power.Level{{Speed: 0.5, Curve: slow.Power.Curve}}, 1
+	c.Grid.Sites[0].Hosts = append(c.Grid.Sites[0].Hosts, slow)
+	// One piece ends at 1,000 s, and its host stops. That must wake at 1,900 s, for when the slow piece ends.
+	if _, starts := play(t, slowToWake(c), "fcfs+planned", []job{{0, 1000, 2000, 2, 0}, {1100, 10, 10, 2, 0}}); starts[1] != 2000 {
+		t.Errorf("the second job starts at %d s, want 2000", starts[1])
+	}
+}
+
+func TestPlannedCountsOnNoHeadroomThatPiecesLack(t *testing.T) {
+	// The pieces fill two hosts, and so have no headroom. The third host must wake at 900 s.
+	log := []job{{0, 1000, 1000, 2, 0}, {200, 10, 10, 3, 0}}
+	if _, starts := play(t, slowToWake(machine(t, 3, 1, 0)), "enacloud:alpha=0.5+fcfs+planned", log); starts[1] != 1000 {
+		t.Errorf("the second job starts at %d s, want 1000", starts[1])
+	}
+}
+
 func TestSlowdownAndTheLongestWait(t *testing.T) {
 	c := machine(t, 2, 1, 0)
 	c.Objective = env.Objectives()[slices.IndexFunc(env.Objectives(), func(o env.Objective) bool { return o.Name == "slowdown" })]

@@ -164,6 +164,9 @@ func (w *Workflow) Parts(whole *grid.VM) iter.Seq[*grid.VM] {
 	}
 }
 
+// PartsLeft returns how many parts of a job that has been launched are not yet done.
+func (w *Workflow) PartsLeft(whole *grid.VM) int { return w.apps[whole.ID()].left }
+
 // Whole returns the job that a VM is a part of, or else the VM itself.
 func (w *Workflow) Whole(vm *grid.VM) *grid.VM {
 	if id, isPart := vm.Parent(); isPart {
