@@ -141,8 +141,12 @@ func (admit) apply(e *Env, a *Action) error {
 	return nil
 }
 
-// pick starts a job that a policy has picked, or makes it the head of its queue.
+// pick starts a job that a policy has picked, or makes it the head of its queue. If only idle VMs keep it out, one
+// of them gives way, and the policy picks again.
 func (e *Env) pick(site int, vm *VM) {
+	if e.grid.DisplaceFor(vm) {
+		return
+	}
 	switch starts, hosts := e.backfill.Pick(vm); {
 	case !starts && e.needs.Queue == Strict:
 		e.endPass()

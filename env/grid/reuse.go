@@ -112,7 +112,7 @@ func (g *Grid) removeIdle(vm *VM) *Host {
 // it did. Call it when all that could be placed has been.
 func (g *Grid) Displace() bool {
 	for i := range g.crowded.All() {
-		if p := &g.pools[i]; p.idle != nil && p.QueueLen() > 0 && !p.Queued(0).Wide() && !p.HasRoom(p.Queued(0)) && p.displace(p.Queued(0)) {
+		if p := &g.pools[i]; p.QueueLen() > 0 && g.DisplaceFor(p.Queued(0)) {
 			return true
 		}
 		g.crowded.Remove(i)
@@ -120,7 +120,12 @@ func (g *Grid) Displace() bool {
 	return false
 }
 
-func (p *Pool) displace(head *VM) bool {
+// DisplaceFor is Displace for any one queued VM.
+func (g *Grid) DisplaceFor(head *VM) bool {
+	p := g.Pool(head.Site())
+	if p.idle == nil || head.Wide() || p.HasRoom(head) {
+		return false
+	}
 	for i := range p.idle.Hosts.All() {
 		h := &p.hosts[i]
 		if !h.free.Plus(p.idle.On[i].Reserved).Covers(head.reserved) || !h.Suits(head) {
@@ -132,7 +137,7 @@ func (p *Pool) displace(head *VM) bool {
 				last = vm
 			}
 		}
-		p.grid.Hold(last, workload.Gone, last.Site()) // the longest idle; the next call takes another if that was not enough
+		g.Hold(last, workload.Gone, last.Site()) // the longest idle; the next call takes another if that was not enough
 		return true
 	}
 	return false

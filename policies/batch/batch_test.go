@@ -440,9 +440,21 @@ func TestAJobBackfillsIntoAnIdleVMOnOneNUMANode(t *testing.T) {
 	c.Grid.Sites[0].Hosts = append(c.Grid.Sites[0].Hosts, machine(t, 1, 0.25, 0).Grid.Sites[0].Hosts...)
 	// The small host stops. The last two jobs would end too late on a host that had to wake, so backfilling seats them.
 	// The first of them takes the free core, and the second the VM of three cores that is idle from 990 s.
-	log := []job{{0, 1000, 1000, 4, 0}, {0, 990, 990, 3, 0}, {1, 10, 10, 4, 0}, {980, 15, 15, 1, 0}, {991, 5, 5, 3, 0}}
+	log := []job{{0, 1000, 1000, 4, 0}, {0, 990, 2000, 3, 0}, {1, 10, 10, 4, 0}, {980, 15, 15, 1, 0}, {991, 5, 5, 3, 0}}
 	if _, starts := play(t, slowToWake(c), "fcfs", log); starts[4] != 991 {
 		t.Errorf("the jobs start at %v", starts)
+	}
+}
+
+func TestIdleVMsGiveWayToTheJobThatAnOrderPicks(t *testing.T) {
+	c := machine(t, 1, 8, 0)
+	c.Grid.VMs.Reuse = true
+	// At 20 s two cores are free and four idle. The short job, behind the long one in the queue, needs all six.
+	log := []job{{0, 1000, 1000, 2, 0}, {0, 10, 500, 4, 0}, {20, 2000, 2000, 1, 0}, {20, 5, 5, 6, 0}}
+	for _, spec := range []string{"sjf", "sjf:backfill=none"} {
+		if _, starts := play(t, c, spec, log); !slices.Equal(starts, []int64{0, 0, 25, 20}) {
+			t.Errorf("%s: the jobs start at %v", spec, starts)
+		}
 	}
 }
 
