@@ -184,7 +184,13 @@ func (s *State) Holders(vm *grid.VM) func(func(*grid.VM) bool) {
 
 // Running returns the jobs that hold room in a site's pool, by their expected end. Those whose Ref has lapsed
 // are to be passed over.
-func (s *State) Running(site int) []Running { return s.pool(site).running }
+func (s *State) Running(site int) []Running {
+	p := s.pool(site)
+	for len(p.running) > 0 && s.g.Find(p.running[0].Ref) == nil { // Most end in order, and every reservation would meet them.
+		p.running = p.running[1:]
+	}
+	return p.running
+}
 
 // Head returns the job of a site's queue that last had a reservation, or nil if it has left the queue.
 func (s *State) Head(site int) *grid.VM {

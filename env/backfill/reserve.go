@@ -58,6 +58,10 @@ func (s *State) reserve(site int) {
 	}
 	now, shadow, running, cold, freedCPU := g.Clock.Now, workload.Forever, s.Running(site), s.coldHosts(site), int64(0)
 	for len(running)+len(cold) > 0 {
+		if len(running) > 0 && g.Find(running[0].Ref) == nil {
+			running = running[1:]
+			continue
+		}
 		wakes := len(running) == 0 || len(cold) > 0 && cold[0].ready < running[0].End
 		var at time.Duration
 		if wakes {
@@ -73,7 +77,6 @@ func (s *State) reserve(site int) {
 			gain(1)
 		case wakes:
 			s.slots = s.slots.Plus(s.cut.SlotsAt(g, cold[0].host, head, s.freed))
-		case g.Find(running[0].Ref) == nil:
 		case countable:
 			gain(running[0].hosts)
 		default:
