@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/joulegym/joulegym/env/workload"
@@ -98,18 +97,20 @@ func (w *Workload) adjust(all workload.Workload) *workload.Workload {
 	if w.Slack == 0 && w.MaxWait == 0 {
 		return &all
 	}
-	all.Jobs = slices.Clone(all.Jobs)
-	adjusted := map[*workload.Detail]*workload.Detail{}
-	for i := range all.Jobs {
-		old := all.Jobs[i].Detail
+	// One job at a time, since the collector would spin while it waited for one long copy to end.
+	jobs, adjusted := make([]workload.Job, 0, len(all.Jobs)), map[*workload.Detail]*workload.Detail{}
+	for _, job := range all.Jobs {
+		old := job.Detail
 		if adjusted[old] == nil {
 			d := *cmp.Or(old, &workload.Detail{})
 			d.Slack, d.MaxWait = cmp.Or(time.Duration(w.Slack), d.Slack), cmp.Or(time.Duration(w.MaxWait), d.MaxWait)
 			d.FixedDeadline = d.FixedDeadline && w.Slack == 0
 			adjusted[old] = &d
 		}
-		all.Jobs[i].Detail = adjusted[old]
+		job.Detail = adjusted[old]
+		jobs = append(jobs, job)
 	}
+	all.Jobs = jobs
 	return &all
 }
 
