@@ -17,6 +17,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,6 +55,7 @@ type survey struct {
 }
 
 func parent(ctx context.Context, args []string) (err error) {
+	debug.SetGCPercent(5) // A child's peak memory is never less than this process's, whose garbage would hide small ones.
 	s := survey{last: map[int]cost{}}
 	flags := flag.NewFlagSet("survey [flags] [REGEXP of cases]", flag.ExitOnError)
 	flags.StringVar(&s.python, "python", "python3", "the Python `PROGRAM` that has joulegym installed")
