@@ -57,7 +57,7 @@ func newDecisionLog(t *Trial, e *env.Env) (*decisionLog, error) {
 }
 
 // step is Env.Step, logged.
-func (l *decisionLog) step(a env.Action) (env.Result, error) {
+func (l *decisionLog) step(a env.Action) error {
 	o, row := l.env.Observation(), &l.row
 	at := slices.IndexFunc(l.sets, func(f env.Features) bool { return f.Kind == o.Kind() })
 	set := &l.sets[at]
@@ -67,10 +67,10 @@ func (l *decisionLog) step(a env.Action) (env.Result, error) {
 	set.Fill(o, row.Features)
 	result, err := l.env.Step(a)
 	if err != nil {
-		return result, err
+		return err
 	}
 	row.Action, row.Reward, row.Terminated, row.Truncated = int64(a.Candidate), result.Reward, result.Terminated, result.Truncated
 	err = l.Write(*row)
 	row.Step++
-	return result, err
+	return err
 }

@@ -108,34 +108,38 @@ func (t *Trial) Run(ctx context.Context, log record.Log, progress func(done floa
 	e.Log(log)
 	policy, foreign := t.Policy.newRun(t.Span)
 	defer foreign.close()
-	take, finish := e.Step, func() error { return nil }
+	var decisions *decisionLog
+	finish := func() error { return nil }
 	if t.Decisions != "" {
-		decisions, err := newDecisionLog(t, e)
-		if err != nil {
+		if decisions, err = newDecisionLog(t, e); err != nil {
 			return nil, err
 		}
 		defer decisions.Abort()
-		policy, take, finish = env.Watched(policy, &decisions.memory), decisions.step, decisions.Close
+		policy, finish = env.Watched(policy, &decisions.memory), decisions.Close
 	}
-	steps, rows, counted := 0, t.Rows(), int64(0)
+	rows, counted := t.Rows(), int64(0)
 	for i := range rows {
 		rows[i].MaskedActions = new(int64)
 	}
-	_, err = learn.Play(ctx, e, policy, episode, func(a env.Action) (env.Result, error) {
-		steps++
-		if steps%256 == 0 && progress != nil {
+	_, err = learn.Play(ctx, e, policy, episode, func(steps int) error {
+		if steps%256 == 255 && progress != nil {
 			progress(e.Progress())
 		}
+		a := policy.Act(e.Observation())
 		masked, err := foreign.check()
 		if err != nil {
-			return env.Result{}, err
+			return err
 		}
 		if masked > counted {
 			window, _ := slices.BinarySearch(episode.Cuts, e.Observation().Now()+1)
 			*rows[window].MaskedActions += masked - counted
 			counted = masked
 		}
-		return take(a)
+		if decisions != nil {
+			return decisions.step(a)
+		}
+		_, err = e.Step(a)
+		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s on %s, seed %d: %w", t.Policy.Spec, t.Scenario.Name, t.Seed, err)

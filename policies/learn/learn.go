@@ -122,7 +122,10 @@ func (t *Task) Play(ctx context.Context, policies int, policy func(i int) env.Po
 	outcomes := make([]Outcome, policies*len(episodes))
 	return outcomes, t.Each(ctx, len(outcomes), func(i int) error {
 		e, p, episode := env.New(t.Config), policy(i/len(episodes)), episodes[i%len(episodes)]
-		steps, err := Play(ctx, e, p, episode, e.Step)
+		steps, err := Play(ctx, e, p, episode, func(int) error {
+			_, err := e.Step(p.Act(e.Observation()))
+			return err
+		})
 		if err == nil {
 			outcomes[i] = OutcomeOf(e, p, episode, steps)
 		}
@@ -130,15 +133,14 @@ func (t *Task) Play(ctx context.Context, policies int, policy func(i int) env.Po
 	})
 }
 
-// Play plays one episode, unless ctx ends first, and counts its steps. Each action goes to step, which is
-// e.Step or a function that calls it.
-func Play(ctx context.Context, e *env.Env, p env.Policy, episode env.Episode, step func(env.Action) (env.Result, error)) (steps int, err error) {
+// Play plays one episode, unless ctx ends first, and counts its steps. Step takes one, given how many came before.
+func Play(ctx context.Context, e *env.Env, p env.Policy, episode env.Episode, step func(before int) error) (steps int, err error) {
 	err = e.Begin(p, episode)
 	for ; err == nil && !e.Done(); steps++ {
 		if steps%256 == 0 && ctx.Err() != nil {
 			return steps, ctx.Err()
 		}
-		_, err = step(p.Act(e.Observation()))
+		err = step(steps)
 	}
 	return steps, err
 }
