@@ -440,7 +440,7 @@ func TestAJobBackfillsIntoAnIdleVMOnOneNUMANode(t *testing.T) {
 	c.Grid.Sites[0].Hosts = append(c.Grid.Sites[0].Hosts, machine(t, 1, 0.25, 0).Grid.Sites[0].Hosts...)
 	// The small host stops. The last two jobs would end too late on a host that had to wake, so backfilling seats them.
 	// The first of them takes the free core, and the second the VM of three cores that is idle from 990 s.
-	log := []job{{0, 1000, 1000, 4, 0}, {0, 990, 2000, 3, 0}, {1, 10, 10, 4, 0}, {980, 15, 15, 1, 0}, {991, 5, 5, 3, 0}}
+	log := []job{{0, 1000, 1000, 4, 0}, {0, 990, 2000, 3, 0}, {1, 10, 10, 4, 0}, {980, 15, 15, 1, 0}, {991, 3, 3, 3, 0}}
 	if _, starts := play(t, slowToWake(c), "fcfs", log); starts[4] != 991 {
 		t.Errorf("the jobs start at %v", starts)
 	}
@@ -455,6 +455,15 @@ func TestIdleVMsGiveWayToTheJobThatAnOrderPicks(t *testing.T) {
 		if _, starts := play(t, c, spec, log); !slices.Equal(starts, []int64{0, 0, 25, 20}) {
 			t.Errorf("%s: the jobs start at %v", spec, starts)
 		}
+	}
+}
+
+func TestAWideJobCountsIdleVMsOnTheirOwnNUMANode(t *testing.T) {
+	c := machine(t, 2, 8, 0)
+	c.Grid.Sites[0].Hosts[0].Nodes, c.Grid.VMs.Reuse = 2, true
+	// The first VM stays idle for good, on one node. Each piece of the wide job needs both nodes of a host.
+	if _, starts := play(t, c, "first-fit", []job{{0, 10, 10, 3, 0}, {20, 10, 10, 16, 0}}); starts[1] != 20 {
+		t.Errorf("the jobs start at %v", starts)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/joulegym/joulegym/env/grid"
 	"github.com/joulegym/joulegym/env/internal/numa"
+	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/power"
 )
 
@@ -65,10 +66,6 @@ func (c *Cut) SlotsAt(g *grid.Grid, h *grid.Host, vm *grid.VM, freed numa.Room) 
 		return Slots{}
 	}
 	nodes, first := g.NodesOf(h)
-	var idle grid.Resources
-	if g.Setup.VMs.Reuse {
-		idle = g.Pool(h.Site()).IdleRoom(h).Scale(1 / float64(nodes.Count))
-	}
 	return c.slotsIn(nodes, func(node int32) grid.Resources {
 		room := g.Room[first+node]
 		if room.GPU > 0 {
@@ -77,8 +74,25 @@ func (c *Cut) SlotsAt(g *grid.Grid, h *grid.Host, vm *grid.VM, freed numa.Room) 
 		if freed != nil {
 			room = room.Plus(freed[first+node])
 		}
-		return room.Plus(idle)
+		if g.Setup.VMs.Reuse {
+			room = room.Plus(idleRoom(g, h, first+node))
+		}
+		return room
 	})
+}
+
+// idleRoom returns what idle VMs hold on one node of a host, numbered through the grid.
+func idleRoom(g *grid.Grid, h *grid.Host, node int32) (held grid.Resources) {
+	p := g.Pool(h.Site())
+	if h.Nodes() == 1 {
+		return p.IdleRoom(h)
+	}
+	for vm := range p.Residents(h) {
+		if _, at := g.Job(vm); vm.State() == workload.Idle && at.First <= node && node < at.First+at.Nodes {
+			held = held.Plus(numa.Share(vm.Reserved(), at.Nodes))
+		}
+	}
+	return held
 }
 
 // SlotsIfEmpty counts those that a host would have if it had no VM.
