@@ -97,14 +97,17 @@ func (p *Pool) listIdle(vm *VM) {
 	if p.idle == nil {
 		p.idle = index.NewIdle[flavour](len(p.hosts), p.Size())
 	}
-	p.idle.Add(flavourOf(vm), vm.reserved, int(vm.seat.Host)-p.firstHost, p.candidateAt(vm.seat))
+	p.idle.Add(flavourOf(vm), vm.held(), int(vm.seat.Host)-p.firstHost, p.candidateAt(vm.seat))
 }
+
+// held returns what a VM takes from its host: its reservation, rounded up to equal shares if it spans NUMA nodes.
+func (v *VM) held() Resources { return numa.Share(v.reserved, v.seat.Nodes).Times(int64(v.seat.Nodes)) }
 
 // removeIdle takes an idle VM off its host.
 func (g *Grid) removeIdle(vm *VM) *Host {
 	p, h := g.Pool(vm.Site()), g.leaveHost(vm)
 	host, c := h.ID()-p.firstHost, p.candidateAt(vm.seat)
-	p.idle.Remove(flavourOf(vm), vm.reserved, host, c, p.idle.On[host].Count == 1 || p.idleAt(vm, c) == nil)
+	p.idle.Remove(flavourOf(vm), vm.held(), host, c, p.idle.On[host].Count == 1 || p.idleAt(vm, c) == nil)
 	return h
 }
 

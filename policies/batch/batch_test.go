@@ -467,6 +467,16 @@ func TestAWideJobCountsIdleVMsOnTheirOwnNUMANode(t *testing.T) {
 	}
 }
 
+func TestAnIdleVMOfAnOddSizeGivesWayToAJobThatFillsItsHost(t *testing.T) {
+	c := machine(t, 1, 8, 16)
+	c.Grid.Sites[0].Hosts[0].Nodes, c.Grid.VMs.Reuse = 2, true
+	episode := episodeOf([]job{{0, 10, 10, 6, 1}, {20, 10, 10, 8, 16}})
+	episode.Workload.Jobs[0].Demand.Memory++ // so that its two shares are rounded up
+	if s, _, err := envtest.Play(c, policy(t, "first-fit")(), episode); err != nil || s.JobsCompleted != 2 {
+		t.Errorf("%d jobs complete: %v", s.JobsCompleted, err)
+	}
+}
+
 func TestEveryJobEndsWhateverElseHappens(t *testing.T) {
 	for seed := range uint64(120) {
 		r := rand.New(rand.NewPCG(seed, 21))
