@@ -94,7 +94,11 @@ def gantt(results: Results | StrPath, runs: str | None = None) -> Figure:
         x = bars[["start_s", "end_s", "end_s", "start_s"]].to_numpy() / time.unit_s
         y = bars[["from_host", "from_host", "to_host", "to_host"]].to_numpy() - 0.5
         colours = WAITS.colour.to_numpy()[bars.wait]
-        axes.add_collection(PolyCollection(list(np.dstack([x, y])), facecolors=colours, edgecolors="white", lw=0.2))
+        # An edge sets a bar off from its neighbours. It is thinner around a thin bar, which would be lost under it.
+        corners = np.dstack([x, y])
+        points = np.ptp(corners, axis=1) * 72 * axes.bbox.size / figure.dpi / axes.viewLim.size
+        edges = np.minimum(points.min(axis=1) / 20, 0.2)
+        axes.add_collection(PolyCollection(list(corners), facecolors=colours, edgecolors="white", linewidths=edges))
     return figure
 
 

@@ -11,6 +11,7 @@ import joulegym
 pytest.importorskip("matplotlib", reason='needs pip install ".[plot]"')
 
 import matplotlib.pyplot as plt
+from matplotlib.colors import to_rgb
 
 from joulegym import plot
 
@@ -55,6 +56,16 @@ def test_the_gantt_chart_tells_long_waits_apart(world: Callable[..., dict[str, A
     labels = [text.get_text().removeprefix("wait ") for text in figure.legends[0].texts]
     assert labels == ["under 1 min", "4 to 12 h", "12 to 24 h", "1 to 3 days"]
     assert len(np.unique(figure.axes[0].collections[0].get_facecolor(), axis=0)) == 4
+
+
+def test_thin_bars_keep_their_colour(world: Callable[..., dict[str, Any]], tmp_path: Path) -> None:
+    # Each of 150 hosts is full for an hour, so each bar is about a pixel high.
+    settings = world([(0, 3600, 4)] * 150, hosts=(150,), more="queue: {easy: true}\n")
+    figure = plot.gantt(joulegym.compare(policies="fcfs", out=tmp_path / "out", **settings))
+    figure.savefig(tmp_path / "gantt.png", dpi="figure")
+    picture = plt.imread(tmp_path / "gantt.png")[::-1]
+    left, bottom, right, top = map(int, figure.axes[0].bbox.padded(-5).extents)
+    assert picture[bottom:top, left:right, :3].mean(axis=(0, 1)) == pytest.approx(to_rgb(plot.WAITS.colour[0]), abs=0.1)
 
 
 def test_a_fill_is_drawn_against_the_demand_that_has_arrived(tmp_path: Path) -> None:
