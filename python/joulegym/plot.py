@@ -69,7 +69,8 @@ def host_map(results: Results | StrPath, runs: str | None = None) -> Figure:
     legend: list[tuple[str, Any]]
     legend = [(f"{load:.0%} load", tuple(_load_colours(np.array([load]))[0])) for load in (0.1, 0.5, 1)]
     legend += [("overloaded", OVERLOAD)] if (rows.load > 1 + 1e-9).any() else []
-    legend += [(state, colour) for state, colour in STATES.items() if rows[state].any()]
+    names = {"changing": "waking or stopping"}
+    legend += [(names.get(state, state), colour) for state, colour in STATES.items() if rows[state].any()]
     figure, panels = _host_panels(rows, time, (rows.first_host + rows.hosts).max(), legend)
     for axes, bands in panels:
         mixed = bands[list(STATES)].to_numpy() @ np.array([to_rgb(colour) for colour in STATES.values()])

@@ -68,6 +68,13 @@ def test_thin_bars_keep_their_colour(world: Callable[..., dict[str, Any]], tmp_p
     assert picture[bottom:top, left:right, :3].mean(axis=(0, 1)) == pytest.approx(to_rgb(plot.WAITS.colour[0]), abs=0.1)
 
 
+def test_the_map_names_states_as_the_report_does(world: Callable[..., dict[str, Any]], tmp_path: Path) -> None:
+    settings = world([(0, 600, 4), (3600, 600, 4)], hosts=(1,))
+    settings["overrides"] = {"sites.0.hosts.0.off.wake.time": "10m"}
+    results = joulegym.compare(policies="first-fit", out=tmp_path / "out", **settings)
+    assert "waking or stopping" in [text.get_text() for text in plot.host_map(results).legends[0].texts]
+
+
 def test_a_fill_is_drawn_against_the_demand_that_has_arrived(tmp_path: Path) -> None:
     # Each of three pods asks for one of two T4s, which draw 10 W idle and 70 W busy. The third is dropped.
     (tmp_path / "openb_node_list_gpu_node.csv").write_text("sn,cpu_milli,memory_mib,gpu,model\nn,32000,65536,2,T4\n")
