@@ -34,6 +34,10 @@ EMPTY, FULL, OVERLOAD, INTENSITY = (COLOURS[name] for name in ("empty", "full", 
 STATES = {state: COLOURS[state] for state in ("idle", "changing", "asleep", "off", "failed")}
 PARTS = {part["column"]: (part["label"], COLOURS[part["like"]]) for part in STYLE["energy_parts"]}
 WAITS = pd.DataFrame(STYLE["waits"])
+# The colours of Okabe and Ito, as in the report. Dashes take over where they run out.
+LINE_COLOURS = ["#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
+LINES: list[dict[str, Any]]
+LINES = [{"color": colour, "ls": dashes, "lw": 1} for dashes in ("-", "--", ":", "-.") for colour in LINE_COLOURS]
 MOST_RUNS = 24  # in one figure
 WIDTH = 9  # inches
 
@@ -114,8 +118,8 @@ def carbon(results: Results | StrPath, runs: str | None = None) -> Figure:
         behind = axes.twinx()
         behind.fill_between(longest.middle, longest.carbon_g_per_kwh, color=INTENSITY)
         behind.set(ylabel="carbon (g/kWh)", ylim=(0, None))
-        for label, run in region.groupby("label", sort=False):
-            axes.plot(run.middle, 100 * run.load, label=label, lw=1)
+        for line, (label, run) in zip(LINES, region.groupby("label", sort=False), strict=False):
+            axes.plot(run.middle, 100 * run.load, label=label, **line)
         axes.set(ylabel="load (%)", ylim=(0, None), zorder=1, facecolor="none")
     _legend(figure, [*panels[0][0].get_lines(), Patch(color=INTENSITY, label="carbon intensity")])
     return figure
@@ -125,11 +129,11 @@ def fill(results: Results | StrPath, runs: str | None = None) -> Figure:
     """Draw GPU allocation and power against the demand that has arrived in a fill, as means over each policy's runs."""
     rows = _rows(results, "fill", runs, by_training=False)
     figure, (whole, close, power) = plt.subplots(1, 3, figsize=(WIDTH, 3.6), layout="constrained")
-    for label, points in rows.groupby("label", sort=False):
+    for line, (label, points) in zip(LINES, rows.groupby("label", sort=False), strict=False):
         curve = points.groupby("arrived_percent")[["allocated_percent", "power_w"]].mean()
-        whole.plot(curve.allocated_percent, label=label, lw=1)
-        close.plot(curve.allocated_percent.loc[80:], lw=1)
-        power.plot(curve.power_w / 1000, lw=1)
+        whole.plot(curve.allocated_percent, label=label, **line)
+        close.plot(curve.allocated_percent.loc[80:], **line)
+        power.plot(curve.power_w / 1000, **line)
     for axes, name in ((whole, "allocated (%)"), (close, "allocated, up close (%)"), (power, "power (kW)")):
         axes.set(xlabel="GPU demand arrived (%)", ylabel=name)
     _legend(figure, list(whole.get_lines()))
@@ -248,4 +252,11 @@ def _host_panels(
 
 
 def _legend(figure: Figure, entries: list[Any]) -> None:
-    figure.legend(handles=entries, loc="outside lower center", ncols=5, frameon=False, fontsize="small")
+    """Put a legend below the panels, in as many columns as fit, and make the figure taller by its height."""
+    for columns in range(5, 0, -1):
+        legend = figure.legend(handles=entries, loc="outside lower center", ncols=columns, frameon=False, fontsize=8)
+        box = legend.get_window_extent()
+        if box.width <= figure.bbox.width or columns == 1:
+            break
+        legend.remove()
+    figure.set_figheight(figure.get_figheight() + box.height / figure.dpi)

@@ -75,6 +75,17 @@ def test_the_map_names_states_as_the_report_does(world: Callable[..., dict[str, 
     assert "waking or stopping" in [text.get_text() for text in plot.host_map(results).legends[0].texts]
 
 
+def test_many_curves_with_long_names_can_be_told_apart(world: Callable[..., dict[str, Any]], tmp_path: Path) -> None:
+    policies = [f"first-fit+timeout:after={minutes}m" for minutes in range(1, plot.MOST_RUNS + 1)]
+    settings = world([(0, 3600, 2)], hosts=(2,), more="carbon: 300\n")
+    figure = plot.carbon(joulegym.compare(policies=policies, out=tmp_path / "out", **settings))
+    figure.draw_without_rendering()
+    legend = figure.legends[0].get_window_extent()
+    assert 0 <= legend.x0 < legend.x1 <= figure.bbox.x1
+    assert figure.axes[0].bbox.height > figure.dpi
+    assert len({(line.get_color(), line.get_linestyle()) for line in figure.axes[0].lines}) == len(policies)
+
+
 def test_a_fill_is_drawn_against_the_demand_that_has_arrived(tmp_path: Path) -> None:
     # Each of three pods asks for one of two T4s, which draw 10 W idle and 70 W busy. The third is dropped.
     (tmp_path / "openb_node_list_gpu_node.csv").write_text("sn,cpu_milli,memory_mib,gpu,model\nn,32000,65536,2,T4\n")
