@@ -117,10 +117,13 @@ def carbon(results: Results | StrPath, runs: str | None = None) -> Figure:
         longest = region[region.label == region.label.iloc[region.until_s.argmax()]]
         behind = axes.twinx()
         behind.fill_between(longest.middle, longest.carbon_g_per_kwh, color=INTENSITY)
-        behind.set(ylabel="carbon (g/kWh)", ylim=(0, None))
         for line, (label, run) in zip(LINES, region.groupby("label", sort=False), strict=False):
             axes.plot(run.middle, 100 * run.load, label=label, **line)
-        axes.set(ylabel="load (%)", ylim=(0, None), zorder=1, facecolor="none")
+        behind.set(ylabel="carbon (g/kWh)")
+        axes.set(ylabel="load (%)", zorder=1, facecolor="none")
+        for side in (axes, behind):  # or the frame would hide a load of zero
+            top = side.get_ylim()[1]
+            side.set_ylim(-0.03 * top, top)
     _legend(figure, [*panels[0][0].get_lines(), Patch(color=INTENSITY, label="carbon intensity")])
     return figure
 

@@ -86,6 +86,14 @@ def test_many_curves_with_long_names_can_be_told_apart(world: Callable[..., dict
     assert len({(line.get_color(), line.get_linestyle()) for line in figure.axes[0].lines}) == len(policies)
 
 
+def test_a_load_of_zero_is_clear_of_the_frame(world: Callable[..., dict[str, Any]], tmp_path: Path) -> None:
+    settings = world([(0, 3600, 2)], hosts=(2,), more="carbon: 300\n")
+    load, intensity = plot.carbon(joulegym.compare(policies="first-fit", out=tmp_path / "out", **settings)).axes
+    zero = load.transData.transform((0, 0))[1]
+    assert zero > load.bbox.y0 + 2
+    assert intensity.transData.transform((0, 0))[1] == pytest.approx(zero)
+
+
 def test_a_fill_is_drawn_against_the_demand_that_has_arrived(tmp_path: Path) -> None:
     # Each of three pods asks for one of two T4s, which draw 10 W idle and 70 W busy. The third is dropped.
     (tmp_path / "openb_node_list_gpu_node.csv").write_text("sn,cpu_milli,memory_mib,gpu,model\nn,32000,65536,2,T4\n")
