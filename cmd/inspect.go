@@ -14,7 +14,6 @@ import (
 	"github.com/joulegym/joulegym/env/workload"
 	"github.com/joulegym/joulegym/env/workload/trace"
 	"github.com/joulegym/joulegym/experiments/scenario"
-	"github.com/joulegym/joulegym/internal/table"
 )
 
 func (p *program) inspectCommand() *cli.Command {
@@ -68,11 +67,11 @@ func (p *program) inspect(c *cli.Context) error {
 func (p *program) inspectList(c *cli.Context, o scenario.Options, noArrivals error) error {
 	o.Set = append(slices.Clip(o.Set), "workload.fill.to=off")
 	list, err := scenario.NewStarter(o)
-	if _, badRow := errors.AsType[*table.RowError](err); badRow {
-		return err
-	}
-	if err != nil || !workload.AskForGPUs(list.Trace.Jobs) {
+	if errors.Is(err, trace.ErrNeedsTimes) || err == nil && !workload.AskForGPUs(list.Trace.Jobs) {
 		return noArrivals
+	}
+	if err != nil {
+		return err
 	}
 	found := newInspection(list.Trace)
 	found.Timeless = true

@@ -45,7 +45,14 @@ func TestInspectWritesAScenarioThatRuns(t *testing.T) {
 	run("run log.yaml --json", 0, `"duration_s":65`)
 
 	const pods = "name,cpu_milli,memory_mib,num_gpu,gpu_milli\na,1000,512,1,250\nb,2000,512,2,1000\n"
-	for text, want := range map[string]string{pods: "2.25 in all", pods + "c,-1,0,0,0\n": "pods.csv:4", "when,cpu\n0,1\n": "no arrival column among when, cpu"} {
+	for text, want := range map[string]string{
+		pods:                              "2.25 in all",
+		pods + "c,-1,0,0,0\n":             "pods.csv:4",
+		pods + "c,\"12,000\",512,1,250\n": "thousands separator",
+		"name,cpu_milli,memory_mib,num_gpu,gpu_milli\n": "the table has no rows",
+		"when,cpu\n0,1\n": "no arrival column among when, cpu",
+		"JobID|Elapsed|NCPUS|State\n1|00:01:00|4|COMPLETED\n": "no arrival column",
+	} {
 		if err := os.WriteFile("pods.csv", []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -29,7 +29,7 @@ const none = "none"
 func (r *reader) bind(f *format) {
 	r.kind, r.Report.Columns = f, nil
 	if r.options.Timeless && !f.list {
-		r.FailAt(0, "the %s format cannot be read as a list of jobs without times; give a list of pods, or a table with a job in each row", f.name)
+		r.FailAt(0, "the %s format %w; give a list of pods, or a table with a job in each row", f.name, ErrNeedsTimes)
 	}
 	r.nameColumns()
 	defaults := [fields]string{arrival: dated, duration: "s", estimate: "s", cpu: "cores", gpus: "gpus"} // memory is written in too many units
@@ -193,6 +193,9 @@ func (r *reader) formatsUnit(f field, c column) string {
 
 // ErrNoArrivals is the error for a table that has no column of arrivals. It may still be read with Options.Timeless.
 var ErrNoArrivals = errors.New("no arrival column")
+
+// ErrNeedsTimes is the error for a format that cannot be read with Options.Timeless.
+var ErrNeedsTimes = errors.New("cannot be read as a list of jobs without times")
 
 func (r *reader) missing(f field) {
 	lack := ErrNoArrivals
