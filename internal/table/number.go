@@ -14,11 +14,12 @@ import (
 
 // decimalMark is what a file has shown of its decimal mark.
 type decimalMark struct {
-	stated byte  // by the user
-	mark   byte  // '.' or ',', or 0 before any number has had one
-	line   int   // where it was first seen
-	sure   byte  // mark, once a number has shown that it cannot be a thousands separator
-	doubt  error // to report if none does
+	stated byte   // by the user
+	mark   byte   // '.' or ',', or 0 before any number has had one
+	first  string // the number that first had one
+	line   int    // where that is
+	sure   byte   // mark, once a number has shown that it cannot be a thousands separator
+	doubt  error  // to report if none does
 }
 
 // grouped matches a number with thousands separators, in either convention.
@@ -90,12 +91,12 @@ func (t *Table) Integer(column int) (int64, bool) {
 func (t *Table) noteMark(column int, mark byte, ambiguous bool) {
 	d := &t.decimal
 	if d.mark == 0 {
-		d.mark, d.line = mark, t.line
+		d.mark, d.first, d.line = mark, string(t.Text(column)), t.line
 	}
 	semicolons := t.text != nil && t.text.separator == ';'
 	switch {
 	case mark != d.mark:
-		t.Doubt(column, "has %q where line %d has %q; use one decimal mark and no thousands separators%s", mark, d.line, d.mark, t.advise("decimal", "point or comma"))
+		t.Doubt(column, "may not have the same decimal mark as %.40q on line %d; use one decimal mark and no thousands separators%s", d.first, d.line, t.advise("decimal", "point or comma"))
 	case !ambiguous || d.stated != 0 || semicolons == (mark == ','):
 		d.sure, d.doubt = mark, nil
 	case d.sure == 0 && d.doubt == nil:

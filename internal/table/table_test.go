@@ -85,6 +85,14 @@ func TestFractionsKeepTheirOffset(t *testing.T) {
 	}
 }
 
+func TestClashingMarksAreBothQuoted(t *testing.T) {
+	// The file has no point at all: the first number only implies that one would be its decimal mark.
+	_, err := second(testdata.File(t, "t.csv", "a,b\n0,\"1,234,567\"\n0,\"12,000\"\n"), (*Table).Number)
+	if want := `"12,000" in column "b" may not have the same decimal mark as "1,234,567" on line 2`; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got error %v, want one with %q", err, want)
+	}
+}
+
 func TestBadDatesNameTheCause(t *testing.T) {
 	for want, texts := range map[error][]string{
 		errOrder:  {"01/02/2024", "1-2-2024 09:30"},
