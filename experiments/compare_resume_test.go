@@ -64,6 +64,25 @@ func TestAnInterruptedComparisonResumesItsTraining(t *testing.T) {
 	}
 }
 
+// total adds up the progress that is shown.
+type total struct {
+	interrupter
+	done float64
+}
+
+func (p *total) Add(share float64) { p.done += share }
+
+func TestInterruptedWorkIsNotShownAsDone(t *testing.T) {
+	shown := &total{}
+	err := (&experiments.Runner{Progress: shown}).Each(t.Context(), "training", 1, func(_ context.Context, _ int, progress func(float64)) error {
+		progress(0.25)
+		return context.Canceled
+	})
+	if !errors.Is(err, context.Canceled) || shown.done != 0.25 {
+		t.Errorf("the progress is %v, want 0.25: %v", shown.done, err)
+	}
+}
+
 func TestAnInterruptedTrainingOnAnotherListHasAnotherFolder(t *testing.T) {
 	s := ownFill(t, "2,64,256,8,T4\n", "a,1000,1,1,1000,\n")
 	out := t.TempDir()

@@ -69,8 +69,11 @@ func (r *Runner) Each(ctx context.Context, task string, n int, do func(ctx conte
 			bar.Add((done - shown) / float64(n))
 			shown = done
 		}
-		defer progress(1)
-		return do(ctx, i, progress)
+		if err := do(ctx, i, progress); err != nil {
+			return err
+		}
+		progress(1)
+		return nil
 	})
 }
 
