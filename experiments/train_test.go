@@ -230,6 +230,17 @@ func TestNoTestDataLeaksIntoTraining(t *testing.T) {
 	}
 }
 
+func TestATraceTooShortToTestOnSaysSo(t *testing.T) {
+	// Its time is 3.5 s: training has the job at 0 s, and validation, from 2 s to 3 s, the other.
+	path := filepath.Join(t.TempDir(), "jobs.csv")
+	if err := os.WriteFile(path, []byte("id,arrival,duration,cores\n1,0,3600,8\n2,2.5,600,1\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := load(t, "", scenario.Options{Trace: path}).Split(); !strings.Contains(fmt.Sprint(err), "the trace is too short") {
+		t.Errorf("got error %v", err)
+	}
+}
+
 func TestSplits(t *testing.T) {
 	for _, c := range []struct {
 		set  []string

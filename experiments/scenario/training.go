@@ -191,6 +191,9 @@ func (s *Scenario) Split() (*Split, error) {
 		test.From = max(parts[0].To, parts[1].To)
 	}
 	if _, err := s.Stretch(test); err != nil || end >= own.End {
+		if t.Train == nil {
+			return nil, s.Errorf("training", "the trace is too short to train and test on, as no job arrives after its first 80%%: give a longer one, or leave out the learners")
+		}
 		return nil, s.Errorf("training", "training and validation leave none of the scenario's jobs to test on: let them end before it does")
 	}
 	return &Split{parts[0], parts[1], test}, nil
