@@ -32,11 +32,11 @@ STYLE = json.loads(Path(__file__).with_name("style.json").read_bytes())  # the r
 COLOURS: dict[str, str] = STYLE["colours"]
 EMPTY, FULL, OVERLOAD, INTENSITY = (COLOURS[name] for name in ("empty", "full", "overloaded", "intensity"))
 STATES = {state: COLOURS[state] for state in ("idle", "changing", "asleep", "off", "failed")}
+STATE_LABELS: dict[str, str] = STYLE["state_labels"]
 PARTS = {part["column"]: (part["label"], COLOURS[part["like"]]) for part in STYLE["energy_parts"]}
 WAITS = pd.DataFrame(STYLE["waits"])
-# The colours of Okabe and Ito, as in the report. Dashes take over where they run out.
-LINE_COLOURS = ["#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
-LINES: list[dict[str, Any]]
+LINE_COLOURS: list[str] = STYLE["line_colours"]
+LINES: list[dict[str, Any]]  # dashes take over where the colours run out
 LINES = [{"color": colour, "ls": dashes, "lw": 1} for dashes in ("-", "--", ":", "-.") for colour in LINE_COLOURS]
 MOST_RUNS = 24  # in one figure
 WIDTH = 9  # inches
@@ -72,9 +72,8 @@ def host_map(results: Results | StrPath, runs: str | None = None) -> Figure:
         time = time._replace(unit_s=1, label="jobs arrived")
     legend: list[tuple[str, Any]]
     legend = [(f"{load:.0%} load", tuple(_load_colours(np.array([load]))[0])) for load in (0.1, 0.5, 1)]
-    legend += [("overloaded", OVERLOAD)] if (rows.load > 1 + 1e-9).any() else []
-    names = {"changing": "waking or stopping"}
-    legend += [(names.get(state, state), colour) for state, colour in STATES.items() if rows[state].any()]
+    legend += [(STATE_LABELS["overloaded"], OVERLOAD)] if (rows.load > 1 + 1e-9).any() else []
+    legend += [(STATE_LABELS[state], colour) for state, colour in STATES.items() if rows[state].any()]
     figure, panels = _host_panels(rows, time, (rows.first_host + rows.hosts).max(), legend)
     for axes, bands in panels:
         mixed = bands[list(STATES)].to_numpy() @ np.array([to_rgb(colour) for colour in STATES.values()])

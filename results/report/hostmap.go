@@ -96,7 +96,7 @@ type hostBand struct {
 
 // The ways in which a host can be other than working within its capacity.
 var (
-	hostStates  = [...]string{"overloaded", "idle", "waking or stopping", "asleep", "off", "failed"}
+	hostStates  = [...]string{"overloaded", "idle", "changing", "asleep", "off", "failed"}
 	stateColour = [...]color.RGBA{colourOf("overloaded"), colourOf("idle"), colourOf("changing"), colourOf("asleep"), colourOf("off"), colourOf("failed")}
 )
 
@@ -172,7 +172,7 @@ func (h history) hostMap(dir string) ([]figure, error) {
 	}
 	for i, state := range hostStates {
 		if seen[i] {
-			f.legend = append(f.legend, swatch(state, stateColour[i]))
+			f.legend = append(f.legend, swatch(shared.StateLabels[state], stateColour[i]))
 		}
 	}
 	return []figure{f}, err

@@ -27,14 +27,12 @@ var (
 	grey = color.Gray{0x88}
 )
 
-// penFor uses the colours of Okabe and Ito, which colour-blind readers can tell apart, without
-// their yellow. Dashes and shapes take over where they run out.
+// penFor returns the look of the ith series. Dashes and shapes take over where the colours run out.
 func penFor(i int) pen {
-	colours := []color.RGBA{{0, 0, 0, 255}, {0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255},
-		{204, 121, 167, 255}, {230, 159, 0, 255}, {86, 180, 233, 255}}
+	colours := shared.LineColours
 	dashes := [][]vg.Length{nil, {4, 2}, {1, 1.5}}
 	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}}
-	colour := colours[i%len(colours)]
+	colour := color.RGBA(colours[i%len(colours)])
 	return pen{
 		draw.LineStyle{Color: colour, Width: 1, Dashes: dashes[i/len(colours)%len(dashes)]},
 		draw.GlyphStyle{Color: colour, Radius: 2.8, Shape: shapes[i%len(shapes)]},

@@ -12,6 +12,10 @@ import (
 var shared = func() (s struct {
 	// Colours has one for each thing that a host can do. Empty and full are the ends of the scale of load.
 	Colours map[string]hexColour
+	// LineColours are those of Okabe and Ito, which colour-blind readers can tell apart, without their yellow.
+	LineColours []hexColour `json:"line_colours"`
+	// StateLabels are what a legend calls the states among Colours.
+	StateLabels map[string]string `json:"state_labels"`
 	// EnergyParts are the columns of runs.parquet that add up to energy_kwh. Like names one of Colours.
 	EnergyParts []struct{ Column, Label, Like string } `json:"energy_parts"`
 	Waits       []waitClass
